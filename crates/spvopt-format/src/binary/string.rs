@@ -1,0 +1,24 @@
+//! Literal strings: UTF-8 with a terminating null, four bytes to a word, lowest byte first.
+
+/// The number of words of the string at the start of `words`, if it is terminated.
+pub fn string_length(words: &[u32]) -> Option<usize> {
+    words.iter().position(|word| word.to_le_bytes().contains(&0)).map(|last| last + 1)
+}
+
+/// The bytes of the string at the start of `words`.
+pub fn string_bytes(words: &[u32]) -> impl Iterator<Item = u8> + Clone {
+    words.iter().flat_map(|word| word.to_le_bytes()).take_while(|&byte| byte != 0)
+}
+
+/// The string at the start of `words`, with bytes that are not UTF-8 replaced.
+pub fn decode_string(words: &[u32]) -> String {
+    String::from_utf8_lossy(&string_bytes(words).collect::<Vec<u8>>()).into_owned()
+}
+
+/// The words of a string, its terminator included.
+pub fn encode_string(text: impl AsRef<[u8]>) -> Vec<u32> {
+    let (whole, rest) = text.as_ref().as_chunks::<4>();
+    let mut last = [0; 4];
+    last[..rest.len()].copy_from_slice(rest);
+    whole.iter().chain([&last]).map(|&word| u32::from_le_bytes(word)).collect()
+}
