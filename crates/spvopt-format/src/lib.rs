@@ -5,6 +5,7 @@
 pub mod binary;
 mod environment;
 pub mod grammar;
+pub mod text;
 
 pub use environment::{Api, TargetEnv, Version};
 pub use grammar::constants::*;

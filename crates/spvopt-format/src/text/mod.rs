@@ -1,0 +1,22 @@
+//! Modules as text: assembly in the syntax of `spirv-as` and `spirv-dis`, and hexadecimal listings.
+
+mod assemble;
+mod disassemble;
+mod error;
+mod float;
+mod generators;
+mod hex;
+mod ids;
+mod lexer;
+mod names;
+mod nesting;
+mod number;
+mod operands;
+mod source;
+
+pub use assemble::{AssembleOptions, assemble, stated_version};
+pub use disassemble::{DisassembleOptions, disassemble, disassemble_instruction};
+pub use error::AssembleError;
+pub use hex::{bytes_from_hex, is_hex};
+pub use names::{Name, Names};
+pub use source::utf8;
