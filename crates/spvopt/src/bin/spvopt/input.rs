@@ -1,0 +1,38 @@
+//! Reading the one input of a command.
+
+use crate::report::{Failure, Result};
+use std::ffi::OsString;
+use std::fs;
+use std::io::{self, Read};
+use std::path::PathBuf;
+
+/// The file named on the command line. With none, or `-`, it is standard input.
+#[derive(Debug, Default)]
+pub struct Input(Option<PathBuf>);
+
+impl Input {
+    pub fn set(&mut self, argument: OsString) -> Result {
+        if let Some(first) = &self.0 {
+            return Err(Failure::new(format!(
+                "more than one input: '{}' and '{}'",
+                first.display(),
+                argument.display()
+            )));
+        }
+        self.0 = Some(argument.into());
+        Ok(())
+    }
+
+    pub fn read(&self) -> Result<Vec<u8>> {
+        match self.0.as_ref().filter(|path| path.as_os_str() != "-") {
+            Some(path) => {
+                fs::read(path).map_err(|error| Failure::new(format!("cannot read '{}': {error}", path.display())))
+            }
+            None => {
+                let mut bytes = Vec::new();
+                let read = io::stdin().read_to_end(&mut bytes);
+                read.map(|_| bytes).map_err(|error| Failure::new(format!("cannot read standard input: {error}")))
+            }
+        }
+    }
+}

@@ -1,0 +1,44 @@
+//! The command line: a thin user of the library, with a file for each subcommand.
+
+mod assemble;
+mod disassemble;
+mod input;
+mod link_names;
+mod optimize;
+mod output;
+mod report;
+
+use report::Result;
+use std::{env, ffi::OsString, path::Path, process::ExitCode};
+
+/// A job that is chosen by its subcommand, or by running the program under the name of the tool that it replaces.
+struct Tool {
+    subcommand: Option<&'static str>,
+    program: Option<&'static str>,
+    run: fn(lexopt::Parser) -> Result,
+}
+
+const TOOLS: &[Tool] = &[
+    Tool { subcommand: None, program: Some("spirv-opt"), run: optimize::run },
+    Tool { subcommand: Some("as"), program: Some("spirv-as"), run: assemble::run },
+    Tool { subcommand: Some("dis"), program: Some("spirv-dis"), run: disassemble::run },
+    Tool { subcommand: Some("link-names"), program: None, run: link_names::run },
+];
+
+fn main() -> ExitCode {
+    let arguments: Vec<OsString> = env::args_os().collect();
+    let (program, arguments) = arguments.split_at(arguments.len().min(1));
+    let program = program.first().and_then(|path| Path::new(path).file_stem()).unwrap_or_default();
+
+    let (run, arguments) =
+        if let Some(tool) = TOOLS.iter().find(|tool| tool.program.is_some_and(|name| name == program)) {
+            (tool.run, arguments)
+        } else if let Some((first, rest)) = arguments.split_first()
+            && let Some(tool) = TOOLS.iter().find(|tool| tool.subcommand.is_some_and(|name| name == first))
+        {
+            (tool.run, rest)
+        } else {
+            (optimize::run as _, arguments)
+        };
+    report::finish(run(lexopt::Parser::from_args(arguments)))
+}

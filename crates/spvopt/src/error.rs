@@ -1,0 +1,115 @@
+//! The library's one error type.
+
+use spvopt_format::{binary::DecodeError, text::AssembleError};
+use std::fmt;
+
+/// What sort of thing went wrong.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The words or bytes are not a SPIR-V module: damaged, cut short, or something else altogether.
+    InvalidBinary,
+    /// Assembly text or a hexadecimal listing cannot be read.
+    InvalidText,
+    /// An option or its argument is wrong.
+    InvalidOption,
+}
+
+/// A failure, with its place where it has one.
+///
+/// It displays as one line. The alternate form (`{:#}`) adds the text or instruction at fault.
+///
+/// ```
+/// let error = spvopt::assemble("OpCapability Shadr", &Default::default()).unwrap_err();
+/// assert_eq!(error.kind(), spvopt::ErrorKind::InvalidText);
+/// assert_eq!((error.line(), error.column()), (Some(1), Some(14)));
+/// assert_eq!(error.to_string(), "line 1, column 14: unknown Capability 'Shadr'");
+/// ```
+#[derive(Clone, Debug)]
+pub struct Error {
+    kind: ErrorKind,
+    message: String,
+    place: Option<Place>,
+    excerpt: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Place {
+    Instruction(usize),
+    Text { line: usize, column: usize },
+}
+
+impl Error {
+    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self { kind, message: message.into(), place: None, excerpt: None }
+    }
+
+    pub(crate) fn at_instruction(self, position: Option<usize>) -> Self {
+        Self { place: position.map(Place::Instruction), ..self }
+    }
+
+    pub(crate) fn with_excerpt(self, excerpt: Option<String>) -> Self {
+        Self { excerpt, ..self }
+    }
+
+    // These are not `From` implementations, which would make the internal types public.
+    pub(crate) fn from_binary(error: DecodeError) -> Self {
+        Self::new(ErrorKind::InvalidBinary, error.to_string()).at_instruction(error.line())
+    }
+
+    pub(crate) fn from_text(AssembleError { message, line, column, excerpt }: AssembleError) -> Self {
+        let place = Some(Place::Text { line, column });
+        Self { place, ..Self::new(ErrorKind::InvalidText, message) }.with_excerpt(Some(excerpt))
+    }
+
+    /// What sort of thing went wrong.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    /// The cause, without the place.
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+
+    /// The position in the module of the instruction at fault, from 1.
+    pub fn instruction(&self) -> Option<usize> {
+        match self.place? {
+            Place::Instruction(position) => Some(position),
+            Place::Text { .. } => None,
+        }
+    }
+
+    /// The line of text at fault, from 1.
+    pub fn line(&self) -> Option<usize> {
+        match self.place? {
+            Place::Text { line, .. } => Some(line),
+            Place::Instruction(_) => None,
+        }
+    }
+
+    /// The column of text at fault, in characters from 1.
+    pub fn column(&self) -> Option<usize> {
+        match self.place? {
+            Place::Text { column, .. } => Some(column),
+            Place::Instruction(_) => None,
+        }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.place {
+            Some(Place::Instruction(position)) => write!(f, "line {position}: ")?,
+            Some(Place::Text { line, column }) => write!(f, "line {line}, column {column}: ")?,
+            None => {}
+        }
+        f.write_str(&self.message)?;
+        match &self.excerpt {
+            Some(excerpt) if f.alternate() => excerpt.lines().try_for_each(|line| write!(f, "\n  {line}")),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,36 @@
+//! Between a module's words and the contents of its file.
+
+use crate::{Error, TargetEnv};
+use spvopt_format::{binary, text};
+
+/// Reads the contents of a file as a module: binary of either byte order, a hexadecimal listing of words or bytes (as
+/// in a C array), or assembly.
+///
+/// Assembly keeps its numeric ids. Its version is that of its `; Version:` comment, or else the newest that `env`
+/// accepts. The module is not validated.
+///
+/// ```
+/// let listing = b"0x07230203, 0x00010000, 0x0, 0x1, 0x0, 0x00020011, 0x1";
+/// let words = spvopt::read_module(listing, Default::default())?;
+/// assert_eq!(spvopt::read_module(&spvopt::module_bytes(&words), Default::default())?, words);
+/// # Ok::<(), spvopt::Error>(())
+/// ```
+pub fn read_module(file: &[u8], env: TargetEnv) -> Result<Vec<u32>, Error> {
+    let from_binary = |bytes: &[u8]| binary::words_from_bytes(bytes).map_err(Error::from_binary);
+    let contents = text::utf8(file);
+    // No text holds a null or the magic number's bell character, and every header has both.
+    if contents.iter().any(|byte| matches!(byte, 0x00 | 0x07)) {
+        from_binary(file)
+    } else if text::is_hex(&contents) {
+        from_binary(&text::bytes_from_hex(&contents).map_err(Error::from_text)?)
+    } else {
+        let target_env = text::stated_version(&contents).is_none().then_some(env.0);
+        let options = text::AssembleOptions { target_env, preserve_numeric_ids: true };
+        text::assemble(contents, &options).map_err(Error::from_text)
+    }
+}
+
+/// The contents of a module's binary file, in little-endian order.
+pub fn module_bytes(words: &[u32]) -> Vec<u8> {
+    binary::bytes_from_words(words)
+}
