@@ -3,6 +3,9 @@
 use crate::{Error, TargetEnv};
 use spvopt_format::{binary, text};
 
+/// How much of a file decides whether it is text.
+const SNIFFED_BYTES: usize = 32;
+
 /// Reads the contents of a file as a module: binary of either byte order, a hexadecimal listing of words or bytes (as
 /// in a C array), or assembly.
 ///
@@ -19,7 +22,7 @@ pub fn read_module(file: &[u8], env: TargetEnv) -> Result<Vec<u32>, Error> {
     let from_binary = |bytes: &[u8]| binary::words_from_bytes(bytes).map_err(Error::from_binary);
     let contents = text::utf8(file);
     // No text holds a null or the magic number's bell character, and every header has both.
-    if contents.iter().any(|byte| matches!(byte, 0x00 | 0x07)) {
+    if contents.iter().take(SNIFFED_BYTES).any(|byte| matches!(byte, 0x00 | 0x07)) {
         from_binary(file)
     } else if text::is_hex(&contents) {
         from_binary(&text::bytes_from_hex(&contents).map_err(Error::from_text)?)

@@ -5,9 +5,9 @@
 
 use super::error::{AssembleError, Fault, quoted};
 use super::ids::Ids;
-use super::lexer::{Lexer, Token, UNKNOWN_OPCODE, unescape};
+use super::lexer::{Lexer, Token, UNKNOWN_OPCODE};
 use super::number::{FLOAT, NumberFormat, parse_untyped, parse_word};
-use super::source::{is_line_break, length_until, utf8};
+use super::source::{is_line_break, utf8};
 use crate::binary::{
     Context, Definitions, HEADER_WORDS, Header, Instruction, MAX_INSTRUCTION_WORDS, NumberType, encode_string,
     first_word,
@@ -50,7 +50,6 @@ struct Assembler<'a> {
     ids: Ids<'a>,
     definitions: Definitions,
     words: Vec<u32>,
-    crlf: bool,
     /// Whether there are raw words, any of which could be an id.
     has_raw_words: bool,
 }
@@ -72,7 +71,6 @@ impl<'a> Assembler<'a> {
             ids: Ids::default(),
             definitions: Definitions::default(),
             words: vec![0; HEADER_WORDS],
-            crlf: text[length_until(text, is_line_break)..].starts_with(b"\r\n"),
             has_raw_words: false,
         }
     }
@@ -223,7 +221,7 @@ impl<'a> Assembler<'a> {
         if string.contains(&0) {
             return Err(token.fault("a string cannot hold a null character"));
         }
-        self.words.extend(encode_string(unescape(string, self.crlf)));
+        self.words.extend(encode_string(self.lexer.unescape(string)));
         Ok(())
     }
 

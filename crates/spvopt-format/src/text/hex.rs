@@ -7,7 +7,7 @@ use super::source::{is_line_break, length_until};
 /// Whether a text is a listing. Assembly never begins with a number.
 pub fn is_hex(text: &[u8]) -> bool {
     tokens(text).next().is_some_and(|token| {
-        let digits = strip_prefix(token.word()).unwrap_or(token.word());
+        let digits = prefixed_digits(token).unwrap_or(token.word());
         !digits.is_empty() && digits.bytes().all(|digit| digit.is_ascii_hexdigit())
     })
 }
@@ -15,7 +15,7 @@ pub fn is_hex(text: &[u8]) -> bool {
 /// The bytes of a listing. Words come out big-endian, which the magic number then tells.
 pub fn bytes_from_hex(text: &[u8]) -> Result<Vec<u8>, AssembleError> {
     let mut bytes = Vec::new();
-    let first = tokens(text).next().and_then(|first| strip_prefix(first.word()));
+    let first = tokens(text).next().and_then(prefixed_digits);
     let read = match first {
         Some(digits) if digits.len() > 2 => read_word,
         Some(_) => read_byte,
@@ -26,13 +26,15 @@ pub fn bytes_from_hex(text: &[u8]) -> Result<Vec<u8>, AssembleError> {
 }
 
 fn read_word(token: Token<'_>, bytes: &mut Vec<u8>) -> Result<(), Fault> {
-    let word = prefixed_number(token).ok_or_else(|| token.unexpected("a hexadecimal word such as 0x0002003e"))?;
+    let word = prefixed_digits(token)
+        .and_then(number)
+        .ok_or_else(|| token.unexpected("a hexadecimal word such as 0x0002003e"))?;
     bytes.extend(word.to_be_bytes());
     Ok(())
 }
 
 fn read_byte(token: Token<'_>, bytes: &mut Vec<u8>) -> Result<(), Fault> {
-    let byte = prefixed_number(token).and_then(|number| u8::try_from(number).ok());
+    let byte = prefixed_digits(token).and_then(number).and_then(|number| u8::try_from(number).ok());
     bytes.push(byte.ok_or_else(|| token.unexpected("a hexadecimal byte such as 0x3e"))?);
     Ok(())
 }
@@ -45,15 +47,13 @@ fn read_digits(token: Token<'_>, bytes: &mut Vec<u8>) -> Result<(), Fault> {
     Ok(())
 }
 
-fn prefixed_number(token: Token<'_>) -> Option<u32> {
-    number(strip_prefix(token.word())?.trim_end_matches(['u', 'U']))
-}
-
 fn number(digits: &str) -> Option<u32> {
     u32::from_str_radix(digits, 16).ok().filter(|_| !digits.starts_with('+'))
 }
 
-fn strip_prefix(word: &str) -> Option<&str> {
+/// The digits of a token such as `0x1fu` or `x1f`.
+fn prefixed_digits(token: Token<'_>) -> Option<&str> {
+    let word = token.word().trim_end_matches(['u', 'U']);
     word.strip_prefix('0').unwrap_or(word).strip_prefix(['x', 'X'])
 }
 

@@ -36,14 +36,11 @@ impl<'a> Ids<'a> {
                 self.last_given
             })
         });
-        if id == u32::MAX {
-            return Err(token.fault("this id is too large: the module's bound must fit in 32 bits"));
-        }
         self.highest = self.highest.max(id);
         Ok(id)
     }
 
     pub fn bound(&self) -> u32 {
-        self.highest + 1
+        self.highest.saturating_add(1)
     }
 }

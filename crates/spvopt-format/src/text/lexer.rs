@@ -4,6 +4,7 @@ use super::error::{Fault, quoted};
 use super::source::{is_line_break, length_until};
 
 pub(super) const UNKNOWN_OPCODE: &str = "OpUnknown";
+const ESCAPE: u8 = 0x1B;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Token<'a> {
@@ -42,11 +43,16 @@ pub(super) struct Lexer<'a> {
     text: &'a [u8],
     /// Where the next token begins.
     offset: usize,
+    /// Whether the file's lines end in CRLF, as those inside its strings then do.
+    crlf: bool,
+    /// Whether a colour code has appeared outside a string, so that strings have them too.
+    colored: bool,
 }
 
 impl<'a> Lexer<'a> {
     pub fn new(text: &'a [u8]) -> Self {
-        let mut lexer = Self { text, offset: 0 };
+        let crlf = text[length_until(text, is_line_break)..].starts_with(b"\r\n");
+        let mut lexer = Self { text, offset: 0, crlf, colored: false };
         lexer.skip_blanks();
         lexer
     }
@@ -65,7 +71,7 @@ impl<'a> Lexer<'a> {
                 let inside = length_until(rest, |byte| *byte == b')' || is_line_break(byte));
                 inside + usize::from(rest.get(inside) == Some(&b')'))
             }
-            _ => length_until(rest, |byte| byte.is_ascii_whitespace() || matches!(byte, b';' | b'=')),
+            _ => (1..rest.len()).find(|&at| rest[at] == b'=' || blank_length(&rest[at..]) > 0).unwrap_or(rest.len()),
         };
         self.offset += length;
         self.skip_blanks();
@@ -91,13 +97,44 @@ impl<'a> Lexer<'a> {
     }
 
     fn skip_blanks(&mut self) {
-        loop {
-            self.offset += length_until(self.rest(), |byte| !byte.is_ascii_whitespace());
-            if !self.rest().starts_with(b";") {
-                return;
-            }
-            self.offset += length_until(self.rest(), is_line_break);
+        while let length @ 1.. = blank_length(self.rest()) {
+            self.colored |= self.rest()[0] == ESCAPE;
+            self.offset += length;
         }
+    }
+
+    /// The bytes that the inside of a string stands for. A backslash makes the next byte literal.
+    pub fn unescape(&self, mut string: &[u8]) -> Vec<u8> {
+        if self.colored {
+            let inside = string.strip_suffix(b"\x1b[0m").and_then(|rest| rest.strip_prefix(b"\x1b[32m"));
+            string = inside.unwrap_or(string);
+        }
+        let mut bytes = Vec::with_capacity(string.len());
+        loop {
+            string = match string {
+                [b'\r', rest @ ..] if self.crlf && rest.starts_with(b"\n") => rest,
+                [b'\\', byte, rest @ ..] | [byte, rest @ ..] => {
+                    bytes.push(*byte);
+                    rest
+                }
+                [] => return bytes,
+            };
+        }
+    }
+}
+
+/// The length of the space, comment or colour code at the start of `text`, or 0.
+fn blank_length(text: &[u8]) -> usize {
+    match text {
+        [byte, ..] if byte.is_ascii_whitespace() => 1,
+        [b';', ..] => length_until(text, is_line_break),
+        // A no-break space, as in text copied from a web page.
+        [0xC2, 0xA0, ..] => 2,
+        [ESCAPE, b'[', code @ ..] => {
+            let parameters = length_until(code, |byte| !matches!(byte, b'0'..=b'9' | b';'));
+            if code.get(parameters) == Some(&b'm') { parameters + 3 } else { 0 }
+        }
+        _ => 0,
     }
 }
 
@@ -110,21 +147,5 @@ fn string_length(text: &[u8]) -> Option<usize> {
             b'\\' => at += 2,
             _ => at += 1,
         }
-    }
-}
-
-/// The bytes that a string stands for: a backslash makes the next byte literal. In a file saved with `crlf` line
-/// ends, a line break inside a string is a plain line feed.
-pub(super) fn unescape(mut string: &[u8], crlf: bool) -> Vec<u8> {
-    let mut bytes = Vec::with_capacity(string.len());
-    loop {
-        string = match string {
-            [b'\r', rest @ ..] if crlf && rest.starts_with(b"\n") => rest,
-            [b'\\', byte, rest @ ..] | [byte, rest @ ..] => {
-                bytes.push(*byte);
-                rest
-            }
-            [] => return bytes,
-        };
     }
 }

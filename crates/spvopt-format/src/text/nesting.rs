@@ -80,6 +80,6 @@ fn successors(block: &[Instruction<'_>], definitions: &Definitions) -> SmallVec<
             _ => {}
         }
     }
-    let deeper = if exits.is_empty() { 0 } else { BODY_DEPTH };
+    let deeper = if exits.is_empty() && targets.len() < 2 { 0 } else { BODY_DEPTH };
     targets.into_iter().map(|target| (target, deeper)).chain(exits).collect()
 }
