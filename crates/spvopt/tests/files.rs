@@ -1,0 +1,172 @@
+//! How the command line reads, writes and reports, through `as`, `dis` and `link-names`.
+
+#![cfg(feature = "cli")]
+
+use std::io::Write;
+use std::path::Path;
+use std::process::{Command, Output, Stdio};
+use std::{env, fs};
+use tempfile::tempdir;
+
+const SPVOPT: &str = env!("CARGO_BIN_EXE_spvopt");
+const SOURCE: &str = "OpCapability Shader\nOpCapability Linkage\nOpMemoryModel Logical GLSL450\n%void = OpTypeVoid\n";
+
+fn run(program: impl AsRef<Path>, folder: &Path, arguments: &[&str], stdin: impl AsRef<[u8]>) -> Output {
+    let mut command = Command::new(program.as_ref());
+    command.current_dir(folder).args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = command.spawn().unwrap();
+    // A run that fails early never reads its input.
+    _ = child.stdin.take().unwrap().write_all(stdin.as_ref());
+    child.wait_with_output().unwrap()
+}
+
+/// The output of a run that must be silent and succeed.
+fn succeed(folder: &Path, arguments: &[&str], stdin: impl AsRef<[u8]>) -> Vec<u8> {
+    let output = run(SPVOPT, folder, arguments, stdin);
+    assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
+    output.stdout
+}
+
+/// The message of a run that must fail.
+fn fail(folder: &Path, arguments: &[&str], stdin: impl AsRef<[u8]>) -> String {
+    let output = run(SPVOPT, folder, arguments, stdin);
+    assert!(output.status.code() == Some(1) && output.stdout.is_empty(), "{output:?}");
+    String::from_utf8(output.stderr).unwrap()
+}
+
+fn words() -> Vec<u32> {
+    spvopt::assemble(SOURCE, &Default::default()).unwrap()
+}
+
+fn binary() -> Vec<u8> {
+    spvopt::module_bytes(&words())
+}
+
+fn big_endian() -> Vec<u8> {
+    words().iter().flat_map(|word| word.to_be_bytes()).collect()
+}
+
+#[test]
+fn assembles_to_the_default_file() {
+    let folder = tempdir().unwrap();
+    succeed(folder.path(), &["as"], SOURCE);
+    assert_eq!(fs::read(folder.path().join("out.spv")).unwrap(), binary());
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
+}
+
+#[test]
+fn reads_every_form_of_module() {
+    let hex: String = words().iter().map(|word| format!("{word:#x},\r\n")).collect();
+    for input in [binary(), big_endian(), hex.into(), format!("\u{FEFF}{SOURCE}").into()] {
+        assert_eq!(succeed(&env::temp_dir(), &["dis", "--no-header", "--no-indent", "-"], input), SOURCE.as_bytes());
+    }
+}
+
+#[test]
+fn an_unchanged_module_keeps_its_bytes_when_written_over() {
+    let folder = tempdir().unwrap();
+    let file = folder.path().join("module.spv");
+    for bytes in [binary(), big_endian()] {
+        fs::write(&file, &bytes).unwrap();
+        succeed(folder.path(), &["module.spv", "-o", "module.spv"], "");
+        assert_eq!(fs::read(&file).unwrap(), bytes);
+    }
+}
+
+#[test]
+fn an_assembly_error_shows_its_line_and_leaves_the_output() {
+    let folder = tempdir().unwrap();
+    fs::write(folder.path().join("out.spv"), "before").unwrap();
+    assert_eq!(
+        fail(folder.path(), &["as"], "OpNop\nOpCapability Shadr\n"),
+        "error: line 2, column 14: unknown Capability 'Shadr'\n  OpCapability Shadr\n               ^\n"
+    );
+    assert_eq!(fs::read(folder.path().join("out.spv")).unwrap(), b"before");
+}
+
+#[test]
+fn other_errors_name_their_cause() {
+    let folder = tempdir().unwrap();
+    let binary = binary();
+    let cases: [(&[&str], &[u8], &str); 8] = [
+        (&["dis"], &binary[..binary.len() - 4], "error: line 4: OpTypeVoid has 2 words"),
+        (&["dis"], &binary[..binary.len() - 1], "error: the module is cut short"),
+        (&["dis"], b"\x89PNG\r\n\x1a\n\0\0\0\r", "error: this is not SPIR-V"),
+        (&["dis", "absent.spv"], b"", "error: cannot read 'absent.spv'"),
+        (&["dis", "a", "b"], b"", "error: more than one input"),
+        (&["dis", "--raw"], b"", "error: invalid option '--raw'"),
+        (&["dis", "-o", "absent/out"], &binary, "error: cannot write 'absent/out'"),
+        (&["as", "--target-env", "vulkan9"], b"", "error: unknown target environment 'vulkan9'"),
+    ];
+    for (arguments, input, expected) in cases {
+        let message = fail(folder.path(), arguments, input);
+        assert!(message.starts_with(expected), "{message}");
+    }
+}
+
+#[test]
+fn a_closed_pipe_is_an_error() {
+    let mut command = Command::new(SPVOPT);
+    let mut child =
+        command.arg("dis").stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    drop(child.stdout.take());
+    // More than a pipe holds, in case another test's child has briefly inherited the reading end.
+    child.stdin.take().unwrap().write_all("OpNop\n".repeat(20_000).as_bytes()).unwrap();
+    let output = child.wait_with_output().unwrap();
+    assert_eq!(output.status.code(), Some(1));
+    assert!(output.stderr.starts_with(b"error: cannot write to standard output"));
+}
+
+#[cfg(unix)]
+#[test]
+fn writing_keeps_links_and_permissions() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+    let folder = tempdir().unwrap();
+    let (link, file) = (folder.path().join("out.spv"), folder.path().join("real.spv"));
+    symlink("real.spv", &link).unwrap();
+    succeed(folder.path(), &["as"], "OpNop");
+    fs::set_permissions(&file, fs::Permissions::from_mode(0o640)).unwrap();
+    succeed(folder.path(), &["as"], SOURCE);
+    assert!(link.is_symlink());
+    assert_eq!(fs::read(&file).unwrap(), binary());
+    assert_eq!(fs::metadata(&file).unwrap().permissions().mode() & 0o777, 0o640);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_named_pipe_is_written_directly() {
+    let folder = tempdir().unwrap();
+    let pipe = folder.path().join("out.spv");
+    assert!(Command::new("mkfifo").arg(&pipe).status().unwrap().success());
+    let reader = std::thread::spawn(move || fs::read(pipe).unwrap());
+    succeed(folder.path(), &["as"], SOURCE);
+    assert!(!folder.path().join("out.spv").is_file());
+    assert_eq!(reader.join().unwrap(), binary());
+}
+
+#[cfg(unix)]
+#[test]
+fn a_write_that_fails_leaves_the_old_file_and_no_other() {
+    let folder = tempdir().unwrap();
+    fs::write(folder.path().join("out.spv"), "before").unwrap();
+    let output = run("sh", folder.path(), &["-c", "trap '' XFSZ; ulimit -f 0; exec \"$0\" as", SPVOPT], SOURCE);
+    assert!(output.stderr.starts_with(b"error: cannot write 'out.spv'"), "{output:?}");
+    assert_eq!(fs::read(folder.path().join("out.spv")).unwrap(), b"before");
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
+}
+
+#[test]
+fn links_act_as_the_tools_that_they_are_named_for() {
+    let folder = tempdir().unwrap();
+    let tool = |name| folder.path().join("bin").join(name).with_extension(env::consts::EXE_EXTENSION);
+    fs::create_dir(folder.path().join("bin")).unwrap();
+    fs::write(tool("spirv-dis"), "another program").unwrap();
+    assert!(fail(folder.path(), &["link-names", "bin"], "").contains("already exists"));
+    assert!(!tool("spirv-opt").exists());
+
+    succeed(folder.path(), &["link-names", "--force", "bin"], "");
+    assert_eq!(run(tool("spirv-as"), folder.path(), &["-o", "-"], SOURCE).stdout, binary());
+    assert_eq!(run(tool("spirv-opt"), folder.path(), &["-o", "-"], binary()).stdout, binary());
+    assert!(run(tool("spirv-dis"), folder.path(), &[], binary()).stdout.starts_with(b"; SPIR-V\n"));
+    assert!(run(tool("spirv-dis"), folder.path(), &["--version"], "").stdout.starts_with(b"spvopt "));
+}
