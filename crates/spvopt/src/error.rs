@@ -13,6 +13,14 @@ pub enum ErrorKind {
     InvalidText,
     /// An option or its argument is wrong.
     InvalidOption,
+    /// The module breaks a rule of SPIR-V or of its environment.
+    InvalidModule,
+    /// A pass cannot do what it was asked to with this module.
+    PassFailed,
+    /// The result would pass one of SPIR-V's limits.
+    LimitExceeded,
+    /// A fault in spvopt itself, or input that is invalid and was not validated.
+    Internal,
 }
 
 /// A failure, with its place where it has one.
@@ -50,6 +58,15 @@ impl Error {
 
     pub(crate) fn with_excerpt(self, excerpt: Option<String>) -> Self {
         Self { excerpt, ..self }
+    }
+
+    /// Turns a rule that the output breaks into a failure of the pass that produced it.
+    pub(crate) fn blame(self, pass: &str) -> Self {
+        Self {
+            kind: ErrorKind::Internal,
+            message: format!("{pass} produced an invalid module: {}", self.message),
+            ..self
+        }
     }
 
     // These are not `From` implementations, which would make the internal types public.

@@ -15,9 +15,15 @@
 mod environment;
 mod error;
 mod file;
+mod flags;
+mod optimize;
 mod text;
+mod validate;
 
 pub use environment::TargetEnv;
 pub use error::{Error, ErrorKind};
 pub use file::{module_bytes, read_module};
+pub use flags::PassFlag;
+pub use optimize::{Event, FloatMode, Optimizer, Snapshot, optimize};
 pub use text::{AssembleOptions, DisassembleOptions, assemble, disassemble};
+pub use validate::{ValidateOptions, validate};

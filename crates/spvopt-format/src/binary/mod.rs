@@ -145,6 +145,21 @@ pub struct Instructions<'a> {
     line: usize,
 }
 
+impl Instructions<'_> {
+    /// How many instructions, labels and words come before the next `OpFunctionEnd`, for reserving space.
+    pub fn measure_function(&self) -> (usize, usize, usize) {
+        let (mut instructions, mut labels, mut offset) = (0, 0, 0);
+        while let Some(&first) =
+            self.rest.get(offset).filter(|&&first| first >> 16 > 0 && first as u16 != Op::FunctionEnd.0)
+        {
+            instructions += 1;
+            labels += usize::from(first as u16 == Op::Label.0);
+            offset += (first >> 16) as usize;
+        }
+        (instructions - labels, labels, offset)
+    }
+}
+
 impl<'a> Iterator for Instructions<'a> {
     type Item = Result<Instruction<'a>, DecodeError>;
 

@@ -6,6 +6,7 @@ mod input;
 mod link_names;
 mod optimize;
 mod output;
+mod progress;
 mod report;
 
 use report::Result;

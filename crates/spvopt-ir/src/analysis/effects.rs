@@ -1,0 +1,244 @@
+//! What each instruction does besides computing its result. Whatever is not listed does everything.
+
+use crate::{Contents, Query, Type, Value};
+use spvopt_format::{Class, ExtSet, Glsl, ImageOperands, MemoryAccess, Op, OpenCl};
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Effects: u16 {
+        /// Reads what its [pointer operands](super::pointer_operands) point to.
+        const READS = 1;
+        /// Writes what its pointer operands point to.
+        const WRITES = 1 << 1;
+        const READS_IMAGE = 1 << 2;
+        const WRITES_IMAGE = 1 << 3;
+        /// Lets other invocations see this one's writes, or this one see theirs.
+        const SYNCHRONIZES = 1 << 4;
+        /// May read and write any memory that has not stayed within the function.
+        const CLOBBERS = 1 << 5;
+        /// Must happen even if nothing uses its result or reads what it writes.
+        const OBSERVABLE = 1 << 6;
+        /// Depends on which invocations run it together.
+        const CONVERGENT = 1 << 7;
+        /// May be undefined or costly where the program would not have run it, so it is never speculated.
+        const GUARDED = 1 << 8;
+        /// May give another result each time, whatever its operands.
+        const VARIES = 1 << 9;
+        /// Its result must be used in its own block.
+        const ANCHORED = 1 << 10;
+        /// Debug information, which neither keeps code alive nor counts against a budget.
+        const DEBUG = 1 << 11;
+
+        /// What keeps an unused instruction from being removed.
+        const SIDE_EFFECTS = Self::WRITES.bits() | Self::WRITES_IMAGE.bits() | Self::SYNCHRONIZES.bits()
+            | Self::CLOBBERS.bits() | Self::OBSERVABLE.bits();
+        const EVERYTHING = Self::SIDE_EFFECTS.bits() | Self::READS.bits() | Self::READS_IMAGE.bits()
+            | Self::CONVERGENT.bits() | Self::GUARDED.bits() | Self::VARIES.bits();
+    }
+}
+
+impl Effects {
+    #[inline]
+    pub fn has_side_effects(self) -> bool {
+        self.intersects(Self::SIDE_EFFECTS)
+    }
+
+    /// Whether it may run anywhere that its operands are available, needed or not.
+    #[inline]
+    pub fn is_speculatable(self) -> bool {
+        self.is_empty()
+    }
+}
+
+const PURE: Effects = Effects::empty();
+const LOAD: Effects = Effects::READS.union(Effects::GUARDED);
+const STORE: Effects = Effects::WRITES.union(Effects::GUARDED);
+const VOLATILE: Effects = Effects::OBSERVABLE.union(Effects::VARIES);
+const ACROSS_INVOCATIONS: Effects = Effects::CONVERGENT.union(Effects::GUARDED).union(Effects::VARIES);
+
+/// The effects of an instruction. Terminators are observable; a phi has none, but cannot be moved.
+///
+/// Whether a load or store is volatile also depends on its variable: ask [`super::Memory`].
+#[inline]
+pub fn effects(code: &impl Query, value: Value) -> Effects {
+    let inst = code.inst(value);
+    let is_handle = || inst.ty().is_some_and(|ty| code.contents(ty).contains(Contents::HANDLE));
+    let is_anchored = || is_handle() && !matches!(code.value_type(value), Type::Struct { .. } | Type::Array { .. });
+    let access = || match inst.literals().first() {
+        Some(&mask) => of_access(MemoryAccess(mask)),
+        None => PURE,
+    };
+    match inst.op() {
+        Op::Load if is_anchored() && code.globals().is_structured() => LOAD | access() | Effects::ANCHORED,
+        Op::Load => LOAD | access(),
+        Op::Store => STORE | access(),
+        Op::CopyMemory | Op::CopyMemorySized if inst.literals().len() > 2 => {
+            LOAD | STORE | VOLATILE | Effects::SYNCHRONIZES
+        }
+        Op::CopyMemory | Op::CopyMemorySized => {
+            inst.literals().iter().fold(LOAD | STORE, |all, &word| all | of_access(MemoryAccess(word)))
+        }
+        Op::CooperativeMatrixLoadKHR | Op::CooperativeMatrixLoadNV => LOAD | ACROSS_INVOCATIONS | access(),
+        Op::CooperativeMatrixStoreKHR | Op::CooperativeMatrixStoreNV => {
+            STORE | Effects::CONVERGENT | Effects::OBSERVABLE | access()
+        }
+        Op::SampledImage => Effects::ANCHORED,
+        Op::UDiv | Op::UMod | Op::SDiv | Op::SRem | Op::SMod => {
+            let is_unsigned = matches!(inst.op(), Op::UDiv | Op::UMod);
+            let is_safe = |&divisor: &Value| {
+                let width = code.type_of(divisor).and_then(|ty| code.ty(code.scalar_type(ty)).width()).unwrap_or(64);
+                code.splat(divisor)
+                    .is_some_and(|bits| bits != 0 && (is_unsigned || crate::integer::signed(bits, width) != -1))
+            };
+            if inst.args().last().is_some_and(is_safe) { PURE } else { Effects::GUARDED }
+        }
+        Op::ImageRead | Op::ImageSparseRead | Op::ImageWrite => {
+            let operands = ImageOperands(inst.literals().first().copied().unwrap_or(0));
+            let base = if inst.op() == Op::ImageWrite { Effects::WRITES_IMAGE } else { Effects::READS_IMAGE };
+            base | Effects::GUARDED | if operands.contains(ImageOperands::VolatileTexel) { VOLATILE } else { PURE }
+        }
+        Op::ExtInst | Op::ExtInstWithForwardRefsKHR => {
+            code.extended(value).map_or(Effects::EVERYTHING, |(set, number, operands)| {
+                of_extended(set, number, || operands.iter().any(|&operand| code.storage_class(operand).is_some()))
+            })
+        }
+        op => {
+            let effects = of_opcode(op);
+            let is_cooperative = || inst.ty().is_some_and(|ty| code.contents(ty).contains(Contents::COOPERATIVE));
+            let spans_invocations =
+                effects == PURE && op.class() != Class::Composite && op != Op::Phi && is_cooperative();
+            if spans_invocations { Effects::CONVERGENT | Effects::GUARDED } else { effects }
+        }
+    }
+}
+
+fn of_access(access: MemoryAccess) -> Effects {
+    let mut effects = PURE;
+    if access.contains(MemoryAccess::Volatile) {
+        effects |= VOLATILE;
+    }
+    if access.intersects(MemoryAccess::MakePointerVisible | MemoryAccess::MakePointerAvailable) {
+        effects |= Effects::VARIES;
+    }
+    effects
+}
+
+#[inline]
+fn of_opcode(op: Op) -> Effects {
+    match op {
+        Op::Phi | Op::Undef | Op::Nop | Op::SizeOf | Op::Variable | Op::UntypedVariableKHR | Op::FunctionParameter => {
+            PURE
+        }
+        Op::AccessChain | Op::UntypedAccessChainKHR | Op::ArrayLength | Op::UntypedArrayLengthKHR => Effects::GUARDED,
+        Op::InBoundsAccessChain | Op::PtrAccessChain | Op::InBoundsPtrAccessChain | Op::ImageTexelPointer => {
+            Effects::GUARDED
+        }
+        Op::UntypedInBoundsAccessChainKHR | Op::UntypedPtrAccessChainKHR | Op::UntypedInBoundsPtrAccessChainKHR => {
+            Effects::GUARDED
+        }
+        Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff | Op::GenericPtrMemSemantics | Op::RawAccessChainNV => {
+            Effects::GUARDED
+        }
+        Op::VectorExtractDynamic | Op::VectorInsertDynamic | Op::ConvertFToS | Op::ConvertFToU => Effects::GUARDED,
+        Op::CooperativeMatrixLengthKHR
+        | Op::CooperativeMatrixLengthNV
+        | Op::ImageSparseTexelsResident
+        | Op::ExpectKHR => PURE,
+        Op::Branch | Op::BranchConditional | Op::Switch | Op::Return | Op::ReturnValue | Op::Unreachable => {
+            Effects::OBSERVABLE
+        }
+        Op::AssumeTrueKHR | Op::Kill | Op::TerminateInvocation => Effects::OBSERVABLE,
+        Op::DemoteToHelperInvocation => Effects::OBSERVABLE | Effects::SYNCHRONIZES,
+        Op::IsHelperInvocationEXT => Effects::VARIES,
+        Op::ReadClockKHR => VOLATILE,
+        Op::LifetimeStart | Op::LifetimeStop => STORE,
+        Op::BeginInvocationInterlockEXT | Op::EndInvocationInterlockEXT => Effects::SYNCHRONIZES | Effects::CONVERGENT,
+
+        // Sampled images do not change while a shader runs.
+        Op::ImageSampleImplicitLod
+        | Op::ImageSampleDrefImplicitLod
+        | Op::ImageSampleProjImplicitLod
+        | Op::ImageSampleProjDrefImplicitLod
+        | Op::ImageSparseSampleImplicitLod
+        | Op::ImageSparseSampleDrefImplicitLod
+        | Op::ImageQueryLod
+        | Op::ImageGather
+        | Op::ImageDrefGather
+        | Op::ImageSparseGather
+        | Op::ImageSparseDrefGather => Effects::CONVERGENT | Effects::GUARDED,
+        Op::ImageSampleExplicitLod
+        | Op::ImageSampleDrefExplicitLod
+        | Op::ImageSampleProjExplicitLod
+        | Op::ImageSampleProjDrefExplicitLod
+        | Op::ImageSparseSampleExplicitLod
+        | Op::ImageSparseSampleDrefExplicitLod
+        | Op::ImageFetch
+        | Op::ImageSparseFetch
+        | Op::Image
+        | Op::ImageQueryFormat
+        | Op::ImageQueryOrder
+        | Op::ImageQuerySizeLod
+        | Op::ImageQuerySize
+        | Op::ImageQueryLevels
+        | Op::ImageQuerySamples
+        | Op::FragmentMaskFetchAMD
+        | Op::FragmentFetchAMD
+        | Op::ConvertUToAccelerationStructureKHR => Effects::GUARDED,
+
+        Op::CreateTensorLayoutNV
+        | Op::TensorLayoutSetDimensionNV
+        | Op::TensorLayoutSetStrideNV
+        | Op::TensorLayoutSliceNV
+        | Op::TensorLayoutSetClampValueNV
+        | Op::TensorLayoutSetBlockSizeNV
+        | Op::CreateTensorViewNV
+        | Op::TensorViewSetDimensionNV
+        | Op::TensorViewSetStrideNV
+        | Op::TensorViewSetClipNV => Effects::GUARDED,
+        Op::CooperativeMatrixMulAddNV => ACROSS_INVOCATIONS,
+        // These two call a function.
+        Op::CooperativeMatrixReduceNV | Op::CooperativeMatrixPerElementOpNV => Effects::EVERYTHING,
+        Op::CompositeConstructCoopMatQCOM | Op::CompositeExtractCoopMatQCOM => ACROSS_INVOCATIONS,
+        Op::CompositeConstructContinuedINTEL => Effects::EVERYTHING,
+
+        Op::SubgroupBallotKHR
+        | Op::SubgroupFirstInvocationKHR
+        | Op::SubgroupAllKHR
+        | Op::SubgroupAnyKHR
+        | Op::SubgroupAllEqualKHR
+        | Op::SubgroupReadInvocationKHR
+        | Op::GroupNonUniformRotateKHR => ACROSS_INVOCATIONS,
+
+        _ => match op.class() {
+            Class::Arithmetic | Class::Bit | Class::RelationalAndLogical | Class::Conversion | Class::Composite => PURE,
+            Class::Derivative => Effects::CONVERGENT | Effects::GUARDED,
+            Class::NonUniform => ACROSS_INVOCATIONS,
+            Class::Atomic => {
+                LOAD | STORE | VOLATILE | Effects::SYNCHRONIZES | Effects::READS_IMAGE | Effects::WRITES_IMAGE
+            }
+            Class::Barrier => Effects::SYNCHRONIZES | Effects::CONVERGENT | VOLATILE,
+            _ => Effects::EVERYTHING,
+        },
+    }
+}
+
+fn of_extended(set: ExtSet, number: u32, takes_pointer: impl Fn() -> bool) -> Effects {
+    match set {
+        ExtSet::Glsl => match Glsl(number) {
+            Glsl::Modf | Glsl::Frexp => STORE,
+            Glsl::InterpolateAtCentroid | Glsl::InterpolateAtSample | Glsl::InterpolateAtOffset => {
+                LOAD | ACROSS_INVOCATIONS
+            }
+            _ => PURE,
+        },
+        ExtSet::OpenCl if OpenCl(number) == OpenCl::printf => Effects::EVERYTHING,
+        ExtSet::OpenCl if takes_pointer() => LOAD | STORE,
+        ExtSet::OpenCl | ExtSet::AmdTrinaryMinMax => PURE,
+        ExtSet::AmdShaderBallot => ACROSS_INVOCATIONS,
+        ExtSet::AmdExplicitVertexParameter => LOAD | ACROSS_INVOCATIONS,
+        ExtSet::AmdGcnShader => Effects::VARIES,
+        _ if set.is_debug_info() => Effects::DEBUG,
+        _ if set.is_non_semantic() => LOAD | VOLATILE,
+        _ => Effects::EVERYTHING,
+    }
+}

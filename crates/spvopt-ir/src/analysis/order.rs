@@ -1,0 +1,78 @@
+//! Reverse postorder, arranged so that each construct's blocks stand together.
+
+use crate::{Block, BlockMap, Function};
+
+const ABSENT: u32 = u32::MAX;
+
+/// The blocks that branches and merge declarations lead to from the entry. Each comes after its predecessors, back
+/// edges aside. In a shader, a header is followed by its construct, then its continue construct, then its merge block.
+#[derive(Debug)]
+pub struct Order {
+    blocks: Vec<Block>,
+    positions: BlockMap<u32>,
+}
+
+impl Order {
+    pub(crate) fn new(function: &Function) -> Self {
+        let mut positions = function.block_map(ABSENT);
+        let mut blocks = Vec::with_capacity(function.block_count());
+        if function.has_body() {
+            postorder(
+                function,
+                function.entry(),
+                |block| std::mem::replace(&mut positions[block], 0) == ABSENT,
+                &mut blocks,
+            );
+        }
+        blocks.reverse();
+        for (position, &block) in blocks.iter().enumerate() {
+            positions[block] = position as u32;
+        }
+        Self { blocks, positions }
+    }
+
+    #[inline]
+    pub fn blocks(&self) -> &[Block] {
+        &self.blocks
+    }
+
+    #[inline]
+    pub fn position(&self, block: Block) -> Option<usize> {
+        Some(self.positions[block]).filter(|&position| position != ABSENT).map(|position| position as usize)
+    }
+
+    /// Whether an edge leads to a later block. One from a block outside the order does not.
+    #[inline]
+    pub fn is_forward(&self, from: Block, to: Block) -> bool {
+        self.positions[from] < self.positions[to]
+    }
+}
+
+/// Appends the blocks reached from `start` in postorder. `enter` says whether to visit a block, and must say so once.
+pub(super) fn postorder(function: &Function, start: Block, mut enter: impl FnMut(Block) -> bool, out: &mut Vec<Block>) {
+    enum Step {
+        Enter(Block),
+        Leave(Block),
+    }
+
+    let mut stack = vec![Step::Enter(start)];
+    while let Some(step) = stack.pop() {
+        match step {
+            Step::Leave(block) => out.push(block),
+            Step::Enter(block) if enter(block) => {
+                // What is pushed last is finished first, and so ends up last in reverse postorder.
+                stack.push(Step::Leave(block));
+                match function.successors(block) {
+                    [default, cases @ ..] if cases.len() > 1 => {
+                        stack.extend(cases.iter().chain([default]).map(|&target| Step::Enter(target)));
+                    }
+                    targets => stack.extend(targets.iter().map(|&target| Step::Enter(target))),
+                }
+                if let Some(header) = function.header(block).filter(|_| function.is_structured()) {
+                    stack.extend(header.continue_target.into_iter().chain([header.merge]).map(Step::Enter));
+                }
+            }
+            Step::Enter(_) => {}
+        }
+    }
+}

@@ -1,0 +1,166 @@
+//! How many times a loop can run, found by running its exit tests.
+//!
+//! The tests and the counters behind them are evaluated as the machine would, so the count follows each opcode's
+//! signedness and width, wrap-around, and counters that shift or multiply.
+
+use super::Loop;
+use crate::{Block, Body, Query, Type, Value, integer};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use spvopt_format::Op;
+
+/// The most instructions that one test may depend on.
+const MAX_STEPS: usize = 64;
+
+/// An exit test that every iteration passes, and whose outcome is known for each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TripCount {
+    /// The block that ends with the test.
+    pub test: Block,
+    /// The test's target that leads to the next iteration, and the one that leads out.
+    pub stay: Block,
+    pub leave: Block,
+    /// How many times the test stays before it leaves. Other exits may end the loop sooner.
+    pub stays: u32,
+}
+
+impl Loop {
+    /// The test that ends the loop first, if that happens within `limit` iterations.
+    pub fn trip_count(&self, body: Body<'_>, mut limit: u32) -> Option<TripCount> {
+        let cycle = self.cycle(&body);
+        let mut soonest = None;
+        for test in self.spine(&body, &cycle) {
+            let (crate::Form::BranchConditional { condition }, &[if_true, if_false]) =
+                (body.terminator(test).form(), body.successors(test))
+            else {
+                continue;
+            };
+            let (stay, leave, leaves_on) = match (cycle.contains(&if_true), cycle.contains(&if_false)) {
+                (true, false) => (if_true, if_false, 0),
+                (false, true) => (if_false, if_true, 1),
+                _ => continue,
+            };
+            if let Some(stays) = Program::of(body, self, condition).and_then(|program| program.count(leaves_on, limit))
+            {
+                soonest = Some(TripCount { test, stay, leave, stays });
+                let Some(fewer) = stays.checked_sub(1) else { break };
+                limit = fewer;
+            }
+        }
+        soonest
+    }
+}
+
+/// One instruction, reading and writing numbered registers.
+struct Step {
+    op: Op,
+    operands: SmallVec<[usize; 3]>,
+    operand_width: u32,
+    result: usize,
+    result_width: u32,
+}
+
+/// The part of a loop that one condition depends on.
+#[derive(Default)]
+struct Program {
+    /// Constants, counters and results; `None` is an undefined result.
+    registers: Vec<Option<u64>>,
+    numbers: FxHashMap<Value, usize>,
+    steps: Vec<Step>,
+    /// Each header phi's register, and the value that it takes from the latch.
+    counters: Vec<(usize, Value)>,
+    condition: usize,
+}
+
+impl Program {
+    fn of(body: Body<'_>, of_loop: &Loop, condition: Value) -> Option<Self> {
+        let mut program = Self::default();
+        program.condition = program.add(body, of_loop, condition, 0)?;
+        let mut next = 0;
+        while let Some(&(_, update)) = program.counters.get(next) {
+            program.add(body, of_loop, update, 0)?;
+            next += 1;
+        }
+        Some(program)
+    }
+
+    /// The register that holds a value. The recursion is bounded by [`MAX_STEPS`].
+    fn add(&mut self, body: Body<'_>, of_loop: &Loop, value: Value, depth: usize) -> Option<usize> {
+        let inst = body.inst(value);
+        if let Some(&register) = self.numbers.get(&inst.value()) {
+            return Some(register);
+        }
+        let result_width = width(body, value).filter(|_| depth.max(self.registers.len()) < MAX_STEPS)?;
+        let mut initial = body.scalar(value);
+        if inst.op() == Op::Phi && inst.block() == Some(of_loop.header) {
+            initial = Some(body.scalar(of_loop.initial_value(body, value)?)?);
+            self.counters.push((self.registers.len(), body.phi_input(value, of_loop.latch)?));
+        } else if let (Op::Phi, &[only]) = (inst.op(), inst.args()) {
+            let register = self.add(body, of_loop, only, depth + 1)?;
+            self.numbers.insert(inst.value(), register);
+            return Some(register);
+        } else if initial.is_none() {
+            let is_exact =
+                body.marks(value).difference(crate::Marks::RELAXED_PRECISION).is_empty() || inst.op() == Op::IAdd;
+            let operand_width = width(body, *inst.args().first().filter(|_| inst.op() != Op::Phi && is_exact)?)?;
+            let operands =
+                inst.args().iter().map(|&arg| self.add(body, of_loop, arg, depth + 1)).collect::<Option<_>>()?;
+            self.steps.push(Step {
+                op: inst.op(),
+                operands,
+                operand_width,
+                result: self.registers.len(),
+                result_width,
+            });
+        }
+        self.numbers.insert(inst.value(), self.registers.len());
+        self.registers.push(initial);
+        Some(self.registers.len() - 1)
+    }
+
+    /// The number of iterations before the condition first equals `leaves_on`.
+    fn count(mut self, leaves_on: u64, limit: u32) -> Option<u32> {
+        let updates: Vec<(usize, usize)> =
+            self.counters.iter().map(|&(counter, update)| (counter, self.numbers[&update])).collect();
+        let mut next = SmallVec::<[Option<u64>; 4]>::new();
+        for iteration in 0..=limit {
+            for step in &self.steps {
+                self.registers[step.result] = step.run(&self.registers);
+            }
+            if self.registers[self.condition]? == leaves_on {
+                return Some(iteration);
+            }
+            next.clear();
+            next.extend(updates.iter().map(|&(_, update)| self.registers[update]));
+            if updates.iter().zip(&next).all(|(&(counter, _), &value)| self.registers[counter] == value) {
+                return None;
+            }
+            updates.iter().zip(&next).for_each(|(&(counter, _), &value)| self.registers[counter] = value);
+        }
+        None
+    }
+}
+
+impl Step {
+    fn run(&self, registers: &[Option<u64>]) -> Option<u64> {
+        let bits = match (self.op, self.operands.as_slice()) {
+            (Op::Bitcast | Op::CopyObject, &[source]) => registers[source],
+            (op, &[operand]) => integer::unary(op, registers[operand]?, self.operand_width),
+            (op, &[left, right]) => integer::binary(op, registers[left]?, registers[right]?, self.operand_width),
+            (Op::Select, &[condition, if_true, if_false]) => {
+                registers[if registers[condition]? != 0 { if_true } else { if_false }]
+            }
+            _ => None,
+        };
+        Some(integer::truncate(bits?, self.result_width))
+    }
+}
+
+/// The width of a scalar integer or Boolean.
+fn width(body: Body<'_>, value: Value) -> Option<u32> {
+    match body.value_type(value) {
+        Type::Int { width: width @ ..=64, .. } => Some(width),
+        Type::Bool => Some(1),
+        _ => None,
+    }
+}

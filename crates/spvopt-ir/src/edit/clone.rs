@@ -1,0 +1,132 @@
+//! Copying a region of blocks, from this function or another.
+
+use super::Editor;
+use crate::arena::{Record, Span};
+use crate::{Block, BlockMap, Function, Header, Query, Value, ValueMap};
+use smallvec::SmallVec;
+use spvopt_format::Op;
+
+/// What each value and block of a region became. Clearing it costs only what was put in, so one serves many regions.
+#[derive(Debug, Default)]
+pub struct Copies {
+    values: ValueMap<Option<Value>>,
+    blocks: BlockMap<Option<Block>>,
+    mapped_values: Vec<Value>,
+    mapped_blocks: Vec<Block>,
+}
+
+impl Copies {
+    pub fn clear(&mut self) {
+        self.mapped_values.drain(..).for_each(|value| self.values[value] = None);
+        self.mapped_blocks.drain(..).for_each(|block| self.blocks[block] = None);
+    }
+
+    /// Says what stands for a local value in the copy. An instruction that is mapped beforehand is not copied.
+    #[inline]
+    pub fn map(&mut self, original: Value, copy: Value) {
+        self.values[original] = Some(copy);
+        self.mapped_values.push(original);
+    }
+
+    /// The copy of a value, or the value itself if it is from outside the region.
+    #[inline]
+    pub fn value(&self, original: Value) -> Value {
+        self.values[original].unwrap_or(original)
+    }
+
+    /// The copy of a block, or the block itself if it is outside the region.
+    #[inline]
+    pub fn block(&self, original: Block) -> Block {
+        self.blocks[original].unwrap_or(original)
+    }
+}
+
+impl Editor<'_> {
+    /// Copies blocks, which must come after those that dominate them, with their locations and decorations.
+    ///
+    /// Edges into the region are not copied. Edges out of it are, with their phi inputs. A merge declaration is copied
+    /// if its merge block is. When `source` is another function, its parameters and variables must be mapped already.
+    pub fn clone_blocks(&mut self, source: Option<&Function>, blocks: &[Block], copies: &mut Copies) {
+        self.function.is_untidy = true;
+        for &block in blocks {
+            copies.blocks[block] = Some(self.add_bare_block());
+            copies.mapped_blocks.push(block);
+        }
+        let mut phis = SmallVec::<[Value; 16]>::new();
+        for &block in blocks {
+            let mut next = source.unwrap_or(self.function).first(block);
+            while let Some(value) = next {
+                let record = source.unwrap_or(self.function).arena.records[value.index()];
+                next = record.next;
+                if copies.values[value].is_none() {
+                    let copy = self.clone_record(source, &record, copies);
+                    self.function.link(copy, copies.block(block), None);
+                    copies.map(value, copy);
+                    phis.extend((record.op == Op::Phi).then_some(value));
+                }
+            }
+        }
+        for &block in blocks {
+            self.clone_edges(source, block, copies);
+        }
+        for phi in phis {
+            let from = source.unwrap_or(self.function);
+            let original = from.arena.inst(phi);
+            let edges = original.block().map_or(&[][..], |block| from.predecessors(block)).iter().zip(original.args());
+            let inner = edges.filter(|&(&pred, _)| copies.blocks[pred].is_some());
+            let inputs: SmallVec<[Value; 4]> =
+                inner.map(|(_, &input)| copies.value(from.lookup(self.globals, input).value())).collect();
+            self.function.arena.rewrite(copies.value(phi), Op::Phi, &inputs, &[]);
+        }
+    }
+
+    #[inline]
+    fn clone_record(&mut self, source: Option<&Function>, record: &Record, copies: &Copies) -> Value {
+        let start = self.function.arena.args.len();
+        for slot in if record.op == Op::Phi { 0..0 } else { record.args.range() } {
+            let from = source.unwrap_or(self.function);
+            let arg = from.arena.args[slot];
+            let arg = if arg.is_local() { copies.value(from.lookup(self.globals, arg).value()) } else { arg };
+            self.function.arena.args.push(arg);
+        }
+        let literals = self.clone_literals(source, record.literals());
+        let arena = &mut self.function.arena;
+        let mut copy = Record::new(record.op, record.ty, Span::since(&arena.args, start), literals);
+        (copy.location, copy.notes) = (record.location, record.notes);
+        arena.records.push(copy);
+        Value::local(arena.records.len() - 1)
+    }
+
+    #[inline]
+    fn clone_literals(&mut self, source: Option<&Function>, literals: Span) -> Span {
+        source.map_or(literals, |source| {
+            Span::push(&mut self.function.arena.literals, &source.arena.literals[literals.range()])
+        })
+    }
+
+    fn clone_edges(&mut self, source: Option<&Function>, block: Block, copies: &Copies) {
+        let (copy, data) = (copies.block(block), source.unwrap_or(self.function).data(block));
+        let preds = data.preds.iter().filter_map(|&pred| copies.blocks[pred]).collect();
+        let succs = data.succs.iter().map(|&target| copies.block(target)).collect();
+        let leaves_region = data.succs.iter().any(|&target| copies.blocks[target].is_none());
+        let header = data.header.filter(|header| copies.blocks[header.merge].is_some());
+        let data = self.function.data_mut(copy);
+        (data.preds, data.succs) = (preds, succs);
+
+        if let Some(header) = header {
+            let (merge, continue_target) =
+                (copies.block(header.merge), header.continue_target.map(|target| copies.block(target)));
+            let parameters = self.clone_literals(source, header.parameters);
+            self.set_header(copy, Some(Header { merge, continue_target, parameters, ..header }));
+        }
+        if leaves_region {
+            for target in self.distinct_successors(block).into_iter().filter(|&target| copies.blocks[target].is_none())
+            {
+                let index = self.edge_index(block, target).expect("the edge exists");
+                self.add_predecessor(target, copy, |editor, phi| {
+                    copies.value(editor.resolve(editor.inst(phi).args()[index]))
+                });
+            }
+        }
+    }
+}

@@ -1,0 +1,290 @@
+//! The one way to change a function.
+//!
+//! Each edit keeps predecessors, phis and merge declarations in step, and drops the analyses that it outdates.
+//! An edit may leave work for [`Editor::tidy`], which also runs when the editor is dropped. A tidy function has:
+//!
+//! - no unreachable block, except empty ones that a reachable header declares;
+//! - no selection header that ends in `OpBranch`, and no conditional branch with two equal targets;
+//! - no use of a replaced value.
+//!
+//! An editor is opened on a tidy function.
+
+mod blocks;
+mod clone;
+mod edges;
+mod loops;
+mod repair;
+mod ssa;
+mod tidy;
+mod wrappers;
+
+pub use clone::Copies;
+pub use ssa::{Access, AccessKind, SsaPlan, SsaVariable};
+
+use crate::{Block, Body, Function, Globals, Inst, LocationId, Marks, Notes, Query, Value};
+use spvopt_format::{Op, StorageClass};
+use std::ops::Deref;
+
+pub struct Editor<'a> {
+    pub globals: &'a mut Globals,
+    function: &'a mut Function,
+    opened_at: u64,
+}
+
+impl Query for Editor<'_> {
+    #[inline]
+    fn globals(&self) -> &Globals {
+        self.globals
+    }
+
+    #[inline]
+    fn inst(&self, value: Value) -> Inst<'_> {
+        self.function.lookup(self.globals, value)
+    }
+}
+
+impl Deref for Editor<'_> {
+    type Target = Function;
+
+    #[inline]
+    fn deref(&self) -> &Function {
+        self.function
+    }
+}
+
+impl Drop for Editor<'_> {
+    fn drop(&mut self) {
+        if !std::thread::panicking() && self.function.revision != self.opened_at {
+            self.tidy();
+            self.anchor_handles();
+        }
+    }
+}
+
+impl<'a> Editor<'a> {
+    pub(crate) fn open(globals: &'a mut Globals, function: &'a mut Function) -> Self {
+        assert!(!function.is_frozen);
+        let mut editor = Self { opened_at: function.revision, globals, function };
+        editor.tidy();
+        editor
+    }
+
+    #[inline]
+    pub fn body(&self) -> Body<'_> {
+        Body { globals: self.globals, function: self.function }
+    }
+
+    /// Tries an edit, and undoes all of it unless it returns true. This costs a copy of the function.
+    pub fn attempt(&mut self, edit: impl FnOnce(&mut Self) -> bool) -> bool {
+        let before = self.function.clone();
+        let is_kept = edit(self);
+        if !is_kept {
+            *self.function = before;
+        }
+        is_kept
+    }
+
+    #[inline]
+    fn create(&mut self, op: Op, ty: Option<Value>, args: &[Value], literals: &[u32]) -> Value {
+        self.function.revision += 1;
+        Value::local(self.function.arena.push(op, ty, args, literals))
+    }
+
+    #[inline]
+    fn record(&mut self, value: Value) -> &mut crate::arena::Record {
+        debug_assert!(value.is_local());
+        self.function.revision += 1;
+        &mut self.function.arena.records[value.index()]
+    }
+
+    /// Adds an instruction before `anchor`, at the same source location.
+    #[inline]
+    pub fn insert(&mut self, anchor: Value, op: Op, ty: Option<Value>, args: &[Value], literals: &[u32]) -> Value {
+        let value = self.create(op, ty, args, literals);
+        self.record(value).location = self.function.arena.inst(anchor).location();
+        self.move_before(value, anchor);
+        value
+    }
+
+    /// Adds an instruction before a block's terminator.
+    pub fn append(&mut self, block: Block, op: Op, ty: Option<Value>, args: &[Value], literals: &[u32]) -> Value {
+        self.insert(self.terminator(block).value(), op, ty, args, literals)
+    }
+
+    /// Adds a copy of an instruction before `anchor`, with its location, names and decorations.
+    pub fn insert_copy(&mut self, anchor: Value, original: Value) -> Value {
+        let original = self.inst(original);
+        let (op, ty, location, notes) = (original.op(), original.ty(), original.location(), original.notes());
+        let (args, literals) =
+            (smallvec::SmallVec::<[Value; 8]>::from_slice(original.args()), original.record.literals());
+        let copy = self.insert(anchor, op, ty, &args, &[]);
+        let record = self.record(copy);
+        record.set_literals(literals);
+        (record.location, record.notes) = (location, notes);
+        copy
+    }
+
+    /// Adds a phi with one input for each predecessor, in their order.
+    pub fn add_phi(&mut self, block: Block, ty: Value, inputs: &[Value]) -> Value {
+        debug_assert_eq!(inputs.len(), self.predecessors(block).len());
+        let phi = self.create(Op::Phi, Some(ty), inputs, &[]);
+        self.function.link(phi, block, self.first(block));
+        phi
+    }
+
+    /// Adds a local variable that holds a `pointee`.
+    pub fn add_variable(&mut self, pointee: Value, initializer: Option<Value>) -> Value {
+        let ty = self.globals.pointer_type(StorageClass::Function, pointee);
+        let variable = self.create(Op::Variable, Some(ty), initializer.as_slice(), &[StorageClass::Function.0]);
+        self.function.variables.push(variable);
+        variable
+    }
+
+    /// Gives an instruction another opcode and other operands. It keeps its type, id, location and decorations.
+    #[inline]
+    pub fn rewrite(&mut self, value: Value, op: Op, args: &[Value], literals: &[u32]) {
+        debug_assert!(value.is_local() && !op.is_terminator());
+        self.function.revision += 1;
+        self.function.arena.rewrite(value, op, args, literals);
+    }
+
+    /// Passes each id operand of an instruction through `map`.
+    #[inline]
+    pub fn map_args(&mut self, value: Value, mut map: impl FnMut(Value) -> Value) {
+        for arg in self.function.arena.args_mut(value) {
+            let new = map(*arg);
+            self.function.revision += u64::from(std::mem::replace(arg, new) != new);
+        }
+    }
+
+    /// Sets one id operand, counted as in [`Inst::args`].
+    #[inline]
+    pub fn set_arg(&mut self, value: Value, index: usize, arg: Value) {
+        self.function.revision +=
+            u64::from(std::mem::replace(&mut self.function.arena.args_mut(value)[index], arg) != arg);
+    }
+
+    pub fn set_type(&mut self, value: Value, ty: Value) {
+        self.record(value).ty = Some(ty);
+    }
+
+    pub fn set_notes(&mut self, value: Value, notes: Notes) {
+        if self.inst(value).notes() != notes {
+            self.record(value).notes = notes;
+        }
+    }
+
+    pub fn set_location(&mut self, value: Value, location: LocationId) {
+        if self.inst(value).location() != location {
+            self.record(value).location = location;
+        }
+    }
+
+    pub fn set_block_notes(&mut self, block: Block, notes: Notes) {
+        self.function.revision +=
+            u64::from(std::mem::replace(&mut self.function.data_mut(block).notes, notes) != notes);
+    }
+
+    /// Moves an instruction to just before `anchor`, in any block.
+    #[inline]
+    pub fn move_before(&mut self, value: Value, anchor: Value) {
+        let block = self.record(anchor).block.expect("the anchor is in a block");
+        self.function.unlink(value);
+        self.function.link(value, block, Some(anchor));
+    }
+
+    /// Removes an instruction or a variable. Debug instructions may still use it, and go with it.
+    #[inline]
+    pub fn remove(&mut self, value: Value) {
+        self.retire(value, None);
+    }
+
+    /// Removes `old` and makes it an alias of `new`: every [`Query`] about it is then about `new`, and its uses are
+    /// rewritten by [`Editor::resolve_aliases`].
+    #[inline]
+    pub fn replace(&mut self, old: Value, new: Value) {
+        let new = self.resolve(new);
+        assert!(old != new);
+        self.retire(old, Some(new));
+    }
+
+    /// Like [`Editor::replace`], but `old` stays as a copy if only it is `NonUniform`. Returns whether it went.
+    #[inline]
+    pub fn forward(&mut self, old: Value, new: Value) -> bool {
+        let is_non_uniform = |value| self.marks(value).contains(Marks::NON_UNIFORM);
+        if !is_non_uniform(old) || is_non_uniform(new) || self.is_constant(new) {
+            self.replace(old, new);
+            return true;
+        }
+        if !matches!(self.op(old), Op::CopyObject | Op::Phi) {
+            self.rewrite(old, Op::CopyObject, &[new], &[]);
+        }
+        false
+    }
+
+    #[inline]
+    fn retire(&mut self, value: Value, replacement: Option<Value>) {
+        self.function.unlink(value);
+        self.record(value).remove(replacement);
+        self.function.has_aliases = true;
+    }
+
+    /// Removes a parameter that nothing uses, or whose uses become `replacement`. The caller sets the function's type.
+    pub fn remove_parameter(&mut self, parameter: Value, replacement: Option<Value>) {
+        self.function.parameters.retain(|&other| other != parameter);
+        self.retire(parameter, replacement);
+    }
+
+    /// Adds a parameter at an index. The caller sets the function's type.
+    pub fn insert_parameter(&mut self, index: usize, ty: Value) -> Value {
+        let parameter = self.create(Op::FunctionParameter, Some(ty), &[], &[]);
+        self.function.parameters.insert(index, parameter);
+        parameter
+    }
+
+    /// Rewrites one instruction's uses of replaced values, so that its operands can be compared.
+    #[inline]
+    pub fn resolve_args(&mut self, value: Value) {
+        for slot in self.function.arena.records[value.index()].args.range() {
+            let arg = self.function.arena.args[slot];
+            if arg.is_local() {
+                self.function.arena.args[slot] = self.resolve(arg);
+            }
+        }
+    }
+
+    /// Rewrites every use of a replaced value, and removes the debug instructions whose subject is gone.
+    pub fn resolve_aliases(&mut self) {
+        if !self.function.has_aliases {
+            return;
+        }
+        // Shorten each chain of aliases once, so that long ones cost linear time.
+        let records = &mut self.function.arena.records;
+        let mut chain = Vec::new();
+        for index in 0..records.len() {
+            let mut end = index;
+            while let Some(next) = records[end]
+                .replacement()
+                .filter(|next| next.is_local() && records[next.index()].replacement().is_some())
+            {
+                chain.push(end);
+                end = next.index();
+            }
+            let target = records[end].ty;
+            chain.drain(..).for_each(|link| records[link].ty = target);
+        }
+        for value in (0..self.value_count()).map(Value::local) {
+            self.resolve_args(value);
+            let inst = self.function.arena.inst(value);
+            if inst.op() == Op::ExtInst
+                && inst.args().iter().any(|&arg| self.inst(arg).is_removed())
+                && self.is_debug_info(value)
+            {
+                self.remove(value);
+            }
+        }
+        let Function { variables, arena, has_aliases, .. } = self.function;
+        variables.retain(|&variable| !arena.inst(variable).is_removed());
+        *has_aliases = false;
+    }
+}

@@ -1,0 +1,161 @@
+//! Getting values to uses that their definitions no longer reach: through phis, or by computing them again.
+
+use super::{Access, AccessKind, Editor, SsaPlan, SsaVariable};
+use crate::analysis::{Effects, effects};
+use crate::{Block, Contents, Form, Notes, Query, Value};
+use rustc_hash::FxHashMap;
+use spvopt_format::{Op, StorageClass};
+
+/// One operand of one instruction.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Use {
+    pub user: Value,
+    pub index: usize,
+}
+
+impl Editor<'_> {
+    /// The block in which an operand must be available, and the instruction that it must come before.
+    pub(super) fn site(&self, Use { user, index }: Use) -> Option<(Block, Value)> {
+        let inst = self.inst(user);
+        if inst.op() != Op::Phi {
+            return Some((inst.block()?, user));
+        }
+        let pred = self.predecessors(inst.block()?)[index];
+        Some((pred, self.terminator(pred).value()))
+    }
+
+    pub(super) fn operand(&self, operand: Use) -> Value {
+        self.resolve(self.inst(operand.user).args()[operand.index])
+    }
+
+    /// Every use of a value from one block in another, for which `wanted(value, its block, the use's block)` holds.
+    pub(super) fn distant_uses(&self, mut wanted: impl FnMut(Value, Block, Block) -> bool) -> Vec<Use> {
+        let mut uses = Vec::new();
+        for user in self.all_insts() {
+            let Some(block) = user.block() else { continue };
+            for (index, &arg) in user.args().iter().enumerate().filter(|entry| entry.1.is_local()) {
+                let definition = self.inst(arg);
+                let site = if user.op() == Op::Phi { self.predecessors(block)[index] } else { block };
+                if definition.block().is_some_and(|home| home != site && wanted(definition.value(), home, site)) {
+                    uses.push(Use { user: user.value(), index });
+                }
+            }
+        }
+        uses
+    }
+
+    pub(super) fn passes_through_phi(&self, value: Value) -> bool {
+        self.type_of(value).is_some_and(|ty| self.allows_phi(ty))
+    }
+
+    /// Whether a copy of an instruction, anywhere after it, gives the same result.
+    pub fn is_recomputable(&self, value: Value) -> bool {
+        match self.form(value) {
+            Form::Load { pointer, .. } => self.storage_class(pointer) == Some(StorageClass::UniformConstant),
+            Form::Phi { .. } => false,
+            _ => (Effects::GUARDED | Effects::ANCHORED).contains(effects(self, value)),
+        }
+    }
+
+    /// Gives a use its own copy of the value, and returns the copy's uses of other values.
+    pub(super) fn recompute_at(&mut self, operand: Use) -> impl Iterator<Item = Use> + use<> {
+        let (_, anchor) = self.site(operand).expect("the user is in a block");
+        let copy = self.insert_copy(anchor, self.operand(operand));
+        self.set_arg(operand.user, operand.index, copy);
+        (0..self.inst(copy).args().len()).map(move |index| Use { user: copy, index })
+    }
+
+    /// Restores dominance after new edges have let control pass around definitions. A value is undefined on those
+    /// paths. Returns false, with the function broken, if some value can be neither merged nor recomputed: call it
+    /// inside [`Editor::attempt`] unless [`Editor::can_always_repair`].
+    #[must_use]
+    pub fn repair_ssa(&mut self) -> bool {
+        self.tidy();
+        let dominators = self.dominators().clone();
+        let is_broken = |home, site| dominators.is_reachable(site) && !dominators.dominates(home, site);
+        let mut pending = self.distant_uses(|_, home, site| is_broken(home, site));
+        let mut uses_in: FxHashMap<Block, Vec<(u32, Option<Use>)>> = FxHashMap::default();
+        let (mut numbers, mut values) = (FxHashMap::default(), Vec::new());
+        while let Some(operand) = pending.pop() {
+            let Some((site, _)) = self.site(operand) else { continue };
+            let value = self.operand(operand);
+            let Some(home) = self.inst(value).block().filter(|&home| is_broken(home, site)) else { continue };
+            if self.is_debug_info(operand.user) {
+                self.remove(operand.user);
+            } else if self.passes_through_phi(value) {
+                let number = *numbers.entry(value).or_insert_with(|| {
+                    values.push(value);
+                    uses_in.entry(home).or_default().push((values.len() as u32 - 1, None));
+                    values.len() as u32 - 1
+                });
+                uses_in.entry(site).or_default().push((number, Some(operand)));
+            } else if self.is_recomputable(value) {
+                pending.extend(self.recompute_at(operand));
+            } else {
+                return false;
+            }
+        }
+
+        // No block both defines a value and has a broken use of it, so the order within blocks does not matter.
+        let (mut accesses, mut operands) = (Vec::new(), Vec::new());
+        for &block in dominators.preorder() {
+            for (variable, operand) in uses_in.remove(&block).unwrap_or_default() {
+                accesses.push(Access {
+                    variable,
+                    block,
+                    kind: if operand.is_some() { AccessKind::Read } else { AccessKind::Write },
+                });
+                operands.push(operand);
+            }
+        }
+        let variables: Vec<_> = values
+            .iter()
+            .map(|&value| self.type_of(value).map(|ty| SsaVariable { ty, initial: None, notes: Notes::default() }))
+            .collect();
+        SsaPlan::new(self, values.len(), &accesses).apply(self, &variables, |editor, number, seen| {
+            if let (Some(operand), Some(seen)) = (operands[number], seen) {
+                editor.set_arg(operand.user, operand.index, seen);
+            }
+            Some(values[accesses[number].variable as usize])
+        });
+        true
+    }
+
+    /// Whether every value can pass through a phi or be recomputed.
+    pub fn can_always_repair(&self) -> bool {
+        let values =
+            self.all_insts().filter(|inst| inst.block().is_some() && inst.ty().is_some()).map(|inst| inst.value());
+        values.into_iter().all(|value| self.passes_through_phi(value) || self.is_recomputable(value))
+    }
+
+    /// Copies loads of images and samplers, and `OpSampledImage`, into each block that uses them.
+    pub(super) fn anchor_handles(&mut self) {
+        if !self.globals.contents.iter().any(|contents| contents.contains(Contents::HANDLE)) {
+            return;
+        }
+        let must_follow = |editor: &Self, value| {
+            matches!(editor.op(value), Op::Load | Op::SampledImage)
+                && effects(editor, value).contains(Effects::ANCHORED)
+                && editor.is_recomputable(value)
+        };
+        let mut pending = self.distant_uses(|value, _, _| must_follow(self, value));
+        let mut left_behind = Vec::new();
+        while let Some(operand) = pending.pop() {
+            let value = self.operand(operand);
+            let home = self.inst(value).block();
+            if home.is_some()
+                && home != self.site(operand).map(|site| site.0)
+                && must_follow(self, value)
+                && !self.is_debug_info(operand.user)
+            {
+                pending.extend(self.recompute_at(operand));
+                left_behind.push(value);
+            }
+        }
+        if !left_behind.is_empty() {
+            let counts = crate::analysis::use_counts(self.body());
+            left_behind.into_iter().filter(|&value| counts[value] == 0).for_each(|value| self.remove(value));
+            self.resolve_aliases();
+        }
+    }
+}

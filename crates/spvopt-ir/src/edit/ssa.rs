@@ -1,0 +1,252 @@
+//! Building SSA form for things that are assigned more than once.
+//!
+//! Phis are placed at iterated dominance frontiers (Cytron and others, 1991), but only below a variable's first
+//! assignment when that dominates all its accesses, and only the phis that a read can see are made.
+
+use super::Editor;
+use crate::analysis::{Dominators, Lists};
+use crate::{Block, Function, Notes, Value};
+use smallvec::SmallVec;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AccessKind {
+    Read,
+    Write,
+    /// Reads the old value to make the new one.
+    Update,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Access {
+    pub variable: u32,
+    pub block: Block,
+    pub kind: AccessKind,
+}
+
+/// What [`SsaPlan::apply`] needs to know about a variable.
+#[derive(Clone, Copy, Debug)]
+pub struct SsaVariable {
+    pub ty: Value,
+    /// Its value before any write, if that is defined.
+    pub initial: Option<Value>,
+    /// What its phis are given.
+    pub notes: Notes,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Definition {
+    Initial,
+    Access(u32),
+    Phi(u32),
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Phi {
+    variable: u32,
+    block: Block,
+    /// Where its inputs begin in [`SsaPlan::inputs`].
+    first_input: usize,
+    is_needed: bool,
+}
+
+/// Which definition each access sees. Making the plan changes nothing, so a caller may still give up on a variable.
+#[derive(Debug)]
+pub struct SsaPlan<'a> {
+    accesses: &'a [Access],
+    seen: Vec<Definition>,
+    phis: Vec<Phi>,
+    inputs: Vec<Definition>,
+    needs_phi: Vec<bool>,
+}
+
+impl<'a> SsaPlan<'a> {
+    /// `accesses` must follow the dominator tree's preorder, and the order of each block.
+    pub fn new(function: &Function, variables: usize, accesses: &'a [Access]) -> Self {
+        let seen = vec![Definition::Initial; accesses.len()];
+        let mut plan = Self { accesses, seen, phis: Vec::new(), inputs: Vec::new(), needs_phi: vec![false; variables] };
+        plan.place_phis(function);
+        plan.rename(function);
+        plan.mark_needed(function);
+        plan
+    }
+
+    pub fn needs_phi(&self, variable: u32) -> bool {
+        self.needs_phi[variable as usize]
+    }
+
+    fn place_phis(&mut self, function: &Function) {
+        let dominators = function.dominators();
+        let pairs: Vec<(u32, Access)> = self.accesses.iter().map(|&access| (access.variable, access)).collect();
+        let by_variable = Lists::group(self.needs_phi.len(), &pairs);
+        let mut frontiers = None;
+        let (mut placed_for, mut queued_for) = (function.block_map(u32::MAX), function.block_map(u32::MAX));
+        let mut pending = Vec::new();
+        for variable in 0..self.needs_phi.len() as u32 {
+            let accesses = by_variable.get(variable as usize);
+            let [first, .., last] = accesses else {
+                if accesses.first().is_none_or(|only| only.kind != AccessKind::Update) {
+                    continue;
+                }
+                pending.push(accesses[0].block);
+                self.spread(function, variable, function.entry(), &mut pending, &mut frontiers, &mut placed_for);
+                continue;
+            };
+            let starts_afresh = first.kind == AccessKind::Write && dominators.dominates(first.block, last.block);
+            let scope = if starts_afresh { first.block } else { function.entry() };
+            let writes = accesses.iter().filter(|access| access.kind != AccessKind::Read && access.block != scope);
+            pending.extend(
+                writes
+                    .map(|write| write.block)
+                    .filter(|&block| std::mem::replace(&mut queued_for[block], variable) != variable),
+            );
+            self.spread(function, variable, scope, &mut pending, &mut frontiers, &mut placed_for);
+        }
+    }
+
+    /// Places a variable's phis on the iterated frontier of the `pending` blocks, below `scope`.
+    fn spread(
+        &mut self,
+        function: &Function,
+        variable: u32,
+        scope: Block,
+        pending: &mut Vec<Block>,
+        frontiers: &mut Option<Lists<Block>>,
+        placed_for: &mut crate::BlockMap<u32>,
+    ) {
+        let dominators = function.dominators();
+        while let Some(written) = pending.pop() {
+            for &block in
+                frontiers.get_or_insert_with(|| dominance_frontiers(function, dominators)).get(written.index())
+            {
+                if dominators.strictly_dominates(scope, block)
+                    && std::mem::replace(&mut placed_for[block], variable) != variable
+                {
+                    self.phis.push(Phi { variable, block, first_input: self.inputs.len(), is_needed: false });
+                    self.inputs.extend(function.predecessors(block).iter().map(|_| Definition::Initial));
+                    pending.push(block);
+                }
+            }
+        }
+    }
+
+    fn rename(&mut self, function: &Function) {
+        let dominators = function.dominators();
+        let pairs: Vec<(u32, u32)> =
+            self.phis.iter().zip(0..).map(|(phi, number)| (phi.block.index() as u32, number)).collect();
+        let phis_at = Lists::group(function.block_count(), &pairs);
+        let joins = dominators.preorder().iter().filter(|block| !phis_at.get(block.index()).is_empty());
+        let edges = joins.flat_map(|&to| {
+            function.predecessors(to).iter().enumerate().map(move |(index, from)| (from.index() as u32, (to, index)))
+        });
+        let edges_from = Lists::group(function.block_count(), &edges.collect::<Vec<_>>());
+
+        let mut current = vec![Definition::Initial; self.needs_phi.len()];
+        let mut undo: Vec<(Block, u32, Definition)> = Vec::new();
+        let mut accesses = self.accesses.iter().zip(0..).peekable();
+        for &block in dominators.preorder() {
+            while let Some((_, variable, earlier)) = undo.pop_if(|entry| !dominators.dominates(entry.0, block)) {
+                current[variable as usize] = earlier;
+            }
+            for &phi in phis_at.get(block.index()) {
+                let variable = self.phis[phi as usize].variable;
+                undo.push((block, variable, std::mem::replace(&mut current[variable as usize], Definition::Phi(phi))));
+            }
+            while let Some((access, number)) = accesses.next_if(|entry| entry.0.block == block) {
+                let slot = &mut current[access.variable as usize];
+                self.seen[number as usize] = *slot;
+                if access.kind != AccessKind::Read {
+                    undo.push((block, access.variable, std::mem::replace(slot, Definition::Access(number))));
+                }
+            }
+            for &(to, index) in edges_from.get(block.index()) {
+                for phi in phis_at.get(to.index()).iter().map(|&phi| &self.phis[phi as usize]) {
+                    self.inputs[phi.first_input + index] = current[phi.variable as usize];
+                }
+            }
+        }
+        debug_assert!(accesses.next().is_none());
+    }
+
+    fn mark_needed(&mut self, function: &Function) {
+        let mut pending = Vec::new();
+        for (_, &seen) in self.accesses.iter().zip(&self.seen).filter(|entry| entry.0.kind != AccessKind::Write) {
+            let mut next = Some(seen);
+            while let Some(definition) = next {
+                if let Definition::Phi(number) = definition
+                    && let phi = &mut self.phis[number as usize]
+                    && !phi.is_needed
+                {
+                    (phi.is_needed, self.needs_phi[phi.variable as usize]) = (true, true);
+                    pending
+                        .extend_from_slice(&self.inputs[phi.first_input..][..function.predecessors(phi.block).len()]);
+                }
+                next = pending.pop();
+            }
+        }
+    }
+
+    /// Makes the phis, and calls `rewrite` with each access's index and, unless it is a write, the value that it sees.
+    /// For a write or an update, `rewrite` returns the new value. Variables given as `None` are left alone.
+    /// Returns the phis with their variables.
+    pub fn apply(
+        &self,
+        editor: &mut Editor<'_>,
+        variables: &[Option<SsaVariable>],
+        mut rewrite: impl FnMut(&mut Editor<'_>, usize, Option<Value>) -> Option<Value>,
+    ) -> Vec<(u32, Value)> {
+        let mut phi_values = vec![None; self.phis.len()];
+        for (phi, slot) in self.phis.iter().zip(&mut phi_values).rev().filter(|entry| entry.0.is_needed) {
+            let Some(SsaVariable { ty, notes, .. }) = variables[phi.variable as usize] else { continue };
+            // The type only holds the inputs' places until they are known.
+            let placeholders = SmallVec::<[Value; 4]>::from_elem(ty, editor.predecessors(phi.block).len());
+            let value = editor.add_phi(phi.block, ty, &placeholders);
+            editor.set_notes(value, notes);
+            *slot = Some(value);
+        }
+
+        let mut written = vec![None; self.accesses.len()];
+        let value_of = |editor: &mut Editor<'_>, written: &[Option<Value>], definition, variable: SsaVariable| {
+            let value = match definition {
+                Definition::Initial => variable.initial,
+                Definition::Access(number) => written[number as usize],
+                Definition::Phi(number) => phi_values[number as usize],
+            };
+            value.unwrap_or_else(|| editor.globals.undef(variable.ty))
+        };
+        for (number, access) in self.accesses.iter().enumerate() {
+            let Some(variable) = variables[access.variable as usize] else { continue };
+            let seen =
+                (access.kind != AccessKind::Write).then(|| value_of(editor, &written, self.seen[number], variable));
+            written[number] = rewrite(editor, number, seen);
+        }
+
+        let mut made = Vec::new();
+        for (phi, &value) in self.phis.iter().zip(&phi_values) {
+            let (Some(value), Some(variable)) = (value, variables[phi.variable as usize]) else { continue };
+            for index in 0..editor.predecessors(phi.block).len() {
+                let input = value_of(editor, &written, self.inputs[phi.first_input + index], variable);
+                editor.set_arg(value, index, input);
+            }
+            made.push((phi.variable, value));
+        }
+        made
+    }
+}
+
+fn dominance_frontiers(function: &Function, dominators: &Dominators) -> Lists<Block> {
+    let mut pairs = Vec::new();
+    let mut last_join = function.block_map(None);
+    for &join in dominators.preorder().iter().filter(|&&block| function.predecessors(block).len() > 1) {
+        for &pred in function.predecessors(join).iter().filter(|&&pred| dominators.is_reachable(pred)) {
+            let mut runner = Some(pred);
+            while let Some(block) =
+                runner.filter(|&block| runner != dominators.parent(join) && last_join[block] != Some(join))
+            {
+                last_join[block] = Some(join);
+                pairs.push((block.index() as u32, join));
+                runner = dominators.parent(block);
+            }
+        }
+    }
+    Lists::group(function.block_count(), &pairs)
+}

@@ -1,0 +1,165 @@
+//! Restoring the structured rules after edges have been removed.
+
+use super::Editor;
+use crate::function::BlockData;
+use crate::{Block, BlockMap, Header};
+use spvopt_format::{Op, SelectionControl};
+
+impl Editor<'_> {
+    /// Does the work that earlier edits have left: see the [module's documentation](super).
+    pub fn tidy(&mut self) {
+        if self.function.is_untidy {
+            let reached = self.reached_blocks();
+            let choiceless = self.review_branches(&reached);
+            self.remove_unreached(&reached);
+            if !choiceless.is_empty() {
+                self.dissolve_selections(choiceless);
+            }
+            self.function.is_untidy = false;
+        }
+        self.resolve_aliases();
+    }
+
+    fn reached_blocks(&self) -> BlockMap<bool> {
+        let mut reached = self.block_map(false);
+        reached[self.entry()] = true;
+        let mut pending = vec![self.entry()];
+        while let Some(block) = pending.pop() {
+            pending.extend(self.successors(block).iter().filter(|&&next| !std::mem::replace(&mut reached[next], true)));
+        }
+        reached
+    }
+
+    /// Drops the declarations that are plainly of no use, and returns the other selections that have one way to go.
+    fn review_branches(&mut self, reached: &BlockMap<bool>) -> Vec<Block> {
+        let mut choiceless = Vec::new();
+        for block in (0..self.block_count()).map(Block::new).filter(|&block| reached[block]) {
+            if let (Op::BranchConditional, &[first, second]) = (self.terminator(block).op(), self.successors(block))
+                && first == second
+            {
+                self.jump(block, first);
+            }
+            let Some(header) = self.header(block) else { continue };
+            let op = self.terminator(block).op();
+            let is_choiceless = !header.is_loop() && op == Op::Branch;
+            let is_whole = reached[header.merge] && header.continue_target.is_none_or(|target| reached[target]);
+            let is_useless = if self.is_structured() { is_choiceless && !is_whole } else { is_choiceless || !is_whole };
+            if is_useless || self.successors(block).is_empty() {
+                self.set_header(block, None);
+            } else if is_choiceless {
+                choiceless.push(block);
+            }
+        }
+        choiceless
+    }
+
+    fn remove_unreached(&mut self, reached: &BlockMap<bool>) {
+        let unreached: Vec<Block> = self.blocks().filter(|&block| !reached[block]).collect();
+        for &block in &unreached {
+            if self.header(block).is_some() {
+                self.set_header(block, None);
+            }
+        }
+        let (stubs, others): (Vec<Block>, Vec<Block>) = unreached.iter().partition(|&&block| self.is_bare_stub(block));
+        if !others.is_empty() {
+            self.reshape();
+            self.empty_blocks(&others);
+        }
+        let kept: Vec<Block> = others.into_iter().filter(|&block| !self.is_removed_block(block)).chain(stubs).collect();
+        for &stub in &kept {
+            let Some(header) = self.continue_of(stub) else { continue };
+            if self.successors(stub).is_empty() {
+                self.jump(stub, header);
+            }
+            for phi in self.phi_values(header) {
+                if self.body().phi_input(phi, stub).is_some_and(|input| input.is_local()) {
+                    let undef = self.undef_like(phi);
+                    self.set_phi_input(phi, stub, undef);
+                }
+            }
+        }
+        if kept.iter().any(|&stub| self.continue_of(stub).is_none()) {
+            self.lead_stubs_to_latches(&kept);
+        }
+    }
+
+    /// Whether an unreachable block is declared by a header, and holds only what that takes.
+    fn is_bare_stub(&self, block: Block) -> bool {
+        let terminator = self.terminator(block);
+        self.first(block) == Some(terminator.value())
+            && match self.continue_of(block) {
+                Some(header) => self.successors(block) == [header],
+                None => self.merge_of(block).is_some() && terminator.op() == Op::Unreachable,
+            }
+    }
+
+    /// Cuts unreachable blocks off. Those that a header declares are left with only `OpUnreachable`.
+    fn empty_blocks(&mut self, blocks: &[Block]) {
+        let mut is_emptied = self.block_map(false);
+        let mut targets = Vec::new();
+        for &block in blocks {
+            is_emptied[block] = true;
+            targets.extend(std::mem::take(&mut self.function.data_mut(block).succs));
+            let is_kept = self.is_declared(block);
+            let terminator = self.terminator(block).value();
+            while let Some(value) = self.first(block).filter(|&value| !is_kept || value != terminator) {
+                self.remove(value);
+            }
+            if is_kept {
+                self.function.arena.rewrite(terminator, Op::Unreachable, &[], &[]);
+                self.set_location(terminator, crate::LocationId::NONE);
+            } else {
+                *self.function.data_mut(block) = BlockData { removed: true, ..BlockData::default() };
+            }
+        }
+        targets.sort_unstable();
+        targets.dedup();
+        for target in targets {
+            self.retain_predecessors(target, |pred| !is_emptied[pred]);
+        }
+    }
+
+    /// Every path through a continue construct must end at the back edge, even one that is never taken.
+    fn lead_stubs_to_latches(&mut self, stubs: &[Block]) {
+        let constructs = self.constructs().clone();
+        for &stub in stubs.iter().filter(|&&stub| constructs.around(stub).under_continue) {
+            let nesting = constructs.around(stub);
+            let Some(parent) = nesting.header.filter(|_| self.successors(stub).is_empty()) else { continue };
+            let is_latch = nesting.in_continue && nesting.loop_header == Some(parent);
+            let target = self.header(parent).filter(|_| !is_latch).map_or(parent, |header| header.merge);
+            self.jump(stub, target);
+        }
+    }
+
+    /// Deals with selections that always go one way, whose merge blocks are still reached.
+    ///
+    /// ```text
+    /// one exit, at the end        the declaration goes
+    /// conditional exits           it moves to the first of them
+    /// exits from nested code      it stays, as a switch with only a default
+    /// ```
+    fn dissolve_selections(&mut self, mut headers: Vec<Block>) {
+        let (order, constructs) = (self.order().clone(), self.constructs().clone());
+        headers.sort_unstable_by_key(|&header| std::cmp::Reverse(order.position(header)));
+        let mut is_dissolved = self.block_map(false);
+        for header in headers {
+            let Some(Header { merge, .. }) = self.header(header) else { continue };
+            let is_nested = |&exit: &Block| {
+                let mut around = std::iter::successors(Some(exit), |&block| constructs.around(block).header);
+                around.find(|&block| {
+                    block == header || self.header(block).is_some() || block != exit && !is_dissolved[block]
+                }) != Some(header)
+            };
+            if self.predecessors(merge).iter().any(is_nested) {
+                self.enter_wrapper(header, self.successors(header)[0]);
+                continue;
+            }
+            self.set_header(header, None);
+            let first_exit = self.predecessors(merge).iter().copied().min_by_key(|&exit| order.position(exit));
+            match first_exit.filter(|&exit| self.successors(exit).len() > 1) {
+                Some(exit) => self.set_header(exit, Some(Header::selection(merge, SelectionControl::None))),
+                None => is_dissolved[header] = true,
+            }
+        }
+    }
+}

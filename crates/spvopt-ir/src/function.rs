@@ -1,0 +1,435 @@
+//! A function: a graph of blocks, each a linked list of instructions.
+
+use crate::analysis::{Cache, Constructs, Dominators, Order};
+use crate::arena::{Arena, Span};
+use crate::{Block, BlockMap, Globals, Inst, Notes, Query, Value, ValueMap};
+use smallvec::SmallVec;
+use spvopt_format::{LoopControl, Op, SelectionControl};
+use std::{ops::Deref, sync::Arc};
+
+/// What a block's `OpSelectionMerge` or `OpLoopMerge` declares.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Header {
+    pub merge: Block,
+    /// Only a loop has one.
+    pub continue_target: Option<Block>,
+    pub(crate) control: u32,
+    pub(crate) parameters: Span,
+}
+
+impl Header {
+    pub fn selection(merge: Block, control: SelectionControl) -> Self {
+        Self { merge, continue_target: None, control: control.0, parameters: Span::default() }
+    }
+
+    /// A loop whose control has no parameters.
+    pub fn of_loop(merge: Block, continue_target: Block, control: LoopControl) -> Self {
+        Self { merge, continue_target: Some(continue_target), control: control.0, parameters: Span::default() }
+    }
+
+    /// The same declaration with another merge block.
+    pub fn merging_at(self, merge: Block) -> Self {
+        Self { merge, ..self }
+    }
+
+    /// The same loop with another continue target.
+    pub fn continuing_at(self, continue_target: Block) -> Self {
+        Self { continue_target: Some(continue_target), ..self }
+    }
+
+    #[inline]
+    pub fn is_loop(self) -> bool {
+        self.continue_target.is_some()
+    }
+
+    pub fn loop_control(self) -> LoopControl {
+        LoopControl(if self.is_loop() { self.control } else { 0 })
+    }
+
+    pub fn selection_control(self) -> SelectionControl {
+        SelectionControl(if self.is_loop() { 0 } else { self.control })
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct BlockData {
+    pub first: Option<Value>,
+    pub last: Option<Value>,
+    pub preds: SmallVec<[Block; 4]>,
+    pub succs: SmallVec<[Block; 4]>,
+    pub header: Option<Header>,
+    pub merge_of: Option<Block>,
+    pub continue_of: Option<Block>,
+    pub notes: Notes,
+    pub id: u32,
+    pub position: u32,
+    pub removed: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Function {
+    pub(crate) value: Value,
+    pub(crate) arena: Arena,
+    pub(crate) blocks: Vec<BlockData>,
+    pub(crate) entry: Block,
+    pub(crate) parameters: Vec<Value>,
+    pub(crate) variables: Vec<Value>,
+    pub(crate) is_structured: bool,
+    pub(crate) is_frozen: bool,
+    pub(crate) has_aliases: bool,
+    /// Whether an edit may have left blocks unreachable or a selection without a choice.
+    pub(crate) is_untidy: bool,
+    /// Whether the blocks' numbering is no longer a valid order to write them in.
+    pub(crate) is_reshaped: bool,
+    pub(crate) revision: u64,
+    pub(crate) cache: Cache,
+}
+
+impl Function {
+    pub(crate) fn new(value: Value, is_structured: bool) -> Self {
+        Self {
+            value,
+            arena: Arena::default(),
+            blocks: Vec::new(),
+            entry: Block::new(0),
+            parameters: Vec::new(),
+            variables: Vec::new(),
+            is_structured,
+            is_frozen: false,
+            has_aliases: false,
+            is_untidy: true,
+            is_reshaped: false,
+            revision: 0,
+            cache: Cache::default(),
+        }
+    }
+
+    /// Its `OpFunction`, a global value whose type is the return type.
+    pub fn value(&self) -> Value {
+        self.value
+    }
+
+    pub fn has_body(&self) -> bool {
+        !self.blocks.is_empty()
+    }
+
+    /// Whether it holds an instruction that the grammar lacks, and so must stay as it is.
+    pub fn is_frozen(&self) -> bool {
+        self.is_frozen
+    }
+
+    /// Whether passes may change its body.
+    pub fn is_editable(&self) -> bool {
+        self.has_body() && !self.is_frozen
+    }
+
+    /// Whether the rules of structured control flow bind it. In a kernel, merge declarations are only hints.
+    pub fn is_structured(&self) -> bool {
+        self.is_structured
+    }
+
+    /// A number that grows with every edit.
+    pub fn revision(&self) -> u64 {
+        self.revision
+    }
+
+    pub fn entry(&self) -> Block {
+        self.entry
+    }
+
+    pub fn parameters(&self) -> &[Value] {
+        &self.parameters
+    }
+
+    pub fn variables(&self) -> impl Iterator<Item = Value> + Clone {
+        self.variables.iter().copied().filter(|&variable| !self.arena.inst(variable).is_removed())
+    }
+
+    /// One more than the largest index of a local value. Removed ones count.
+    pub fn value_count(&self) -> usize {
+        self.arena.records.len()
+    }
+
+    /// One more than the largest index of a block. Removed ones count.
+    pub fn block_count(&self) -> usize {
+        self.blocks.len()
+    }
+
+    pub fn value_map<T: Clone>(&self, default: T) -> ValueMap<T> {
+        ValueMap::new(self.value_count(), default)
+    }
+
+    pub fn block_map<T: Clone>(&self, default: T) -> BlockMap<T> {
+        BlockMap::new(self.block_count(), default)
+    }
+
+    /// All blocks, in the order that they were made. [`Function::order`] follows control flow.
+    pub fn blocks(&self) -> impl DoubleEndedIterator<Item = Block> + Clone {
+        self.blocks.iter().enumerate().filter(|(_, data)| !data.removed).map(|(index, _)| Block::new(index))
+    }
+
+    /// All parameters, variables and instructions, in the order that they were made. This is the quickest walk.
+    pub fn all_insts(&self) -> impl Iterator<Item = Inst<'_>> + Clone {
+        (0..self.value_count()).map(|index| self.arena.inst(Value::local(index))).filter(|inst| !inst.is_removed())
+    }
+
+    #[inline]
+    pub(crate) fn data(&self, block: Block) -> &BlockData {
+        &self.blocks[block.index()]
+    }
+
+    #[inline]
+    pub(crate) fn data_mut(&mut self, block: Block) -> &mut BlockData {
+        &mut self.blocks[block.index()]
+    }
+
+    #[inline]
+    pub fn is_removed_block(&self, block: Block) -> bool {
+        self.data(block).removed
+    }
+
+    /// The instructions of a block, its terminator last.
+    #[inline]
+    pub fn insts(&self, block: Block) -> impl Iterator<Item = Inst<'_>> + Clone {
+        let inst = |value| self.arena.inst(value);
+        std::iter::successors(self.data(block).first.map(inst), move |previous| previous.record.next.map(inst))
+    }
+
+    #[inline]
+    pub fn phis(&self, block: Block) -> impl Iterator<Item = Inst<'_>> + Clone {
+        self.insts(block).take_while(|inst| inst.op() == Op::Phi)
+    }
+
+    /// The phis of a block, as a list that outlives edits.
+    pub fn phi_values(&self, block: Block) -> SmallVec<[Value; 8]> {
+        self.phis(block).map(Inst::value).collect()
+    }
+
+    #[inline]
+    pub fn has_phis(&self, block: Block) -> bool {
+        self.phis(block).next().is_some()
+    }
+
+    #[inline]
+    pub fn first(&self, block: Block) -> Option<Value> {
+        self.data(block).first
+    }
+
+    /// The first instruction after the phis.
+    pub fn first_after_phis(&self, block: Block) -> Value {
+        self.insts(block).find(|inst| inst.op() != Op::Phi).expect("a block ends with a terminator").value()
+    }
+
+    #[inline]
+    pub fn terminator(&self, block: Block) -> Inst<'_> {
+        self.arena.inst(self.data(block).last.expect("a block ends with a terminator"))
+    }
+
+    /// The next instruction in the block. One that was removed remembers what followed it then.
+    #[inline]
+    pub fn next(&self, value: Value) -> Option<Value> {
+        self.arena.records[value.index()].next
+    }
+
+    #[inline]
+    pub fn previous(&self, value: Value) -> Option<Value> {
+        self.arena.records[value.index()].prev
+    }
+
+    /// The blocks that branch here, each once.
+    #[inline]
+    pub fn predecessors(&self, block: Block) -> &[Block] {
+        &self.data(block).preds
+    }
+
+    /// The terminator's targets in operand order, repeats included.
+    #[inline]
+    pub fn successors(&self, block: Block) -> &[Block] {
+        &self.data(block).succs
+    }
+
+    /// Where `from` stands among the predecessors of `to`, and so among the inputs of its phis.
+    #[inline]
+    pub fn edge_index(&self, from: Block, to: Block) -> Option<usize> {
+        self.predecessors(to).iter().rposition(|&pred| pred == from)
+    }
+
+    #[inline]
+    pub fn header(&self, block: Block) -> Option<Header> {
+        self.data(block).header
+    }
+
+    #[inline]
+    pub fn is_loop_header(&self, block: Block) -> bool {
+        self.header(block).is_some_and(Header::is_loop)
+    }
+
+    /// The literals that follow a loop's control mask.
+    pub fn loop_parameters(&self, header: Header) -> &[u32] {
+        &self.arena.literals[header.parameters.range()]
+    }
+
+    /// The header whose merge block this is.
+    #[inline]
+    pub fn merge_of(&self, block: Block) -> Option<Block> {
+        self.data(block).merge_of
+    }
+
+    /// The loop header whose continue target this is.
+    #[inline]
+    pub fn continue_of(&self, block: Block) -> Option<Block> {
+        self.data(block).continue_of
+    }
+
+    /// Whether some header names this block as its merge block or continue target.
+    #[inline]
+    pub fn is_declared(&self, block: Block) -> bool {
+        self.merge_of(block).or(self.continue_of(block)).is_some()
+    }
+
+    pub fn block_notes(&self, block: Block) -> Notes {
+        self.data(block).notes
+    }
+
+    /// The id that a block's label had in the input.
+    pub fn block_id(&self, block: Block) -> Option<u32> {
+        Some(self.data(block).id).filter(|&id| id != 0)
+    }
+
+    /// The position of a block's label in the input, counting instructions from 1.
+    pub fn block_position(&self, block: Block) -> Option<usize> {
+        Some(self.data(block).position as usize).filter(|&position| position != 0)
+    }
+
+    /// The blocks in an order that follows control flow. Like the analyses below, it is kept until control flow
+    /// changes; a clone of the `Arc` is a snapshot that outlives edits.
+    pub fn order(&self) -> &Arc<Order> {
+        self.cache.order.get_or_init(|| Arc::new(Order::new(self)))
+    }
+
+    pub fn dominators(&self) -> &Arc<Dominators> {
+        self.cache.dominators.get_or_init(|| Arc::new(Dominators::new(self)))
+    }
+
+    pub fn constructs(&self) -> &Arc<Constructs> {
+        self.cache.constructs.get_or_init(|| Arc::new(Constructs::new(self)))
+    }
+
+    /// Puts an instruction that is in no block into `block`, before another or at the end.
+    #[inline]
+    pub(crate) fn link(&mut self, value: Value, block: Block, before: Option<Value>) {
+        let (records, data) = (&mut self.arena.records, &mut self.blocks[block.index()]);
+        let prev = match before {
+            Some(next) => records[next.index()].prev.replace(value),
+            None => data.last.replace(value),
+        };
+        match prev {
+            Some(prev) => records[prev.index()].next = Some(value),
+            None => data.first = Some(value),
+        }
+        let record = &mut records[value.index()];
+        (record.block, record.prev, record.next) = (Some(block), prev, before);
+    }
+
+    #[inline]
+    pub(crate) fn unlink(&mut self, value: Value) {
+        let records = &mut self.arena.records;
+        let record = &mut records[value.index()];
+        let Some(block) = record.block.take() else { return };
+        let (prev, next, data) = (record.prev, record.next, &mut self.blocks[block.index()]);
+        *prev.map_or(&mut data.first, |prev| &mut records[prev.index()].next) = next;
+        *next.map_or(&mut data.last, |next| &mut records[next.index()].prev) = prev;
+    }
+
+    /// The instruction behind a local or global value, following aliases.
+    #[inline]
+    pub(crate) fn lookup<'a>(&'a self, globals: &'a Globals, mut value: Value) -> Inst<'a> {
+        loop {
+            let inst = if value.is_global() { &globals.arena } else { &self.arena }.inst(value);
+            match inst.record.replacement() {
+                Some(replacement) => value = replacement,
+                None => return inst,
+            }
+        }
+    }
+}
+
+/// A function together with the globals that it refers to, for reading.
+#[derive(Clone, Copy)]
+pub struct Body<'a> {
+    pub globals: &'a Globals,
+    pub function: &'a Function,
+}
+
+impl Query for Body<'_> {
+    #[inline]
+    fn globals(&self) -> &Globals {
+        self.globals
+    }
+
+    #[inline]
+    fn inst(&self, value: Value) -> Inst<'_> {
+        self.function.lookup(self.globals, value)
+    }
+}
+
+impl Deref for Body<'_> {
+    type Target = Function;
+
+    #[inline]
+    fn deref(&self) -> &Function {
+        self.function
+    }
+}
+
+impl Body<'_> {
+    /// The value that a phi takes when control comes from `from`.
+    pub fn phi_input(&self, phi: Value, from: Block) -> Option<Value> {
+        let phi = self.inst(phi);
+        Some(self.resolve(phi.args()[self.edge_index(from, phi.block()?)?]))
+    }
+
+    /// The values of a switch's cases, zero-extended, each with its target.
+    pub fn cases(&self, block: Block) -> impl Iterator<Item = (u64, Block)> {
+        let switch = self.terminator(block);
+        let width = switch.args().first().and_then(|&selector| self.value_type(selector).width()).unwrap_or(32);
+        let value = move |words: &[u32]| {
+            crate::integer::truncate(words.iter().rev().fold(0, |high, &word| high << 32 | u64::from(word)), width)
+        };
+        switch
+            .literals()
+            .chunks(width.div_ceil(32).max(1) as usize)
+            .map(value)
+            .zip(self.successors(block).iter().copied().skip(1))
+    }
+
+    /// Where a conditional branch or a switch goes when its operand has these bits.
+    pub fn target_for(&self, block: Block, bits: u64) -> Block {
+        match (self.terminator(block).op(), self.successors(block)) {
+            (Op::BranchConditional, &[if_true, if_false]) => {
+                if bits != 0 {
+                    if_true
+                } else {
+                    if_false
+                }
+            }
+            (_, targets) => self.cases(block).find(|case| case.0 == bits).map_or(targets[0], |case| case.1),
+        }
+    }
+
+    /// Whether a block holds nothing but its terminator and debug information.
+    pub fn is_empty_block(&self, block: Block) -> bool {
+        self.insts(block).all(|inst| inst.op().is_terminator() || self.is_debug_info(inst.value()))
+    }
+
+    /// The number of instructions that a block is written as, debug information aside.
+    pub fn block_size(&self, block: Block) -> usize {
+        let label_and_merge = 1 + usize::from(self.header(block).is_some());
+        label_and_merge + self.insts(block).filter(|inst| !self.is_debug_info(inst.value())).count()
+    }
+
+    /// The number of instructions in all blocks, debug information aside.
+    pub fn size(&self) -> usize {
+        self.blocks().map(|block| self.block_size(block)).sum()
+    }
+}

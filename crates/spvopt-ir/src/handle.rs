@@ -1,0 +1,156 @@
+//! Typed 32-bit handles, and dense tables indexed by them.
+
+use std::{fmt, num::NonZeroU32, ops};
+
+const GLOBAL: u32 = 1 << 31;
+
+/// An instruction, and the result that it defines. A local value means something only within its function.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Value(NonZeroU32);
+
+impl Value {
+    #[inline]
+    pub(crate) fn local(index: usize) -> Self {
+        Self(NonZeroU32::MIN.saturating_add(index as u32))
+    }
+
+    #[inline]
+    pub(crate) fn global(index: usize) -> Self {
+        Self(Self::local(index).0 | GLOBAL)
+    }
+
+    #[inline]
+    pub fn is_global(self) -> bool {
+        self.0.get() & GLOBAL != 0
+    }
+
+    #[inline]
+    pub fn is_local(self) -> bool {
+        !self.is_global()
+    }
+
+    /// Its place in its arena. Values are numbered in the order that they were made.
+    #[inline]
+    pub fn index(self) -> usize {
+        ((self.0.get() & !GLOBAL) - 1) as usize
+    }
+}
+
+impl fmt::Debug for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}", if self.is_global() { "g" } else { "v" }, self.index())
+    }
+}
+
+/// A basic block of one function.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Block(NonZeroU32);
+
+impl Block {
+    #[inline]
+    pub(crate) fn new(index: usize) -> Self {
+        Self(NonZeroU32::MIN.saturating_add(index as u32))
+    }
+
+    /// Blocks are numbered in the order that they were made, which after loading is the module's order.
+    #[inline]
+    pub fn index(self) -> usize {
+        (self.0.get() - 1) as usize
+    }
+}
+
+impl fmt::Debug for Block {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "b{}", self.index())
+    }
+}
+
+/// A table with an entry for every handle: reading one that was never written gives the default.
+#[derive(Clone, Debug, Default)]
+struct Table<T> {
+    entries: Vec<T>,
+    default: T,
+}
+
+impl<T: Clone> Table<T> {
+    fn new(length: usize, default: T) -> Self {
+        Self { entries: vec![default.clone(); length], default }
+    }
+
+    #[inline]
+    fn get(&self, index: usize) -> &T {
+        self.entries.get(index).unwrap_or(&self.default)
+    }
+
+    #[inline]
+    fn get_mut(&mut self, index: usize) -> &mut T {
+        if index >= self.entries.len() {
+            self.grow(index);
+        }
+        &mut self.entries[index]
+    }
+
+    #[cold]
+    fn grow(&mut self, index: usize) {
+        self.entries.resize((index + 1).max(self.entries.len() * 3 / 2), self.default.clone());
+    }
+}
+
+/// A dense table over values that grows on demand.
+///
+/// Writing to a global value's entry costs space for all the globals, so a pass that runs on each function should
+/// write only to local ones. Reading is free for both.
+#[derive(Clone, Debug, Default)]
+pub struct ValueMap<T> {
+    tables: [Table<T>; 2],
+}
+
+impl<T: Clone> ValueMap<T> {
+    /// A table with room for the first `locals` local values.
+    pub fn new(locals: usize, default: T) -> Self {
+        Self { tables: [Table::new(locals, default.clone()), Table::new(0, default)] }
+    }
+}
+
+impl<T: Clone> ops::Index<Value> for ValueMap<T> {
+    type Output = T;
+
+    #[inline]
+    fn index(&self, value: Value) -> &T {
+        self.tables[usize::from(value.is_global())].get(value.index())
+    }
+}
+
+impl<T: Clone> ops::IndexMut<Value> for ValueMap<T> {
+    #[inline]
+    fn index_mut(&mut self, value: Value) -> &mut T {
+        self.tables[usize::from(value.is_global())].get_mut(value.index())
+    }
+}
+
+/// A dense table over the blocks of a function that grows on demand.
+#[derive(Clone, Debug, Default)]
+pub struct BlockMap<T>(Table<T>);
+
+impl<T: Clone> BlockMap<T> {
+    /// A table with room for the first `blocks` blocks.
+    pub fn new(blocks: usize, default: T) -> Self {
+        Self(Table::new(blocks, default))
+    }
+}
+
+impl<T: Clone> ops::Index<Block> for BlockMap<T> {
+    type Output = T;
+
+    #[inline]
+    fn index(&self, block: Block) -> &T {
+        self.0.get(block.index())
+    }
+}
+
+impl<T: Clone> ops::IndexMut<Block> for BlockMap<T> {
+    #[inline]
+    fn index_mut(&mut self, block: Block) -> &mut T {
+        self.0.get_mut(block.index())
+    }
+}

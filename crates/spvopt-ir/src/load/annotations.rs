@@ -1,0 +1,108 @@
+//! Attaching names and decorations to their targets.
+
+use super::{Definition, Loader, Result, fail};
+use crate::{Annotation, Notes, Query, Type, Value};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use spvopt_format::{Op, binary::Instruction};
+
+/// The most decorations that groups may expand to.
+const MAX_GROUP_EXPANSION: usize = 1 << 20;
+
+impl<'a> Loader<'a> {
+    pub(super) fn attach_annotations(&mut self) -> Result<()> {
+        let annotations = std::mem::take(&mut self.annotations);
+        let mut groups: FxHashMap<u32, Vec<&Instruction<'a>>> = FxHashMap::default();
+        for instruction in &annotations {
+            match (instruction.op, instruction.operands) {
+                (Op::DecorationGroup | Op::GroupDecorate | Op::GroupMemberDecorate, _) => self.module.had_groups = true,
+                (
+                    Op::MemberName | Op::MemberDecorate | Op::MemberDecorateString | Op::MemberDecorateIdEXT,
+                    operands,
+                ) => {
+                    if let &[target, member, ref rest @ ..] = operands {
+                        self.attach(instruction.op, target, Some(member), rest, instruction.line)?;
+                    }
+                }
+                (op, &[target, ..]) if self.ids.get(target) == Definition::Group => {
+                    groups.entry(target).or_default().extend((op != Op::Name).then_some(instruction));
+                }
+                (op, &[target, ref rest @ ..]) => self.attach(op, target, None, rest, instruction.line)?,
+                _ => {}
+            }
+        }
+
+        let mut expansion = 0;
+        for instruction in
+            annotations.iter().filter(|found| matches!(found.op, Op::GroupDecorate | Op::GroupMemberDecorate))
+        {
+            let Some((&group, targets)) = instruction.operands.split_first() else { continue };
+            if self.ids.get(group) != Definition::Group {
+                return fail(instruction.line, format_args!("%{group} is not a decoration group"));
+            }
+            let decorations = groups.get(&group).map_or(&[][..], Vec::as_slice);
+            expansion += decorations.len() * targets.len();
+            if expansion > MAX_GROUP_EXPANSION {
+                return fail(instruction.line, format_args!("groups expand to over {MAX_GROUP_EXPANSION} decorations"));
+            }
+            for target in targets.chunks(if instruction.op == Op::GroupDecorate { 1 } else { 2 }) {
+                let (target, member) = (target[0], target.get(1).copied());
+                self.notes_of(target, member, instruction.line)?;
+                for decoration in decorations {
+                    let op = match (decoration.op, member) {
+                        (op, None) => op,
+                        (Op::DecorateString, _) => Op::MemberDecorateString,
+                        (Op::DecorateId, _) => Op::MemberDecorateIdEXT,
+                        _ => Op::MemberDecorate,
+                    };
+                    self.attach(op, target, member, &decoration.operands[1..], decoration.line)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds the annotation whose words after the target and the member are `words`.
+    fn attach(&mut self, op: Op, target: u32, member: Option<u32>, words: &[u32], position: usize) -> Result<()> {
+        let has_ids = matches!(op, Op::DecorateId | Op::MemberDecorateIdEXT);
+        let (literals, ids) = words.split_at(if has_ids { words.len().min(1) } else { words.len() });
+        let args = ids.iter().map(|&id| self.global(id, position)).collect::<Result<SmallVec<[Value; 2]>>>()?;
+        let annotation = Annotation { op, member, args: &args, literals };
+        let Some(mut notes) = self.notes_of(target, member, position)?.copied() else { return Ok(()) };
+        let list = if annotation.is_name() { &mut notes.names } else { &mut notes.decorations };
+        *list = self.module.globals.annotation_pool.add(*list, annotation, position as u32);
+        if let Some(slot) = self.notes_of(target, None, position)? {
+            *slot = notes;
+        }
+        Ok(())
+    }
+
+    /// Where a target keeps its annotations. What became an attachment itself keeps none.
+    fn notes_of(&mut self, target: u32, member: Option<u32>, position: usize) -> Result<Option<&mut Notes>> {
+        if let Some(member) = member {
+            let ty = self.global(target, position)?;
+            match self.module.globals.ty(ty) {
+                Type::Struct { members } if member as usize >= members.len() && !self.continues_structs() => {
+                    return fail(position, format_args!("the struct %{target} has no member {member}"));
+                }
+                Type::Struct { .. } => {}
+                _ => return fail(position, format_args!("%{target} has no members: it is not a struct type")),
+            }
+        }
+        Ok(Some(match self.ids.get(target) {
+            Definition::Local(owner, value) => {
+                &mut self.module.functions[owner as usize].arena.records[value.index()].notes
+            }
+            Definition::Label(owner, block) => &mut self.module.functions[owner as usize].data_mut(block).notes,
+            Definition::Location => return Ok(None),
+            _ => {
+                let value = self.global(target, position)?;
+                &mut self.module.globals.arena.records[value.index()].notes
+            }
+        }))
+    }
+
+    fn continues_structs(&self) -> bool {
+        self.module.globals.has_capability(spvopt_format::Capability::LongCompositesINTEL)
+    }
+}

@@ -1,0 +1,121 @@
+//! A whole module.
+
+use crate::{Body, Editor, Function, Globals, Query, Unknown, Value};
+use spvopt_format::{FunctionControl, Op};
+
+#[derive(Clone, Debug)]
+pub struct Module {
+    pub globals: Globals,
+    pub(crate) functions: Vec<Function>,
+    pub(crate) generator: u32,
+    pub(crate) schema: u32,
+    pub(crate) input_bound: u32,
+    /// One more than the largest id that the input uses.
+    pub(crate) first_free_id: u32,
+    pub(crate) unknown: Vec<Unknown>,
+    pub(crate) has_opaque_ids: bool,
+    pub(crate) had_groups: bool,
+    pub(crate) renumbers: bool,
+}
+
+impl Module {
+    pub fn functions(&self) -> &[Function] {
+        &self.functions
+    }
+
+    /// The function at an index of [`Module::functions`], for reading.
+    pub fn body(&self, index: usize) -> Body<'_> {
+        Body { globals: &self.globals, function: &self.functions[index] }
+    }
+
+    pub fn bodies(&self) -> impl Iterator<Item = Body<'_>> + Clone {
+        self.functions.iter().map(|function| Body { globals: &self.globals, function })
+    }
+
+    /// Opens an [editable](Function::is_editable) function.
+    pub fn edit(&mut self, index: usize) -> Editor<'_> {
+        Editor::open(&mut self.globals, &mut self.functions[index])
+    }
+
+    /// Opens one function for editing, and another for copying from.
+    pub fn edit_with(&mut self, index: usize, source: usize) -> (Editor<'_>, &Function) {
+        let [function, source] = self.functions.get_disjoint_mut([index, source]).expect("two different functions");
+        (Editor::open(&mut self.globals, function), source)
+    }
+
+    /// Runs `edit` on each editable function.
+    pub fn edit_each(&mut self, mut edit: impl FnMut(&mut Editor<'_>)) {
+        for function in self.functions.iter_mut().filter(|function| function.is_editable()) {
+            edit(&mut Editor::open(&mut self.globals, function));
+        }
+    }
+
+    /// Adds a function whose entry block is `OpUnreachable`, and returns its index.
+    pub fn add_function(&mut self, result: Value, parameters: &[Value], control: FunctionControl) -> usize {
+        let ty = self.globals.function_type(result, parameters);
+        let value = Value::global(self.globals.arena.push(Op::Function, Some(result), &[ty], &[control.0]));
+        let mut function = Function::new(value, self.globals.is_structured());
+        let mut parameter = |&ty| Value::local(function.arena.push(Op::FunctionParameter, Some(ty), &[], &[]));
+        function.parameters = parameters.iter().map(&mut parameter).collect();
+        function.is_untidy = false;
+        Editor::open(&mut self.globals, &mut function).add_block();
+        self.functions.push(function);
+        self.functions.len() - 1
+    }
+
+    /// Removes the functions that `keep` rejects. Later functions' indices shift.
+    pub fn retain_functions(&mut self, mut keep: impl FnMut(&Function) -> bool) {
+        self.functions.retain(|function| {
+            let is_kept = keep(function);
+            if !is_kept {
+                self.globals.remove(function.value);
+            }
+            is_kept
+        });
+    }
+
+    /// Rewrites every use of a replaced global value.
+    pub fn resolve_aliases(&mut self) {
+        if !self.globals.has_aliases {
+            return;
+        }
+        self.globals.resolve_aliases();
+        for function in &mut self.functions {
+            let types = function.arena.records.iter_mut().filter_map(|record| record.ty.as_mut());
+            for value in types.chain(&mut function.arena.args).filter(|value| value.is_global()) {
+                *value = self.globals.resolve(*value);
+            }
+        }
+    }
+
+    /// Whether anything was edited since loading.
+    pub fn is_changed(&self) -> bool {
+        self.globals.changed || self.functions.iter().any(|function| function.revision > 0)
+    }
+
+    /// The id bound in the input's header.
+    pub fn input_bound(&self) -> u32 {
+        self.input_bound
+    }
+
+    /// What the input holds that the grammar lacks.
+    pub fn unknown(&self) -> &[Unknown] {
+        &self.unknown
+    }
+
+    /// Makes the output drop the input's decoration groups, which any other change also does.
+    pub fn flatten_decoration_groups(&mut self) {
+        self.globals.changed |= self.had_groups;
+    }
+
+    /// Whether ids may be changed. They may not while an unknown instruction could hold one.
+    pub fn allows_renumbering(&self) -> bool {
+        !self.has_opaque_ids
+    }
+
+    /// Makes the writer number all results afresh, from 1 and without gaps, if that is allowed.
+    pub fn renumber_on_write(&mut self) {
+        self.renumbers = self.allows_renumbering();
+        self.globals.changed |= self.renumbers;
+    }
+}

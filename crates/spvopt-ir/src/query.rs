@@ -1,0 +1,263 @@
+//! Reading instructions, types and constants.
+
+use crate::{Contents, Form, Globals, Inst, Marks, Type, Value, integer};
+use spvopt_format::{Capability, DebugOp, Decoration, ExtSet, Glsl, Op, StorageClass, Version};
+
+/// Questions about values. [`Globals`] answers for global ones; a body or an editor also for its function's.
+///
+/// Every question follows aliases, so it is about whatever has replaced the value.
+pub trait Query {
+    fn globals(&self) -> &Globals;
+
+    fn inst(&self, value: Value) -> Inst<'_>;
+
+    /// The value itself, or what has replaced it.
+    #[inline]
+    fn resolve(&self, value: Value) -> Value {
+        self.inst(value).value()
+    }
+
+    #[inline]
+    fn op(&self, value: Value) -> Op {
+        self.inst(value).op()
+    }
+
+    #[inline]
+    fn form(&self, value: Value) -> Form<'_> {
+        self.inst(value).form()
+    }
+
+    /// The result type of a value.
+    #[inline]
+    fn type_of(&self, value: Value) -> Option<Value> {
+        self.inst(value).ty()
+    }
+
+    /// The view of a type.
+    #[inline]
+    fn ty(&self, ty: Value) -> Type<'_> {
+        Type::of(self.inst(ty))
+    }
+
+    /// The view of a value's result type.
+    #[inline]
+    fn value_type(&self, value: Value) -> Type<'_> {
+        self.type_of(value).map_or(Type::Other, |ty| self.ty(ty))
+    }
+
+    /// A vector's component type, or the type itself.
+    #[inline]
+    fn scalar_type(&self, ty: Value) -> Value {
+        match self.ty(ty) {
+            Type::Vector { component, .. } => component,
+            _ => ty,
+        }
+    }
+
+    /// A vector's number of components, or one.
+    #[inline]
+    fn lanes(&self, ty: Value) -> u32 {
+        match self.ty(ty) {
+            Type::Vector { count, .. } => count,
+            _ => 1,
+        }
+    }
+
+    /// How many parts a composite type has, if that is known before specialization.
+    fn part_count(&self, ty: Value) -> Option<u32> {
+        match self.ty(ty) {
+            Type::Vector { count, .. } | Type::Matrix { count, .. } => Some(count),
+            Type::Array { length, .. } => self.scalar(length)?.try_into().ok(),
+            Type::Struct { members } => Some(members.len() as u32),
+            _ => None,
+        }
+    }
+
+    /// The type of a composite's part, unless the index is known to be out of range.
+    fn part_type(&self, ty: Value, index: u32) -> Option<Value> {
+        match self.ty(ty) {
+            Type::Vector { component: part, count } | Type::Matrix { column: part, count } => {
+                (index < count).then_some(part)
+            }
+            Type::Array { element, length } => {
+                self.scalar(length).is_none_or(|n| u64::from(index) < n).then_some(element)
+            }
+            Type::RuntimeArray { element } | Type::Cooperative { component: element } => Some(element),
+            Type::Struct { members } => members.get(index as usize).copied(),
+            _ => None,
+        }
+    }
+
+    /// The type that a pointer value points to.
+    #[inline]
+    fn pointee(&self, pointer: Value) -> Option<Value> {
+        match self.value_type(pointer) {
+            Type::Pointer { pointee, .. } => pointee,
+            _ => None,
+        }
+    }
+
+    /// The storage class of a pointer value.
+    #[inline]
+    fn storage_class(&self, pointer: Value) -> Option<StorageClass> {
+        match self.value_type(pointer) {
+            Type::Pointer { storage, .. } => Some(storage),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    fn contents(&self, ty: Value) -> Contents {
+        self.globals().contents.get(ty.index()).copied().unwrap_or_default()
+    }
+
+    /// Whether a type holds 8- or 16-bit numbers that the module may only load, store, copy and convert.
+    #[inline]
+    fn is_storage_only(&self, ty: Value) -> bool {
+        let (contents, globals) = (self.contents(ty), self.globals());
+        let lacks = |content, capability| contents.contains(content) && !globals.has_capability(capability);
+        lacks(Contents::INT8, Capability::Int8)
+            || lacks(Contents::INT16, Capability::Int16)
+            || lacks(Contents::HALF, Capability::Float16)
+    }
+
+    /// Whether a value of this type may pass through a phi.
+    fn allows_phi(&self, ty: Value) -> bool {
+        let (contents, has) = (self.contents(ty), |capability| self.globals().has_capability(capability));
+        if contents.intersects(Contents::HANDLE | Contents::OPAQUE) || self.is_storage_only(ty) {
+            return false;
+        }
+        if !contents.contains(Contents::POINTER) || has(Capability::Addresses) {
+            return true;
+        }
+        match self.ty(ty) {
+            Type::Pointer { storage: StorageClass::StorageBuffer, .. } => {
+                has(Capability::VariablePointersStorageBuffer)
+            }
+            Type::Pointer { storage: StorageClass::Workgroup, .. } => has(Capability::VariablePointers),
+            _ => false,
+        }
+    }
+
+    /// Whether `OpSelect` may choose between values of this type. Before 1.4 a vector needs a vector condition.
+    fn allows_select(&self, ty: Value) -> bool {
+        self.allows_phi(ty)
+            && !self.contents(ty).intersects(Contents::COOPERATIVE | Contents::RUNTIME_ARRAY)
+            && match self.ty(ty) {
+                Type::Matrix { .. } | Type::Array { .. } | Type::Struct { .. } => {
+                    self.globals().version() >= Version::v1(4)
+                }
+                Type::Pointer { .. } | Type::Vector { .. } => true,
+                other => other.is_scalar(),
+            }
+    }
+
+    /// Whether a value is a constant that specialization cannot change.
+    #[inline]
+    fn is_constant(&self, value: Value) -> bool {
+        matches!(
+            self.op(value),
+            Op::Constant
+                | Op::ConstantTrue
+                | Op::ConstantFalse
+                | Op::ConstantNull
+                | Op::ConstantComposite
+                | Op::ConstantCompositeReplicateEXT
+        )
+    }
+
+    #[inline]
+    fn is_undef(&self, value: Value) -> bool {
+        self.op(value) == Op::Undef
+    }
+
+    /// The bits of a constant Boolean, integer or float, zero-extended.
+    #[inline]
+    fn scalar(&self, value: Value) -> Option<u64> {
+        let inst = self.inst(value);
+        match inst.op() {
+            Op::ConstantTrue => Some(1),
+            Op::ConstantFalse => Some(0),
+            Op::ConstantNull => self.ty(inst.ty()?).is_scalar().then_some(0),
+            Op::Constant => match *inst.literals() {
+                [word] if word < 0x80 => Some(word.into()),
+                [word] => Some(integer::truncate(word.into(), self.ty(inst.ty()?).width()?)),
+                [low, high] => Some(u64::from(high) << 32 | u64::from(low)),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
+    /// The bits of a constant scalar, or of every component of a constant vector whose components are equal.
+    fn splat(&self, value: Value) -> Option<u64> {
+        let inst = self.inst(value);
+        let is_vector = || matches!(self.value_type(value), Type::Vector { .. });
+        match inst.op() {
+            Op::ConstantNull if is_vector() => Some(0),
+            Op::ConstantComposite | Op::ConstantCompositeReplicateEXT if is_vector() => {
+                let (&first, rest) = inst.args().split_first()?;
+                self.scalar(first).filter(|&bits| rest.iter().all(|&other| self.scalar(other) == Some(bits)))
+            }
+            _ => self.scalar(value),
+        }
+    }
+
+    /// An extended instruction's set, number and id operands.
+    #[inline]
+    fn extended(&self, value: Value) -> Option<(ExtSet, u32, &[Value])> {
+        let inst = self.inst(value);
+        if !inst.op().is_extended() {
+            return None;
+        }
+        let (&import, operands) = inst.args().split_first()?;
+        Some((self.globals().ext_set(import)?, *inst.literals().first()?, operands))
+    }
+
+    /// A GLSL.std.450 instruction and its operands.
+    #[inline]
+    fn glsl(&self, value: Value) -> Option<(Glsl, &[Value])> {
+        self.extended(value)
+            .and_then(|(set, number, operands)| (set == ExtSet::Glsl).then_some((Glsl(number), operands)))
+    }
+
+    /// An instruction of a debug-information set and its id operands. Its uses are weak: they keep no code alive.
+    #[inline]
+    fn debug_info(&self, value: Value) -> Option<(DebugOp, &[Value])> {
+        self.extended(value)
+            .and_then(|(set, number, operands)| set.is_debug_info().then_some((DebugOp(number), operands)))
+    }
+
+    #[inline]
+    fn is_debug_info(&self, value: Value) -> bool {
+        self.debug_info(value).is_some()
+    }
+
+    #[inline]
+    fn marks(&self, value: Value) -> Marks {
+        self.globals().marks_in(self.inst(value).notes().decorations)
+    }
+
+    /// The literal operands of one of a value's decorations.
+    fn decoration(&self, value: Value, decoration: Decoration) -> Option<&[u32]> {
+        self.globals().find_decoration(self.inst(value).notes().decorations, None, decoration)
+    }
+
+    /// The operand of a decoration that has one, such as `Binding`.
+    fn decoration_word(&self, value: Value, decoration: Decoration) -> Option<u32> {
+        self.decoration(value, decoration)?.first().copied()
+    }
+
+    fn name(&self, value: Value) -> Option<String> {
+        self.globals().name_in(self.inst(value).notes().names)
+    }
+
+    /// How to call a value in a message: `%name`, or `%id`.
+    fn describe(&self, value: Value) -> String {
+        match (self.name(value).filter(|name| !name.is_empty()), self.inst(value).id()) {
+            (Some(name), _) => format!("%{name}"),
+            (None, Some(id)) => format!("%{id}"),
+            (None, None) => format!("an {}", self.op(value)),
+        }
+    }
+}

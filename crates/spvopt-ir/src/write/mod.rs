@@ -1,0 +1,221 @@
+//! IR to words. Results keep their input ids, and new ones are numbered here.
+
+mod body;
+mod declarations;
+mod locations;
+
+use crate::{Annotation, Globals, Inst, Location, LocationId, Module, Notes, Query, Section, Value, ValueMap};
+use spvopt_format::binary::{self, Header, MAX_INSTRUCTION_WORDS, string_length};
+use spvopt_format::grammar::{Signature, Tail};
+use spvopt_format::{ExtSet, Op, OperandKind};
+
+/// Why a module cannot be written.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum WriteError {
+    #[error("the optimized module needs an id bound of {needed}, above the limit of {limit}; raise --max-id-bound")]
+    IdBound { needed: u32, limit: u32 },
+    #[error("the optimized module needs an {0} of more than 65535 words")]
+    TooLong(Op),
+}
+
+impl Module {
+    /// The module's words. If its ids would pass `max_id_bound`, they are all renumbered to fit.
+    pub fn write(&self, max_id_bound: u32) -> Result<Vec<u32>, WriteError> {
+        match Writer::new(self, self.renumbers).write(self, max_id_bound) {
+            Err(WriteError::IdBound { .. }) if !self.renumbers && self.allows_renumbering() => {
+                Writer::new(self, true).write(self, max_id_bound)
+            }
+            result => result,
+        }
+    }
+}
+
+struct Writer<'a> {
+    globals: &'a Globals,
+    out: Vec<u32>,
+    names: Vec<u32>,
+    decorations: Vec<u32>,
+    /// The ids given out so far, to globals and to the current function's values.
+    global_ids: ValueMap<u32>,
+    local_ids: Vec<u32>,
+    next_id: u32,
+    renumbers: bool,
+    /// The location that the last line and scope instructions put in force, and its handle if it has one.
+    location: Location,
+    location_id: Option<LocationId>,
+    too_long: Option<Op>,
+}
+
+impl<'a> Writer<'a> {
+    fn new(module: &'a Module, renumbers: bool) -> Self {
+        let instructions: usize = module.functions.iter().map(|function| function.value_count()).sum();
+        Self {
+            globals: &module.globals,
+            out: Vec::with_capacity(4 * (instructions + module.globals.value_count())),
+            names: Vec::new(),
+            decorations: Vec::new(),
+            global_ids: ValueMap::default(),
+            local_ids: Vec::new(),
+            next_id: if renumbers { 1 } else { module.first_free_id },
+            renumbers,
+            location: Location::default(),
+            location_id: Some(LocationId::NONE),
+            too_long: None,
+        }
+    }
+
+    fn write(mut self, module: &Module, max_id_bound: u32) -> Result<Vec<u32>, WriteError> {
+        self.out.extend([0; binary::HEADER_WORDS]);
+        for section in Section::ALL.into_iter().take_while(|&section| section < Section::ModuleProcessed) {
+            self.globals.section(section).for_each(|inst| self.instruction(inst));
+        }
+        let names_at = self.out.len();
+        self.globals.section(Section::ModuleProcessed).for_each(|inst| self.instruction(inst));
+        let decorations_at = self.out.len();
+        self.declarations();
+        module.functions.iter().for_each(|function| self.function(function));
+        for inst in self.globals.section(Section::Trailer) {
+            self.line(inst.location());
+            self.instruction(inst);
+        }
+
+        if let Some(op) = self.too_long {
+            return Err(WriteError::TooLong(op));
+        }
+        if self.next_id > max_id_bound {
+            return Err(WriteError::IdBound { needed: self.next_id, limit: max_id_bound });
+        }
+        let Module { generator, schema, .. } = *module;
+        let header = Header { version: self.globals.version, generator, bound: self.next_id, schema };
+        self.out[..binary::HEADER_WORDS].copy_from_slice(&header.to_words());
+        self.names.extend_from_slice(&self.out[names_at..decorations_at]);
+        self.names.extend_from_slice(&self.decorations);
+        self.out.splice(names_at..decorations_at, self.names);
+        Ok(self.out)
+    }
+
+    fn fresh_id(&mut self) -> u32 {
+        let id = self.next_id;
+        self.next_id = id.saturating_add(1);
+        id
+    }
+
+    /// The id to write for a result that had `input_id`, or zero if it must be given a new one.
+    fn kept_id(&self, input_id: u32) -> u32 {
+        if self.renumbers { 0 } else { input_id }
+    }
+
+    #[inline]
+    fn id(&mut self, value: Value) -> u32 {
+        let id = if value.is_global() { self.global_ids[value] } else { self.local_ids[value.index()] };
+        if id != 0 { id } else { self.assign_id(value) }
+    }
+
+    fn assign_id(&mut self, value: Value) -> u32 {
+        if value.is_local() {
+            self.local_ids[value.index()] = self.fresh_id();
+            return self.local_ids[value.index()];
+        }
+        let kept = self.kept_id(self.globals.arena.inst(value).record.id);
+        self.global_ids[value] = if kept != 0 { kept } else { self.fresh_id() };
+        self.global_ids[value]
+    }
+
+    #[inline]
+    fn push_id(&mut self, value: Value) {
+        let id = self.id(value);
+        self.out.push(id);
+    }
+
+    /// Begins an instruction with its type and result, and returns where it starts.
+    #[inline]
+    fn begin(&mut self, inst: Inst<'_>) -> usize {
+        let start = self.out.len();
+        self.out.push(0);
+        if let Some(ty) = inst.ty() {
+            self.push_id(ty);
+        }
+        if inst.ty().is_some() || inst.op().info().is_some_and(|info| info.has_result) {
+            let id = self.id(inst.value());
+            self.out.push(id);
+            self.annotate(id, inst.notes());
+        }
+        start
+    }
+
+    #[inline]
+    fn end(&mut self, start: usize, op: Op) {
+        let length = self.out.len() - start;
+        if length > MAX_INSTRUCTION_WORDS {
+            self.too_long = Some(op);
+        }
+        self.out[start] = binary::first_word(op, length);
+    }
+
+    /// Writes an instruction that names no label.
+    #[inline]
+    fn instruction(&mut self, inst: Inst<'_>) {
+        let start = self.begin(inst);
+        let (args, literals) = (inst.args(), inst.literals());
+        if args.is_empty() || literals.is_empty() || inst.op().info().is_some_and(|info| info.tail == Tail::Integers) {
+            args.iter().for_each(|&arg| self.push_id(arg));
+            self.out.extend(literals.iter().copied());
+        } else {
+            self.interleave(inst.op(), args, literals);
+        }
+        self.end(start, inst.op());
+    }
+
+    /// Writes ids and literals in the order that the grammar gives.
+    fn interleave(&mut self, op: Op, mut args: &[Value], mut literals: &[u32]) {
+        let mut signature = Signature::of(op);
+        let import = args[0];
+        while let ([arg, later_args @ ..], &[word, ..]) = (args, literals) {
+            let length = match signature.take() {
+                Some(kind) if kind.is_id() => {
+                    self.push_id(*arg);
+                    args = later_args;
+                    continue;
+                }
+                Some(OperandKind::LiteralString) => string_length(literals).unwrap_or(literals.len()),
+                Some(OperandKind::LiteralExtInstInteger) => {
+                    signature.follow_extended(self.globals.ext_set(import).unwrap_or(ExtSet::Unknown), word);
+                    1
+                }
+                Some(kind) => {
+                    signature.follow(kind, word);
+                    1
+                }
+                None => break,
+            };
+            self.out.extend(literals.split_off(..length).unwrap_or_default().iter().copied());
+        }
+        args.iter().for_each(|&arg| self.push_id(arg));
+        self.out.extend(literals.iter().copied());
+    }
+
+    #[inline]
+    fn annotate(&mut self, target: u32, notes: Notes) {
+        if notes != Notes::default() {
+            self.write_notes(target, notes);
+        }
+    }
+
+    fn write_notes(&mut self, target: u32, notes: Notes) {
+        for list in [notes.names, notes.decorations] {
+            let entries: smallvec::SmallVec<[Annotation<'_>; 4]> = self.globals.annotations(list).collect();
+            for entry in entries.into_iter().rev() {
+                let ids: smallvec::SmallVec<[u32; 2]> = entry.args.iter().map(|&arg| self.id(arg)).collect();
+                let out = if entry.is_name() { &mut self.names } else { &mut self.decorations };
+                let length = 2 + usize::from(entry.member.is_some()) + entry.literals.len() + ids.len();
+                out.extend([binary::first_word(entry.op, length), target]);
+                out.extend(entry.member);
+                out.extend(entry.literals.iter().copied().chain(ids));
+            }
+        }
+    }
+
+    fn global(&self, value: Value) -> Inst<'a> {
+        self.globals.inst(value)
+    }
+}

@@ -1,0 +1,5 @@
+//! Passes over calls and returns.
+
+use crate::table::Entry;
+
+pub const PASSES: &[Entry] = &[];

@@ -1,0 +1,5 @@
+//! Passes over constants and specialization constants.
+
+use crate::table::Entry;
+
+pub const PASSES: &[Entry] = &[];

@@ -1,0 +1,5 @@
+//! Passes over branches and blocks.
+
+use crate::table::Entry;
+
+pub const PASSES: &[Entry] = &[];

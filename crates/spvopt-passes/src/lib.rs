@@ -1,0 +1,22 @@
+//! The passes and pipelines of the optimizer.
+//!
+//! This crate is internal to `spvopt`: its interface may change in any release.
+//!
+//! A pass is a function in a file, in the folder of its family. Each family's `mod.rs` lists its flags, and
+//! [`table`] joins the lists.
+
+mod calls;
+mod constants;
+mod control;
+mod fold;
+mod loops;
+mod memory;
+mod module;
+mod options;
+mod pipeline;
+mod resources;
+pub mod table;
+mod values;
+
+pub use options::Options;
+pub use table::{Pass, PassError};

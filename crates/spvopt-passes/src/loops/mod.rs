@@ -1,0 +1,5 @@
+//! Passes over loops.
+
+use crate::table::Entry;
+
+pub const PASSES: &[Entry] = &[];

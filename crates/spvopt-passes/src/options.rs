@@ -1,0 +1,27 @@
+//! The settings that apply to every pass of a run.
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Options {
+    /// Allows only floating-point rewrites that are exact for every input.
+    pub strict_floats: bool,
+    /// Keeps unused variables that have a binding.
+    pub preserve_bindings: bool,
+    /// Keeps unused variables that an entry point lists.
+    pub preserve_interface: bool,
+    /// Keeps unused specialization constants that have an id.
+    pub preserve_spec_constants: bool,
+    /// The most instructions that one loop may be unrolled to.
+    pub unroll_limit: usize,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            strict_floats: false,
+            preserve_bindings: false,
+            preserve_interface: false,
+            preserve_spec_constants: false,
+            unroll_limit: 200_000,
+        }
+    }
+}

@@ -1,0 +1,5 @@
+//! The pipelines.
+
+use crate::table::Entry;
+
+pub const PASSES: &[Entry] = &[];

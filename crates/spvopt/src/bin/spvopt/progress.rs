@@ -1,0 +1,53 @@
+//! What an optimizing run says on standard error: warnings, `--print-all` and `--time-report`.
+
+use spvopt::{DisassembleOptions, Error, Event};
+use std::io::{self, Write};
+use std::time::{Duration, Instant};
+
+#[derive(Debug, Default)]
+pub struct Progress {
+    pub is_quiet: bool,
+    pub prints_modules: bool,
+    pub reports_times: bool,
+    started: Option<Instant>,
+    times: Vec<(String, Duration)>,
+}
+
+impl Progress {
+    pub fn observe(&mut self, event: Event<'_>) {
+        match event {
+            Event::Warning { message, .. } if !self.is_quiet => say(&format!("warning: {message}\n")),
+            Event::BeforePass { name, module, .. } => {
+                if self.prints_modules {
+                    print_module(&format!("before pass {name}"), module.words());
+                }
+                self.started = self.reports_times.then(Instant::now);
+            }
+            Event::AfterPass { name, .. } => {
+                self.times.extend(self.started.map(|start| (name.to_owned(), start.elapsed())))
+            }
+            _ => {}
+        }
+    }
+
+    pub fn finish(&self, output: &[u32]) {
+        if self.prints_modules {
+            print_module("after last pass", Ok(output.to_vec()));
+        }
+        if self.reports_times {
+            let total = ("total".to_owned(), self.times.iter().map(|entry| entry.1).sum());
+            let row = |(name, time): &(String, Duration)| format!("{name:40}{:10.3} ms\n", time.as_secs_f64() * 1e3);
+            say(&self.times.iter().chain([&total]).map(row).collect::<String>());
+        }
+    }
+}
+
+fn print_module(when: &str, words: Result<Vec<u32>, Error>) {
+    let text = words.and_then(|words| spvopt::disassemble(&words, &DisassembleOptions::new()));
+    say(&format!("; IR {when}\n{}\n", text.unwrap_or_else(|error| format!("; {error}"))));
+}
+
+/// Diagnostics are not worth failing a run for, so a closed standard error is ignored.
+fn say(text: &str) {
+    _ = io::stderr().write_all(text.as_bytes());
+}

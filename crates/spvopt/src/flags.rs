@@ -1,0 +1,67 @@
+//! The pass flags: listing them, and turning one into passes.
+
+use crate::{Error, ErrorKind};
+use spvopt_passes::Pass;
+use spvopt_passes::table::{self, Entry};
+
+/// A flag that names a pass or a pipeline.
+///
+/// ```
+/// let unroll = spvopt::PassFlag::find("--merge-blocks").unwrap();
+/// assert_eq!(unroll.family(), "Control flow");
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct PassFlag {
+    family: &'static str,
+    entry: &'static Entry,
+}
+
+impl PassFlag {
+    /// Every flag, family by family.
+    pub fn all() -> impl Iterator<Item = Self> {
+        table::FAMILIES.iter().flat_map(|&(family, entries)| entries.iter().map(move |entry| Self { family, entry }))
+    }
+
+    /// Looks a flag up, with or without its dashes.
+    pub fn find(flag: &str) -> Option<Self> {
+        Self::all().find(|known| known.entry.name == flag.trim_start_matches('-'))
+    }
+
+    /// The flag with its dashes, such as `-O` or `--loop-unroll`.
+    pub fn flag(self) -> String {
+        format!("{}{}", if self.entry.name.starts_with('O') { "-" } else { "--" }, self.entry.name)
+    }
+
+    /// What the help calls its argument, if it takes one.
+    pub fn argument(self) -> Option<&'static str> {
+        self.entry.argument().map(|argument| argument.placeholder)
+    }
+
+    /// The argument that applies when none is given, if it may be left out.
+    pub fn default_argument(self) -> Option<&'static str> {
+        self.entry.argument()?.default
+    }
+
+    /// The title of its group of passes.
+    pub fn family(self) -> &'static str {
+        self.family
+    }
+
+    /// What it does, in one line.
+    pub fn summary(self) -> &'static str {
+        self.entry.description.lines().next().unwrap_or_default()
+    }
+
+    /// What it does, in full.
+    pub fn description(self) -> &'static str {
+        self.entry.description
+    }
+}
+
+/// The passes that a flag such as `--loop-unroll-partial=4` stands for.
+pub(crate) fn passes_for(flag: &str) -> Result<Vec<Pass>, Error> {
+    let (name, argument) = flag.split_once('=').map_or((flag, None), |(name, argument)| (name, Some(argument)));
+    let invalid = |message| Error::new(ErrorKind::InvalidOption, message);
+    let known = PassFlag::find(name).ok_or_else(|| invalid(format!("unknown pass '{name}'")))?;
+    known.entry.instantiate(argument).map_err(|error| invalid(format!("{} {error}", known.flag())))
+}
