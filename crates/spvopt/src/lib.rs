@@ -19,6 +19,7 @@ mod flags;
 mod optimize;
 mod text;
 mod validate;
+mod verify;
 
 pub use environment::TargetEnv;
 pub use error::{Error, ErrorKind};
@@ -27,3 +28,4 @@ pub use flags::PassFlag;
 pub use optimize::{Event, FloatMode, Optimizer, Snapshot, optimize};
 pub use text::{AssembleOptions, DisassembleOptions, assemble, disassemble};
 pub use validate::{ValidateOptions, validate};
+pub use verify::{Coverage, Difference, Verdict, VerifyOptions, verify};

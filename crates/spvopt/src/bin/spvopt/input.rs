@@ -23,6 +23,11 @@ impl Input {
         Ok(())
     }
 
+    /// Reads a file besides the main input. With `-`, it too is standard input.
+    pub fn read_file(path: impl Into<PathBuf>) -> Result<Vec<u8>> {
+        Self(Some(path.into())).read()
+    }
+
     pub fn read(&self) -> Result<Vec<u8>> {
         match self.0.as_ref().filter(|path| path.as_os_str() != "-") {
             Some(path) => {

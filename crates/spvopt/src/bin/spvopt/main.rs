@@ -1,6 +1,7 @@
 //! The command line: a thin user of the library, with a file for each subcommand.
 
 mod assemble;
+mod buffers;
 mod disassemble;
 mod input;
 mod link_names;
@@ -8,6 +9,8 @@ mod optimize;
 mod output;
 mod progress;
 mod report;
+mod run;
+mod verify;
 
 use report::Result;
 use std::{env, ffi::OsString, path::Path, process::ExitCode};
@@ -23,6 +26,8 @@ const TOOLS: &[Tool] = &[
     Tool { subcommand: None, program: Some("spirv-opt"), run: optimize::run },
     Tool { subcommand: Some("as"), program: Some("spirv-as"), run: assemble::run },
     Tool { subcommand: Some("dis"), program: Some("spirv-dis"), run: disassemble::run },
+    Tool { subcommand: Some("run"), program: None, run: run::run },
+    Tool { subcommand: Some("verify"), program: None, run: verify::run },
     Tool { subcommand: Some("link-names"), program: None, run: link_names::run },
 ];
 

@@ -7,13 +7,30 @@ use std::process::ExitCode;
 
 pub type Result<T = ()> = std::result::Result<T, Failure>;
 
-/// What follows `error: ` on standard error.
 #[derive(Debug)]
-pub struct Failure(String);
+pub struct Failure {
+    /// What follows `error: ` on standard error.
+    message: Option<String>,
+    status: u8,
+}
 
 impl Failure {
     pub fn new(message: impl Display) -> Self {
-        Self(format!("{message:#}"))
+        Self { message: Some(format!("{message:#}")), status: 1 }
+    }
+
+    /// An exit status for an outcome that has already been told.
+    pub fn silent(status: u8) -> Self {
+        Self { message: None, status }
+    }
+
+    pub fn with_status(self, status: u8) -> Self {
+        Self { status, ..self }
+    }
+
+    /// Says which file it is about.
+    pub fn in_file(self, path: &std::path::Path) -> Self {
+        Self { message: self.message.map(|message| format!("'{}': {message}", path.display())), ..self }
     }
 }
 
@@ -25,17 +42,17 @@ impl From<spvopt::Error> for Failure {
 
 impl From<lexopt::Error> for Failure {
     fn from(error: lexopt::Error) -> Self {
-        Self(format!("{error} (see --help)"))
+        Self::new(format!("{error} (see --help)"))
     }
 }
 
 pub fn finish(result: Result) -> ExitCode {
     match result {
         Ok(()) => ExitCode::SUCCESS,
-        Err(Failure(message)) => {
+        Err(Failure { message, status }) => {
             // If standard error is closed, the exit status is all that is left to tell.
-            _ = io::stderr().write_all(format!("error: {message}\n").as_bytes());
-            ExitCode::FAILURE
+            _ = message.map(|message| io::stderr().write_all(format!("error: {message}\n").as_bytes()));
+            ExitCode::from(status)
         }
     }
 }

@@ -1,0 +1,259 @@
+//! Variables, pointers, loads, stores and atomics.
+
+use super::arithmetic::{float_operation, integer_operation};
+use super::control::Usage;
+use super::glsl::{self, integer_function};
+use super::{Lowering, MALFORMED, Meaning, NOT_MODELLED, Registers, Value};
+use crate::address::{ELEMENT, PRIVATE};
+use crate::program::{Pure, Refusal, Register, Result, Step, Strictness};
+use crate::scalar::signed;
+use crate::types::{Kind, Leaf, Sequence, TypeId};
+use spvopt_format::{Glsl, MemorySemantics, Op};
+
+const MAX_PRIVATE_BYTES: u64 = 16 << 20;
+
+impl Lowering<'_> {
+    /// Sets aside private memory, and returns its address.
+    pub(super) fn allocate(&mut self, ty: TypeId) -> Result<u64> {
+        let offset = u64::from(self.program.private_size).next_multiple_of(8);
+        let end = offset.saturating_add(self.types[ty].size);
+        if end > MAX_PRIVATE_BYTES {
+            return Err(Refusal("more than 16 MiB of variables in an invocation"));
+        }
+        self.program.private_size = end as u32;
+        Ok(PRIVATE + offset)
+    }
+
+    pub(super) fn variable_contents(&self) -> Result<TypeId> {
+        if let Kind::Pointer { pointee, .. } = self.types[self.result_type()?].kind {
+            Ok(pointee)
+        } else {
+            Err(MALFORMED)
+        }
+    }
+
+    pub(super) fn local_variable(&mut self, operands: &[u32]) -> Result<()> {
+        let ty = self.variable_contents()?;
+        let initializer = operands.get(1).map(|&id| self.value(id)).transpose()?;
+        if self.usage[self.current.line - 1] <= Usage::LoadedOrStored && self.types.registers(ty).is_ok() {
+            let local = self.fresh(ty)?;
+            let initial = initializer.map_or_else(|| self.fresh(ty), Ok)?;
+            self.assign(local, initial)?;
+            return self.define(Meaning::Local(local));
+        }
+        let address = self.allocate(ty)?;
+        self.initialize(address, ty, initializer)?;
+        let pointer = self.constant(address);
+        self.define_result(&[pointer])
+    }
+
+    pub(super) fn initialize(&mut self, address: u64, ty: TypeId, initializer: Option<Value>) -> Result<()> {
+        self.emit(Step::Forget { offset: address as u32, size: self.types[ty].size as u32 });
+        let pointer = self.constant(address);
+        initializer.map_or(Ok(()), |value| self.store(pointer, ty, &value.registers().collect::<Registers>()))
+    }
+
+    pub(super) fn leaves(&mut self, ty: TypeId) -> Result<Vec<Leaf>> {
+        self.types.registers(ty)?;
+        self.spend(self.types.parts(ty))?;
+        self.types.leaves(ty)
+    }
+
+    pub(super) fn load_leaf(&mut self, pointer: Register, Leaf { offset, scalar }: Leaf) -> Register {
+        self.produce(|to| Step::Load { to, pointer, offset, scalar, atomic: false })
+    }
+
+    pub(super) fn store_leaf(&mut self, pointer: Register, Leaf { offset, scalar }: Leaf, from: Register) {
+        self.emit(Step::Store { from, pointer, offset, scalar, atomic: false });
+    }
+
+    pub(super) fn load(&mut self, pointer: Register, ty: TypeId) -> Result<Registers> {
+        Ok(self.leaves(ty)?.into_iter().map(|leaf| self.load_leaf(pointer, leaf)).collect())
+    }
+
+    pub(super) fn store(&mut self, pointer: Register, ty: TypeId, registers: &[Register]) -> Result<()> {
+        let leaves = self.leaves(ty)?;
+        if leaves.len() != registers.len() {
+            return Err(MALFORMED);
+        }
+        leaves.into_iter().zip(registers).for_each(|(leaf, &from)| self.store_leaf(pointer, leaf, from));
+        Ok(())
+    }
+
+    pub(super) fn store_through(&mut self, pointer: Value, registers: &[Register]) -> Result<()> {
+        self.store(pointer.first, self.pointee(pointer)?, registers)
+    }
+
+    pub(super) fn memory(&mut self, op: Op, operands: &[u32]) -> Result<Registers> {
+        match (op, operands) {
+            (Op::Load, &[pointer, ..]) => {
+                if let Meaning::Local(local) = self.meaning(pointer)? {
+                    let copy = self.fresh(local.ty)?;
+                    self.assign(copy, local)?;
+                    return Ok(copy.registers().collect());
+                }
+                let pointer = self.value(pointer)?;
+                return self.load(pointer.first, self.pointee(pointer)?);
+            }
+            (Op::Store, &[pointer, object, ..]) => {
+                let object = self.passed_value(object)?;
+                match self.meaning(pointer)? {
+                    Meaning::Local(local) => self.assign(local, object)?,
+                    _ => self.store_through(self.value(pointer)?, &object.registers().collect::<Registers>())?,
+                }
+            }
+            (Op::CopyMemory, _) => {
+                let [target, source] = self.values(operands)?;
+                let contents = self.load(source.first, self.pointee(source)?)?;
+                self.store_through(target, &contents)?;
+            }
+            (Op::CopyMemorySized, _) => {
+                let [target, source, count] = self.values(operands)?.map(Value::single);
+                self.emit(Step::CopyBytes { target: target?, source: source?, count: count? });
+            }
+            (Op::ArrayLength, &[block, member]) => return self.array_length(self.value(block)?, member),
+            (Op::PtrEqual, _) => {
+                return self.map_integers(operands, (|a, b, _| Some((a == b).into()), Strictness::Plain));
+            }
+            (Op::PtrNotEqual, _) => {
+                return self.map_integers(operands, (|a, b, _| Some((a != b).into()), Strictness::Plain));
+            }
+            (Op::PtrDiff, _) => {
+                let [a, b] = self.values(operands)?;
+                let stride = self.constant(self.element_stride(a)?);
+                let width = self.result_scalar()?.width();
+                let distance = self.field(width, [a.first, b.single()?, stride, stride], |[a, b, stride, _], _| {
+                    let distance = (a.wrapping_sub(b) as i64).checked_div(stride as i64)?;
+                    (a / ELEMENT == b / ELEMENT).then_some(distance as u64)
+                });
+                return Ok([distance][..].into());
+            }
+            _ => return Err(NOT_MODELLED),
+        }
+        Ok(Registers::new())
+    }
+
+    fn array_length(&mut self, block: Value, member: u32) -> Result<Registers> {
+        let array = self.types.part(self.pointee(block)?, member.into()).ok_or(MALFORMED)?;
+        let Kind::Sequence { stride: stride @ 1..ELEMENT, .. } = self.types[array.ty].kind else {
+            return Err(MALFORMED);
+        };
+        let (block, offset, stride) = (block.first, array.offset as u32, stride as u32);
+        Ok([self.produce(|to| Step::ArrayLength { to, block, offset, stride })][..].into())
+    }
+
+    /// The distance from what a pointer points to, to the next one of the same.
+    pub(super) fn element_stride(&self, pointer: Value) -> Result<u64> {
+        let pointee = &self.types[self.pointee(pointer)?];
+        Ok(match (&self.types[pointer.ty].kind, &pointee.kind) {
+            (&Kind::Pointer { stride: Some(stride), .. }, _) => stride,
+            (
+                Kind::Pointer { storage: spvopt_format::StorageClass::StorageBuffer, .. },
+                Kind::Struct { is_block: true, .. },
+            ) => ELEMENT,
+            _ => pointee.size,
+        })
+    }
+
+    pub(super) fn index(&mut self, base: Register, index: Value, count: u32, stride: u64) -> Result<Register> {
+        let (width, index) = (index.scalar.width() as u8, index.single()?);
+        Ok(self.produce(|to| Step::Pure(Pure::Index { to, base, index, width, count, stride })))
+    }
+
+    pub(super) fn access_chain(&mut self, base: u32, element: Option<u32>, indices: &[u32]) -> Result<()> {
+        let base = self.value(base)?;
+        let (mut pointer, mut pointee, mut offset) = (base.first, self.pointee(base)?, 0u64);
+        if let Some(element) = element {
+            pointer = self.index(pointer, self.value(element)?, 0, self.element_stride(base)?)?;
+        }
+        for &index in indices {
+            let index = self.value(index)?;
+            let known = self.known(index.single()?).map(|bits| signed(bits, index.scalar.width()) as u64);
+            if let Some(part) = known.and_then(|known| self.types.part(pointee, known)) {
+                (pointee, offset) = (part.ty, offset.wrapping_add(part.offset));
+                continue;
+            }
+            let Kind::Sequence { shape, element, count, stride } = self.types[pointee].kind else {
+                return Err(MALFORMED);
+            };
+            let count = if shape == Sequence::RuntimeArray { i32::MAX as u32 } else { count as u32 };
+            (pointer, pointee) = (self.index(pointer, index, count, stride)?, element);
+        }
+        let first = match self.known(pointer) {
+            Some(address) => self.constant(address.wrapping_add(offset)),
+            None if offset == 0 => pointer,
+            None => self.integer_by(64, pointer, offset, |a, b, _| a.checked_add(b)),
+        };
+        let result = self.gather(self.result_type()?, &[first])?;
+        self.define(Meaning::Value(Value { pointee: Some(pointee), ..result }))
+    }
+
+    /// No other invocation runs between two steps, so an atomic is a load, an operation and a store.
+    pub(super) fn atomic(&mut self, op: Op, operands: &[u32]) -> Result<Registers> {
+        let &[pointer, _scope, semantics, ref rest @ ..] = operands else { return Err(MALFORMED) };
+        let pointer = self.value(pointer)?;
+        let leaves = self.leaves(self.pointee(pointer)?)?;
+        let pointer = pointer.first;
+        let mut originals = Registers::new();
+        for (component, leaf @ Leaf { offset, scalar }) in (0..).zip(leaves) {
+            let store = |from| Step::Store { from, pointer, offset, scalar, atomic: true };
+            let operand = |this: &Self, id| this.value(id)?.registers().nth(component).ok_or(MALFORMED);
+            if let (Op::AtomicStore, &[value]) = (op, rest) {
+                self.emit(store(operand(self, value)?));
+                continue;
+            }
+            let original = self.produce(|to| Step::Load { to, pointer, offset, scalar, atomic: true });
+            originals.push(original);
+            let updated = match (op, rest) {
+                (Op::AtomicLoad, _) => continue,
+                (Op::AtomicExchange, &[value]) => operand(self, value)?,
+                (Op::AtomicCompareExchange | Op::AtomicCompareExchangeWeak, &[_unequal, value, comparator]) => {
+                    let matches = self.equal(original, operand(self, comparator)?);
+                    self.select(matches, operand(self, value)?, original)
+                }
+                (Op::AtomicIIncrement | Op::AtomicIDecrement, _) => {
+                    let change = if op == Op::AtomicIIncrement { 1 } else { u64::MAX };
+                    self.integer_by(scalar.width(), original, change, |a, b, _| Some(a.wrapping_add(b)))
+                }
+                (_, &[value]) => self.atomic_update(op, leaf, [original, operand(self, value)?]).ok_or(NOT_MODELLED)?,
+                _ => return Err(NOT_MODELLED),
+            };
+            self.emit(store(updated));
+        }
+        self.acquire(semantics);
+        Ok(originals)
+    }
+
+    fn atomic_update(&mut self, op: Op, Leaf { scalar, .. }: Leaf, operands: [Register; 2]) -> Option<Register> {
+        if let crate::Scalar::Float(format) = scalar {
+            let function = match op {
+                Op::AtomicFAddEXT => float_operation(Op::FAdd, format)?,
+                Op::AtomicFMinEXT => glsl::float_function(Glsl::NMin, format)?,
+                Op::AtomicFMaxEXT => glsl::float_function(Glsl::NMax, format)?,
+                _ => return None,
+            };
+            return Some(self.float(format, operands, function));
+        }
+        let operation = match op {
+            Op::AtomicIAdd => integer_operation(Op::IAdd)?,
+            Op::AtomicISub => integer_operation(Op::ISub)?,
+            Op::AtomicAnd => integer_operation(Op::BitwiseAnd)?,
+            Op::AtomicOr => integer_operation(Op::BitwiseOr)?,
+            Op::AtomicXor => integer_operation(Op::BitwiseXor)?,
+            Op::AtomicSMin => integer_function(Glsl::SMin)?,
+            Op::AtomicUMin => integer_function(Glsl::UMin)?,
+            Op::AtomicSMax => integer_function(Glsl::SMax)?,
+            Op::AtomicUMax => integer_function(Glsl::UMax)?,
+            _ => return None,
+        };
+        Some(self.integer_with(operation, [scalar.width(); 2], operands))
+    }
+
+    pub(super) fn acquire(&mut self, semantics: u32) {
+        use MemorySemantics as Semantics;
+        let acquiring = Semantics::Acquire | Semantics::AcquireRelease | Semantics::SequentiallyConsistent;
+        if self.constant_operand(semantics).map_or(true, |bits| Semantics(bits as u32).intersects(acquiring)) {
+            self.emit(Step::Acquire);
+        }
+    }
+}

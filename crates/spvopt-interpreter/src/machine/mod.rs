@@ -1,0 +1,330 @@
+//! Runs a [`Program`], one workgroup at a time.
+//!
+//! Each invocation runs alone until it ends or reaches a step that needs others. When all of a subgroup have stopped,
+//! the ones that are furthest behind take their step together and go on. So invocations meet again at merge blocks,
+//! continue targets and returns, as maximal reconvergence requires.
+
+mod built_in;
+mod invocation;
+mod order;
+mod private;
+mod pure;
+mod shared;
+mod stand_in;
+
+use crate::Error;
+use crate::address::PRIVATE;
+use crate::inputs::Inputs;
+use crate::module::Module;
+use crate::program::{Collective, Program, Span, Team};
+use crate::scalar::Cell;
+pub use built_in::is_computed;
+use invocation::{Invocation, State};
+use private::Private;
+pub use pure::{Floats, evaluate};
+pub use shared::Shared;
+use std::ops::Range;
+
+const MAX_PRIVATE_BYTES: usize = 768 << 20;
+/// The fuel that it takes to give an invocation a turn.
+const TURN_COST: u64 = 8;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cause {
+    Undefined,
+    Unsupported,
+    Fuel,
+}
+
+/// Why a run ended early.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stop {
+    pub cause: Cause,
+    pub what: &'static str,
+    pub line: u32,
+}
+
+impl Stop {
+    pub const fn new(cause: Cause, what: &'static str) -> Self {
+        Self { cause, what, line: 0 }
+    }
+
+    fn at(self, line: u32) -> Self {
+        Self { line, ..self }
+    }
+
+    pub fn to_error(self, module: &Module<'_>, steps: u64) -> Error {
+        let message = || format!("{} at {}", self.what, module.describe(self.line));
+        match self.cause {
+            Cause::Undefined => Error::Undefined(message()),
+            Cause::Unsupported => Error::Unsupported(message()),
+            Cause::Fuel => Error::OutOfFuel(steps),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Dispatch {
+    /// No count is zero.
+    pub count: [u32; 3],
+    /// The workgroups that are run, by their linear index.
+    pub workgroups: Range<u64>,
+}
+
+impl Dispatch {
+    pub fn whole(count: [u32; 3]) -> Self {
+        Self { count, workgroups: 0..count.map(u64::from).into_iter().fold(1, u64::saturating_mul) }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Conditions {
+    pub dispatch: Dispatch,
+    pub fuel: u64,
+    pub floats: Floats,
+    pub survives_races: bool,
+    /// Gives invocations their turns last first.
+    pub is_reversed: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Report {
+    pub stop: Option<Stop>,
+    pub steps: u64,
+    pub turns: u32,
+    /// The first instruction that a stand-in took the place of.
+    pub stand_in_line: Option<u32>,
+}
+
+/// A program, with the storage that its runs reuse.
+pub struct Machine {
+    pub program: Program,
+    /// Which blocks the last run entered.
+    pub reached: Vec<bool>,
+    spare: Vec<Private>,
+    allocated: usize,
+}
+
+/// What all invocations of a run share.
+struct Run<'a> {
+    program: &'a Program,
+    conditions: &'a Conditions,
+    inputs: &'a mut Inputs,
+    shared: &'a mut Shared,
+    reached: &'a mut [bool],
+    spare: &'a mut Vec<Private>,
+    allocated: &'a mut usize,
+    workgroup: u64,
+    report: Report,
+}
+
+impl Machine {
+    pub fn new(program: Program) -> Self {
+        Self { reached: vec![false; program.blocks.len()], program, spare: Vec::new(), allocated: 0 }
+    }
+
+    pub fn invocations(&self) -> u32 {
+        self.program.workgroup_size.iter().product()
+    }
+
+    /// The registers of an invocation of the last run, as it left them.
+    pub fn registers(&self, choice: u64) -> &[Cell] {
+        let index = choice.checked_rem(self.spare.len() as u64);
+        index.map_or(&self.program.registers, |index| &self.spare[index as usize].registers)
+    }
+
+    pub fn run(&mut self, conditions: &Conditions, inputs: &mut Inputs, shared: &mut Shared) -> Report {
+        shared.clear();
+        shared.survives_races = conditions.survives_races;
+        self.reached.fill(false);
+        let mut invocations: Vec<_> = (0..self.invocations()).map(|_| Invocation::new()).collect();
+        let Self { program, reached, spare, allocated } = self;
+        let mut run = Run {
+            program,
+            conditions,
+            inputs,
+            shared,
+            reached,
+            spare,
+            allocated,
+            workgroup: 0,
+            report: Report::default(),
+        };
+        let stop =
+            conditions.dispatch.workgroups.clone().try_for_each(|workgroup| run.workgroup(workgroup, &mut invocations));
+        let report = Report { stop: stop.err(), turns: run.shared.order.now(), ..run.report };
+        let stopped = invocations.into_iter().map(|invocation| invocation.private);
+        self.spare.extend(stopped.filter(|private| !private.registers.is_empty()));
+        report
+    }
+}
+
+impl Run<'_> {
+    #[inline]
+    fn spend(&mut self, steps: u64) -> Result<(), Stop> {
+        self.report.steps = self.report.steps.saturating_add(steps);
+        if self.report.steps > self.conditions.fuel { Err(Stop::new(Cause::Fuel, "no fuel")) } else { Ok(()) }
+    }
+
+    fn workgroup(&mut self, workgroup: u64, invocations: &mut [Invocation]) -> Result<(), Stop> {
+        self.workgroup = workgroup;
+        self.shared.begin_workgroup();
+        // Each invocation takes a turn, so numbers that start from the turn count are not yet in use.
+        self.shared.order.workgroup_start = self.shared.order.now();
+        invocations.iter_mut().for_each(|invocation| invocation.state = State::New);
+        let lanes = self.program.subgroup_size as usize;
+        let (subgroups, mut members) = (invocations.len().div_ceil(lanes), Vec::new());
+        loop {
+            for subgroup in 0..subgroups {
+                let first = lanes * if self.conditions.is_reversed { subgroups - 1 - subgroup } else { subgroup };
+                let end = invocations.len().min(first + lanes);
+                self.subgroup(first, &mut invocations[first..end], &mut members)?;
+            }
+            if !self.rendezvous(Team::Workgroup, invocations, &mut members)? {
+                return Ok(());
+            }
+        }
+    }
+
+    fn subgroup(&mut self, first: usize, lanes: &mut [Invocation], members: &mut Vec<usize>) -> Result<(), Stop> {
+        let start = self.shared.order.workgroup_start + first as u32;
+        self.shared.order.subgroup = start..start + lanes.len() as u32;
+        self.shared.order.subgroup_barrier = 0;
+        loop {
+            for lane in 0..lanes.len() {
+                let lane = if self.conditions.is_reversed { lanes.len() - 1 - lane } else { lane };
+                self.turn(first + lane, &mut lanes[lane])?;
+            }
+            if !self.rendezvous(Team::Subgroup, lanes, members)? {
+                return Ok(());
+            }
+        }
+    }
+
+    fn turn(&mut self, index: usize, invocation: &mut Invocation) -> Result<(), Stop> {
+        match invocation.state {
+            State::New => {
+                *invocation = Invocation {
+                    private: self.private()?,
+                    path: std::mem::take(&mut invocation.path),
+                    ..Invocation::new()
+                };
+                invocation.path.clear();
+                invocation.enter(0, self)?;
+            }
+            State::Ready => {}
+            _ => return Ok(()),
+        }
+        if self.shared.order.now() > u32::MAX / 16 {
+            return Err(Stop::new(Cause::Unsupported, "more than 2^28 invocations and waits"));
+        }
+        self.spend(TURN_COST)?;
+        let order = &mut self.shared.order;
+        order.begin_turn(order.workgroup_start + index as u32);
+        order.acquired = invocation.acquired;
+        invocation.resume(index, self)?;
+        if let State::Done = invocation.state {
+            self.spare.push(std::mem::take(&mut invocation.private));
+        }
+        Ok(())
+    }
+
+    /// Used storage needs no clearing: values are written before they are read, and variables are forgotten by steps.
+    fn private(&mut self) -> Result<Private, Stop> {
+        if let Some(private) = self.spare.pop() {
+            return Ok(private);
+        }
+        *self.allocated += Private::footprint(self.program);
+        if *self.allocated > MAX_PRIVATE_BYTES {
+            return Err(Stop::new(Cause::Unsupported, "more than 768 MiB of registers and variables in a workgroup"));
+        }
+        Ok(Private::new(self.program))
+    }
+
+    /// Lets the waiting invocations that are furthest behind take their step. Returns false if none is waiting.
+    fn rendezvous(
+        &mut self,
+        team: Team,
+        invocations: &mut [Invocation],
+        members: &mut Vec<usize>,
+    ) -> Result<bool, Stop> {
+        let (mut step, mut waiting) = (None, 0);
+        members.clear();
+        for (index, invocation) in invocations.iter().enumerate() {
+            let State::Waiting(awaited, collective) = invocation.state else { continue };
+            if awaited != team {
+                continue;
+            }
+            waiting += 1 + invocation.path.len() as u64 / 8;
+            let progress = members.first().map(|&leader| invocation.progress(&invocations[leader]));
+            if team == Team::Workgroup && progress.is_some_and(|progress| progress.is_ne()) {
+                let stop = Stop::new(Cause::Undefined, "invocations waiting at different barriers");
+                return Err(stop.at(self.program.lines[invocation.next - 1]));
+            }
+            if progress.is_none_or(|progress| progress.is_lt()) {
+                members.clear();
+                step = Some(collective);
+            }
+            if progress.is_none_or(|progress| progress.is_le()) {
+                members.push(index);
+            }
+        }
+        let Some(step) = step else { return Ok(false) };
+        self.spend(waiting)?;
+        self.collective(team, step, invocations, members)?;
+        members.iter().for_each(|&member| invocations[member].state = State::Ready);
+        Ok(true)
+    }
+
+    fn collective(
+        &mut self,
+        team: Team,
+        step: Collective,
+        invocations: &mut [Invocation],
+        members: &[usize],
+    ) -> Result<(), Stop> {
+        let value_of = |invocations: &[Invocation], lane: usize, value| {
+            members.binary_search(&lane).map_or(Cell::UNDEFINED, |_| invocations[lane].get(value))
+        };
+        match step {
+            Collective::Barrier if team == Team::Workgroup => {
+                self.shared.order.workgroup_barrier = self.shared.order.now()
+            }
+            Collective::Barrier => self.shared.order.subgroup_barrier = self.shared.order.now(),
+            Collective::Read { to, value, lane } => {
+                for &member in members {
+                    let lane = invocations[member].get(lane).get().and_then(|lane| usize::try_from(lane).ok());
+                    let cell = lane.map_or(Cell::UNDEFINED, |lane| value_of(invocations, lane, value));
+                    invocations[member].set(to, cell);
+                }
+            }
+            Collective::Share { value, offset, size } => {
+                self.spend(members.len().pow(2) as u64)?;
+                for lane in 0..self.program.subgroup_size {
+                    let cell = value_of(invocations, lane as usize, value);
+                    let address = PRIVATE + u64::from(offset + lane * u32::from(size));
+                    members
+                        .iter()
+                        .try_for_each(|&member| invocations[member].private.store(address, size.into(), cell))?;
+                }
+            }
+            Collective::Fold { to, value, identity, combiner, span } => {
+                let cluster = if let Span::Cluster(size) = span { size.into() } else { usize::MAX };
+                for cluster in members.chunk_by(|left, right| left / cluster == right / cluster) {
+                    let mut total = invocations[cluster[0]].get(identity);
+                    for (position, &member) in cluster.iter().enumerate() {
+                        let (before, own) = (total, invocations[member].get(value));
+                        let mut operands = [total, own];
+                        evaluate(&self.program.combiners[combiner as usize], &mut operands, self.conditions.floats);
+                        total = if position == 0 { own } else { operands[0] };
+                        invocations[member].set(to, if span == Span::Exclusive { before } else { total });
+                    }
+                    if matches!(span, Span::All | Span::Cluster(_)) {
+                        cluster.iter().for_each(|&member| invocations[member].set(to, total));
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+}

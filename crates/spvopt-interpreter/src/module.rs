@@ -1,0 +1,168 @@
+//! A module's instructions, indexed by id, with its decorations and entry points.
+
+use crate::Error;
+use rustc_hash::FxHashMap;
+use spvopt_format::binary::{self, Instruction, decode_string};
+use spvopt_format::{Capability, Decoration, ExecutionMode, ExecutionModel, ExtSet, Op};
+
+const MAX_ID: u32 = 1 << 24;
+/// In place of a member's index, for a decoration of the whole id.
+const WHOLE: u32 = u32::MAX;
+
+/// The decorations that bear on what a module computes.
+const MEANINGFUL: [Decoration; 21] = [
+    Decoration::ArrayStride,
+    Decoration::Binding,
+    Decoration::Block,
+    Decoration::BufferBlock,
+    Decoration::BuiltIn,
+    Decoration::CPacked,
+    Decoration::Component,
+    Decoration::DescriptorSet,
+    Decoration::FPFastMathMode,
+    Decoration::FPRoundingMode,
+    Decoration::Flat,
+    Decoration::Index,
+    Decoration::Location,
+    Decoration::MatrixStride,
+    Decoration::NoContraction,
+    Decoration::NoSignedWrap,
+    Decoration::NoUnsignedWrap,
+    Decoration::Offset,
+    Decoration::RowMajor,
+    Decoration::SaturatedConversion,
+    Decoration::SpecId,
+];
+
+pub struct EntryPoint {
+    pub model: ExecutionModel,
+    pub function: u32,
+    pub name: String,
+}
+
+#[derive(Default)]
+pub struct Module<'a> {
+    pub instructions: Vec<Instruction<'a>>,
+    pub entry_points: Vec<EntryPoint>,
+    pub is_shader: bool,
+    /// For each id, the line of the instruction that defines it, or 0.
+    lines: Vec<u32>,
+    /// The first operand of each decoration, by target and member.
+    decorations: FxHashMap<(u32, u32, Decoration), u32>,
+    modes: FxHashMap<u32, Vec<(ExecutionMode, &'a [u32])>>,
+    sets: FxHashMap<u32, ExtSet>,
+}
+
+impl<'a> Module<'a> {
+    pub fn parse(words: &'a [u32]) -> Result<Self, Error> {
+        let (_, instructions) = binary::decode(words)?;
+        let mut module = Self { instructions: instructions.collect::<Result<_, _>>()?, ..Self::default() };
+        let last_id = module.instructions.iter().filter_map(|instruction| instruction.result).max().unwrap_or(0);
+        if last_id > MAX_ID {
+            return Err(Error::Unsupported(format!("the id %{last_id} is above the limit of {MAX_ID}")));
+        }
+        module.lines = vec![0; last_id as usize + 1];
+        for position in 0..module.instructions.len() {
+            let instruction = module.instructions[position];
+            if let Some(id) = instruction.result
+                && std::mem::replace(&mut module.lines[id as usize], instruction.line as u32) != 0
+            {
+                return Err(Error::Unsupported(format!("%{id} is defined twice")));
+            }
+            module.record(instruction);
+        }
+        Ok(module)
+    }
+
+    fn record(&mut self, instruction: Instruction<'a>) {
+        match (instruction.op, instruction.operands) {
+            (Op::Capability, &[capability]) => self.is_shader |= matches!(Capability(capability), Capability::Shader),
+            (Op::ExtInstImport, name) => {
+                self.sets.extend(instruction.result.map(|id| (id, ExtSet::named(&decode_string(name)))))
+            }
+            (Op::EntryPoint, &[model, function, ref name @ ..]) => {
+                let model = ExecutionModel(model);
+                self.is_shader |= model != ExecutionModel::Kernel;
+                self.entry_points.push(EntryPoint { model, function, name: decode_string(name) });
+            }
+            (Op::ExecutionMode | Op::ExecutionModeId, &[function, mode, ref operands @ ..]) => {
+                self.modes.entry(function).or_default().push((ExecutionMode(mode), operands))
+            }
+            (Op::Decorate | Op::DecorateId, &[target, kind, ref operands @ ..]) => {
+                self.decorate(target, WHOLE, Decoration(kind), operands)
+            }
+            (Op::MemberDecorate, &[target, member, kind, ref operands @ ..]) => {
+                self.decorate(target, member, Decoration(kind), operands)
+            }
+            (Op::GroupDecorate, &[group, ref targets @ ..]) => {
+                targets.iter().for_each(|&target| self.apply_group(group, target, WHOLE))
+            }
+            (Op::GroupMemberDecorate, &[group, ref targets @ ..]) => {
+                targets.as_chunks().0.iter().for_each(|&[target, member]| self.apply_group(group, target, member))
+            }
+            _ => {}
+        }
+    }
+
+    fn decorate(&mut self, target: u32, member: u32, kind: Decoration, operands: &[u32]) {
+        if MEANINGFUL.contains(&kind) {
+            self.decorations.insert((target, member, kind), operands.first().copied().unwrap_or(0));
+        }
+    }
+
+    fn apply_group(&mut self, group: u32, target: u32, member: u32) {
+        for kind in MEANINGFUL {
+            if let Some(operand) = self.decoration(group, kind) {
+                self.decorations.insert((target, member, kind), operand);
+            }
+        }
+    }
+
+    /// The index in `instructions` of an id's definition.
+    #[inline]
+    pub fn position(&self, id: u32) -> Option<usize> {
+        (*self.lines.get(id as usize)? as usize).checked_sub(1)
+    }
+
+    pub fn definition(&self, id: u32) -> Option<Instruction<'a>> {
+        Some(self.instructions[self.position(id)?])
+    }
+
+    pub fn decoration(&self, id: u32, kind: Decoration) -> Option<u32> {
+        self.member_decoration(id, WHOLE, kind)
+    }
+
+    pub fn member_decoration(&self, id: u32, member: u32, kind: Decoration) -> Option<u32> {
+        debug_assert!(MEANINGFUL.contains(&kind));
+        self.decorations.get(&(id, member, kind)).copied()
+    }
+
+    pub fn modes(&self, entry: &EntryPoint) -> &[(ExecutionMode, &'a [u32])] {
+        self.modes.get(&entry.function).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn ext_set(&self, id: u32) -> ExtSet {
+        self.sets.get(&id).copied().unwrap_or(ExtSet::Unknown)
+    }
+
+    /// Whether an instruction only describes or annotates the others.
+    pub fn is_commentary(&self, instruction: &Instruction<'_>) -> bool {
+        match (instruction.op, instruction.operands) {
+            (Op::Nop | Op::Line | Op::NoLine | Op::LifetimeStart | Op::LifetimeStop, _) => true,
+            (op, &[set, ..]) if op.is_extended() => {
+                let set = self.ext_set(set);
+                set.is_non_semantic() || set.is_debug_info()
+            }
+            _ => false,
+        }
+    }
+
+    /// Names an instruction in a message.
+    pub fn describe(&self, line: u32) -> String {
+        match (line as usize).checked_sub(1).and_then(|position| self.instructions.get(position)) {
+            Some(Instruction { op, result: Some(id), .. }) => format!("%{id} = {op}, instruction {line}"),
+            Some(Instruction { op, .. }) => format!("{op}, instruction {line}"),
+            None => "the entry point".into(),
+        }
+    }
+}

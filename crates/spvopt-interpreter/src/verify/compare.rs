@@ -1,0 +1,80 @@
+//! Comparing what two runs left in memory.
+
+use crate::inputs::Inputs;
+use crate::machine::Shared;
+use crate::scalar::Cell;
+use crate::{Format, Resource, Scalar};
+
+/// How many times its own spread under other roundings a float may differ by.
+const SPREAD_FACTOR: f64 = 16.0;
+
+/// A place where the second module's result is not the first's.
+#[derive(Clone, Copy, Debug)]
+pub struct Discrepancy {
+    pub address: u64,
+    pub scalar: Scalar,
+    /// The first's value, which is defined, and the second's.
+    pub values: [Cell; 2],
+}
+
+pub struct Comparison {
+    /// How many defined results agree.
+    pub agreed: usize,
+    pub discrepancies: Vec<Discrepancy>,
+}
+
+/// The difference, relative to the larger value, that is never reported.
+fn tolerance(format: Format) -> f64 {
+    match format {
+        Format::BFloat => 2e-2,
+        Format::Half => 2e-3,
+        Format::Single => 1e-6,
+        Format::Double => 1e-14,
+    }
+}
+
+fn agree(scalar: Scalar, a: u64, b: u64, is_strict: bool) -> bool {
+    let Scalar::Float(format) = scalar else { return a == b };
+    let (x, y) = (format.decode(a), format.decode(b));
+    let allowed = (tolerance(format) * x.abs().max(y.abs())).max(format.decode(format.smallest_normal()));
+    a == b || (x.is_nan() && y.is_nan()) || (!is_strict && allowed.is_finite() && (x - y).abs() <= allowed)
+}
+
+pub fn compare([first, second]: [&Shared; 2], inputs: &mut Inputs, is_strict: bool) -> Comparison {
+    let (mut agreed, mut discrepancies) = (0, Vec::new());
+    let expected = first.written();
+    let is_covered = |address: u64, scalar: Scalar| {
+        let from = expected.partition_point(|&(start, scalar)| start + (scalar.bytes() as u64 - 1) < address);
+        expected.get(from).is_some_and(|&(start, own)| {
+            start <= address && address - start + scalar.bytes() as u64 <= own.bytes() as u64
+        })
+    };
+    let extra: Vec<_> =
+        second.written().into_iter().filter(|&(address, scalar)| !is_covered(address, scalar)).collect();
+    for (position, &(address, scalar)) in expected.iter().chain(&extra).enumerate() {
+        let values @ [a, b] = [first, second].map(|memory| memory.result(address, scalar, inputs));
+        if a.defined && !(b.defined && agree(scalar, a.bits, b.bits, is_strict)) {
+            discrepancies.push(Discrepancy { address, scalar, values });
+        } else if a.defined && position < expected.len() {
+            // That a fragment was kept says little; that it was discarded is a result.
+            let is_kept =
+                a.bits == 0 && inputs.regions.place(address).is_some_and(|place| place.resource == Resource::Discarded);
+            agreed += usize::from(!is_kept);
+        }
+    }
+    Comparison { agreed, discrepancies }
+}
+
+impl Discrepancy {
+    /// Whether it is within what one side's result moved by, under another legal rounding or schedule.
+    pub fn is_explained_by(&self, side: usize, moved: Cell) -> bool {
+        let (Scalar::Float(format), [Some(a), Some(b)], Some(moved)) =
+            (self.scalar, self.values.map(Cell::get), moved.get())
+        else {
+            return moved != self.values[side];
+        };
+        let [a, b, moved] = [a, b, moved].map(|bits| format.decode(bits));
+        let spread = (moved - [a, b][side]).abs();
+        spread > 0.0 && (a - b).abs() <= SPREAD_FACTOR * spread
+    }
+}

@@ -1,0 +1,189 @@
+//! Whether a second module computes what a first one does.
+//!
+//! The comparison has a direction. Where the first module's result is undefined the second may give anything, and a run
+//! in which the first has undefined behaviour proves nothing.
+
+mod compare;
+mod recipe;
+mod search;
+mod session;
+
+use crate::module::Module;
+use crate::run::{check_subgroup_size, entry_points};
+use crate::{Error, Number, Place};
+pub(crate) use recipe::Recipe;
+use session::{Session, Side};
+use std::collections::BTreeMap;
+use std::fmt;
+
+const MAX_ENTRY_POINTS: usize = 256;
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// The most runs on fresh inputs.
+    pub seeds: u32,
+    pub first_seed: u64,
+    /// The most runs on inputs that are changed so as to reach new blocks.
+    pub steered_runs: u32,
+    /// The most steps in one run of the first module.
+    pub fuel: u64,
+    /// The steps after which no new run of an entry point is begun.
+    pub budget: u64,
+    /// Compares floats bit for bit, and lets nothing be assumed about NaNs and infinities.
+    pub strict_floats: bool,
+    /// Fixed values by `SpecId`: numbers, `true` or `false`.
+    pub spec_constants: BTreeMap<u32, String>,
+    /// Whether the other specialization constants take values besides their defaults.
+    pub varies_spec_constants: bool,
+    /// Without one, all of the first module's are compared.
+    pub entry_point: Option<String>,
+    pub subgroup_size: u32,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            seeds: 128,
+            first_seed: 0,
+            steered_runs: 1024,
+            fuel: 16_000_000,
+            budget: 32_000_000,
+            strict_floats: false,
+            spec_constants: BTreeMap::new(),
+            varies_spec_constants: true,
+            entry_point: None,
+            subgroup_size: 32,
+        }
+    }
+}
+
+impl Options {
+    /// A few runs, for checking very many small modules.
+    pub fn quick(seeds: u32) -> Self {
+        Self { seeds, steered_runs: 0, ..Self::default() }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Same { coverage: Coverage },
+    Different(Difference),
+    NoVerdict { reason: String },
+}
+
+/// How much evidence there is for [`Verdict::Same`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Coverage {
+    pub runs: u32,
+    /// The runs in which the first module wrote something defined, and the second agreed.
+    pub conclusive_runs: u32,
+    /// The blocks of the first module that a path leads to, and those that conclusive runs entered.
+    pub blocks: usize,
+    pub reached_blocks: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Difference {
+    pub entry_point: String,
+    /// The seed of the inputs, before any steering.
+    pub seed: u64,
+    /// The position of the run among the entry point's, from 1.
+    pub run: u32,
+    /// The specialization constants that were set, by `SpecId`.
+    pub spec_constants: Vec<(u32, Number)>,
+    pub mismatch: Mismatch,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Mismatch {
+    Value {
+        place: Place,
+        first: Number,
+        second: Number,
+    },
+    /// The second module has undefined behaviour, or runs on and on, where the first completes.
+    Stopped(Error),
+    MissingEntryPoint,
+}
+
+impl fmt::Display for Difference {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "entry point {:?}", self.entry_point)?;
+        if self.mismatch != Mismatch::MissingEntryPoint {
+            write!(f, ", seed {} (run {})", self.seed, self.run)?;
+        }
+        for (id, value) in &self.spec_constants {
+            write!(f, ", spec {id}={value}")?;
+        }
+        match &self.mismatch {
+            Mismatch::Value { place, first, second } => {
+                write!(f, ": {place} is {first} in the first module and {second} in the second")
+            }
+            Mismatch::Stopped(error) => write!(f, ": the first module completes, but in the second, {error}"),
+            Mismatch::MissingEntryPoint => write!(f, " is not in the second module"),
+        }
+    }
+}
+
+impl fmt::Display for Coverage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { runs, conclusive_runs, blocks, reached_blocks } = *self;
+        let share = 100 * reached_blocks / blocks.max(1);
+        write!(
+            f,
+            "{conclusive_runs} of {runs} runs were conclusive, and reached {reached_blocks} of {blocks} blocks ({share}%)"
+        )
+    }
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Same { coverage } => write!(f, "same: {coverage}"),
+            Self::Different(difference) => write!(f, "different: {difference}"),
+            Self::NoVerdict { reason } => write!(f, "no verdict: {reason}"),
+        }
+    }
+}
+
+/// Runs both modules on the same inputs. The verdict depends on nothing but the arguments.
+pub fn verify(first: &[u32], second: &[u32], options: &Options) -> Verdict {
+    verify_entry_points(first, second, options).unwrap_or_else(|reason| Verdict::NoVerdict { reason })
+}
+
+fn verify_entry_points(first: &[u32], second: &[u32], options: &Options) -> Result<Verdict, String> {
+    check_subgroup_size(options.subgroup_size).map_err(|error| error.to_string())?;
+    let in_first = |error| format!("in the first module, {error}");
+    let first = Module::parse(first).map_err(in_first)?;
+    let second = Module::parse(second).map_err(|error| format!("in the second module, {error}"))?;
+    let entries = entry_points(&first, options.entry_point.as_deref()).map_err(in_first)?;
+    if entries.len() > MAX_ENTRY_POINTS {
+        return Err(format!("there are more than {MAX_ENTRY_POINTS} entry points: name one"));
+    }
+    let (mut total, mut gap) = (Coverage::default(), None);
+    for &entry in &entries {
+        let twin = second.entry_points.iter().find(|twin| (twin.model, &twin.name) == (entry.model, &entry.name));
+        let Some(twin) = twin else {
+            let (entry_point, mismatch) = (entry.name.clone(), Mismatch::MissingEntryPoint);
+            return Ok(Verdict::Different(Difference {
+                entry_point,
+                seed: 0,
+                run: 0,
+                spec_constants: Vec::new(),
+                mismatch,
+            }));
+        };
+        match Session::new([Side { module: &first, entry }, Side { module: &second, entry: twin }], options).verdict() {
+            Verdict::Same { coverage } => {
+                total.runs = total.runs.saturating_add(coverage.runs);
+                total.conclusive_runs = total.conclusive_runs.saturating_add(coverage.conclusive_runs);
+                total.blocks += coverage.blocks;
+                total.reached_blocks += coverage.reached_blocks;
+            }
+            Verdict::NoVerdict { reason } if entries.len() == 1 => gap = Some(reason),
+            Verdict::NoVerdict { reason } => gap = gap.or(Some(format!("entry point {:?}: {reason}", entry.name))),
+            different => return Ok(different),
+        }
+    }
+    gap.map_or(Ok(Verdict::Same { coverage: total }), Err)
+}

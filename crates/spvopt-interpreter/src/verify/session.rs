@@ -1,0 +1,246 @@
+//! The trials of one entry point.
+
+use super::compare::{Discrepancy, compare};
+use super::search::{Search, Trial};
+use super::{Coverage, Difference, Mismatch, Options, Verdict};
+use crate::inputs::Inputs;
+use crate::lower::{Request, Setting, Specialization, lower};
+use crate::machine::{Cause, Conditions, Dispatch, Floats, Machine, Report, Shared};
+use crate::module::{EntryPoint, Module};
+use crate::random::{Random, mix};
+use crate::{Error, Number};
+use spvopt_format::ExecutionModel;
+
+/// How many times each module is run under other roundings before a difference is believed.
+const JITTERED_RUNS: u64 = 12;
+/// The second module may take this many times the steps of the first, or all of the fuel if that is more.
+const SLOWDOWN: u64 = 64;
+/// The budget is stretched this many times while hardly a trial has been conclusive.
+const PATIENCE: u64 = 3;
+/// Roughly the steps that lowering one instruction is worth.
+const LOWERING_COST: u64 = 32;
+const FIRST: usize = 0;
+const SECOND: usize = 1;
+const SIDES: [&str; 2] = ["the first module", "the second module"];
+
+pub struct Side<'a> {
+    pub module: &'a Module<'a>,
+    pub entry: &'a EntryPoint,
+}
+
+enum Finding {
+    Agreement,
+    Mismatch(Mismatch),
+    /// The first module's run proves nothing.
+    Void(String),
+    /// The second module does something that is not modelled.
+    Unknown(String),
+}
+
+pub struct Session<'a> {
+    sides: [Side<'a>; 2],
+    options: &'a Options,
+    /// Each side's program under the specialization that it was last run with.
+    machines: [Option<(Specialization, Machine)>; 2],
+    inputs: Inputs,
+    memories: [Shared; 2],
+    spent: u64,
+    /// The fuel of the first module's runs. It starts low, since most long runs come from absurd inputs.
+    fuel: u64,
+}
+
+fn blame(side: usize, error: &Error) -> String {
+    format!("in {}, {error}", SIDES[side])
+}
+
+impl<'a> Session<'a> {
+    pub fn new(sides: [Side<'a>; 2], options: &'a Options) -> Self {
+        let (machines, inputs, memories) = Default::default();
+        Self { sides, options, machines, inputs, memories, spent: 0, fuel: options.fuel.div_ceil(16) }
+    }
+
+    pub fn verdict(&mut self) -> Verdict {
+        let options = self.options;
+        let fixed: Specialization =
+            options.spec_constants.iter().map(|(&id, text)| (id, Setting::Text(text.clone()))).collect();
+        let mut variable = match self.machine(FIRST, &fixed) {
+            Ok(machine) => machine.program.spec_constants.clone(),
+            Err(error) => return Verdict::NoVerdict { reason: blame(FIRST, &error) },
+        };
+        variable.retain(|constant| options.varies_spec_constants && !fixed.contains_key(&constant.id));
+        let mut search = Search::new(variable, fixed, options.strict_floats, options.first_seed);
+        let (mut coverage, mut reasons) = (Coverage::default(), Vec::new());
+        let (seeds, steered_runs) = (u64::from(options.seeds), u64::from(options.steered_runs));
+        let (mut fresh, mut steered) = (0, 0);
+        while self.spent < options.budget.saturating_mul(if coverage.conclusive_runs < 4 { PATIENCE } else { 1 }) {
+            let seed = options.first_seed.wrapping_add(fresh + steered);
+            let is_due =
+                fresh == seeds || (fresh >= 8 && steered * seeds < fresh * steered_runs && (fresh + steered) % 4 != 0);
+            let may_steer = is_due && steered < steered_runs && !search.is_finished();
+            let trial = match may_steer.then(|| search.steered(seed)).flatten() {
+                Some(trial) => (trial, steered += 1).0,
+                None if fresh < seeds => {
+                    (search.fresh(options.first_seed.wrapping_add(fresh), fresh, seeds), fresh += 1).0
+                }
+                None => break,
+            };
+            coverage.runs += 1;
+            match self.attempt(&trial, &mut search) {
+                Finding::Agreement => coverage.conclusive_runs += 1,
+                Finding::Void(reason) => reasons.push(reason),
+                Finding::Unknown(reason) => return Verdict::NoVerdict { reason },
+                Finding::Mismatch(mismatch) => {
+                    return Verdict::Different(self.difference(&trial, coverage.runs, mismatch));
+                }
+            }
+        }
+        if coverage.conclusive_runs == 0 {
+            reasons.sort();
+            let commonest =
+                reasons.chunk_by(|a, b| a == b).max_by_key(|same| same.len()).map_or("none was made", |same| &same[0]);
+            return Verdict::NoVerdict { reason: format!("no run was conclusive: {commonest}") };
+        }
+        // The first block is the wrapper.
+        coverage.blocks = search.covered.len() - 1;
+        coverage.reached_blocks = search.covered[1..].iter().filter(|&&covered| covered).count();
+        Verdict::Same { coverage }
+    }
+
+    fn difference(&self, trial: &Trial, run: u32, mismatch: Mismatch) -> Difference {
+        let constants = self.machines[FIRST].iter().flat_map(|(_, machine)| &machine.program.spec_constants);
+        let changed = constants.filter(|constant| trial.specialization.contains_key(&constant.id));
+        Difference {
+            entry_point: self.sides[FIRST].entry.name.clone(),
+            seed: trial.recipe.seed,
+            run,
+            spec_constants: changed.map(|set| (set.id, Number { scalar: set.scalar, bits: Some(set.bits) })).collect(),
+            mismatch,
+        }
+    }
+
+    fn machine(&mut self, side: usize, specialization: &Specialization) -> Result<&mut Machine, Error> {
+        let slot = &mut self.machines[side];
+        let kept = slot.take().filter(|(lowered_with, _)| lowered_with == specialization);
+        let entry = kept.map_or_else(
+            || {
+                let Side { module, entry } = self.sides[side];
+                self.spent += LOWERING_COST * module.instructions.len() as u64;
+                let request = Request { module, entry, specialization, subgroup_size: self.options.subgroup_size };
+                Ok((specialization.clone(), Machine::new(lower(&request, &mut self.inputs.regions)?)))
+            },
+            Ok::<_, Error>,
+        )?;
+        Ok(&mut slot.insert(entry).1)
+    }
+
+    /// Runs the program that `machine` last gave.
+    fn run(&mut self, side: usize, conditions: &Conditions) -> Report {
+        let Some((_, machine)) = &mut self.machines[side] else { return Report::default() };
+        let report = machine.run(conditions, &mut self.inputs, &mut self.memories[side]);
+        self.spent += report.steps + machine.program.blocks.len() as u64;
+        report
+    }
+
+    fn attempt(&mut self, trial: &Trial, search: &mut Search) -> Finding {
+        let dispatch = match self.machine(FIRST, &trial.specialization) {
+            Ok(machine) => dispatch(machine, trial.dispatch),
+            Err(error) => return Finding::Void(blame(FIRST, &error)),
+        };
+        self.inputs.invent(trial.recipe.clone());
+        let floats = Floats { distrusts_special_values: !self.options.strict_floats, jitter: 0 };
+        let conditions = Conditions { dispatch, fuel: self.fuel, floats, survives_races: false, is_reversed: false };
+        let report = self.run(FIRST, &conditions);
+        let finding = match report.stop {
+            Some(stop) => Finding::Void(blame(FIRST, &stop.to_error(self.sides[FIRST].module, conditions.fuel))),
+            None => self.check_second(trial, conditions, report),
+        };
+        if report.stop.is_some_and(|stop| stop.cause == Cause::Fuel) && !search.covered.contains(&true) {
+            self.fuel = self.options.fuel.min(self.fuel.saturating_mul(4));
+        }
+        if let Some((_, machine)) = &self.machines[FIRST] {
+            search.observe(trial.clone(), machine, &self.inputs, matches!(finding, Finding::Agreement));
+        }
+        finding
+    }
+
+    fn check_second(&mut self, trial: &Trial, first: Conditions, first_report: Report) -> Finding {
+        if let Err(error) = self.machine(SECOND, &trial.specialization) {
+            return Finding::Unknown(blame(SECOND, &error));
+        }
+        self.inputs.enforce_sizes(self.memories[FIRST].accessed_ends());
+        let fuel = self.options.fuel.max(first_report.steps.saturating_mul(SLOWDOWN));
+        let second = Conditions { fuel, floats: Floats::default(), survives_races: true, ..first.clone() };
+        let report = self.run(SECOND, &second);
+        let may_reorder = report.turns != first_report.turns;
+        let unstable = || Finding::Void("the results depend on rounding or on the order of invocations".into());
+        if let Some(stop) = report.stop {
+            let error = stop.to_error(self.sides[SECOND].module, fuel);
+            return match stop.cause {
+                Cause::Unsupported => Finding::Unknown(blame(SECOND, &error)),
+                _ if self.rule_out_chance(&[first], may_reorder, &mut Vec::new()).is_none() => unstable(),
+                _ => Finding::Mismatch(Mismatch::Stopped(error)),
+            };
+        }
+        let [ours, theirs] = &self.memories;
+        let mut comparison = compare([ours, theirs], &mut self.inputs, self.options.strict_floats);
+        if !comparison.discrepancies.is_empty()
+            && self.rule_out_chance(&[first, second], may_reorder, &mut comparison.discrepancies).is_none()
+        {
+            return unstable();
+        }
+        let placed = comparison
+            .discrepancies
+            .iter()
+            .filter_map(|found| Some((self.inputs.regions.place(found.address)?, found)));
+        match placed.min_by_key(|&(place, _)| place) {
+            Some((place, &Discrepancy { scalar, values, .. })) => {
+                let [first, second] = values.map(|cell| Number { scalar, bits: cell.get() });
+                Finding::Mismatch(Mismatch::Value { place, first, second })
+            }
+            None if comparison.agreed == 0 => Finding::Void("the first module writes nothing that is defined".into()),
+            None => Finding::Agreement,
+        }
+    }
+
+    /// Drops the discrepancies that another legal rounding or schedule accounts for. Gives `None` if the first module
+    /// does not even complete under one.
+    ///
+    /// Invocations only interleave otherwise if one module waits where the other does not.
+    fn rule_out_chance(&mut self, sides: &[Conditions], may_reorder: bool, found: &mut Vec<Discrepancy>) -> Option<()> {
+        let has_discrepancies = !found.is_empty();
+        let jitters = (1..=JITTERED_RUNS).filter(|_| !self.options.strict_floats);
+        let variations: Vec<_> =
+            may_reorder.then_some((0, true)).into_iter().chain(jitters.map(|jitter| (jitter, false))).collect();
+        for (jitter, is_reversed) in variations {
+            for (side, conditions) in sides.iter().enumerate().filter(|&(side, _)| side == FIRST || !is_reversed) {
+                let floats = Floats { jitter, ..conditions.floats };
+                if self.run(side, &Conditions { floats, is_reversed, ..conditions.clone() }).stop.is_some() {
+                    (side != FIRST).then_some(())?;
+                    continue;
+                }
+                let (memory, inputs) = (&self.memories[side], &mut self.inputs);
+                found.retain(|found| !found.is_explained_by(side, memory.result(found.address, found.scalar, inputs)));
+                if has_discrepancies && found.is_empty() {
+                    return Some(());
+                }
+            }
+        }
+        Some(())
+    }
+}
+
+/// A few workgroups of a small dispatch. Every other seed has just one, since many shaders race if they have more.
+fn dispatch(machine: &Machine, seed: u64) -> Dispatch {
+    let mut random = Random(mix(seed, 1));
+    let is_graphics = matches!(machine.program.model, ExecutionModel::Vertex | ExecutionModel::Fragment);
+    let count = match seed % 2 {
+        0 => [1; 3],
+        _ if is_graphics => [1 + random.below(32) as u32, 1 + random.below(32) as u32, 1],
+        _ => random.pick([[2, 1, 1], [4, 1, 1], [2, 2, 1], [3, 2, 2]]),
+    };
+    let all = Dispatch::whole(count).workgroups.end;
+    let run =
+        if is_graphics || random.one_in(2) { 1 } else { u64::from(64 / machine.invocations()).clamp(1, all.min(4)) };
+    let start = random.below(all - run + 1);
+    Dispatch { count, workgroups: start..start + run }
+}

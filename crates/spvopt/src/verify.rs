@@ -1,0 +1,171 @@
+//! Checking that one module computes what another does, by running both.
+
+use spvopt_interpreter as interpreter;
+use std::fmt;
+
+/// Runs two modules on the same seeded inputs, and compares what they write. No GPU or driver is needed.
+///
+/// `optimized` may give anything where the result of `original` is undefined. [`Verdict::Same`] is evidence, not proof.
+/// The verdict depends on nothing but the arguments.
+///
+/// ```
+/// use spvopt::{Verdict, VerifyOptions};
+///
+/// let shader = |op: &str| {
+///     let text = format!(
+///         r#"OpCapability Shader   OpMemoryModel Logical GLSL450
+///         OpEntryPoint Vertex %main "main" %in %out
+///         OpDecorate %in Location 0   OpDecorate %out Location 0
+///         %void = OpTypeVoid   %action = OpTypeFunction %void   %int = OpTypeInt 32 1
+///         %input = OpTypePointer Input %int   %output = OpTypePointer Output %int
+///         %in = OpVariable %input Input   %out = OpVariable %output Output   %two = OpConstant %int 2
+///         %main = OpFunction %void None %action   %entry = OpLabel
+///         %x = OpLoad %int %in   %y = {op}   OpStore %out %y   OpReturn   OpFunctionEnd"#
+///     );
+///     spvopt::assemble(text, &Default::default())
+/// };
+/// let (original, options) = (shader("OpIMul %int %x %two")?, VerifyOptions::new());
+/// assert!(matches!(spvopt::verify(&original, &shader("OpIAdd %int %x %x")?, &options), Verdict::Same(_)));
+/// assert!(matches!(spvopt::verify(&original, &shader("OpIAdd %int %x %two")?, &options), Verdict::Different(_)));
+/// # Ok::<(), spvopt::Error>(())
+/// ```
+pub fn verify(original: &[u32], optimized: &[u32], options: &VerifyOptions) -> Verdict {
+    match interpreter::verify(original, optimized, &options.0) {
+        interpreter::Verdict::Same { coverage } => Verdict::Same(Coverage(coverage)),
+        interpreter::Verdict::Different(difference) => Verdict::Different(Difference(difference)),
+        interpreter::Verdict::NoVerdict { reason } => Verdict::Inconclusive(reason),
+    }
+}
+
+/// How [`verify`] chooses inputs and compares results.
+#[derive(Clone, Debug, Default)]
+pub struct VerifyOptions(interpreter::Options);
+
+impl VerifyOptions {
+    /// The defaults, as for `spvopt verify`.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The most runs on fresh inputs. Up to eight times as many follow on inputs steered toward new blocks.
+    pub fn seeds(mut self, count: u32) -> Self {
+        self.0.seeds = count;
+        self.0.steered_runs = count.saturating_mul(8);
+        self
+    }
+
+    /// The seed of the first run.
+    pub fn first_seed(mut self, seed: u64) -> Self {
+        self.0.first_seed = seed;
+        self
+    }
+
+    /// The most steps in one run. The effort over all runs is in proportion to it.
+    pub fn fuel(mut self, steps: u64) -> Self {
+        self.0.fuel = steps;
+        self.0.budget = steps.saturating_mul(2);
+        self
+    }
+
+    /// Compares floats bit for bit, and lets nothing be assumed about NaNs, infinities and the sign of zero.
+    pub fn strict_floats(mut self, on: bool) -> Self {
+        self.0.strict_floats = on;
+        self
+    }
+
+    /// Holds a specialization constant, in both modules, at a number, `true` or `false`.
+    pub fn spec_constant(mut self, spec_id: u32, value: impl fmt::Display) -> Self {
+        self.0.spec_constants.insert(spec_id, value.to_string());
+        self
+    }
+
+    /// Whether the other specialization constants take values besides their defaults. Turn it off if they were frozen.
+    pub fn vary_spec_constants(mut self, on: bool) -> Self {
+        self.0.varies_spec_constants = on;
+        self
+    }
+
+    /// Compares only the entry points of this name.
+    pub fn entry_point(mut self, name: impl Into<String>) -> Self {
+        self.0.entry_point = Some(name.into());
+        self
+    }
+
+    /// The number of invocations in a subgroup: 4, 8, 16, 32 or 64.
+    pub fn subgroup_size(mut self, size: u32) -> Self {
+        self.0.subgroup_size = size;
+        self
+    }
+}
+
+/// What [`verify`] found. It displays as one line.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[must_use]
+pub enum Verdict {
+    /// No run showed a difference, and for each entry point at least one could have.
+    Same(Coverage),
+    /// The modules differ.
+    Different(Difference),
+    /// Nothing was shown either way, for this reason.
+    Inconclusive(String),
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Same(coverage) => write!(f, "same: {coverage}"),
+            Self::Different(difference) => write!(f, "different: {difference}"),
+            Self::Inconclusive(reason) => write!(f, "no verdict: {reason}"),
+        }
+    }
+}
+
+/// How much evidence there is that two modules are the same.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Coverage(interpreter::Coverage);
+
+impl Coverage {
+    /// The runs in which the original wrote something defined, and the other module agreed.
+    pub fn conclusive_runs(&self) -> u32 {
+        self.0.conclusive_runs
+    }
+
+    /// The blocks of the original that a path from an entry point leads to.
+    pub fn blocks(&self) -> usize {
+        self.0.blocks
+    }
+
+    /// The blocks that conclusive runs entered.
+    pub fn reached_blocks(&self) -> usize {
+        self.0.reached_blocks
+    }
+}
+
+impl fmt::Display for Coverage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// A run in which two modules differ. It displays with the place and both values.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Difference(interpreter::Difference);
+
+impl Difference {
+    /// The name of the entry point.
+    pub fn entry_point(&self) -> &str {
+        &self.0.entry_point
+    }
+
+    /// The seed of the run's inputs.
+    pub fn seed(&self) -> u64 {
+        self.0.seed
+    }
+}
+
+impl fmt::Display for Difference {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
