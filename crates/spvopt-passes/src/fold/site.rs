@@ -1,0 +1,153 @@
+//! The instruction that is being folded: what rules ask about it, and the ways that they answer.
+
+use super::evaluate::{self, Operation, Shape};
+use super::policy::Modes;
+use super::{Folded, Licence};
+use spvopt_format::{Decoration, Op};
+use spvopt_ir::{Editor, Globals, Inst, Marks, Notes, Query, Value};
+
+/// What a group of rules made of an instruction, if one of them applied.
+pub type Outcome = Option<Folded>;
+
+pub struct Site<'s, 'e> {
+    pub editor: &'s mut Editor<'e>,
+    pub modes: &'s Modes,
+    pub value: Value,
+    pub op: Op,
+    pub ty: Value,
+    pub marks: Marks,
+}
+
+impl Query for Site<'_, '_> {
+    #[inline]
+    fn globals(&self) -> &Globals {
+        self.editor.globals
+    }
+
+    #[inline]
+    fn inst(&self, value: Value) -> Inst<'_> {
+        self.editor.inst(value)
+    }
+}
+
+/// Whether a decoration, such as a rounding mode or saturation, may change what an instruction computes.
+#[inline]
+pub fn is_altered(code: &impl Query, value: Value) -> bool {
+    let is_harmless = |decoration| {
+        matches!(
+            decoration,
+            Decoration::RelaxedPrecision
+                | Decoration::NoContraction
+                | Decoration::NonUniform
+                | Decoration::Uniform
+                | Decoration::FPFastMathMode
+                | Decoration::NoSignedWrap
+                | Decoration::NoUnsignedWrap
+        )
+    };
+    let decorations = || code.globals().annotations(code.inst(value).notes().decorations);
+    code.marks(value).contains(Marks::OTHER) && !decorations().all(|entry| entry.decoration().is_some_and(is_harmless))
+}
+
+impl Site<'_, '_> {
+    /// The instruction's id operands, if it has `N`.
+    #[inline]
+    pub fn operands<const N: usize>(&self) -> Option<[Value; N]> {
+        self.inst(self.value).args().try_into().ok()
+    }
+
+    /// The shape of a value's type.
+    #[inline]
+    pub fn shape_of(&self, value: Value) -> Option<Shape> {
+        Shape::of(self, self.type_of(value)?)
+    }
+
+    /// The instruction behind an operand, if its work may be merged into this one.
+    #[inline]
+    pub fn definition(&self, operand: Value) -> Option<Inst<'_>> {
+        let inst = self.inst(operand);
+        let loses_precision =
+            self.marks.contains(Marks::RELAXED_PRECISION) && !self.marks(operand).contains(Marks::RELAXED_PRECISION);
+        let is_plain = inst.notes().decorations.is_empty() || !is_altered(self, operand);
+        (inst.value().is_local() && is_plain && !loses_precision).then_some(inst)
+    }
+
+    /// The opcode and the `N` operands of an operand's [definition](Self::definition).
+    #[inline]
+    pub fn parts<const N: usize>(&self, operand: Value) -> Option<(Op, [Value; N])> {
+        let inst = self.definition(operand)?;
+        Some((inst.op(), <[Value; N]>::try_from(inst.args()).ok()?.map(|arg| self.resolve(arg))))
+    }
+
+    /// The operands of an operand's definition, if that is an `op`.
+    #[inline]
+    pub fn made_by<const N: usize>(&self, op: Op, operand: Value) -> Option<[Value; N]> {
+        if self.op(operand) == op { self.parts(operand).map(|(_, args)| args) } else { None }
+    }
+
+    /// The bits of a constant scalar, or of each component of a vector of equal constants.
+    #[inline]
+    pub fn bits(&self, operand: Value) -> Option<u64> {
+        if operand.is_global() { self.splat(operand) } else { None }
+    }
+
+    pub fn allows(&self, needed: Licence) -> bool {
+        self.allows_at(self.value, needed)
+    }
+
+    pub fn allows_at(&self, value: Value, needed: Licence) -> bool {
+        self.modes.licence(self, value).contains(needed)
+    }
+
+    /// The constant of the result's type with these bits in each component.
+    pub fn constant(&mut self, bits: u64) -> Value {
+        self.editor.globals.splat_constant(self.ty, bits)
+    }
+
+    /// A constant like [`Site::constant`], of another value's type.
+    pub fn constant_like(&mut self, model: Value, bits: u64) -> Option<Value> {
+        let ty = self.type_of(model)?;
+        Some(self.editor.globals.splat_constant(ty, bits))
+    }
+
+    /// Computes `op` on constants, giving the type `ty`.
+    pub fn compute(&mut self, op: Op, ty: Value, args: &[Value]) -> Option<Value> {
+        let licence = self.modes.licence(self, self.value);
+        evaluate::evaluate(self.editor.globals, Operation { op, ty, args, literals: &[] }, licence)
+    }
+
+    /// The result is this constant in each component.
+    pub fn gives_bits(&mut self, bits: u64) -> Outcome {
+        Some(Folded::Equals(self.constant(bits)))
+    }
+
+    /// The result has the bits of `value`, whose signedness may differ.
+    pub fn gives(&mut self, value: Value) -> Outcome {
+        if self.type_of(value) == Some(self.ty) {
+            Some(Folded::Equals(self.resolve(value)))
+        } else if self.op != Op::Bitcast && self.shape_of(value)? == Shape::of(self, self.ty)? {
+            self.becomes(Op::Bitcast, &[value])
+        } else {
+            None
+        }
+    }
+
+    /// The instruction becomes another.
+    pub fn becomes(&mut self, op: Op, args: &[Value]) -> Outcome {
+        self.becomes_with(op, args, &[])
+    }
+
+    pub fn becomes_with(&mut self, op: Op, args: &[Value], literals: &[u32]) -> Outcome {
+        if self.marks.contains(Marks::OTHER) {
+            // A promise not to wrap was about the old operands.
+            let notes = self.inst(self.value).notes();
+            let decorations = self.editor.globals.filter_annotations(notes.decorations, |entry| {
+                !matches!(entry.decoration(), Some(Decoration::NoSignedWrap | Decoration::NoUnsignedWrap))
+            });
+            self.editor.set_notes(self.value, Notes { decorations, ..notes });
+        }
+        self.editor.rewrite(self.value, op, args, literals);
+        self.editor.resolve_args(self.value);
+        Some(Folded::Rewritten)
+    }
+}

@@ -1,0 +1,168 @@
+//! Constructions, shuffles and insertions of vectors.
+//!
+//! Each component is traced to where it was made, and the vector is rebuilt from there if one instruction can do it.
+//! The instructions in between are then often unused.
+
+use super::site::{Outcome, Site};
+use super::{Folded, evaluate};
+use smallvec::SmallVec;
+use spvopt_format::Op;
+use spvopt_ir::{Form, Query, Type, Value};
+
+type Few<T> = SmallVec<[T; 4]>;
+
+/// How many instructions a component is traced through, so that long chains take linear time.
+const MAX_STEPS: usize = 24;
+
+/// Where a component can be had. With neither field, it is undefined.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Lane {
+    pub scalar: Option<Value>,
+    /// A vector that holds it, and its index there.
+    pub source: Option<(Value, u32)>,
+}
+
+impl Lane {
+    fn is_undefined(self) -> bool {
+        self.scalar.is_none() && self.source.is_none()
+    }
+}
+
+fn lane_count(code: &impl Query, value: Value) -> u32 {
+    code.type_of(value).map_or(1, |ty| code.lanes(ty))
+}
+
+pub fn trace(code: &impl Query, mut vector: Value, mut index: u32) -> Option<Lane> {
+    let of_scalar = |scalar: Value| match code.form(scalar) {
+        Form::Extract { composite, path: &[lane] } if matches!(code.value_type(composite), Type::Vector { .. }) => {
+            Lane { scalar: Some(code.resolve(scalar)), source: Some((code.resolve(composite), lane)) }
+        }
+        _ => Lane { scalar: Some(code.resolve(scalar)).filter(|&scalar| !code.is_undef(scalar)), source: None },
+    };
+    for _ in 0..MAX_STEPS {
+        let inst = code.inst(vector);
+        match inst.form() {
+            Form::Insert { object, path, .. } if path == [index] => return Some(of_scalar(object)),
+            Form::Insert { composite, .. } => vector = composite,
+            Form::Shuffle { first, second, lanes } => match (*lanes.get(index as usize)?, lane_count(code, first)) {
+                (u32::MAX, _) => return Some(Lane::default()),
+                (lane, count) if lane < count => (vector, index) = (first, lane),
+                (lane, count) => (vector, index) = (second, lane - count),
+            },
+            Form::Construct { parts } => {
+                let mut parts = parts.iter();
+                vector = *parts.next()?;
+                while index >= lane_count(code, vector) {
+                    index -= lane_count(code, vector);
+                    vector = *parts.next()?;
+                }
+                if code.value_type(vector).is_scalar() {
+                    return Some(of_scalar(vector));
+                }
+            }
+            _ if inst.op() == Op::Undef => return Some(Lane::default()),
+            _ => {
+                let is_listed = matches!(inst.op(), Op::ConstantComposite | Op::SpecConstantComposite);
+                let scalar = inst.args().get(index as usize).copied().filter(|_| is_listed);
+                return Some(Lane { scalar, source: Some((inst.value(), index)) });
+            }
+        }
+    }
+    None
+}
+
+/// One instruction that makes a vector.
+struct Recipe {
+    op: Op,
+    args: Few<Value>,
+    literals: Few<u32>,
+}
+
+pub fn rebuild(site: &mut Site<'_, '_>) -> Outcome {
+    let count = Some(site.lanes(site.ty)).filter(|&count| count <= 16)?;
+    let lanes: Few<Lane> = (0..count).map(|index| trace(site, site.value, index)).collect::<Option<_>>()?;
+    if lanes.iter().all(|lane| lane.is_undefined()) {
+        return Some(Folded::Equals(site.editor.globals.undef(site.ty)));
+    }
+    let whole = lanes.iter().find_map(|lane| lane.source).map(|(vector, _)| vector);
+    if let Some(whole) = whole.filter(|&whole| site.type_of(whole) == Some(site.ty))
+        && lanes.iter().zip(0..).all(|(lane, index)| lane.is_undefined() || lane.source == Some((whole, index)))
+    {
+        return site.gives(whole);
+    }
+    let is_constant = |lane: &Lane| lane.scalar.is_none_or(|scalar| site.is_constant(scalar));
+    let shuffled = if lanes.iter().all(|lane| is_constant(lane) && lane.source.is_none_or(|at| at.0.is_global())) {
+        construction(site, &lanes)
+    } else {
+        shuffle(site, &lanes)
+    };
+    let Recipe { op, args, literals } =
+        shuffled.or_else(|| insertion(site, &lanes)).or_else(|| construction(site, &lanes))?;
+    let inst = site.inst(site.value);
+    let is_new = (op, &*args, &*literals) != (inst.op(), inst.args(), inst.literals());
+    is_new.then(|| site.becomes_with(op, &args, &literals))?
+}
+
+/// Components of at most two vectors.
+fn shuffle(site: &Site<'_, '_>, lanes: &[Lane]) -> Option<Recipe> {
+    let mut vectors = lanes.iter().filter_map(|lane| lane.source).map(|(vector, _)| vector);
+    let first = vectors.next()?;
+    let second = vectors.find(|&vector| vector != first).unwrap_or(first);
+    let selector = |lane: &Lane| match lane.source {
+        Some((vector, index)) if vector == first => Some(index),
+        Some((vector, index)) if vector == second => Some(lane_count(site, first) + index),
+        _ => lane.is_undefined().then_some(0),
+    };
+    let literals = lanes.iter().map(selector).collect::<Option<_>>()?;
+    Some(Recipe { op: Op::VectorShuffle, args: Few::from_slice(&[first, second]), literals })
+}
+
+/// A vector with one component changed.
+fn insertion(site: &Site<'_, '_>, lanes: &[Lane]) -> Option<Recipe> {
+    let is_base = |&(vector, _): &(Value, u32)| vector.is_local() && site.type_of(vector) == Some(site.ty);
+    lanes.iter().filter_map(|lane| lane.source).filter(is_base).take(2).find_map(|(base, _)| {
+        let is_changed = |&(lane, index): &(&Lane, u32)| !lane.is_undefined() && lane.source != Some((base, index));
+        let mut changed = lanes.iter().zip(0..).filter(is_changed);
+        let (lane, index) = changed.next().filter(|_| changed.next().is_none())?;
+        let (args, literals) = (Few::from_slice(&[lane.scalar?, base]), Few::from_slice(&[index]));
+        Some(Recipe { op: Op::CompositeInsert, args, literals })
+    })
+}
+
+/// Whole vectors and scalars, end to end.
+fn construction(site: &mut Site<'_, '_>, lanes: &[Lane]) -> Option<Recipe> {
+    let (mut args, mut rest) = (Few::new(), lanes);
+    // A lone insertion into nothing is no worse than a construction, and needs no undefined scalar.
+    if site.op == Op::CompositeInsert && lanes.iter().filter(|lane| !lane.is_undefined()).count() == 1 {
+        return None;
+    }
+    while let Some(&lane) = rest.first() {
+        let is_whole = |vector: &Value| {
+            let run = rest.get(..lane_count(site, *vector) as usize);
+            run.is_some_and(|run| run.iter().zip(0..).all(|(lane, index)| lane.source == Some((*vector, index))))
+        };
+        let part = match lane.source.map(|(vector, _)| vector).filter(is_whole).or(lane.scalar) {
+            Some(part) => part,
+            None if lane.is_undefined() => site.editor.globals.undef(site.globals().scalar_type(site.ty)),
+            None => {
+                let (vector, index) = lane.source.filter(|&(vector, _)| evaluate::is_known(site, vector))?;
+                site.editor.globals.constant_part(vector, index)?
+            }
+        };
+        args.push(part);
+        rest = &rest[lane_count(site, part) as usize..];
+    }
+    Some(Recipe { op: Op::CompositeConstruct, args, literals: Few::new() })
+}
+
+/// A dynamic index that is a constant in range becomes a literal one.
+pub fn dynamic_index(site: &mut Site<'_, '_>) -> Outcome {
+    let (op, vector, args, index) = match *site.inst(site.value).args() {
+        [vector, index] => (Op::CompositeExtract, vector, Few::from_slice(&[vector]), index),
+        [vector, component, index] => (Op::CompositeInsert, vector, Few::from_slice(&[component, vector]), index),
+        _ => return None,
+    };
+    let Type::Vector { count, .. } = site.value_type(vector) else { return None };
+    let lane = site.bits(index).filter(|&lane| lane < count.into())?;
+    site.becomes_with(op, &args, &[lane as u32])
+}
