@@ -3,6 +3,7 @@
 use super::control::Usage;
 use super::{Lowering, MALFORMED, Meaning, Registers, Setting};
 use crate::machine::{Floats, evaluate};
+use crate::module::Module;
 use crate::program::{Refusal, Result, SpecConstant, Step};
 use crate::scalar::mask;
 use crate::types::{Image, Kind, Sequence, TypeId};
@@ -12,6 +13,7 @@ use spvopt_format::{
     BuiltIn, Decoration, Dim, ExecutionMode, ExecutionModel, FPEncoding, ImageFormat, Op, Scope, StorageClass,
 };
 
+const EMPTY_ARRAY: Refusal = Refusal("an array whose length is not positive");
 const MAX_WORKGROUP_SIZE: u64 = 1024;
 /// A kernel leaves its workgroup size to the host.
 const KERNEL_WORKGROUP_SIZE: [u32; 3] = [4, 1, 1];
@@ -43,8 +45,11 @@ impl<'a> Lowering<'a> {
                 }
                 _ => continue,
             };
-            if let Err(refusal) = outcome {
-                self.define(Meaning::Refused(refusal))?;
+            match outcome {
+                // This specialization makes the module invalid, whether or not the array is used.
+                Err(EMPTY_ARRAY) => return Err(EMPTY_ARRAY),
+                Err(refusal) => self.define(Meaning::Refused(refusal))?,
+                Ok(()) => {}
             }
             self.evaluate_steps();
             self.spend(0)?;
@@ -134,7 +139,7 @@ impl<'a> Lowering<'a> {
 
     fn length(&self, id: u32) -> Result<u64> {
         let length = self.constant_operand(id)?;
-        if (1..1 << 31).contains(&length) { Ok(length) } else { Err(Refusal("an array whose length is not positive")) }
+        if (1..1 << 31).contains(&length) { Ok(length) } else { Err(EMPTY_ARRAY) }
     }
 
     fn sequence(&mut self, shape: Sequence, element: u32, count: u64, stride: Option<u64>) -> Result<TypeId> {
@@ -185,10 +190,6 @@ impl<'a> Lowering<'a> {
 
     fn declare_constant(&mut self, setting: Option<u64>) -> Result<()> {
         let default = match (self.current.op, self.current.operands) {
-            (Op::ConstantTrue | Op::SpecConstantTrue, _) => 1,
-            (Op::ConstantFalse | Op::SpecConstantFalse, _) => 0,
-            (Op::Constant | Op::SpecConstant, &[word]) => word.into(),
-            (Op::Constant | Op::SpecConstant, &[low, high]) => u64::from(high) << 32 | u64::from(low),
             (Op::ConstantSampler, operands) => operands.iter().fold(0, |key, &word| key << 8 ^ u64::from(word)),
             (Op::ConstantNull, _) => {
                 let zeros = Registers::from_elem(self.constant(0), self.result_len()? as usize);
@@ -202,7 +203,7 @@ impl<'a> Lowering<'a> {
             }
             (Op::SpecConstantOp, &[op, ref operands @ ..]) => return self.instruction(Op(op as u16), operands),
             (Op::Undef, _) => return self.instruction(Op::Undef, &[]),
-            _ => return Err(Refusal("a constant that is not modelled")),
+            _ => literal(&self.current).ok_or(Refusal("a constant that is not modelled"))?,
         };
         let scalar = self.result_scalar()?;
         let bits = setting.unwrap_or(default) & mask(scalar.width());
@@ -240,6 +241,28 @@ impl<'a> Lowering<'a> {
             _ => Err(Refusal("a workgroup size outside 1 to 1,024")),
         }
     }
+}
+
+/// A module's specialization constants, with their defaults.
+pub fn spec_constants(module: &Module<'_>) -> Vec<SpecConstant> {
+    let spec_constant = |constant: &Instruction<'_>| {
+        let bits = literal(constant)?;
+        let id = module.decoration(constant.result?, Decoration::SpecId)?;
+        let ty = module.definition(constant.result_type?)?;
+        let scalar = scalar_type(ty.op, ty.operands).ok()?;
+        Some(SpecConstant { id, scalar, bits: bits & mask(scalar.width()) })
+    };
+    module.instructions.iter().filter_map(spec_constant).collect()
+}
+
+fn literal(constant: &Instruction<'_>) -> Option<u64> {
+    Some(match (constant.op, constant.operands) {
+        (Op::ConstantTrue | Op::SpecConstantTrue, _) => 1,
+        (Op::ConstantFalse | Op::SpecConstantFalse, _) => 0,
+        (Op::Constant | Op::SpecConstant, &[word]) => word.into(),
+        (Op::Constant | Op::SpecConstant, &[low, high]) => u64::from(high) << 32 | u64::from(low),
+        _ => return None,
+    })
 }
 
 fn scalar_type(op: Op, operands: &[u32]) -> Result<Scalar> {

@@ -23,6 +23,7 @@ use crate::program::{Block, BlockId, Program, Refusal, Register, Result, Step};
 use crate::scalar::Cell;
 use crate::types::{Kind, TypeId, Types};
 use crate::{Error, Format, Scalar};
+pub use globals::spec_constants;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spvopt_format::binary::Instruction;

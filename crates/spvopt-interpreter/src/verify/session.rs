@@ -4,7 +4,7 @@ use super::compare::{Discrepancy, compare};
 use super::search::{Search, Trial};
 use super::{Coverage, Difference, Mismatch, Options, Verdict};
 use crate::inputs::Inputs;
-use crate::lower::{Request, Setting, Specialization, lower};
+use crate::lower::{Request, Setting, Specialization, lower, spec_constants};
 use crate::machine::{Cause, Conditions, Dispatch, Floats, Machine, Report, Shared};
 use crate::module::{EntryPoint, Module};
 use crate::random::{Random, mix};
@@ -63,11 +63,11 @@ impl<'a> Session<'a> {
         let options = self.options;
         let fixed: Specialization =
             options.spec_constants.iter().map(|(&id, text)| (id, Setting::Text(text.clone()))).collect();
-        let mut variable = match self.machine(FIRST, &fixed) {
-            Ok(machine) => machine.program.spec_constants.clone(),
-            Err(error) => return Verdict::NoVerdict { reason: blame(FIRST, &error) },
-        };
+        let mut variable = spec_constants(self.sides[FIRST].module);
         variable.retain(|constant| options.varies_spec_constants && !fixed.contains_key(&constant.id));
+        if variable.is_empty() && let Err(error) = self.machine(FIRST, &fixed) {
+            return Verdict::NoVerdict { reason: blame(FIRST, &error) };
+        }
         let mut search = Search::new(variable, fixed, options.strict_floats, options.first_seed);
         let (mut coverage, mut reasons) = (Coverage::default(), Vec::new());
         let (seeds, steered_runs) = (u64::from(options.seeds), u64::from(options.steered_runs));
