@@ -12,7 +12,7 @@ use crate::verify::Recipe;
 use rustc_hash::FxHashMap;
 
 pub const PAGE: usize = 64;
-const NOT_GIVEN: Stop = Stop::new(Cause::Unsupported, "an access to a resource that was not given");
+
 /// Addresses below this are offsets from a null pointer.
 const NULL_REACH: u64 = 4096;
 
@@ -129,7 +129,7 @@ impl Inputs {
                 left => mask(left.min(PAGE as u64) as u32),
             }),
             None if self.recipe.is_some() || place.resource.is_stage_output() => Ok(u64::MAX),
-            None => Err(NOT_GIVEN),
+            None => Err(self.not_given(page)),
         }
     }
 
@@ -146,6 +146,10 @@ impl Inputs {
         bytes.get(at, size)
     }
 
+    fn not_given(&self, address: u64) -> Stop {
+        Stop::new(Cause::NotGiven(self.regions.place(address)), "a resource")
+    }
+
     fn random_for(&self, address: u64) -> Option<Random> {
         Some(Random(mix(self.recipe.as_ref()?.seed, !self.regions.key(address / ELEMENT * ELEMENT))))
     }
@@ -154,7 +158,7 @@ impl Inputs {
     pub fn array_length(&mut self, array: u64, stride: u64) -> Result<u64, Stop> {
         let offset = array % ELEMENT;
         let invented = self.random_for(array).map(|mut random| offset + stride * random.pick([5, 16, 64, 256, 1024]));
-        let size = self.sizes.get(&(array / ELEMENT)).copied().or(invented).ok_or(NOT_GIVEN)?;
+        let size = self.sizes.get(&(array / ELEMENT)).copied().or(invented).ok_or_else(|| self.not_given(array))?;
         self.sizes.insert(array / ELEMENT, size);
         Ok((size.saturating_sub(offset) / stride).min(u32::MAX.into()))
     }
@@ -162,6 +166,6 @@ impl Inputs {
     pub fn image_extent(&self, image: u64) -> Result<[u32; 3], Stop> {
         let invented =
             self.random_for(image).map(|mut random| [random.pick([64, 200, 512]), random.pick([48, 256]), 24]);
-        invented.or_else(|| self.extents.get(&(image / ELEMENT)).copied()).ok_or(NOT_GIVEN)
+        invented.or_else(|| self.extents.get(&(image / ELEMENT)).copied()).ok_or_else(|| self.not_given(image))
     }
 }

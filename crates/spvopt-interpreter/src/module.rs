@@ -3,7 +3,7 @@
 use crate::Error;
 use rustc_hash::FxHashMap;
 use spvopt_format::binary::{self, Instruction, decode_string};
-use spvopt_format::{Capability, Decoration, ExecutionMode, ExecutionModel, ExtSet, Op};
+use spvopt_format::{Capability, Decoration, ExecutionMode, ExecutionModel, ExtSet, Op, StorageClass};
 
 const MAX_ID: u32 = 1 << 24;
 /// In place of a member's index, for a decoration of the whole id.
@@ -45,6 +45,7 @@ pub struct Module<'a> {
     pub instructions: Vec<Instruction<'a>>,
     pub entry_points: Vec<EntryPoint>,
     pub is_shader: bool,
+    pub initializes_workgroup_memory: bool,
     /// For each id, the line of the instruction that defines it, or 0.
     lines: Vec<u32>,
     /// The first operand of each decoration, by target and member.
@@ -77,6 +78,9 @@ impl<'a> Module<'a> {
     fn record(&mut self, instruction: Instruction<'a>) {
         match (instruction.op, instruction.operands) {
             (Op::Capability, &[capability]) => self.is_shader |= matches!(Capability(capability), Capability::Shader),
+            (Op::Variable, &[storage, _initializer]) => {
+                self.initializes_workgroup_memory |= StorageClass(storage) == StorageClass::Workgroup
+            }
             (Op::ExtInstImport, name) => {
                 self.sets.extend(instruction.result.map(|id| (id, ExtSet::named(&decode_string(name)))))
             }

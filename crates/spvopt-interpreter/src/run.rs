@@ -2,7 +2,7 @@
 
 use crate::address::{ELEMENT, Role};
 use crate::inputs::Inputs;
-use crate::lower::{Request, Setting, lower};
+use crate::lower::{Request, Setting, lower, spec_constants};
 use crate::machine::{Conditions, Dispatch, Floats, Machine, Shared};
 use crate::module::{EntryPoint, Module};
 use crate::{Error, Number, Place, Resource};
@@ -87,6 +87,15 @@ pub fn check_subgroup_size(size: u32) -> Result<(), Error> {
     }
 }
 
+/// A setting for a constant that does not exist is probably a slip.
+pub fn check_spec_ids(module: &Module<'_>, settings: &BTreeMap<u32, String>) -> Result<(), Error> {
+    let constants = spec_constants(module);
+    match settings.keys().find(|&&id| constants.iter().all(|constant| constant.id != id)) {
+        Some(id) => Err(Error::Unsupported(format!("there is no specialization constant with SpecId {id}"))),
+        None => Ok(()),
+    }
+}
+
 fn given_inputs(buffers: &[Buffer]) -> Result<Inputs, Error> {
     let mut inputs = Inputs::default();
     for &Buffer { resource, element, ref bytes, extent } in buffers {
@@ -109,6 +118,7 @@ pub fn run(words: &[u32], job: &Job) -> Result<Outcome, Error> {
         return Err(Error::Unsupported("there are several entry points: name one".into()));
     };
     check_subgroup_size(job.subgroup_size)?;
+    check_spec_ids(&module, &job.spec_constants)?;
     if job.workgroups != [1; 3] && matches!(entry.model, ExecutionModel::Vertex | ExecutionModel::Fragment) {
         return Err(Error::Unsupported(format!("a {} entry point has no workgroups", entry.model)));
     }

@@ -11,7 +11,7 @@ use crate::{Resource, Scalar};
 use spvopt_format::binary::Instruction;
 use spvopt_format::{BuiltIn, Decoration, ExecutionModel, StorageClass};
 
-/// Workgroup variables that are blocks all begin here, and so overlap.
+/// Workgroup variables that are blocks all begin here, and so overlap. An initializer of one is that of all.
 const WORKGROUP_BLOCKS: u64 = WORKGROUP + 2 * ELEMENT;
 const WORKGROUP_ARGUMENTS: u64 = WORKGROUP + 4 * ELEMENT;
 
@@ -50,7 +50,7 @@ impl<'a> Lowering<'a> {
         let address = match storage {
             StorageClass::Private | StorageClass::Input | StorageClass::Output => self.allocate(ty)?,
             StorageClass::UniformConstant if is_initialized => self.allocate(ty)?,
-            StorageClass::Workgroup => self.workgroup_address(ty)? + if is_initialized { ZEROED } else { 0 },
+            StorageClass::Workgroup => self.workgroup_address(ty, is_initialized)?,
             StorageClass::PushConstant => self.region(Resource::PushConstants, Role::Parameters)?,
             StorageClass::Uniform | StorageClass::UniformConstant | StorageClass::StorageBuffer => {
                 let resource = match (self.decoration(Decoration::Binding), self.decoration(Decoration::Location)) {
@@ -71,16 +71,17 @@ impl<'a> Lowering<'a> {
         self.define_result(&[pointer])
     }
 
-    fn workgroup_address(&mut self, ty: TypeId) -> Result<u64> {
+    fn workgroup_address(&mut self, ty: TypeId, is_initialized: bool) -> Result<u64> {
+        let zeroed = |is_zeroed| if is_zeroed { ZEROED } else { 0 };
         if matches!(self.types[ty].kind, Kind::Struct { is_block: true, .. }) {
-            return Ok(WORKGROUP_BLOCKS);
+            return Ok(WORKGROUP_BLOCKS + zeroed(self.module.initializes_workgroup_memory));
         }
         let offset = self.workgroup_bytes.next_multiple_of(64);
         if offset.saturating_add(self.types[ty].size) >= ELEMENT {
             return Err(TOO_LARGE);
         }
         self.workgroup_bytes = offset + self.types[ty].size;
-        Ok(WORKGROUP + offset)
+        Ok(WORKGROUP + zeroed(is_initialized) + offset)
     }
 
     /// Emits the program's first block.

@@ -12,12 +12,12 @@ mod pure;
 mod shared;
 mod stand_in;
 
-use crate::Error;
 use crate::address::PRIVATE;
 use crate::inputs::Inputs;
 use crate::module::Module;
 use crate::program::{Collective, Program, Span, Team};
 use crate::scalar::Cell;
+use crate::{Error, Place};
 pub use built_in::is_computed;
 use invocation::{Invocation, State};
 use private::Private;
@@ -34,6 +34,8 @@ pub enum Cause {
     Undefined,
     Unsupported,
     Fuel,
+    /// An access to a resource that a run was not given.
+    NotGiven(Option<Place>),
 }
 
 /// Why a run ended early.
@@ -58,6 +60,16 @@ impl Stop {
         match self.cause {
             Cause::Undefined => Error::Undefined(message()),
             Cause::Unsupported => Error::Unsupported(message()),
+            Cause::NotGiven(place) => {
+                let what = place.map_or(self.what.into(), |Place { resource, element, .. }| match element {
+                    0 => resource.to_string(),
+                    _ => format!("element {element} of {resource}"),
+                });
+                Error::Unsupported(format!(
+                    "an access to {what}, which was not given, at {}",
+                    module.describe(self.line)
+                ))
+            }
             Cause::Fuel => Error::OutOfFuel(steps),
         }
     }

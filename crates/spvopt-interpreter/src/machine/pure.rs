@@ -47,12 +47,12 @@ impl FloatMode {
     fn jittered(self, bits: u64, exact: f64, seed: u64, site: Register) -> u64 {
         let (format, magnitude) = (self.format, bits & !self.format.sign());
         // Under half of the seeds, equal calculations stay equal.
-        let choice = mix(seed ^ bits, if seed % 2 == 0 { site.into() } else { 0 });
+        let choice = mix(seed ^ bits, if seed.is_multiple_of(2) { site.into() } else { 0 });
         let is_exact =
             if format == Format::Double { bits.trailing_zeros() >= 16 } else { format.decode(bits) == exact };
         match magnitude {
             0 if self.ignores_special_values => choice & format.sign(),
-            _ if magnitude < format.smallest_normal() && choice % 2 == 0 => bits & format.sign(),
+            _ if magnitude < format.smallest_normal() && choice.is_multiple_of(2) => bits & format.sign(),
             _ if is_exact || !(2..format.infinity() - 2).contains(&magnitude) => bits,
             _ => bits - 2 + choice % 5,
         }

@@ -191,9 +191,13 @@ impl Shared {
         if bytes & !page.exists != 0 {
             return Err(OUT_OF_BOUNDS);
         }
+        let changes_nothing = || bytes & !page.loaded == 0 && page.cell(at, scalar) == cell;
+        if self.survives_races && changes_nothing() {
+            return Ok(());
+        }
         let overwrites = page.conflicts_with_write(at, size, atomic, order);
         if overwrites || page.conflicts_with_read(at, size, atomic, order) {
-            if bytes & !page.loaded == 0 && page.cell(at, scalar) == cell {
+            if changes_nothing() {
                 return Ok(());
             } else if !self.survives_races {
                 return Err(RACE);

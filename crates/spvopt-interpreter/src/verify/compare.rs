@@ -68,13 +68,14 @@ pub fn compare([first, second]: [&Shared; 2], inputs: &mut Inputs, is_strict: bo
 impl Discrepancy {
     /// Whether it is within what one side's result moved by, under another legal rounding or schedule.
     pub fn is_explained_by(&self, side: usize, moved: Cell) -> bool {
-        let (Scalar::Float(format), [Some(a), Some(b)], Some(moved)) =
-            (self.scalar, self.values.map(Cell::get), moved.get())
-        else {
-            return moved != self.values[side];
-        };
-        let [a, b, moved] = [a, b, moved].map(|bits| format.decode(bits));
-        let spread = (moved - [a, b][side]).abs();
-        spread > 0.0 && (a - b).abs() <= SPREAD_FACTOR * spread
+        let own = self.values[side];
+        match (self.scalar, self.values.map(Cell::get), moved.get()) {
+            (_, [Some(_), None], _) => moved.defined != own.defined,
+            (Scalar::Float(format), [Some(a), Some(b)], Some(moved)) => {
+                let spread = (format.decode(moved) - format.decode(own.bits)).abs();
+                spread > 0.0 && (format.decode(a) - format.decode(b)).abs() <= SPREAD_FACTOR * spread
+            }
+            _ => moved != own,
+        }
     }
 }

@@ -9,7 +9,7 @@ mod search;
 mod session;
 
 use crate::module::Module;
-use crate::run::{check_subgroup_size, entry_points};
+use crate::run::{check_spec_ids, check_subgroup_size, entry_points};
 use crate::{Error, Number, Place};
 pub(crate) use recipe::Recipe;
 use session::{Session, Side};
@@ -157,6 +157,7 @@ fn verify_entry_points(first: &[u32], second: &[u32], options: &Options) -> Resu
     let first = Module::parse(first).map_err(in_first)?;
     let second = Module::parse(second).map_err(|error| format!("in the second module, {error}"))?;
     let entries = entry_points(&first, options.entry_point.as_deref()).map_err(in_first)?;
+    check_spec_ids(&first, &options.spec_constants).map_err(in_first)?;
     if entries.len() > MAX_ENTRY_POINTS {
         return Err(format!("there are more than {MAX_ENTRY_POINTS} entry points: name one"));
     }

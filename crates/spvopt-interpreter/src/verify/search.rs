@@ -70,11 +70,12 @@ impl Search {
         Self { covered, touched, parents, variable, fixed, is_strict, random: Random(mix(seed, 0)) }
     }
 
-    /// The trial for a seed. The `ordinal` of the first few keeps the specialization constants at their defaults.
-    pub fn fresh(&self, seed: u64, ordinal: u64, seeds: u64) -> Trial {
+    /// One of `seeds` fresh trials. The first few keep the specialization constants at their defaults.
+    pub fn fresh(&self, first_seed: u64, ordinal: u64, seeds: u64) -> Trial {
+        let seed = first_seed.wrapping_add(ordinal);
         let mut specialization = self.fixed.clone();
         let setting = ordinal / SEEDS_PER_SPECIALIZATION.min(seeds / 3).max(1);
-        let mut random = Random(mix(seed.wrapping_sub(ordinal), setting));
+        let mut random = Random(mix(first_seed, setting));
         // The first change is to every constant, so that none is mistaken for its default.
         let odds = if setting == 1 { 1 } else { random.pick([1, 2, 3]) };
         for constant in self.variable.iter().filter(|_| !setting.is_multiple_of(4)) {

@@ -65,7 +65,9 @@ impl<'a> Session<'a> {
             options.spec_constants.iter().map(|(&id, text)| (id, Setting::Text(text.clone()))).collect();
         let mut variable = spec_constants(self.sides[FIRST].module);
         variable.retain(|constant| options.varies_spec_constants && !fixed.contains_key(&constant.id));
-        if variable.is_empty() && let Err(error) = self.machine(FIRST, &fixed) {
+        if variable.is_empty()
+            && let Err(error) = self.machine(FIRST, &fixed)
+        {
             return Verdict::NoVerdict { reason: blame(FIRST, &error) };
         }
         let mut search = Search::new(variable, fixed, options.strict_floats, options.first_seed);
@@ -74,15 +76,18 @@ impl<'a> Session<'a> {
         let (mut fresh, mut steered) = (0, 0);
         while self.spent < options.budget.saturating_mul(if coverage.conclusive_runs < 4 { PATIENCE } else { 1 }) {
             let seed = options.first_seed.wrapping_add(fresh + steered);
+            // After a few fresh runs, most are steered.
             let is_due =
                 fresh == seeds || (fresh >= 8 && steered * seeds < fresh * steered_runs && (fresh + steered) % 4 != 0);
             let may_steer = is_due && steered < steered_runs && !search.is_finished();
-            let trial = match may_steer.then(|| search.steered(seed)).flatten() {
-                Some(trial) => (trial, steered += 1).0,
-                None if fresh < seeds => {
-                    (search.fresh(options.first_seed.wrapping_add(fresh), fresh, seeds), fresh += 1).0
-                }
-                None => break,
+            let trial = if may_steer && let Some(trial) = search.steered(seed) {
+                steered += 1;
+                trial
+            } else if fresh < seeds {
+                fresh += 1;
+                search.fresh(options.first_seed, fresh - 1, seeds)
+            } else {
+                break;
             };
             coverage.runs += 1;
             match self.attempt(&trial, &mut search) {
@@ -177,16 +182,17 @@ impl<'a> Session<'a> {
             let error = stop.to_error(self.sides[SECOND].module, fuel);
             return match stop.cause {
                 Cause::Unsupported => Finding::Unknown(blame(SECOND, &error)),
-                _ if self.rule_out_chance(&[first], may_reorder, &mut Vec::new()).is_none() => unstable(),
+                _ if !self.rule_out_chance(&[first], may_reorder, &mut Vec::new()) => unstable(),
                 _ => Finding::Mismatch(Mismatch::Stopped(error)),
             };
         }
         let [ours, theirs] = &self.memories;
         let mut comparison = compare([ours, theirs], &mut self.inputs, self.options.strict_floats);
-        if !comparison.discrepancies.is_empty()
-            && self.rule_out_chance(&[first, second], may_reorder, &mut comparison.discrepancies).is_none()
-        {
-            return unstable();
+        if !comparison.discrepancies.is_empty() {
+            let completes = self.rule_out_chance(&[first, second], may_reorder, &mut comparison.discrepancies);
+            if !completes || (comparison.discrepancies.is_empty() && comparison.agreed == 0) {
+                return unstable();
+            }
         }
         let placed = comparison
             .discrepancies
@@ -202,11 +208,11 @@ impl<'a> Session<'a> {
         }
     }
 
-    /// Drops the discrepancies that another legal rounding or schedule accounts for. Gives `None` if the first module
+    /// Drops the discrepancies that another legal rounding or schedule accounts for. Returns false if the first module
     /// does not even complete under one.
     ///
     /// Invocations only interleave otherwise if one module waits where the other does not.
-    fn rule_out_chance(&mut self, sides: &[Conditions], may_reorder: bool, found: &mut Vec<Discrepancy>) -> Option<()> {
+    fn rule_out_chance(&mut self, sides: &[Conditions], may_reorder: bool, found: &mut Vec<Discrepancy>) -> bool {
         let has_discrepancies = !found.is_empty();
         let jitters = (1..=JITTERED_RUNS).filter(|_| !self.options.strict_floats);
         let variations: Vec<_> =
@@ -215,17 +221,19 @@ impl<'a> Session<'a> {
             for (side, conditions) in sides.iter().enumerate().filter(|&(side, _)| side == FIRST || !is_reversed) {
                 let floats = Floats { jitter, ..conditions.floats };
                 if self.run(side, &Conditions { floats, is_reversed, ..conditions.clone() }).stop.is_some() {
-                    (side != FIRST).then_some(())?;
+                    if side == FIRST {
+                        return false;
+                    }
                     continue;
                 }
                 let (memory, inputs) = (&self.memories[side], &mut self.inputs);
                 found.retain(|found| !found.is_explained_by(side, memory.result(found.address, found.scalar, inputs)));
                 if has_discrepancies && found.is_empty() {
-                    return Some(());
+                    return true;
                 }
             }
         }
-        Some(())
+        true
     }
 }
 

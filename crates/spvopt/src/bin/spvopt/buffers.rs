@@ -109,7 +109,10 @@ fn append(buffer: &mut Buffer, piece: &Value, room: usize) -> Result<(), String>
     let grow = |bytes: &mut Vec<u8>, length: usize| match length {
         _ if length < bytes.len() => Err(format!("the offset {length} is before the end of the previous piece")),
         _ if length > room => Err("the buffers hold more than 256 MiB".into()),
-        _ => Ok(bytes.resize(length, 0)),
+        _ => {
+            bytes.resize(length, 0);
+            Ok(())
+        }
     };
     if let Some(offset) = fields.get("offset") {
         grow(&mut buffer.bytes, size(offset)?)?;
