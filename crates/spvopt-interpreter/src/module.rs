@@ -40,6 +40,23 @@ pub struct EntryPoint {
     pub name: String,
 }
 
+/// The operands of a variable, typed or not.
+#[derive(Clone, Copy)]
+pub struct Variable {
+    pub storage: StorageClass,
+    /// What an untyped variable holds.
+    pub data_type: Option<u32>,
+    pub initializer: Option<u32>,
+}
+
+impl Variable {
+    pub fn of(instruction: &Instruction<'_>) -> Option<Self> {
+        let (&storage, mut rest) = instruction.operands.split_first()?;
+        let data_type = if instruction.op == Op::UntypedVariableKHR { rest.split_off_first().copied() } else { None };
+        Some(Self { storage: StorageClass(storage), data_type, initializer: rest.first().copied() })
+    }
+}
+
 #[derive(Default)]
 pub struct Module<'a> {
     pub instructions: Vec<Instruction<'a>>,
@@ -78,8 +95,10 @@ impl<'a> Module<'a> {
     fn record(&mut self, instruction: Instruction<'a>) {
         match (instruction.op, instruction.operands) {
             (Op::Capability, &[capability]) => self.is_shader |= matches!(Capability(capability), Capability::Shader),
-            (Op::Variable, &[storage, _initializer]) => {
-                self.initializes_workgroup_memory |= StorageClass(storage) == StorageClass::Workgroup
+            (Op::Variable | Op::UntypedVariableKHR, _) => {
+                self.initializes_workgroup_memory |= Variable::of(&instruction).is_some_and(|variable| {
+                    variable.storage == StorageClass::Workgroup && variable.initializer.is_some()
+                })
             }
             (Op::ExtInstImport, name) => {
                 self.sets.extend(instruction.result.map(|id| (id, ExtSet::named(&decode_string(name)))))

@@ -125,7 +125,7 @@ pub fn run(words: &[u32], job: &Job) -> Result<Outcome, Error> {
     let specialization = job.spec_constants.iter().map(|(&id, text)| (id, Setting::Text(text.clone()))).collect();
     let mut inputs = given_inputs(&job.buffers)?;
     let request = Request { module: &module, entry, specialization: &specialization, subgroup_size: job.subgroup_size };
-    let mut machine = Machine::new(lower(&request, &mut inputs.regions)?);
+    let mut machine = Machine::new(lower(&request, &mut inputs.regions, &mut 0)?);
     let conditions = Conditions {
         dispatch: Dispatch::whole(job.workgroups),
         fuel: job.fuel,

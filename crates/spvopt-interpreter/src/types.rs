@@ -215,6 +215,11 @@ impl Types {
         self[ty].parts
     }
 
+    /// The effort of deriving another layout from this type.
+    pub fn relayout_effort(&self, ty: TypeId) -> u64 {
+        8 * u64::from(self[ty].depth)
+    }
+
     /// A member or an element, if it exists.
     pub fn part(&self, ty: TypeId, index: u64) -> Option<Member> {
         match self[ty].kind {

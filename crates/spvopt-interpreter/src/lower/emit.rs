@@ -63,7 +63,11 @@ impl Lowering<'_> {
         let bulk = match step {
             Step::Pure(Pure::Copy { count, .. }) => count / 8,
             Step::Forget { size, .. } => size / 64,
-            Step::StandIn(_) | Step::Collective(..) => 8,
+            Step::StandIn(index) => {
+                let stand_in = &self.program.stand_ins[index as usize];
+                2 * (stand_in.terms.len() + stand_in.results.len()) as u32
+            }
+            Step::Collective(..) => 8,
             _ => 0,
         };
         let cost = &mut self.program.blocks[self.block as usize].cost;

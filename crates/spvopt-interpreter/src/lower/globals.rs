@@ -3,7 +3,7 @@
 use super::control::Usage;
 use super::{Lowering, MALFORMED, Meaning, Registers, Setting};
 use crate::machine::{Floats, evaluate};
-use crate::module::Module;
+use crate::module::{Module, Variable};
 use crate::program::{Refusal, Result, SpecConstant, Step};
 use crate::scalar::mask;
 use crate::types::{Image, Kind, Sequence, TypeId};
@@ -32,11 +32,11 @@ impl<'a> Lowering<'a> {
             self.current = instruction;
             let outcome = match instruction.op {
                 Op::TypeForwardPointer => self.forward_pointer(instruction.operands),
-                Op::Variable => {
+                Op::Variable | Op::UntypedVariableKHR => {
                     if self.is_needed(&instruction) {
                         variables.push(instruction);
                     }
-                    self.global_variable(instruction.operands)
+                    self.global_variable()
                 }
                 op if op.is_type() => self.declare_type(),
                 op if op.is_constant() || op == Op::Undef => {
@@ -60,7 +60,10 @@ impl<'a> Lowering<'a> {
     /// An output with an initializer is written even if no function mentions it.
     fn is_needed(&self, variable: &Instruction<'_>) -> bool {
         self.usage[variable.line - 1] != Usage::Unused
-            || matches!(*variable.operands, [storage, _initializer] if StorageClass(storage) == StorageClass::Output)
+            || matches!(
+                Variable::of(variable),
+                Some(Variable { storage: StorageClass::Output, initializer: Some(_), .. })
+            )
     }
 
     /// Runs the steps of a constant at once. One that would be undefined behaviour leaves an undefined value.
@@ -119,6 +122,10 @@ impl<'a> Lowering<'a> {
             }
             (Op::TypeStruct, members) => self.structure(members)?,
             (Op::TypePointer, &[storage, pointee]) => self.pointer(StorageClass(storage), pointee, stride)?,
+            (Op::TypeUntypedPointerKHR, &[storage]) => {
+                let pointee = self.types.simple(Kind::Void, Scalar::Bool);
+                self.types.simple(Kind::Pointer { storage: StorageClass(storage), pointee, stride }, Scalar::Pointer)
+            }
             (Op::TypeImage, &[texel, dim, _depth, arrayed, _multisampled, _sampled, format, ..]) => {
                 let texel = self.types[self.ty(texel)?].scalar;
                 let image = Image { dim: Dim(dim), arrayed: arrayed != 0, format: ImageFormat(format), texel };
@@ -153,7 +160,7 @@ impl<'a> Lowering<'a> {
             let decoration = |kind| module.member_decoration(id, index, kind).map(u64::from);
             let mut ty = self.ty(member)?;
             if let Some(stride) = decoration(Decoration::MatrixStride) {
-                self.spend(self.types.parts(ty).min(300))?;
+                self.spend(self.types.relayout_effort(ty))?;
                 ty = self.types.with_matrix_layout(ty, stride, decoration(Decoration::RowMajor).is_some())?;
             }
             fields.push((ty, decoration(Decoration::Offset)));
@@ -162,11 +169,20 @@ impl<'a> Lowering<'a> {
         self.types.structure(&fields, is_block, self.decoration(Decoration::CPacked).is_some())
     }
 
-    fn pointer(&mut self, storage: StorageClass, pointee: u32, stride: Option<u64>) -> Result<TypeId> {
-        let mut pointee = self.ty(pointee)?;
-        if matches!(storage, StorageClass::Uniform | StorageClass::UniformConstant | StorageClass::StorageBuffer) {
-            pointee = self.types.as_descriptors(pointee)?;
+    /// A type as it lies in a storage class.
+    pub(super) fn stored_type(&mut self, storage: StorageClass, ty: u32) -> Result<TypeId> {
+        let ty = self.ty(ty)?;
+        match storage {
+            StorageClass::Uniform | StorageClass::UniformConstant | StorageClass::StorageBuffer => {
+                self.spend(self.types.relayout_effort(ty))?;
+                self.types.as_descriptors(ty)
+            }
+            _ => Ok(ty),
         }
+    }
+
+    fn pointer(&mut self, storage: StorageClass, pointee: u32, stride: Option<u64>) -> Result<TypeId> {
+        let pointee = self.stored_type(storage, pointee)?;
         let kind = Kind::Pointer { storage, pointee, stride };
         Ok(match self.meanings[self.current.line - 1] {
             Meaning::Type(forward) => {

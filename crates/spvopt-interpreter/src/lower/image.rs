@@ -230,8 +230,8 @@ impl Lowering<'_> {
         }
         let results: Vec<_> = leaves.into_iter().map(|leaf| (self.register(), leaf.scalar)).collect();
         let registers = results.iter().map(|&(register, _)| register).collect();
-        self.emit(Step::StandIn(self.program.stand_ins.len() as u32));
         self.program.stand_ins.push(StandIn { key, terms, results });
+        self.emit(Step::StandIn(self.program.stand_ins.len() as u32 - 1));
         Ok(registers)
     }
 }

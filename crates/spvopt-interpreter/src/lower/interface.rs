@@ -4,6 +4,7 @@ use super::control::Usage;
 use super::{Lowering, MALFORMED, Registers, TOO_LARGE, Value};
 use crate::address::{ELEMENT, PRIVATE, Role, WORKGROUP, ZEROED, is_in};
 use crate::machine::is_computed;
+use crate::module::Variable;
 use crate::program::{Refusal, Register, Result, Step};
 use crate::scalar::mask;
 use crate::types::{Kind, Leaf, Sequence, TypeId};
@@ -40,9 +41,9 @@ impl<'a> Lowering<'a> {
         self.regions.base(resource, role).ok_or(TOO_LARGE)
     }
 
-    pub(super) fn global_variable(&mut self, operands: &[u32]) -> Result<()> {
-        let &[storage, ref initializer @ ..] = operands else { return Err(MALFORMED) };
-        let (storage, is_initialized) = (StorageClass(storage), !initializer.is_empty());
+    pub(super) fn global_variable(&mut self) -> Result<()> {
+        let Variable { storage, initializer, .. } = Variable::of(&self.current).ok_or(MALFORMED)?;
+        let is_initialized = initializer.is_some();
         if self.usage[self.current.line - 1] == Usage::Unused && !is_initialized && self.module.is_shader {
             return Ok(());
         }
@@ -91,10 +92,10 @@ impl<'a> Lowering<'a> {
             self.current = variable;
             let Some(pointer) = variable.result.and_then(|id| self.value(id).ok()) else { continue };
             let Some(address) = self.known(pointer.first).filter(|&address| is_in(PRIVATE, address)) else { continue };
-            let ty = self.pointee(pointer)?;
-            let &[storage, ref initializer @ ..] = variable.operands else { continue };
-            self.initialize(address, ty, initializer.first().map(|&id| self.value(id)).transpose()?)?;
-            match StorageClass(storage) {
+            let ty = self.variable_contents()?;
+            let Variable { storage, initializer, .. } = Variable::of(&variable).ok_or(MALFORMED)?;
+            self.initialize(address, ty, initializer.map(|id| self.value(id)).transpose()?)?;
+            match storage {
                 StorageClass::Input => self.read_input(pointer)?,
                 StorageClass::Output => outputs.push((variable, pointer)),
                 _ => {}
@@ -103,6 +104,7 @@ impl<'a> Lowering<'a> {
         self.current = self.module.definition(self.entry.function).ok_or(MALFORMED)?;
         let function = self.callee(self.entry.function)?;
         for (index, parameter) in (0..).zip(function.parameters) {
+            self.spend(0)?;
             let argument = self.argument(index, parameter.ty)?;
             let argument = self.gather(parameter.ty, &argument)?;
             self.assign(parameter, argument)?;
@@ -119,8 +121,8 @@ impl<'a> Lowering<'a> {
         Ok(())
     }
 
-    fn argument(&mut self, index: u16, ty: TypeId) -> Result<Registers> {
-        let resource = Resource::Argument(index.into());
+    fn argument(&mut self, index: u32, ty: TypeId) -> Result<Registers> {
+        let resource = Resource::Argument(index);
         let by_value = |this: &mut Self, ty| {
             let base = this.region(resource, Role::Parameters)?;
             let base = this.constant(base);

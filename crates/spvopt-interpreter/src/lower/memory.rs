@@ -5,6 +5,7 @@ use super::control::Usage;
 use super::glsl::{self, integer_function};
 use super::{Lowering, MALFORMED, Meaning, NOT_MODELLED, Registers, Value};
 use crate::address::{ELEMENT, PRIVATE};
+use crate::module::Variable;
 use crate::program::{Pure, Refusal, Register, Result, Step, Strictness};
 use crate::scalar::signed;
 use crate::types::{Kind, Leaf, Sequence, TypeId};
@@ -24,7 +25,10 @@ impl Lowering<'_> {
         Ok(PRIVATE + offset)
     }
 
-    pub(super) fn variable_contents(&self) -> Result<TypeId> {
+    pub(super) fn variable_contents(&mut self) -> Result<TypeId> {
+        if let Some(Variable { storage, data_type: Some(ty), .. }) = Variable::of(&self.current) {
+            return self.stored_type(storage, ty);
+        }
         if let Kind::Pointer { pointee, .. } = self.types[self.result_type()?].kind {
             Ok(pointee)
         } else {
@@ -32,10 +36,12 @@ impl Lowering<'_> {
         }
     }
 
-    pub(super) fn local_variable(&mut self, operands: &[u32]) -> Result<()> {
+    pub(super) fn local_variable(&mut self) -> Result<()> {
         let ty = self.variable_contents()?;
-        let initializer = operands.get(1).map(|&id| self.value(id)).transpose()?;
-        if self.usage[self.current.line - 1] <= Usage::LoadedOrStored && self.types.registers(ty).is_ok() {
+        let initializer =
+            Variable::of(&self.current).ok_or(MALFORMED)?.initializer.map(|id| self.value(id)).transpose()?;
+        let is_plain = self.current.op == Op::Variable && self.usage[self.current.line - 1] <= Usage::LoadedOrStored;
+        if is_plain && self.types.registers(ty).is_ok() {
             let local = self.fresh(ty)?;
             let initial = initializer.map_or_else(|| self.fresh(ty), Ok)?;
             self.assign(local, initial)?;
@@ -80,6 +86,21 @@ impl Lowering<'_> {
         Ok(())
     }
 
+    /// A pointer, as an untyped instruction's type operand sees it.
+    pub(super) fn viewed_as(&mut self, pointer: u32, ty: u32) -> Result<Value> {
+        let pointer = self.value(pointer)?;
+        let Kind::Pointer { storage, .. } = self.types[pointer.ty].kind else { return Err(MALFORMED) };
+        Ok(Value { pointee: Some(self.stored_type(storage, ty)?), ..pointer })
+    }
+
+    /// What an access through a pointer moves. An untyped pointer leaves that to the type of the value.
+    fn accessed_type(&self, pointer: Value, value_type: TypeId) -> Result<TypeId> {
+        let pointee = self.pointee(pointer)?;
+        let is_untyped =
+            self.module.definition(self.types[pointer.ty].id).is_some_and(|ty| ty.op == Op::TypeUntypedPointerKHR);
+        Ok(if is_untyped && !self.types[pointee].has_member_layout { value_type } else { pointee })
+    }
+
     pub(super) fn store_through(&mut self, pointer: Value, registers: &[Register]) -> Result<()> {
         self.store(pointer.first, self.pointee(pointer)?, registers)
     }
@@ -93,25 +114,37 @@ impl Lowering<'_> {
                     return Ok(copy.registers().collect());
                 }
                 let pointer = self.value(pointer)?;
-                return self.load(pointer.first, self.pointee(pointer)?);
+                return self.load(pointer.first, self.accessed_type(pointer, self.result_type()?)?);
             }
             (Op::Store, &[pointer, object, ..]) => {
                 let object = self.passed_value(object)?;
                 match self.meaning(pointer)? {
                     Meaning::Local(local) => self.assign(local, object)?,
-                    _ => self.store_through(self.value(pointer)?, &object.registers().collect::<Registers>())?,
+                    _ => {
+                        let pointer = self.value(pointer)?;
+                        self.store(
+                            pointer.first,
+                            self.accessed_type(pointer, object.ty)?,
+                            &object.registers().collect::<Registers>(),
+                        )?
+                    }
                 }
             }
             (Op::CopyMemory, _) => {
                 let [target, source] = self.values(operands)?;
-                let contents = self.load(source.first, self.pointee(source)?)?;
-                self.store_through(target, &contents)?;
+                let contents = self.load(source.first, self.accessed_type(source, self.pointee(target)?)?)?;
+                self.store(target.first, self.accessed_type(target, self.pointee(source)?)?, &contents)?;
             }
             (Op::CopyMemorySized, _) => {
                 let [target, source, count] = self.values(operands)?.map(Value::single);
                 self.emit(Step::CopyBytes { target: target?, source: source?, count: count? });
             }
             (Op::ArrayLength, &[block, member]) => return self.array_length(self.value(block)?, member),
+            (Op::UntypedArrayLengthKHR, &[ty, block, member]) => {
+                let block = self.viewed_as(block, ty)?;
+                return self.array_length(block, member);
+            }
+            (Op::UntypedPrefetchKHR, _) => {}
             (Op::PtrEqual, _) => {
                 return self.map_integers(operands, (|a, b, _| Some((a == b).into()), Strictness::Plain));
             }
@@ -160,8 +193,7 @@ impl Lowering<'_> {
         Ok(self.produce(|to| Step::Pure(Pure::Index { to, base, index, width, count, stride })))
     }
 
-    pub(super) fn access_chain(&mut self, base: u32, element: Option<u32>, indices: &[u32]) -> Result<()> {
-        let base = self.value(base)?;
+    pub(super) fn access_chain(&mut self, base: Value, element: Option<u32>, indices: &[u32]) -> Result<()> {
         let (mut pointer, mut pointee, mut offset) = (base.first, self.pointee(base)?, 0u64);
         if let Some(element) = element {
             pointer = self.index(pointer, self.value(element)?, 0, self.element_stride(base)?)?;
@@ -192,7 +224,11 @@ impl Lowering<'_> {
     pub(super) fn atomic(&mut self, op: Op, operands: &[u32]) -> Result<Registers> {
         let &[pointer, _scope, semantics, ref rest @ ..] = operands else { return Err(MALFORMED) };
         let pointer = self.value(pointer)?;
-        let leaves = self.leaves(self.pointee(pointer)?)?;
+        let value_type = match (op, rest) {
+            (Op::AtomicStore, &[value]) => self.value(value)?.ty,
+            _ => self.result_type()?,
+        };
+        let leaves = self.leaves(self.accessed_type(pointer, value_type)?)?;
         let pointer = pointer.first;
         let mut originals = Registers::new();
         for (component, leaf @ Leaf { offset, scalar }) in (0..).zip(leaves) {

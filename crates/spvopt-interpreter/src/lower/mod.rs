@@ -32,6 +32,7 @@ use std::collections::BTreeMap;
 
 /// The most registers, steps and parts of types that lowering may go through.
 const MAX_EFFORT: u64 = 1 << 24;
+const INSTRUCTION_EFFORT: u64 = 24;
 const MALFORMED: Refusal = Refusal("operands of the wrong number or type");
 const NOT_MODELLED: Refusal = Refusal("an instruction that is not modelled");
 const TOO_LARGE: Refusal = Refusal("a program too large to run");
@@ -112,7 +113,8 @@ struct Lowering<'a> {
     effort: u64,
 }
 
-pub fn lower(request: &Request<'_>, regions: &mut Regions) -> Result<Program, Error> {
+/// Adds the work that it did to `effort`, in about the units of fuel, whether or not it succeeds.
+pub fn lower(request: &Request<'_>, regions: &mut Regions, effort: &mut u64) -> Result<Program, Error> {
     let &Request { module, entry, specialization, subgroup_size } = request;
     use ExecutionModel as Model;
     if !matches!(entry.model, Model::GLCompute | Model::Vertex | Model::Fragment | Model::Kernel) {
@@ -135,7 +137,9 @@ pub fn lower(request: &Request<'_>, regions: &mut Regions) -> Result<Program, Er
         workgroup_bytes: 0,
         effort: 0,
     };
-    match lowering.entry_point() {
+    let outcome = lowering.entry_point();
+    *effort += INSTRUCTION_EFFORT * module.instructions.len() as u64 + lowering.total_effort().min(MAX_EFFORT);
+    match outcome {
         Ok(()) => Ok(lowering.program),
         Err(Refusal(what)) => {
             Err(Error::Unsupported(format!("{what} at {}", module.describe(lowering.current.line as u32))))
@@ -156,7 +160,7 @@ impl<'a> Lowering<'a> {
     /// Lowers an instruction that is neither a phi nor a terminator.
     fn instruction(&mut self, op: Op, operands: &[u32]) -> Result<()> {
         let registers = match (op, operands) {
-            (Op::Variable, _) => return self.local_variable(operands),
+            (Op::Variable | Op::UntypedVariableKHR, _) => return self.local_variable(),
             (Op::FunctionCall, &[callee, ref arguments @ ..]) => self.call(callee, arguments)?,
             (Op::Undef, _) => self.fresh(self.result_type()?)?.registers().collect(),
             (Op::CopyObject | Op::ExpectKHR, &[source, ..]) => {
@@ -164,9 +168,20 @@ impl<'a> Lowering<'a> {
                 return self.define(Meaning::Value(copy));
             }
             (Op::AccessChain | Op::InBoundsAccessChain, &[base, ref indices @ ..]) => {
-                return self.access_chain(base, None, indices);
+                return self.access_chain(self.value(base)?, None, indices);
             }
             (Op::PtrAccessChain | Op::InBoundsPtrAccessChain, &[base, element, ref indices @ ..]) => {
+                return self.access_chain(self.value(base)?, Some(element), indices);
+            }
+            (Op::UntypedAccessChainKHR | Op::UntypedInBoundsAccessChainKHR, &[ty, base, ref indices @ ..]) => {
+                let base = self.viewed_as(base, ty)?;
+                return self.access_chain(base, None, indices);
+            }
+            (
+                Op::UntypedPtrAccessChainKHR | Op::UntypedInBoundsPtrAccessChainKHR,
+                &[ty, base, element, ref indices @ ..],
+            ) => {
+                let base = self.viewed_as(base, ty)?;
                 return self.access_chain(base, Some(element), indices);
             }
             (Op::ExtInst, &[set, number, ref operands @ ..]) => match self.module.ext_set(set) {
@@ -222,8 +237,11 @@ impl<'a> Lowering<'a> {
     /// Counts work toward the limit that keeps a small module from taking a great deal of time or memory.
     fn spend(&mut self, effort: u64) -> Result<()> {
         self.effort = self.effort.saturating_add(effort);
-        let built = self.program.registers.len() + 2 * self.program.steps.len();
-        if self.effort.saturating_add(built as u64) > MAX_EFFORT { Err(TOO_LARGE) } else { Ok(()) }
+        if self.total_effort() > MAX_EFFORT { Err(TOO_LARGE) } else { Ok(()) }
+    }
+
+    fn total_effort(&self) -> u64 {
+        self.effort.saturating_add((self.program.registers.len() + 2 * self.program.steps.len()) as u64)
     }
 
     fn meaning(&self, id: u32) -> Result<Meaning> {

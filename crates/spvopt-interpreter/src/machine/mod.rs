@@ -113,8 +113,9 @@ pub struct Machine {
     pub program: Program,
     /// Which blocks the last run entered.
     pub reached: Vec<bool>,
+    /// The bytes of registers and variables that runs have needed.
+    pub allocated: usize,
     spare: Vec<Private>,
-    allocated: usize,
 }
 
 /// What all invocations of a run share.
@@ -246,10 +247,10 @@ impl Run<'_> {
         if let Some(private) = self.spare.pop() {
             return Ok(private);
         }
-        *self.allocated += Private::footprint(self.program);
-        if *self.allocated > MAX_PRIVATE_BYTES {
+        if *self.allocated + Private::footprint(self.program) > MAX_PRIVATE_BYTES {
             return Err(Stop::new(Cause::Unsupported, "more than 768 MiB of registers and variables in a workgroup"));
         }
+        *self.allocated += Private::footprint(self.program);
         Ok(Private::new(self.program))
     }
 

@@ -17,8 +17,8 @@ const JITTERED_RUNS: u64 = 12;
 const SLOWDOWN: u64 = 64;
 /// The budget is stretched this many times while hardly a trial has been conclusive.
 const PATIENCE: u64 = 3;
-/// Roughly the steps that lowering one instruction is worth.
-const LOWERING_COST: u64 = 32;
+/// Roughly how many bytes of new storage take as long to set up as one step does to run.
+const BYTES_PER_STEP: usize = 32;
 const FIRST: usize = 0;
 const SECOND: usize = 1;
 const SIDES: [&str; 2] = ["the first module", "the second module"];
@@ -126,23 +126,24 @@ impl<'a> Session<'a> {
     fn machine(&mut self, side: usize, specialization: &Specialization) -> Result<&mut Machine, Error> {
         let slot = &mut self.machines[side];
         let kept = slot.take().filter(|(lowered_with, _)| lowered_with == specialization);
-        let entry = kept.map_or_else(
-            || {
+        let entry = match kept {
+            Some(kept) => kept,
+            None => {
                 let Side { module, entry } = self.sides[side];
-                self.spent += LOWERING_COST * module.instructions.len() as u64;
                 let request = Request { module, entry, specialization, subgroup_size: self.options.subgroup_size };
-                Ok((specialization.clone(), Machine::new(lower(&request, &mut self.inputs.regions)?)))
-            },
-            Ok::<_, Error>,
-        )?;
+                (specialization.clone(), Machine::new(lower(&request, &mut self.inputs.regions, &mut self.spent)?))
+            }
+        };
         Ok(&mut slot.insert(entry).1)
     }
 
     /// Runs the program that `machine` last gave.
     fn run(&mut self, side: usize, conditions: &Conditions) -> Report {
         let Some((_, machine)) = &mut self.machines[side] else { return Report::default() };
+        let allocated = machine.allocated;
         let report = machine.run(conditions, &mut self.inputs, &mut self.memories[side]);
-        self.spent += report.steps + machine.program.blocks.len() as u64;
+        self.spent +=
+            report.steps + (machine.program.blocks.len() + (machine.allocated - allocated) / BYTES_PER_STEP) as u64;
         report
     }
 

@@ -147,6 +147,16 @@ fn physical_pointers_reach_memory_by_address() {
 }
 
 #[test]
+fn an_untyped_pointer_takes_its_type_from_each_access() {
+    let view = "OpDecorate %view DescriptorSet 0   OpDecorate %view Binding 0   %byte = OpTypeInt 8 0
+        %untyped = OpTypeUntypedPointerKHR StorageBuffer   %view = OpUntypedVariableKHR %untyped StorageBuffer %Buffer";
+    let body = "%at = OpUntypedAccessChainKHR %untyped %Buffer %view %0u %id   %low = OpLoad %byte %at
+        %wide = OpUConvert %uint %low   %length = OpUntypedArrayLengthKHR %uint %Buffer %view 0
+        %y = OpIAdd %uint %wide %length";
+    assert_eq!(results(&compute(view, body)), "14 24 34 44");
+}
+
+#[test]
 fn workgroup_blocks_overlap_and_share_an_initializer() {
     let blocks = "OpDecorate %Block Block   OpMemberDecorate %Block 0 Offset 0   %Block = OpTypeStruct %uint
         %block = OpTypePointer Workgroup %Block   %member = OpTypePointer Workgroup %uint   %null = OpConstantNull %Block
