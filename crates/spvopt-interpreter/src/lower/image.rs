@@ -1,7 +1,7 @@
 //! Images, and the stand-ins for sampling and for other pure operations that are not modelled.
 
 use super::{Lowering, MALFORMED, NOT_MODELLED, Registers, Value};
-use crate::program::{Register, Result, StandIn, Step};
+use crate::program::{Register, Result, StandIn, Step, Team};
 use crate::random::mix;
 use crate::types::{Image, Kind, Leaf};
 use crate::{Format, Scalar};
@@ -9,6 +9,10 @@ use spvopt_format::grammar::set_bits;
 use spvopt_format::{Class, Dim, Glsl, ImageOperands, Op, OperandKind};
 
 type Terms = Vec<(Register, Scalar, u64)>;
+
+fn has_implicit_level(op: Op) -> bool {
+    op == Op::ImageQueryLod || op.info().is_some_and(|info| info.name().ends_with("ImplicitLod"))
+}
 
 impl Image {
     /// How many coordinates address a texel. The faces of a cube count as layers.
@@ -171,7 +175,20 @@ impl Lowering<'_> {
             let is_second_gradient = previous.replace(kind) == Some(kind);
             self.add_terms(&mut terms, value, u64::from(kind.0) << 16 | u64::from(is_second_gradient))?;
         }
+        if has_implicit_level(op) {
+            terms.push((self.zero_if_quad_is_whole(), Scalar::Bool, 0));
+        }
         self.stand_in(op.0.into(), terms)
+    }
+
+    /// An implicit level of detail rests on derivatives, so it is undefined unless the neighbours come along.
+    fn zero_if_quad_is_whole(&mut self) -> Register {
+        let (own, zero) = (self.lane(Team::Subgroup), self.constant(0));
+        let neighbours = [1, 2].map(|axis| {
+            let lane = self.integer_by(64, own, axis, |own, axis, _| Some(own ^ axis));
+            self.read_lane(Team::Subgroup, zero, lane)
+        });
+        self.integer(1, neighbours, |_, _, _| Some(0))
     }
 
     /// An input, moved a little by where it is interpolated.

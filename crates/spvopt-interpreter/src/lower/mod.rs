@@ -138,7 +138,9 @@ pub fn lower(request: &Request<'_>, regions: &mut Regions, effort: &mut u64) -> 
         effort: 0,
     };
     let outcome = lowering.entry_point();
-    *effort += INSTRUCTION_EFFORT * module.instructions.len() as u64 + lowering.total_effort().min(MAX_EFFORT);
+    // Most failures come early, from a specialization that makes a type invalid.
+    let share = if outcome.is_ok() { INSTRUCTION_EFFORT } else { INSTRUCTION_EFFORT / 4 };
+    *effort += share * module.instructions.len() as u64 + lowering.total_effort().min(MAX_EFFORT);
     match outcome {
         Ok(()) => Ok(lowering.program),
         Err(Refusal(what)) => {

@@ -74,7 +74,9 @@ impl Search {
     pub fn fresh(&self, first_seed: u64, ordinal: u64, seeds: u64) -> Trial {
         let seed = first_seed.wrapping_add(ordinal);
         let mut specialization = self.fixed.clone();
-        let setting = ordinal / SEEDS_PER_SPECIALIZATION.min(seeds / 3).max(1);
+        // Until a run has begun, there may be no valid specialization to stay with.
+        let stay = if self.touched.is_empty() { 1 } else { SEEDS_PER_SPECIALIZATION.min(seeds / 3).max(1) };
+        let setting = ordinal / stay;
         let mut random = Random(mix(first_seed, setting));
         // The first change is to every constant, so that none is mistaken for its default.
         let odds = if setting == 1 { 1 } else { random.pick([1, 2, 3]) };

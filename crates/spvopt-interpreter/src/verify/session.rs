@@ -19,6 +19,7 @@ const SLOWDOWN: u64 = 64;
 const PATIENCE: u64 = 3;
 /// Roughly how many bytes of new storage take as long to set up as one step does to run.
 const BYTES_PER_STEP: usize = 32;
+const SHORTAGE_LIMIT: u32 = 4;
 const FIRST: usize = 0;
 const SECOND: usize = 1;
 const SIDES: [&str; 2] = ["the first module", "the second module"];
@@ -47,6 +48,8 @@ pub struct Session<'a> {
     spent: u64,
     /// The fuel of the first module's runs. It starts low, since most long runs come from absurd inputs.
     fuel: u64,
+    /// By how many the recent runs that ran out of fuel outnumber the others.
+    shortage: u32,
 }
 
 fn blame(side: usize, error: &Error) -> String {
@@ -56,7 +59,9 @@ fn blame(side: usize, error: &Error) -> String {
 impl<'a> Session<'a> {
     pub fn new(sides: [Side<'a>; 2], options: &'a Options) -> Self {
         let (machines, inputs, memories) = Default::default();
-        Self { sides, options, machines, inputs, memories, spent: 0, fuel: options.fuel.div_ceil(16) }
+        // With few seeds there are too few runs to learn from.
+        let fuel = if options.seeds < 16 { options.fuel } else { options.fuel.div_ceil(16) };
+        Self { sides, options, machines, inputs, memories, spent: 0, shortage: 0, fuel }
     }
 
     pub fn verdict(&mut self) -> Verdict {
@@ -80,7 +85,7 @@ impl<'a> Session<'a> {
             let is_due =
                 fresh == seeds || (fresh >= 8 && steered * seeds < fresh * steered_runs && (fresh + steered) % 4 != 0);
             let may_steer = is_due && steered < steered_runs && !search.is_finished();
-            let trial = if may_steer && let Some(trial) = search.steered(seed) {
+            let mut trial = if may_steer && let Some(trial) = search.steered(seed) {
                 steered += 1;
                 trial
             } else if fresh < seeds {
@@ -90,6 +95,7 @@ impl<'a> Session<'a> {
                 break;
             };
             coverage.runs += 1;
+            self.prefer_valid_specialization(&mut trial);
             match self.attempt(&trial, &mut search) {
                 Finding::Agreement => coverage.conclusive_runs += 1,
                 Finding::Void(reason) => reasons.push(reason),
@@ -111,6 +117,17 @@ impl<'a> Session<'a> {
         Verdict::Same { coverage }
     }
 
+    /// Some modules are valid under few specializations, and not under their defaults. One that is known to be valid
+    /// makes better use of a trial than one that is not valid.
+    fn prefer_valid_specialization(&mut self, trial: &mut Trial) {
+        let previous = self.machines[FIRST].as_ref().map(|(specialization, _)| specialization.clone());
+        if let Some(previous) = previous
+            && self.machine(FIRST, &trial.specialization).is_err()
+        {
+            trial.specialization = previous;
+        }
+    }
+
     fn difference(&self, trial: &Trial, run: u32, mismatch: Mismatch) -> Difference {
         let constants = self.machines[FIRST].iter().flat_map(|(_, machine)| &machine.program.spec_constants);
         let changed = constants.filter(|constant| trial.specialization.contains_key(&constant.id));
@@ -125,8 +142,7 @@ impl<'a> Session<'a> {
 
     fn machine(&mut self, side: usize, specialization: &Specialization) -> Result<&mut Machine, Error> {
         let slot = &mut self.machines[side];
-        let kept = slot.take().filter(|(lowered_with, _)| lowered_with == specialization);
-        let entry = match kept {
+        let machine = match slot.take_if(|(lowered_with, _)| lowered_with == specialization) {
             Some(kept) => kept,
             None => {
                 let Side { module, entry } = self.sides[side];
@@ -134,7 +150,7 @@ impl<'a> Session<'a> {
                 (specialization.clone(), Machine::new(lower(&request, &mut self.inputs.regions, &mut self.spent)?))
             }
         };
-        Ok(&mut slot.insert(entry).1)
+        Ok(&mut slot.insert(machine).1)
     }
 
     /// Runs the program that `machine` last gave.
@@ -160,13 +176,20 @@ impl<'a> Session<'a> {
             Some(stop) => Finding::Void(blame(FIRST, &stop.to_error(self.sides[FIRST].module, conditions.fuel))),
             None => self.check_second(trial, conditions, report),
         };
-        if report.stop.is_some_and(|stop| stop.cause == Cause::Fuel) && !search.covered.contains(&true) {
-            self.fuel = self.options.fuel.min(self.fuel.saturating_mul(4));
-        }
+        self.adjust_fuel(report);
         if let Some((_, machine)) = &self.machines[FIRST] {
             search.observe(trial.clone(), machine, &self.inputs, matches!(finding, Finding::Agreement));
         }
         finding
+    }
+
+    /// Gives more fuel once most runs have run out of it.
+    fn adjust_fuel(&mut self, report: Report) {
+        let ran_out = report.stop.is_some_and(|stop| stop.cause == Cause::Fuel);
+        self.shortage = if ran_out { self.shortage + 1 } else { self.shortage.saturating_sub(1) };
+        if self.shortage == SHORTAGE_LIMIT {
+            (self.fuel, self.shortage) = (self.options.fuel.min(self.fuel.saturating_mul(4)), 0);
+        }
     }
 
     fn check_second(&mut self, trial: &Trial, first: Conditions, first_report: Report) -> Finding {

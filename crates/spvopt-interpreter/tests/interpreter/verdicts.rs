@@ -191,6 +191,21 @@ fn fragments_differ_in_samples_and_discards() {
 }
 
 #[test]
+fn an_implicit_level_may_not_sink_into_a_branch() {
+    let sampling = |early, late| {
+        fragment(&format!(
+            "%image = OpLoad %Sampled %texture   {early}   %is_left = OpFOrdLessThan %bool %x %1f
+            OpSelectionMerge %end None   OpBranchConditional %is_left %left %end
+            %left = OpLabel   {late}   %red = OpCompositeExtract %float %texel 0   OpBranch %end
+            %end = OpLabel   %colour = OpPhi %float %red %left %0f %entry"
+        ))
+    };
+    let sample = "%texel = OpImageSampleImplicitLod %vec4 %image %position";
+    check(&sampling(sample, ""), &sampling("", sample), &["different", "undefined in the second"]);
+    check(&sampling("", sample), &sampling(sample, ""), &["same"]);
+}
+
+#[test]
 fn entry_points_must_match_and_modules_must_decode() {
     let shader = plain("%y = OpCopyObject %uint %x");
     check(&shader, &fragment("%colour = OpCopyObject %float %x"), &["different", "is not in the second module"]);
