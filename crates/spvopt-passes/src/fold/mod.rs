@@ -5,9 +5,20 @@
 //! instruction simpler, more canonical or dependent on earlier values, so rewriting ends. They know nothing of uses.
 //! A rule on floats names the [`Licence`] that it needs.
 
+mod access;
 mod aggregate;
+mod bits;
+mod canonical;
+mod compare;
+mod convert;
 pub mod evaluate;
+mod float;
+mod glsl;
+mod integer;
+mod known;
+mod logic;
 mod policy;
+mod select;
 mod site;
 mod vector;
 
@@ -77,7 +88,10 @@ impl Folder {
             Op::CopyLogical => aggregate::copy_logical(site),
             Op::VectorShuffle => vector::rebuild(site),
             Op::VectorExtractDynamic | Op::VectorInsertDynamic => vector::dynamic_index(site),
-            _ => None,
+            Op::AccessChain | Op::InBoundsAccessChain => access::chain(site),
+            Op::Select => select::select(site),
+            _ if contents.contains(Contents::COOPERATIVE) => None,
+            _ => arithmetic(site),
         }
     }
 
@@ -95,5 +109,55 @@ impl Folder {
         }
         let licence = self.modes.licence(editor, value);
         evaluate::evaluate(editor.globals, Operation { op, ty, args, literals: &literals }, licence)
+    }
+}
+
+type Rules = fn(&mut Site<'_, '_>) -> Outcome;
+
+/// The rules for operations on numbers and Booleans.
+#[inline]
+fn arithmetic(site: &mut Site<'_, '_>) -> Outcome {
+    let sign_blind = |site: &mut Site<'_, '_>, rules: Rules| canonical::strip_sign_casts(site).or_else(|| rules(site));
+    let ordered = |site: &mut Site<'_, '_>, rules: Rules| canonical::order_operands(site).or_else(|| rules(site));
+    let commutative = |site: &mut Site<'_, '_>, rules: Rules| canonical::strip_sign_casts(site).or_else(|| ordered(site, rules));
+    match site.op {
+        Op::IAdd => commutative(site, integer::add),
+        Op::IMul => commutative(site, integer::multiply),
+        Op::ISub => sign_blind(site, integer::subtract),
+        Op::SNegate => sign_blind(site, integer::negate),
+        Op::SDiv | Op::SRem | Op::SMod => sign_blind(site, integer::divide),
+        Op::UDiv | Op::UMod => integer::divide(site),
+
+        Op::BitwiseAnd => commutative(site, bits::and),
+        Op::BitwiseOr => commutative(site, bits::or),
+        Op::BitwiseXor => commutative(site, bits::xor),
+        Op::Not => sign_blind(site, bits::not),
+        Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic => sign_blind(site, bits::shift),
+        Op::BitFieldInsert | Op::BitFieldSExtract | Op::BitFieldUExtract => bits::field(site),
+        op if (Op::IEqual..=Op::SLessThanEqual).contains(&op) => commutative(site, compare::integers),
+
+        Op::LogicalNot => logic::not(site),
+        Op::LogicalAnd | Op::LogicalOr => ordered(site, logic::connective),
+        Op::LogicalEqual | Op::LogicalNotEqual => ordered(site, logic::equality),
+        Op::Any | Op::All => logic::reduction(site),
+
+        Op::Bitcast => convert::bitcast(site).or_else(|| select::push_into_arms(site)),
+        Op::UConvert | Op::SConvert => sign_blind(site, convert::resize).or_else(|| select::push_into_arms(site)),
+        Op::ConvertSToF | Op::ConvertUToF => sign_blind(site, convert::from_widened).or_else(|| select::push_into_arms(site)),
+        Op::FConvert | Op::ConvertFToS | Op::ConvertFToU => convert::from_widened(site).or_else(|| select::push_into_arms(site)),
+
+        Op::FAdd => ordered(site, float::add_or_subtract),
+        Op::FSub => float::add_or_subtract(site),
+        Op::FMul => ordered(site, float::multiply),
+        Op::VectorTimesScalar | Op::MatrixTimesScalar => float::multiply(site),
+        Op::FDiv => float::divide(site),
+        Op::FNegate => float::negate(site),
+        Op::Dot => ordered(site, float::dot),
+        Op::Transpose => float::transpose(site),
+        op if (Op::FOrdEqual..=Op::FUnordGreaterThanEqual).contains(&op) => ordered(site, float::compare),
+
+        Op::ExtInst => glsl::function(site),
+        op if access::takes_offset(op) => access::image_offset(site),
+        _ => None,
     }
 }

@@ -91,6 +91,24 @@ impl Site<'_, '_> {
         if operand.is_global() { self.splat(operand) } else { None }
     }
 
+    /// The scalar that a construction puts in every component of a vector.
+    #[inline]
+    pub fn splatted(&self, vector: Value) -> Option<Value> {
+        let inst = self.inst(vector);
+        let (&first, rest) = inst.args().split_first().filter(|_| inst.op() == Op::CompositeConstruct)?;
+        (rest.iter().all(|&part| part == first) && self.value_type(first).is_scalar()).then(|| self.resolve(first))
+    }
+
+    /// The width of the result's components.
+    #[inline]
+    pub fn width(&self) -> u32 {
+        self.ty(self.scalar_type(self.ty)).width().unwrap_or(1).clamp(1, 64)
+    }
+
+    pub fn licence(&self) -> Licence {
+        self.modes.licence(self, self.value)
+    }
+
     pub fn allows(&self, needed: Licence) -> bool {
         self.allows_at(self.value, needed)
     }
@@ -112,7 +130,7 @@ impl Site<'_, '_> {
 
     /// Computes `op` on constants, giving the type `ty`.
     pub fn compute(&mut self, op: Op, ty: Value, args: &[Value]) -> Option<Value> {
-        let licence = self.modes.licence(self, self.value);
+        let licence = self.licence();
         evaluate::evaluate(self.editor.globals, Operation { op, ty, args, literals: &[] }, licence)
     }
 

@@ -1,0 +1,90 @@
+//! One spelling for each expression, so that rules match fewer patterns and value numbering finds more equals.
+
+use super::Folded;
+use super::evaluate::Kind;
+use super::site::{Outcome, Site};
+use smallvec::SmallVec;
+use spvopt_format::Op;
+use spvopt_ir::{Marks, Query, Value};
+
+/// The operation that gives the same result with its two operands swapped.
+pub fn mirror(op: Op) -> Option<Op> {
+    Some(match op {
+        Op::IAdd | Op::IMul | Op::FAdd | Op::FMul | Op::Dot => op,
+        Op::BitwiseAnd | Op::BitwiseOr | Op::BitwiseXor | Op::IEqual | Op::INotEqual => op,
+        Op::LogicalAnd | Op::LogicalOr | Op::LogicalEqual | Op::LogicalNotEqual => op,
+        Op::FOrdEqual | Op::FOrdNotEqual | Op::FUnordEqual | Op::FUnordNotEqual => op,
+        _ => partner(
+            op,
+            &[
+                (Op::ULessThan, Op::UGreaterThan),
+                (Op::SLessThan, Op::SGreaterThan),
+                (Op::ULessThanEqual, Op::UGreaterThanEqual),
+                (Op::SLessThanEqual, Op::SGreaterThanEqual),
+                (Op::FOrdLessThan, Op::FOrdGreaterThan),
+                (Op::FOrdLessThanEqual, Op::FOrdGreaterThanEqual),
+                (Op::FUnordLessThan, Op::FUnordGreaterThan),
+                (Op::FUnordLessThanEqual, Op::FUnordGreaterThanEqual),
+            ],
+        )?,
+    })
+}
+
+/// The comparison that is true exactly where this one is false.
+pub fn inverse(op: Op) -> Option<Op> {
+    partner(
+        op,
+        &[
+            (Op::IEqual, Op::INotEqual),
+            (Op::LogicalEqual, Op::LogicalNotEqual),
+            (Op::ULessThan, Op::UGreaterThanEqual),
+            (Op::SLessThan, Op::SGreaterThanEqual),
+            (Op::UGreaterThan, Op::ULessThanEqual),
+            (Op::SGreaterThan, Op::SLessThanEqual),
+            (Op::FOrdEqual, Op::FUnordNotEqual),
+            (Op::FOrdNotEqual, Op::FUnordEqual),
+            (Op::FOrdLessThan, Op::FUnordGreaterThanEqual),
+            (Op::FOrdGreaterThan, Op::FUnordLessThanEqual),
+            (Op::FOrdLessThanEqual, Op::FUnordGreaterThan),
+            (Op::FOrdGreaterThanEqual, Op::FUnordLessThan),
+        ],
+    )
+}
+
+fn partner(op: Op, pairs: &[(Op, Op)]) -> Option<Op> {
+    pairs.iter().find_map(|&(a, b)| if op == a { Some(b) } else { (op == b).then_some(a) })
+}
+
+/// Puts locals first, in the order that they were made, then other globals, then constants.
+#[inline]
+pub fn order_operands(site: &mut Site<'_, '_>) -> Outcome {
+    let [left, right] = site.operands()?;
+    let rank = |value: Value| (value.is_global() && site.is_constant(value), value);
+    if rank(left) <= rank(right) {
+        return None;
+    }
+    site.editor.rewrite(site.value, mirror(site.op)?, &[right, left], &[]);
+    Some(Folded::Rewritten)
+}
+
+/// Looks through casts that only change signedness, for an instruction that reads its integers by its opcode.
+#[inline]
+pub fn strip_sign_casts(site: &mut Site<'_, '_>) -> Outcome {
+    let uncast = |operand: Value| {
+        let [source] = site.made_by(Op::Bitcast, operand)?;
+        // Drivers extend a narrow index by its signedness.
+        let is_index = matches!(site.op, Op::AccessChain | Op::InBoundsAccessChain);
+        let shape = site.shape_of(source).filter(|shape| shape.kind == Kind::Int && (shape.width >= 32 || !is_index))?;
+        (site.shape_of(operand)? == shape && !site.marks(operand).contains(Marks::NON_UNIFORM)).then_some(source)
+    };
+    let args = site.inst(site.value).args();
+    args.iter().find_map(|&arg| uncast(arg))?;
+    let args: SmallVec<[Value; 8]> = args.iter().map(|&arg| uncast(arg).unwrap_or(arg)).collect();
+    site.editor.rewrite(site.value, site.op, &args, &[]);
+    Some(Folded::Rewritten)
+}
+
+/// Whether two values have the same bits. Constants of different signedness may.
+pub fn is_same(site: &Site<'_, '_>, a: Value, b: Value) -> bool {
+    a == b || site.bits(a).is_some_and(|bits| site.bits(b) == Some(bits))
+}

@@ -1,0 +1,63 @@
+//! Comparisons of integers.
+
+use super::integer::offset_of;
+use super::known::Known;
+use super::site::{Outcome, Site};
+use spvopt_format::Op;
+use spvopt_ir::integer::{binary, truncate};
+use spvopt_ir::{Query, Value};
+
+pub fn integers(site: &mut Site<'_, '_>) -> Outcome {
+    let [left, right] = site.operands()?;
+    let width = site.shape_of(left)?.width;
+    if left == right {
+        return site.gives_bits(binary(site.op, 0, 0, width)?);
+    }
+    let is_equality = matches!(site.op, Op::IEqual | Op::INotEqual);
+    let Some(bound) = site.bits(right) else { return is_equality.then(|| cancel_offsets(site, left, right, width))? };
+    if let Some(answer) = decide(site.op, Known::of(site, left), bound, width) {
+        return site.gives_bits(answer);
+    }
+    match (site.op, bound) {
+        (Op::UGreaterThan, 0) => site.becomes(Op::INotEqual, &[left, right]),
+        (Op::ULessThanEqual, 0) => site.becomes(Op::IEqual, &[left, right]),
+        _ => super::select::push_into_arms(site).or_else(|| is_equality.then(|| solve(site, left, right, bound))?),
+    }
+}
+
+/// The answer, if it is the same for every value that the left operand may have.
+fn decide(op: Op, left: Known, bound: u64, width: u32) -> Option<u64> {
+    let (least, greatest) = match op {
+        Op::IEqual | Op::INotEqual => return (bound > left.max || bound & !left.ones != 0).then_some((op == Op::INotEqual).into()),
+        Op::SLessThan | Op::SLessThanEqual | Op::SGreaterThan | Op::SGreaterThanEqual if !left.is_non_negative(width) => {
+            (1 << (width - 1), truncate(u64::MAX, width - 1))
+        }
+        _ => (0, left.max),
+    };
+    binary(op, least, bound, width).filter(|&answer| binary(op, greatest, bound, width) == Some(answer))
+}
+
+/// `x + a == x + b` is `a == b`.
+fn cancel_offsets(site: &mut Site<'_, '_>, left: Value, right: Value, width: u32) -> Outcome {
+    let split = |value| offset_of(site, value).unwrap_or((value, 0));
+    match (split(left), split(right)) {
+        ((x, a), (y, b)) if x == y => site.gives_bits(binary(site.op, truncate(a, width), truncate(b, width), width)?),
+        ((x, a), (y, b)) if a == b && a != 0 => site.becomes(site.op, &[x, y]),
+        _ => None,
+    }
+}
+
+/// Undoes an invertible operation on the left of an equality with a constant.
+fn solve(site: &mut Site<'_, '_>, left: Value, right: Value, bound: u64) -> Outcome {
+    let (x, bits) = match (offset_of(site, left), site.parts(left), site.parts(left)) {
+        (Some((x, offset)), ..) => (x, bound.wrapping_sub(offset)),
+        (_, Some((Op::ISub | Op::BitwiseXor, [x, y])), _) if bound == 0 => return site.becomes(site.op, &[x, y]),
+        (_, Some((Op::BitwiseXor, [x, mask])), _) => (x, bound ^ site.bits(mask)?),
+        (.., Some((Op::SNegate, [x]))) => (x, bound.wrapping_neg()),
+        (.., Some((Op::Not, [x]))) => (x, !bound),
+        _ => return None,
+    };
+    let ty = site.type_of(right)?;
+    let constant = site.editor.globals.splat_constant(ty, bits);
+    site.becomes(site.op, &[x, constant])
+}

@@ -1,0 +1,103 @@
+//! GLSL.std.450 functions.
+
+use super::Licence;
+use super::float::{FINITE_ANY_ZERO, number};
+use super::known::Known;
+use super::site::{Outcome, Site};
+use smallvec::SmallVec;
+use spvopt_format::{Glsl, Op};
+use spvopt_ir::integer::signed;
+use spvopt_ir::{Query, Value};
+
+type Operands = SmallVec<[Value; 4]>;
+
+/// The function and operands of the call that defines a value.
+fn call(site: &Site<'_, '_>, value: Value) -> Option<(Glsl, Operands)> {
+    let (function, operands) = site.glsl(value).filter(|_| value == site.value || site.definition(value).is_some())?;
+    Some((function, operands.iter().map(|&operand| site.resolve(operand)).collect()))
+}
+
+fn becomes_call(site: &mut Site<'_, '_>, function: Glsl, operands: &[Value]) -> Outcome {
+    let set = site.inst(site.value).args().first().copied();
+    let args: Operands = set.into_iter().chain(operands.iter().copied()).collect();
+    site.becomes_with(Op::ExtInst, &args, &[function.0])
+}
+
+pub fn function(site: &mut Site<'_, '_>) -> Outcome {
+    let (function, operands) = call(site, site.value)?;
+    match (function, &*operands) {
+        (Glsl::UMin | Glsl::UMax | Glsl::SMin | Glsl::SMax, &[x, y]) => integer_extreme(site, function, x, y),
+        (Glsl::SAbs, &[x]) if Known::of(site, x).is_non_negative(site.width()) => site.gives(x),
+        (Glsl::FMin | Glsl::FMax | Glsl::NMin | Glsl::NMax, &[x, y]) => float_extreme(site, function, x, y),
+        (Glsl::FMix, &[x, y, weight]) => match number(site, weight) {
+            Some(0.0) if site.allows(FINITE_ANY_ZERO) => site.gives(x),
+            Some(1.0) if site.allows(FINITE_ANY_ZERO) => site.gives(y),
+            _ if x == y && site.allows(Licence::EXACT | Licence::FAST) => site.gives(x),
+            None if number(site, x) == Some(0.0) && site.allows(FINITE_ANY_ZERO) => site.becomes(Op::FMul, &[y, weight]),
+            _ => None,
+        },
+        (Glsl::Fma, &[a, b, c]) => match (number(site, a), number(site, b), number(site, c)) {
+            (Some(0.0), ..) | (_, Some(0.0), _) if site.allows(FINITE_ANY_ZERO) => site.gives(c),
+            (Some(1.0), ..) if site.allows(Licence::EXACT) => site.becomes(Op::FAdd, &[b, c]),
+            (_, Some(1.0), _) if site.allows(Licence::EXACT) => site.becomes(Op::FAdd, &[a, c]),
+            (.., Some(0.0)) if site.allows(FINITE_ANY_ZERO) => site.becomes(Op::FMul, &[a, b]),
+            _ => None,
+        },
+        (Glsl::Pow, &[x, exponent]) if number(site, exponent) == Some(1.0) => {
+            site.allows(Licence::EXACT | Licence::APPROXIMATE).then(|| site.gives(x))?
+        }
+        (Glsl::FClamp | Glsl::NClamp | Glsl::UClamp | Glsl::SClamp, &[x, ref bounds @ ..]) => {
+            let (inner, clamped) = call(site, x)?;
+            (inner == function && clamped.get(1..) == Some(bounds)).then(|| site.gives(x))?
+        }
+        (Glsl::FAbs, &[x]) if site.allows(Licence::EXACT) => match site.made_by(Op::FNegate, x) {
+            Some([y]) => becomes_call(site, function, &[y]),
+            None => (call(site, x)?.0 == Glsl::FAbs).then(|| site.gives(x))?,
+        },
+        (_, &[x]) if is_rounding(function) => is_rounding(call(site, x)?.0).then(|| site.gives(x))?,
+        _ => None,
+    }
+}
+
+fn is_rounding(function: Glsl) -> bool {
+    matches!(function, Glsl::Floor | Glsl::Ceil | Glsl::Trunc | Glsl::Round | Glsl::RoundEven)
+}
+
+/// Whether `inner` is a call of `function` that already takes `operand` into account.
+fn repeats(site: &Site<'_, '_>, function: Glsl, inner: Value, operand: Value) -> bool {
+    call(site, inner).is_some_and(|(called, operands)| called == function && operands.contains(&operand))
+}
+
+fn integer_extreme(site: &mut Site<'_, '_>, function: Glsl, x: Value, y: Value) -> Outcome {
+    if x == y || repeats(site, function, x, y) {
+        return site.gives(x);
+    }
+    if (site.is_constant(x), x) > (site.is_constant(y), y) {
+        return becomes_call(site, function, &[y, x]);
+    }
+    let (bound, width) = (site.bits(y)?, site.width());
+    let known = Known::of(site, x);
+    let bound = match function {
+        Glsl::UMin | Glsl::UMax => i128::from(bound),
+        _ => known.is_non_negative(width).then_some(signed(bound, width).into())?,
+    };
+    let (lesser, greater) = if i128::from(known.max) <= bound { (x, y) } else { (bound <= 0).then_some((y, x))? };
+    site.gives(if matches!(function, Glsl::UMin | Glsl::SMin) { lesser } else { greater })
+}
+
+fn float_extreme(site: &mut Site<'_, '_>, function: Glsl, x: Value, y: Value) -> Outcome {
+    if x == y {
+        return site.allows(Licence::EXACT).then(|| site.gives(x))?;
+    }
+    let (inner, operands) = call(site, x).filter(|_| site.allows(FINITE_ANY_ZERO) && site.allows_at(x, FINITE_ANY_ZERO))?;
+    match (inner, &*operands, function) {
+        _ if inner == function && operands.contains(&y) => site.gives(x),
+        // This is the definition of a clamp.
+        (Glsl::FMax, &[value, low], Glsl::FMin) if number(site, low)? <= number(site, y)? => {
+            becomes_call(site, Glsl::FClamp, &[value, low, y])
+        }
+        (Glsl::FClamp, &[_, low, _], Glsl::FMax) if number(site, y)? <= number(site, low)? => site.gives(x),
+        (Glsl::FClamp, &[_, _, high], Glsl::FMin) if number(site, high)? <= number(site, y)? => site.gives(x),
+        _ => None,
+    }
+}

@@ -1,0 +1,79 @@
+//! Selections.
+
+use super::evaluate::{self, Kind, Numbers, Operation, Shape};
+use super::site::{Outcome, Site};
+use smallvec::SmallVec;
+use spvopt_format::{Op, Version};
+use spvopt_ir::{Query, Value};
+
+pub fn select(site: &mut Site<'_, '_>) -> Outcome {
+    let [condition, if_true, if_false] = site.operands()?;
+    match site.bits(condition) {
+        Some(0) => return site.gives(if_false),
+        Some(_) => return site.gives(if_true),
+        None if if_true == if_false || site.is_undef(if_false) => return site.gives(if_true),
+        None if site.is_undef(if_true) || site.is_undef(condition) => return site.gives(if_false),
+        None if condition.is_global() => return blend(site, condition, if_true, if_false),
+        None => {}
+    }
+    if let Some([negated]) = site.made_by(Op::LogicalNot, condition) {
+        return site.becomes(Op::Select, &[negated, if_false, if_true]);
+    }
+    if let Some(scalar) = site.splatted(condition).filter(|_| site.globals().version() >= Version::v1(4)) {
+        return site.becomes(Op::Select, &[scalar, if_true, if_false]);
+    }
+    match (site.made_by(Op::Select, if_true), site.made_by(Op::Select, if_false)) {
+        (Some([inner, taken, _]), _) if inner == condition => site.becomes(Op::Select, &[condition, taken, if_false]),
+        (_, Some([inner, _, taken])) if inner == condition => site.becomes(Op::Select, &[condition, if_true, taken]),
+        _ if site.type_of(condition) == Some(site.ty) => of_booleans(site, condition, if_true, if_false),
+        _ => of_compared(site, condition, if_true, if_false),
+    }
+}
+
+/// A constant vector condition is a shuffle.
+fn blend(site: &mut Site<'_, '_>, condition: Value, if_true: Value, if_false: Value) -> Outcome {
+    let choices = Numbers::of(site.globals(), condition)?.bits;
+    let lanes = choices.iter().zip(0..).map(|(&choice, lane)| if choice != 0 { lane } else { lane + choices.len() as u32 });
+    site.becomes_with(Op::VectorShuffle, &[if_true, if_false], &lanes.collect::<SmallVec<[u32; 4]>>())
+}
+
+fn of_booleans(site: &mut Site<'_, '_>, condition: Value, if_true: Value, if_false: Value) -> Outcome {
+    let when = |arm, taken| if arm == condition { Some(taken) } else { site.bits(arm) };
+    match (when(if_true, 1), when(if_false, 0)) {
+        (Some(1), Some(0)) => site.gives(condition),
+        (Some(0), Some(1)) => site.becomes(Op::LogicalNot, &[condition]),
+        (Some(1), _) => site.becomes(Op::LogicalOr, &[condition, if_false]),
+        (_, Some(0)) => site.becomes(Op::LogicalAnd, &[condition, if_true]),
+        _ => None,
+    }
+}
+
+/// `a == b ? a : b` is `b`.
+fn of_compared(site: &mut Site<'_, '_>, condition: Value, if_true: Value, if_false: Value) -> Outcome {
+    let (op, compared) = site.parts(condition)?;
+    match op {
+        _ if compared != [if_true, if_false] && compared != [if_false, if_true] => None,
+        Op::IEqual => site.gives(if_false),
+        Op::INotEqual => site.gives(if_true),
+        _ => None,
+    }
+}
+
+/// An operation on each component of a choice between constants, with constants for its other operands, is a choice
+/// between its two results.
+pub fn push_into_arms(site: &mut Site<'_, '_>) -> Outcome {
+    let (&chosen, rest) = site.inst(site.value).args().split_first()?;
+    let [condition, if_true, if_false] = site.made_by(Op::Select, chosen)?;
+    let lanes = site.lanes(site.type_of(condition)?);
+    let shape = Shape::of(site, site.ty).filter(|shape| shape.count() == lanes as usize)?;
+    let are_constants = [if_true, if_false].iter().chain(rest).all(|&value| evaluate::is_known(site, value));
+    if !are_constants || shape.kind != Kind::Bool && !rest.is_empty() {
+        return None;
+    }
+    let (mut args, licence) = (SmallVec::<[Value; 2]>::from_slice(site.inst(site.value).args()), site.licence());
+    let [if_true, if_false] = [if_true, if_false].map(|arm| {
+        args[0] = arm;
+        evaluate::evaluate(site.editor.globals, Operation { op: site.op, ty: site.ty, args: &args, literals: &[] }, licence)
+    });
+    site.becomes(Op::Select, &[condition, if_true?, if_false?])
+}
