@@ -19,4 +19,5 @@ pub use disassemble::{DisassembleOptions, disassemble, disassemble_instruction};
 pub use error::AssembleError;
 pub use hex::{bytes_from_hex, is_hex};
 pub use names::{Name, Names};
+pub use number::parse_number;
 pub use source::utf8;

@@ -116,3 +116,9 @@ pub(super) fn parse_untyped(text: &str) -> Option<u32> {
         parse_integer(text, 32, text.starts_with('-')).map(|bits| bits as u32)
     }
 }
+
+/// The words of a literal of a type, as assembly spells it. The error describes the type.
+pub fn parse_number(ty: NumberType, text: &str) -> Result<Vec<u32>, String> {
+    let format = NumberFormat::of(ty).ok_or("number of an unknown format")?;
+    format.parse(text).map(Iterator::collect).ok_or_else(|| format.description())
+}

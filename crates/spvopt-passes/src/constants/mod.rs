@@ -1,5 +1,67 @@
 //! Passes over constants and specialization constants.
 
-use crate::table::Entry;
+mod assign;
+mod check;
+mod plan;
+mod unify;
 
-pub const PASSES: &[Entry] = &[];
+pub use unify::unify;
+
+use crate::Options;
+use crate::table::{Entry, Result};
+use plan::Plan;
+use spvopt_format::Op;
+use spvopt_ir::{Module, Section};
+
+pub const PASSES: &[Entry] = &[
+    Entry::configured(
+        "specialize",
+        "ID=VALUE,...",
+        assign::bind_specialize,
+        "Fix the given specialization constants, by id or name, and fold what follows from them.\n\
+         The others stay specializable. An unknown constant, a value that does not fit its type, and a value that \
+         would make the module invalid are errors.",
+    ),
+    Entry::configured(
+        "set-spec-const-default-value",
+        "ID:VALUE ...",
+        assign::bind_defaults,
+        "Give specialization constants other default values.\n\
+         Pairs are separated by spaces. Ids that the module lacks are ignored.",
+    ),
+    Entry::fallible("freeze-spec-const", freeze, "Fix every specialization constant at its default value."),
+    Entry::fallible(
+        "fold-spec-const-op-composite",
+        fold,
+        "Compute the specialization constant operations and composites whose operands are fixed.",
+    ),
+    Entry::plain("unify-const", unify, "Merge equal constants."),
+];
+
+fn freeze(module: &mut Module, _: &Options) -> Result {
+    let mut plan = Plan::new(&module.globals);
+    for value in module.globals.values_in(Section::Declarations) {
+        plan.fix_at_default(&mut module.globals, value);
+    }
+    plan.apply(module)
+}
+
+fn fold(module: &mut Module, options: &Options) -> Result {
+    let mut plan = Plan::new(&module.globals);
+    plan.propagate(module, options);
+    plan.apply(module)
+}
+
+/// Folds what no specialization can change, and merges equal constants. The pipelines start with this.
+pub fn settle(module: &mut Module, options: &Options) {
+    if module.globals.section(Section::Declarations).any(|inst| plan::is_derived(inst.op())) {
+        // Where folding would expose an invalid size, it changes nothing and the module is optimized as it is.
+        _ = fold(module, options);
+    }
+    unify(module, options);
+}
+
+/// Whether an opcode declares a scalar that the application may set.
+fn is_settable(op: Op) -> bool {
+    matches!(op, Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse)
+}

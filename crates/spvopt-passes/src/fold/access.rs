@@ -8,7 +8,9 @@ use spvopt_ir::{Form, Query, Value};
 pub fn chain(site: &mut Site<'_, '_>) -> Outcome {
     match site.form(site.value) {
         // A pointer's decorations, such as its alignment, are not its base's.
-        Form::AccessChain { base, indices: [] } if site.inst(site.value).notes().decorations.is_empty() => site.gives(base),
+        Form::AccessChain { base, indices: [] } if site.inst(site.value).notes().decorations.is_empty() => {
+            site.gives(base)
+        }
         _ => super::canonical::strip_sign_casts(site),
     }
 }
@@ -24,7 +26,8 @@ pub fn image_offset(site: &mut Site<'_, '_>) -> Outcome {
     }
     let fixed_operands = inst.op().info()?.leading_ids as usize;
     let earlier = [(ImageOperands::Bias, 1), (ImageOperands::Lod, 1), (ImageOperands::Grad, 2)];
-    let place = fixed_operands + earlier.iter().filter(|(bit, _)| mask.contains(*bit)).map(|(_, ids)| ids).sum::<usize>();
+    let place =
+        fixed_operands + earlier.iter().filter(|(bit, _)| mask.contains(*bit)).map(|(_, ids)| ids).sum::<usize>();
     let mut args = SmallVec::<[Value; 8]>::from_slice(inst.args());
     let offset = *args.get(place).filter(|&&offset| site.is_constant(offset))?;
     let mask = if site.bits(offset) == Some(0) {

@@ -74,7 +74,8 @@ pub fn strip_sign_casts(site: &mut Site<'_, '_>) -> Outcome {
         let [source] = site.made_by(Op::Bitcast, operand)?;
         // Drivers extend a narrow index by its signedness.
         let is_index = matches!(site.op, Op::AccessChain | Op::InBoundsAccessChain);
-        let shape = site.shape_of(source).filter(|shape| shape.kind == Kind::Int && (shape.width >= 32 || !is_index))?;
+        let shape =
+            site.shape_of(source).filter(|shape| shape.kind == Kind::Int && (shape.width >= 32 || !is_index))?;
         (site.shape_of(operand)? == shape && !site.marks(operand).contains(Marks::NON_UNIFORM)).then_some(source)
     };
     let args = site.inst(site.value).args();

@@ -28,8 +28,12 @@ pub fn integers(site: &mut Site<'_, '_>) -> Outcome {
 /// The answer, if it is the same for every value that the left operand may have.
 fn decide(op: Op, left: Known, bound: u64, width: u32) -> Option<u64> {
     let (least, greatest) = match op {
-        Op::IEqual | Op::INotEqual => return (bound > left.max || bound & !left.ones != 0).then_some((op == Op::INotEqual).into()),
-        Op::SLessThan | Op::SLessThanEqual | Op::SGreaterThan | Op::SGreaterThanEqual if !left.is_non_negative(width) => {
+        Op::IEqual | Op::INotEqual => {
+            return (bound > left.max || bound & !left.ones != 0).then_some((op == Op::INotEqual).into());
+        }
+        Op::SLessThan | Op::SLessThanEqual | Op::SGreaterThan | Op::SGreaterThanEqual
+            if !left.is_non_negative(width) =>
+        {
             (1 << (width - 1), truncate(u64::MAX, width - 1))
         }
         _ => (0, left.max),

@@ -28,9 +28,10 @@ pub fn bitcast(site: &mut Site<'_, '_>) -> Outcome {
     }
     match (site.parts(source), site.parts(source)) {
         (Some((op @ (Op::SConvert | Op::ConvertFToS | Op::SNegate | Op::Not), [x])), _) => site.becomes(op, &[x]),
-        (_, Some((op @ (Op::IAdd | Op::ISub | Op::IMul | Op::BitwiseAnd | Op::BitwiseOr | Op::BitwiseXor), [x, y]))) => {
-            site.becomes(op, &[x, y])
-        }
+        (
+            _,
+            Some((op @ (Op::IAdd | Op::ISub | Op::IMul | Op::BitwiseAnd | Op::BitwiseOr | Op::BitwiseXor), [x, y])),
+        ) => site.becomes(op, &[x, y]),
         (_, Some((op @ (Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic), [x, y]))) => {
             site.becomes(op, &[x, y])
         }
@@ -51,7 +52,10 @@ pub fn resize(site: &mut Site<'_, '_>) -> Outcome {
         site.op
     } else if from < middle && (to < middle || first == site.op || first == Op::UConvert) {
         first
-    } else if from > middle && from == to && Known::of(site, x).is_non_negative(middle + u32::from(site.op == Op::UConvert)) {
+    } else if from > middle
+        && from == to
+        && Known::of(site, x).is_non_negative(middle + u32::from(site.op == Op::UConvert))
+    {
         site.op
     } else {
         return None;
@@ -76,7 +80,9 @@ pub fn from_widened(site: &mut Site<'_, '_>) -> Outcome {
     match (first, site.op) {
         (Op::FConvert, Op::FConvert) if from == site.width() && keeps_denormals() => site.gives(x),
         (Op::FConvert, Op::FConvert) if from != site.width() && keeps_denormals() => site.becomes(site.op, &[x]),
-        (Op::FConvert, Op::ConvertFToS | Op::ConvertFToU) | (Op::SConvert, Op::ConvertSToF) => site.becomes(site.op, &[x]),
+        (Op::FConvert, Op::ConvertFToS | Op::ConvertFToU) | (Op::SConvert, Op::ConvertSToF) => {
+            site.becomes(site.op, &[x])
+        }
         (Op::UConvert, Op::ConvertUToF | Op::ConvertSToF) => site.becomes(Op::ConvertUToF, &[x]),
         _ => None,
     }

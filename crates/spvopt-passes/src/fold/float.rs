@@ -68,7 +68,9 @@ pub fn negate(site: &mut Site<'_, '_>) -> Outcome {
 
 pub fn add_or_subtract(site: &mut Site<'_, '_>) -> Outcome {
     let ([left, right], subtracts) = (site.operands()?, site.op == Op::FSub);
-    let zero_needs = |zero: f64, neutral_is_negative| if zero.is_sign_negative() == neutral_is_negative { IDENTITY } else { ANY_ZERO };
+    let zero_needs = |zero: f64, neutral_is_negative| {
+        if zero.is_sign_negative() == neutral_is_negative { IDENTITY } else { ANY_ZERO }
+    };
     match (number(site, left), number(site, right)) {
         (_, Some(zero)) if zero == 0.0 && site.allows(zero_needs(zero, !subtracts)) => return site.gives(left),
         (Some(zero), _) if zero == 0.0 && subtracts && site.allows(zero_needs(zero, true)) => {
@@ -131,7 +133,9 @@ pub fn multiply(site: &mut Site<'_, '_>) -> Outcome {
     }
     if site.op == Op::VectorTimesScalar {
         return cancel_signs(site, left, right).or_else(|| {
-            let (Op::VectorTimesScalar, [x, first]) = real_parts(site, left).filter(|_| right.is_global())? else { return None };
+            let (Op::VectorTimesScalar, [x, first]) = real_parts(site, left).filter(|_| right.is_global())? else {
+                return None;
+            };
             let both = merge(site, Op::FMul, first, right)?;
             site.becomes(site.op, &[x, both])
         });

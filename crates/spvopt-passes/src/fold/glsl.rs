@@ -33,7 +33,9 @@ pub fn function(site: &mut Site<'_, '_>) -> Outcome {
             Some(0.0) if site.allows(FINITE_ANY_ZERO) => site.gives(x),
             Some(1.0) if site.allows(FINITE_ANY_ZERO) => site.gives(y),
             _ if x == y && site.allows(Licence::EXACT | Licence::FAST) => site.gives(x),
-            None if number(site, x) == Some(0.0) && site.allows(FINITE_ANY_ZERO) => site.becomes(Op::FMul, &[y, weight]),
+            None if number(site, x) == Some(0.0) && site.allows(FINITE_ANY_ZERO) => {
+                site.becomes(Op::FMul, &[y, weight])
+            }
             _ => None,
         },
         (Glsl::Fma, &[a, b, c]) => match (number(site, a), number(site, b), number(site, c)) {
@@ -89,7 +91,8 @@ fn float_extreme(site: &mut Site<'_, '_>, function: Glsl, x: Value, y: Value) ->
     if x == y {
         return site.allows(Licence::EXACT).then(|| site.gives(x))?;
     }
-    let (inner, operands) = call(site, x).filter(|_| site.allows(FINITE_ANY_ZERO) && site.allows_at(x, FINITE_ANY_ZERO))?;
+    let (inner, operands) =
+        call(site, x).filter(|_| site.allows(FINITE_ANY_ZERO) && site.allows_at(x, FINITE_ANY_ZERO))?;
     match (inner, &*operands, function) {
         _ if inner == function && operands.contains(&y) => site.gives(x),
         // This is the definition of a clamp.

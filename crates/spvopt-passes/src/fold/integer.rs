@@ -26,7 +26,9 @@ pub fn offset_of(site: &Site<'_, '_>, value: Value) -> Option<(Value, u64)> {
 pub fn factor_of(site: &Site<'_, '_>, value: Value) -> Option<(Value, u64)> {
     match site.parts(value)? {
         (Op::IMul, [x, constant]) => Some((x, site.bits(constant)?)),
-        (Op::ShiftLeftLogical, [x, amount]) => Some((x, 1 << site.bits(amount).filter(|&by| by < site.width().into())?)),
+        (Op::ShiftLeftLogical, [x, amount]) => {
+            Some((x, 1 << site.bits(amount).filter(|&by| by < site.width().into())?))
+        }
         _ => None,
     }
 }
@@ -138,9 +140,13 @@ pub fn subtract(site: &mut Site<'_, '_>) -> Outcome {
         (_, Some((Op::IAdd, [a, b]))) if b == left => site.becomes(Op::SNegate, &[a]),
         (Some((Op::IAdd, [a, b])), Some((Op::IAdd, [c, d]))) if a == c => site.becomes(Op::ISub, &[b, d]),
         (Some((Op::IAdd, [a, b])), Some((Op::IAdd, [c, d]))) if b == d => site.becomes(Op::ISub, &[a, c]),
-        (_, Some((Op::BitwiseAnd, [a, mask]))) if a == left => with_constant(site, Op::BitwiseAnd, a, !site.bits(mask)?),
+        (_, Some((Op::BitwiseAnd, [a, mask]))) if a == left => {
+            with_constant(site, Op::BitwiseAnd, a, !site.bits(mask)?)
+        }
         _ => match rounded_down(site, right) {
-            Some((x, divisor)) if x == left && site.type_of(x) == Some(site.ty) => site.becomes(Op::UMod, &[x, divisor]),
+            Some((x, divisor)) if x == left && site.type_of(x) == Some(site.ty) => {
+                site.becomes(Op::UMod, &[x, divisor])
+            }
             _ => collect_factors(site, left, right, u64::wrapping_sub),
         },
     }

@@ -49,7 +49,8 @@ impl Known {
         let all = truncate(u64::MAX, width);
         // A relaxed result may be computed in fewer bits and then sign-extended.
         let is_plain = depth > 0 && !code.marks(value).contains(Marks::RELAXED_PRECISION);
-        let derived = (is_plain && !super::site::is_altered(code, value)).then(|| Self::derive(code, value, width, depth));
+        let derived =
+            (is_plain && !super::site::is_altered(code, value)).then(|| Self::derive(code, value, width, depth));
         derived.flatten().map_or(Self { ones: all, max: all }, |known| Self::new(known.ones & all, known.max))
     }
 

@@ -52,10 +52,11 @@ pub fn connective(site: &mut Site<'_, '_>) -> Outcome {
 fn drop_implied(site: &mut Site<'_, '_>, dual: Op) -> Outcome {
     let [left, right] = site.operands()?;
     let negates = |a, x| site.made_by(Op::LogicalNot, x) == Some([a]) || are_opposite(site, a, x);
-    let args = [(left, right), (right, left)].into_iter().find_map(|(a, other)| match site.made_by(dual, other)? {
-        [x, b] | [b, x] if negates(a, x) => Some([a, b]),
-        _ => None,
-    })?;
+    let args =
+        [(left, right), (right, left)].into_iter().find_map(|(a, other)| match site.made_by(dual, other)? {
+            [x, b] | [b, x] if negates(a, x) => Some([a, b]),
+            _ => None,
+        })?;
     site.becomes(site.op, &args)
 }
 

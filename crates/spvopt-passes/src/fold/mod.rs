@@ -23,6 +23,7 @@ mod site;
 mod vector;
 
 pub use policy::{FloatPolicy, Licence};
+pub use site::is_altered;
 
 use evaluate::Operation;
 use policy::Modes;
@@ -77,7 +78,7 @@ impl Folder {
         }
         let (contents, marks) = (editor.contents(ty), editor.marks(value));
         let is_exotic = contents.contains(Contents::ENCODED_FLOAT) || editor.is_storage_only(ty);
-        if is_exotic || !marks.is_empty() && site::is_altered(editor, value) {
+        if is_exotic || !marks.is_empty() && is_altered(editor, value) {
             return None;
         }
         let site = &mut Site { editor, modes: &self.modes, value, op, ty, marks };
@@ -104,7 +105,7 @@ impl Folder {
                 editor.part_count(whole).filter(|&count| count <= MAX_COPIED_PARTS).and(editor.part_type(whole, index))
             })?;
         }
-        if site::is_altered(editor, value) {
+        if is_altered(editor, value) {
             return None;
         }
         let licence = self.modes.licence(editor, value);
@@ -119,7 +120,8 @@ type Rules = fn(&mut Site<'_, '_>) -> Outcome;
 fn arithmetic(site: &mut Site<'_, '_>) -> Outcome {
     let sign_blind = |site: &mut Site<'_, '_>, rules: Rules| canonical::strip_sign_casts(site).or_else(|| rules(site));
     let ordered = |site: &mut Site<'_, '_>, rules: Rules| canonical::order_operands(site).or_else(|| rules(site));
-    let commutative = |site: &mut Site<'_, '_>, rules: Rules| canonical::strip_sign_casts(site).or_else(|| ordered(site, rules));
+    let commutative =
+        |site: &mut Site<'_, '_>, rules: Rules| canonical::strip_sign_casts(site).or_else(|| ordered(site, rules));
     match site.op {
         Op::IAdd => commutative(site, integer::add),
         Op::IMul => commutative(site, integer::multiply),
@@ -143,8 +145,12 @@ fn arithmetic(site: &mut Site<'_, '_>) -> Outcome {
 
         Op::Bitcast => convert::bitcast(site).or_else(|| select::push_into_arms(site)),
         Op::UConvert | Op::SConvert => sign_blind(site, convert::resize).or_else(|| select::push_into_arms(site)),
-        Op::ConvertSToF | Op::ConvertUToF => sign_blind(site, convert::from_widened).or_else(|| select::push_into_arms(site)),
-        Op::FConvert | Op::ConvertFToS | Op::ConvertFToU => convert::from_widened(site).or_else(|| select::push_into_arms(site)),
+        Op::ConvertSToF | Op::ConvertUToF => {
+            sign_blind(site, convert::from_widened).or_else(|| select::push_into_arms(site))
+        }
+        Op::FConvert | Op::ConvertFToS | Op::ConvertFToU => {
+            convert::from_widened(site).or_else(|| select::push_into_arms(site))
+        }
 
         Op::FAdd => ordered(site, float::add_or_subtract),
         Op::FSub => float::add_or_subtract(site),

@@ -166,6 +166,11 @@ impl FloatPolicy {
         Self { strictest, by_function: if differ { spread(module, entries) } else { FxHashMap::default() } }
     }
 
+    /// What holds for every width in every function, and so for the module's own constants.
+    pub fn common_licence(&self) -> Licence {
+        self.strictest.limit.iter().fold(Licence::EXACT, |all, &limit| all & limit)
+    }
+
     pub(super) fn modes_of(&self, function: Value) -> Modes {
         self.by_function.get(&function).copied().unwrap_or(self.strictest)
     }

@@ -33,7 +33,8 @@ pub fn select(site: &mut Site<'_, '_>) -> Outcome {
 /// A constant vector condition is a shuffle.
 fn blend(site: &mut Site<'_, '_>, condition: Value, if_true: Value, if_false: Value) -> Outcome {
     let choices = Numbers::of(site.globals(), condition)?.bits;
-    let lanes = choices.iter().zip(0..).map(|(&choice, lane)| if choice != 0 { lane } else { lane + choices.len() as u32 });
+    let lanes =
+        choices.iter().zip(0..).map(|(&choice, lane)| if choice != 0 { lane } else { lane + choices.len() as u32 });
     site.becomes_with(Op::VectorShuffle, &[if_true, if_false], &lanes.collect::<SmallVec<[u32; 4]>>())
 }
 
@@ -73,7 +74,11 @@ pub fn push_into_arms(site: &mut Site<'_, '_>) -> Outcome {
     let (mut args, licence) = (SmallVec::<[Value; 2]>::from_slice(site.inst(site.value).args()), site.licence());
     let [if_true, if_false] = [if_true, if_false].map(|arm| {
         args[0] = arm;
-        evaluate::evaluate(site.editor.globals, Operation { op: site.op, ty: site.ty, args: &args, literals: &[] }, licence)
+        evaluate::evaluate(
+            site.editor.globals,
+            Operation { op: site.op, ty: site.ty, args: &args, literals: &[] },
+            licence,
+        )
     });
     site.becomes(Op::Select, &[condition, if_true?, if_false?])
 }
