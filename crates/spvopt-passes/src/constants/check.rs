@@ -136,6 +136,10 @@ impl Sizes<'_> {
                 causes.push(value);
             }
         }
+        // Once they are frozen, only their names tell specialization constants from others.
+        if causes.iter().any(|&cause| super::is_settable(globals.op(cause))) {
+            causes.retain(|&cause| super::is_settable(globals.op(cause)));
+        }
         causes.extend(causes.is_empty().then_some(size));
         let labels: Vec<String> = causes.iter().take(MAX_BLAMED).map(|&cause| label(globals, cause)).collect();
         let noun = if labels.len() == 1 { "constant" } else { "constants" };

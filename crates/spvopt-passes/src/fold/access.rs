@@ -44,3 +44,13 @@ pub fn takes_offset(op: Op) -> bool {
     (Op::ImageSampleImplicitLod..=Op::ImageDrefGather).contains(&op)
         || (Op::ImageSparseSampleImplicitLod..=Op::ImageSparseDrefGather).contains(&op)
 }
+
+/// A texel's coordinate may have either signedness.
+pub fn texel_coordinate(site: &mut Site<'_, '_>) -> Outcome {
+    let inst = site.inst(site.value);
+    let &[image, coordinate, ref rest @ ..] = inst.args() else { return None };
+    let uncast = super::canonical::uncast(site, coordinate, 32)?;
+    let args: SmallVec<[Value; 8]> = [image, uncast].into_iter().chain(rest.iter().copied()).collect();
+    let literals = SmallVec::<[u32; 1]>::from_slice(inst.literals());
+    site.becomes_with(site.op, &args, &literals)
+}

@@ -4,9 +4,9 @@ use super::integer::{factor_of, merge_constants, with_constant};
 use super::known::Known;
 use super::logic::absorb;
 use super::site::{Outcome, Site};
-use spvopt_format::Op;
+use spvopt_format::{Capability, Op};
 use spvopt_ir::integer::truncate;
-use spvopt_ir::{Query, Value};
+use spvopt_ir::{Marks, Query, Value};
 
 pub fn not(site: &mut Site<'_, '_>) -> Outcome {
     let [operand] = site.operands()?;
@@ -135,4 +135,24 @@ pub fn field(site: &mut Site<'_, '_>) -> Outcome {
         (inserted, Some(0), count) if count == width.into() => site.gives(inserted.unwrap_or(base)),
         _ => None,
     }
+}
+
+/// A shift and a mask that together take one field of a word.
+pub fn extract_field(site: &mut Site<'_, '_>) -> Outcome {
+    let [left, right] = site.operands()?;
+    let (outer, (op, [x, inner])) = (site.bits(right)?, site.parts(left)?);
+    let (offset, mask) = match (site.op, op) {
+        (Op::BitwiseAnd, Op::ShiftRightLogical | Op::ShiftRightArithmetic) => (site.bits(inner)?, outer),
+        (Op::ShiftRightLogical, Op::BitwiseAnd) if outer < 32 => (outer, site.bits(inner)? >> outer),
+        _ => return None,
+    };
+    let count = mask.count_ones();
+    // Vulkan has the instruction only for 32 bits, and kernels lack it.
+    let is_available = site.width() == 32 && site.globals().has_capability(Capability::Shader);
+    let is_field = count == mask.trailing_ones() && offset.saturating_add(count.into()) <= 32;
+    if !is_available || !is_field || site.type_of(x) != Some(site.ty) || site.marks.contains(Marks::RELAXED_PRECISION) {
+        return None;
+    }
+    let [offset, count] = [offset as u32, count].map(|number| site.editor.globals.u32_constant(number));
+    site.becomes(Op::BitFieldUExtract, &[x, offset, count])
 }

@@ -67,17 +67,20 @@ pub fn order_operands(site: &mut Site<'_, '_>) -> Outcome {
     Some(Folded::Rewritten)
 }
 
+/// The source of a cast that only changes the signedness of an integer of at least some width.
+#[inline]
+pub fn uncast(site: &Site<'_, '_>, operand: Value, least_width: u32) -> Option<Value> {
+    let [source] = site.made_by(Op::Bitcast, operand)?;
+    let shape = site.shape_of(source).filter(|shape| shape.kind == Kind::Int && shape.width >= least_width)?;
+    (site.shape_of(operand)? == shape && !site.marks(operand).contains(Marks::NON_UNIFORM)).then_some(source)
+}
+
 /// Looks through casts that only change signedness, for an instruction that reads its integers by its opcode.
 #[inline]
 pub fn strip_sign_casts(site: &mut Site<'_, '_>) -> Outcome {
-    let uncast = |operand: Value| {
-        let [source] = site.made_by(Op::Bitcast, operand)?;
-        // Drivers extend a narrow index by its signedness.
-        let is_index = matches!(site.op, Op::AccessChain | Op::InBoundsAccessChain);
-        let shape =
-            site.shape_of(source).filter(|shape| shape.kind == Kind::Int && (shape.width >= 32 || !is_index))?;
-        (site.shape_of(operand)? == shape && !site.marks(operand).contains(Marks::NON_UNIFORM)).then_some(source)
-    };
+    // Drivers extend a narrow index by its signedness.
+    let least_width = if matches!(site.op, Op::AccessChain | Op::InBoundsAccessChain) { 32 } else { 8 };
+    let uncast = |operand| uncast(site, operand, least_width);
     let args = site.inst(site.value).args();
     args.iter().find_map(|&arg| uncast(arg))?;
     let args: SmallVec<[Value; 8]> = args.iter().map(|&arg| uncast(arg).unwrap_or(arg)).collect();

@@ -59,6 +59,12 @@ fn solve(site: &mut Site<'_, '_>, left: Value, right: Value, bound: u64) -> Outc
         (_, Some((Op::BitwiseXor, [x, mask])), _) => (x, bound ^ site.bits(mask)?),
         (.., Some((Op::SNegate, [x]))) => (x, bound.wrapping_neg()),
         (.., Some((Op::Not, [x]))) => (x, !bound),
+        (.., Some((Op::UConvert, [narrow]))) if site.shape_of(narrow)?.width < site.shape_of(left)?.width => {
+            let fits = truncate(bound, site.shape_of(narrow)?.width) == bound;
+            let has_constants = !site.is_storage_only(site.type_of(narrow)?);
+            let constant = (fits && has_constants).then(|| site.constant_like(narrow, bound))??;
+            return site.becomes(site.op, &[narrow, constant]);
+        }
         _ => return None,
     };
     let ty = site.type_of(right)?;

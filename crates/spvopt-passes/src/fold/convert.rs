@@ -2,6 +2,7 @@
 
 use super::Licence;
 use super::evaluate::{Kind, Shape};
+use super::glsl;
 use super::known::Known;
 use super::site::{Outcome, Site};
 use spvopt_format::Op;
@@ -73,6 +74,11 @@ pub fn from_widened(site: &mut Site<'_, '_>) -> Outcome {
     let [source] = site.operands()?;
     let (first, [x]) = site.parts(source)?;
     let from = site.shape_of(x)?.width;
+    if (first, site.op) == (Op::ConvertFToS, Op::ConvertSToF) {
+        // A whole number comes back as it was, or the first conversion was undefined.
+        let is_whole = glsl::call(site, x).is_some_and(|(function, _)| glsl::is_rounding(function));
+        return (is_whole && site.allows(Licence::all()) && site.type_of(x) == Some(site.ty)).then(|| site.gives(x))?;
+    }
     if from >= site.shape_of(source)?.width || site.is_storage_only(site.type_of(x)?) {
         return None;
     }

@@ -1,7 +1,7 @@
 //! Floating-point arithmetic. Rules take no notice of which NaN an operation gives.
 
 use super::Licence;
-use super::evaluate::{Numbers, from_float, is_denormal, to_float};
+use super::evaluate::{Numbers, Operation, evaluate, from_float, is_denormal, to_float};
 use super::site::{Outcome, Site};
 use spvopt_format::Op;
 use spvopt_ir::{Query, Value};
@@ -30,7 +30,10 @@ fn merge(site: &mut Site<'_, '_>, op: Op, a: Value, b: Value) -> Option<Value> {
     if !is_ordinary(site, a) || !is_ordinary(site, b) {
         return None;
     }
-    let both = site.compute(op, site.type_of(b)?, &[a, b])?;
+    // A rounded sum could swallow the small constant that keeps `(1 - x) + 1e-9` from zero.
+    let licence = if matches!(op, Op::FAdd | Op::FSub) { Licence::DENORMALS } else { Licence::EXACT };
+    let operation = Operation { op, ty: site.type_of(b)?, args: &[a, b], literals: &[] };
+    let both = evaluate(site.editor.globals, operation, licence)?;
     is_ordinary(site, both).then_some(both)
 }
 

@@ -5,21 +5,22 @@ use super::float::{FINITE_ANY_ZERO, number};
 use super::known::Known;
 use super::site::{Outcome, Site};
 use smallvec::SmallVec;
-use spvopt_format::{Glsl, Op};
+use spvopt_format::{ExtSet, Glsl, Op};
 use spvopt_ir::integer::signed;
 use spvopt_ir::{Query, Value};
 
 type Operands = SmallVec<[Value; 4]>;
 
 /// The function and operands of the call that defines a value.
-fn call(site: &Site<'_, '_>, value: Value) -> Option<(Glsl, Operands)> {
+pub fn call(site: &Site<'_, '_>, value: Value) -> Option<(Glsl, Operands)> {
     let (function, operands) = site.glsl(value).filter(|_| value == site.value || site.definition(value).is_some())?;
     Some((function, operands.iter().map(|&operand| site.resolve(operand)).collect()))
 }
 
-fn becomes_call(site: &mut Site<'_, '_>, function: Glsl, operands: &[Value]) -> Outcome {
-    let set = site.inst(site.value).args().first().copied();
-    let args: Operands = set.into_iter().chain(operands.iter().copied()).collect();
+/// The instruction becomes a call, if the module imports the set.
+pub fn becomes_call(site: &mut Site<'_, '_>, function: Glsl, operands: &[Value]) -> Outcome {
+    let set = site.globals().import_of(ExtSet::Glsl)?;
+    let args: Operands = std::iter::once(set).chain(operands.iter().copied()).collect();
     site.becomes_with(Op::ExtInst, &args, &[function.0])
 }
 
@@ -50,7 +51,22 @@ pub fn function(site: &mut Site<'_, '_>) -> Outcome {
         }
         (Glsl::FClamp | Glsl::NClamp | Glsl::UClamp | Glsl::SClamp, &[x, ref bounds @ ..]) => {
             let (inner, clamped) = call(site, x)?;
-            (inner == function && clamped.get(1..) == Some(bounds)).then(|| site.gives(x))?
+            match clamped.split_first() {
+                Some((_, first)) if inner == function && first == bounds => site.gives(x),
+                Some((&y, first)) if inner == function && matches!(function, Glsl::FClamp | Glsl::NClamp) => {
+                    nested_clamp(site, function, y, first, bounds)
+                }
+                _ => None,
+            }
+        }
+        // These two are how the functions are defined.
+        (Glsl::Length, &[x]) => {
+            let [a, b] = site.made_by(Op::FSub, x).filter(|_| are_real(site, x))?;
+            becomes_call(site, Glsl::Distance, &[a, b])
+        }
+        (Glsl::Sqrt, &[x]) => {
+            let [a, b] = site.made_by(Op::Dot, x).filter(|_| are_real(site, x))?;
+            (a == b).then(|| becomes_call(site, Glsl::Length, &[a]))?
         }
         (Glsl::FAbs, &[x]) if site.allows(Licence::EXACT) => match site.made_by(Op::FNegate, x) {
             Some([y]) => becomes_call(site, function, &[y]),
@@ -61,8 +77,22 @@ pub fn function(site: &mut Site<'_, '_>) -> Outcome {
     }
 }
 
-fn is_rounding(function: Glsl) -> bool {
+pub fn is_rounding(function: Glsl) -> bool {
     matches!(function, Glsl::Floor | Glsl::Ceil | Glsl::Trunc | Glsl::Round | Glsl::RoundEven)
+}
+
+/// Whether the instruction and one operand's definition may both be computed in any accurate way.
+fn are_real(site: &Site<'_, '_>, operand: Value) -> bool {
+    site.allows(Licence::all()) && site.allows_at(operand, Licence::all())
+}
+
+/// Clamping to two ranges that overlap is clamping to what they share.
+fn nested_clamp(site: &mut Site<'_, '_>, function: Glsl, x: Value, inner: &[Value], outer: &[Value]) -> Outcome {
+    let (&[inner_low, inner_high], &[outer_low, outer_high]) = (inner, outer) else { return None };
+    let is_less = |a, b| Some(number(site, a)?.partial_cmp(&number(site, b)?)?.is_lt());
+    let low = if is_less(inner_low, outer_low)? { outer_low } else { inner_low };
+    let high = if is_less(outer_high, inner_high)? { outer_high } else { inner_high };
+    (is_less(low, high)? && site.allows(FINITE_ANY_ZERO)).then(|| becomes_call(site, function, &[x, low, high]))?
 }
 
 /// Whether `inner` is a call of `function` that already takes `operand` into account.

@@ -70,7 +70,8 @@ impl Folder {
 
     fn apply_rules(&self, editor: &mut Editor<'_>, value: Value, op: Op, ty: Value) -> Outcome {
         let args = editor.inst(value).args();
-        if args.iter().all(|arg| arg.is_global()) && args.last().is_some_and(|&arg| evaluate::is_known(editor, arg)) {
+        let is_constant = are_known(editor, op, args);
+        if is_constant {
             let args = SmallVec::<[Value; 8]>::from_slice(args);
             if let Some(constant) = self.evaluate(editor, value, &args) {
                 return Some(Folded::Equals(constant));
@@ -91,7 +92,8 @@ impl Folder {
             Op::VectorExtractDynamic | Op::VectorInsertDynamic => vector::dynamic_index(site),
             Op::AccessChain | Op::InBoundsAccessChain => access::chain(site),
             Op::Select => select::select(site),
-            _ if contents.contains(Contents::COOPERATIVE) => None,
+            // Constants that could not be evaluated give something undefined, or infinite, that no rule should hide.
+            _ if is_constant || contents.contains(Contents::COOPERATIVE) => None,
             _ => arithmetic(site),
         }
     }
@@ -105,12 +107,18 @@ impl Folder {
                 editor.part_count(whole).filter(|&count| count <= MAX_COPIED_PARTS).and(editor.part_type(whole, index))
             })?;
         }
-        if is_altered(editor, value) {
+        if !are_known(editor, op, args) || is_altered(editor, value) {
             return None;
         }
         let licence = self.modes.licence(editor, value);
         evaluate::evaluate(editor.globals, Operation { op, ty, args, literals: &literals }, licence)
     }
+}
+
+/// Whether all of an instruction's operands are constant or undefined.
+#[inline]
+fn are_known(editor: &Editor<'_>, op: Op, args: &[Value]) -> bool {
+    args.iter().skip(usize::from(op == Op::ExtInst)).all(|&arg| evaluate::is_known(editor, arg))
 }
 
 type Rules = fn(&mut Site<'_, '_>) -> Outcome;
@@ -130,11 +138,13 @@ fn arithmetic(site: &mut Site<'_, '_>) -> Outcome {
         Op::SDiv | Op::SRem | Op::SMod => sign_blind(site, integer::divide),
         Op::UDiv | Op::UMod => integer::divide(site),
 
-        Op::BitwiseAnd => commutative(site, bits::and),
+        Op::BitwiseAnd => commutative(site, bits::and).or_else(|| bits::extract_field(site)),
         Op::BitwiseOr => commutative(site, bits::or),
         Op::BitwiseXor => commutative(site, bits::xor),
         Op::Not => sign_blind(site, bits::not),
-        Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic => sign_blind(site, bits::shift),
+        Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic => {
+            sign_blind(site, bits::shift).or_else(|| bits::extract_field(site))
+        }
         Op::BitFieldInsert | Op::BitFieldSExtract | Op::BitFieldUExtract => bits::field(site),
         op if (Op::IEqual..=Op::SLessThanEqual).contains(&op) => commutative(site, compare::integers),
 
@@ -163,6 +173,8 @@ fn arithmetic(site: &mut Site<'_, '_>) -> Outcome {
         op if (Op::FOrdEqual..=Op::FUnordGreaterThanEqual).contains(&op) => ordered(site, float::compare),
 
         Op::ExtInst => glsl::function(site),
+        Op::ImageRead => access::texel_coordinate(site),
+        Op::ImageFetch => access::texel_coordinate(site).or_else(|| access::image_offset(site)),
         op if access::takes_offset(op) => access::image_offset(site),
         _ => None,
     }

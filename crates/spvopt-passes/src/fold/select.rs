@@ -3,7 +3,7 @@
 use super::evaluate::{self, Kind, Numbers, Operation, Shape};
 use super::site::{Outcome, Site};
 use smallvec::SmallVec;
-use spvopt_format::{Op, Version};
+use spvopt_format::{Glsl, Op, Version};
 use spvopt_ir::{Query, Value};
 
 pub fn select(site: &mut Site<'_, '_>) -> Outcome {
@@ -13,7 +13,7 @@ pub fn select(site: &mut Site<'_, '_>) -> Outcome {
         Some(_) => return site.gives(if_true),
         None if if_true == if_false || site.is_undef(if_false) => return site.gives(if_true),
         None if site.is_undef(if_true) || site.is_undef(condition) => return site.gives(if_false),
-        None if condition.is_global() => return blend(site, condition, if_true, if_false),
+        None if site.is_constant(condition) => return blend(site, condition, if_true, if_false),
         None => {}
     }
     if let Some([negated]) = site.made_by(Op::LogicalNot, condition) {
@@ -49,14 +49,24 @@ fn of_booleans(site: &mut Site<'_, '_>, condition: Value, if_true: Value, if_fal
     }
 }
 
-/// `a == b ? a : b` is `b`.
+/// `a == b ? a : b` is `b`, and `a < b ? a : b` is a minimum.
 fn of_compared(site: &mut Site<'_, '_>, condition: Value, if_true: Value, if_false: Value) -> Outcome {
     let (op, compared) = site.parts(condition)?;
     match op {
         _ if compared != [if_true, if_false] && compared != [if_false, if_true] => None,
         Op::IEqual => site.gives(if_false),
         Op::INotEqual => site.gives(if_true),
-        _ => None,
+        _ => {
+            let op = if compared == [if_true, if_false] { op } else { super::canonical::mirror(op)? };
+            let function = match op {
+                Op::ULessThan | Op::ULessThanEqual => Glsl::UMin,
+                Op::SLessThan | Op::SLessThanEqual => Glsl::SMin,
+                Op::UGreaterThan | Op::UGreaterThanEqual => Glsl::UMax,
+                Op::SGreaterThan | Op::SGreaterThanEqual => Glsl::SMax,
+                _ => return None,
+            };
+            super::glsl::becomes_call(site, function, &[if_true, if_false])
+        }
     }
 }
 

@@ -57,8 +57,8 @@ fn integer(function: Glsl, operands: &[Numbers], index: usize) -> Option<u64> {
 
 /// The functions that have one right answer, which needs no rounding.
 fn exact(function: Glsl, operands: &[f64]) -> Option<f64> {
-    let min = |x: f64, y: f64| if y < x { y } else { x };
-    let max = |x: f64, y: f64| if x < y { y } else { x };
+    let min = |x, y| std::cmp::min_by(x, y, f64::total_cmp);
+    let max = |x, y| std::cmp::max_by(x, y, f64::total_cmp);
     Some(match (function, operands) {
         (Glsl::FAbs, &[x]) => x.abs(),
         (Glsl::FSign, &[x]) if x != 0.0 => x.signum(),
