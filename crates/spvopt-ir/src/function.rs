@@ -382,6 +382,14 @@ impl Deref for Body<'_> {
     }
 }
 
+impl<'a> Body<'a> {
+    /// The instruction behind a value in a module that is as it was loaded, and so has no aliases to follow.
+    #[inline]
+    pub fn loaded(self, value: Value) -> Inst<'a> {
+        if value.is_global() { &self.globals.arena } else { &self.function.arena }.inst(value)
+    }
+}
+
 impl Body<'_> {
     /// The value that a phi takes when control comes from `from`.
     pub fn phi_input(&self, phi: Value, from: Block) -> Option<Value> {

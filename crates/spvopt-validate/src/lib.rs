@@ -1,37 +1,54 @@
 //! The rules that a SPIR-V module must keep.
 //!
 //! This crate is internal to `spvopt`: its interface may change in any release.
+//!
+//! The loader has already checked the module's layout, its ids and the shape of its blocks. What is left takes one
+//! walk over the instructions (`walk`), which looks each operand's type up once and hands the instruction to its
+//! family in `instructions`, and then the rules that span the module, in `module`.
 
-use spvopt_format::TargetEnv;
+#[macro_use]
+mod report;
+
+mod context;
+mod flow;
+mod instructions;
+mod module;
+mod options;
+mod pattern;
+mod shape;
+mod stages;
+mod walk;
+
+pub use options::{DescriptorLayout, Limits, Options};
+pub use report::Violation;
+
+use context::{Context, Depth};
 use spvopt_ir::Module;
-
-#[derive(Clone, Debug)]
-pub struct Options {
-    pub env: TargetEnv,
-    pub max_id_bound: u32,
-    /// Whether opcodes and enumerants that the grammar lacks are let through.
-    pub allows_unknown: bool,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Self { env: TargetEnv::default(), max_id_bound: 0x3F_FFFF, allows_unknown: false }
-    }
-}
-
-/// A rule that a module breaks.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{message}")]
-pub struct Violation {
-    /// The position of the instruction at fault, counting from 1.
-    pub position: Option<usize>,
-    pub message: String,
-}
 
 /// Checks a module that is as it was loaded, and returns the first rule that it breaks.
 pub fn validate(module: &Module, options: &Options) -> Result<(), Violation> {
-    match module.unknown().first().filter(|_| !options.allows_unknown) {
+    match module.unknown().first() {
+        None => check(module, options, Depth::Everything),
+        Some(_) if options.allows_unknown => check(module, options, Depth::Signatures),
         Some(unknown) => Err(Violation { position: Some(unknown.position), message: unknown.description.clone() }),
-        None => Ok(()),
     }
+}
+
+/// Checks only what passes need in order to end: ids are values or types where they must be, types are made of
+/// earlier types, definitions dominate their uses, control flow is structured, and calls match their callees.
+///
+/// It accepts what HLSL front ends emit before legalization.
+pub fn validate_structure(module: &Module) -> Result<(), Violation> {
+    let options = Options { before_hlsl_legalization: true, limits: Limits::NONE, ..Options::default() };
+    check(module, &options, Depth::Structure)
+}
+
+fn check(module: &Module, options: &Options, depth: Depth) -> Result<(), Violation> {
+    let cx = Context::new(module, options, depth);
+    let run = || {
+        module::check_header(&cx)?;
+        let usage = walk::check(&cx)?;
+        if depth == Depth::Everything { module::check(&cx, &usage) } else { Ok(()) }
+    };
+    run().map_err(|violation| *violation)
 }

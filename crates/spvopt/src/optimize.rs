@@ -1,6 +1,6 @@
 //! Running passes over a module.
 
-use crate::validate::{check, load};
+use crate::validate::{check, load, load_sound};
 use crate::{Error, ErrorKind, TargetEnv, ValidateOptions, flags};
 use spvopt_ir::Module;
 use spvopt_passes::{Options, Pass};
@@ -132,7 +132,7 @@ impl Optimizer {
         Self { validation, ..self }
     }
 
-    /// Checks neither the input nor the output, beyond what reading the input takes.
+    /// Checks neither the input nor the output, beyond the structure of the input that passes rely on.
     #[must_use]
     pub fn skip_validation(self, skips_validation: bool) -> Self {
         Self { skips_validation, ..self }
@@ -208,12 +208,12 @@ impl Optimizer {
         observe: &mut dyn FnMut(Event<'_>),
     ) -> Result<Option<Vec<u32>>, Error> {
         let mut module =
-            guard("reading the module", || if self.skips_validation { load(input) } else { self.check(input) })?;
+            guard("reading the module", || if self.skips_validation { load_sound(input) } else { self.check(input) })?;
         for unknown in module.unknown().iter().take(1) {
             let message = format!("line {}: {}, which is kept as it is", unknown.position, unknown.description);
             observe(Event::Warning { message: &message });
         }
-        let max_id_bound = self.validation.0.max_id_bound;
+        let max_id_bound = self.validation.0.limits.id_bound;
         for pass in &self.passes {
             let name = pass.name;
             observe(Event::BeforePass { name, module: Snapshot { module: &module, input, max_id_bound } });

@@ -8,6 +8,33 @@ use spvopt_ir::Module;
 #[derive(Clone, Debug, Default)]
 pub struct ValidateOptions(pub(crate) spvopt_validate::Options);
 
+macro_rules! switches {
+    ($($(#[$doc:meta])* $name:ident,)*) => {
+        $($(#[$doc])* #[must_use] pub fn $name(mut self, is_on: bool) -> Self {
+            self.0.$name = is_on;
+            self
+        })*
+    };
+}
+
+macro_rules! limits {
+    ($($(#[$doc:meta])* $name:ident => $field:ident,)*) => {
+        $($(#[$doc])* #[must_use] pub fn $name(mut self, limit: u32) -> Self {
+            self.0.limits.$field = limit;
+            self
+        })*
+    };
+}
+
+macro_rules! descriptor_layouts {
+    ($($(#[$doc:meta])* $name:ident => $field:ident,)*) => {
+        $($(#[$doc])* #[must_use] pub fn $name(mut self, size: u32, alignment: u32) -> Self {
+            self.0.$field = Some(spvopt_validate::DescriptorLayout { size, alignment });
+            self
+        })*
+    };
+}
+
 impl ValidateOptions {
     /// The rules of SPIR-V 1.6 alone.
     pub fn new() -> Self {
@@ -21,11 +48,61 @@ impl ValidateOptions {
         self
     }
 
-    /// The largest id bound that a module may have. The default is 4,194,303.
-    #[must_use]
-    pub fn max_id_bound(mut self, bound: u32) -> Self {
-        self.0.max_id_bound = bound;
-        self
+    switches! {
+        /// Lets logical pointers be kept in variables, chosen, passed and returned.
+        relax_logical_pointer,
+        /// Lets a struct be stored as another with the same members.
+        relax_struct_store,
+        /// Allows what HLSL front ends leave for legalization to remove.
+        before_hlsl_legalization,
+        /// Holds buffers to the relaxed layout, as Vulkan does from 1.1 on.
+        relax_block_layout,
+        /// Holds uniform buffers to the layout of storage buffers.
+        uniform_buffer_standard_layout,
+        /// Holds buffers to the scalar layout.
+        scalar_block_layout,
+        /// Holds blocks in Workgroup to the scalar layout.
+        workgroup_scalar_block_layout,
+        /// Leaves the alignment and overlap of buffers' members unchecked.
+        skip_block_layout,
+        /// Allows `LocalSizeId` before Vulkan 1.3.
+        allow_local_size_id,
+        /// Allows the Offset image operand outside gathers in Vulkan.
+        allow_offset_texture_operand,
+        /// Allows bit fields and bit counts of any width in Vulkan.
+        allow_any_bitwise_width,
+    }
+
+    limits! {
+        /// The largest id bound. The default is 4,194,303.
+        max_id_bound => id_bound,
+        /// The most members of a struct. The default is 16,383.
+        max_struct_members => struct_members,
+        /// The deepest nesting of structs. The default is 255.
+        max_struct_depth => struct_depth,
+        /// The most variables of a function. The default is 524,287.
+        max_local_variables => local_variables,
+        /// The most global variables. The default is 65,535.
+        max_global_variables => global_variables,
+        /// The most cases of a switch. The default is 16,383.
+        max_switch_branches => switch_branches,
+        /// The most parameters of a function. The default is 255.
+        max_function_arguments => function_arguments,
+        /// The deepest nesting of control flow. The default is 1,023.
+        max_nesting_depth => nesting_depth,
+        /// The most indices of an access chain. The default is 255.
+        max_access_chain_indices => access_chain_indices,
+    }
+
+    descriptor_layouts! {
+        /// The size and alignment in bytes of a buffer's or an acceleration structure's descriptor in a descriptor heap.
+        buffer_descriptor_layout => buffer_descriptor,
+        /// The size and alignment in bytes of an image's descriptor in a descriptor heap.
+        image_descriptor_layout => image_descriptor,
+        /// The size and alignment in bytes of a sampler's descriptor in a descriptor heap.
+        sampler_descriptor_layout => sampler_descriptor,
+        /// The size and alignment in bytes of a tensor's descriptor in a descriptor heap.
+        tensor_descriptor_layout => tensor_descriptor,
     }
 }
 
@@ -46,6 +123,14 @@ pub(crate) fn load(words: &[u32]) -> Result<Module, Error> {
 pub(crate) fn check(module: &Module, words: &[u32], options: &spvopt_validate::Options) -> Result<(), Error> {
     spvopt_validate::validate(module, options)
         .map_err(|violation| fault(ErrorKind::InvalidModule, violation.message, violation.position, words))
+}
+
+/// Loads a module, and checks only what passes need in order to end.
+pub(crate) fn load_sound(words: &[u32]) -> Result<Module, Error> {
+    let module = load(words)?;
+    spvopt_validate::validate_structure(&module)
+        .map_err(|violation| fault(ErrorKind::InvalidModule, violation.message, violation.position, words))?;
+    Ok(module)
 }
 
 fn fault(kind: ErrorKind, message: String, position: Option<usize>, words: &[u32]) -> Error {

@@ -10,6 +10,8 @@ mod output;
 mod progress;
 mod report;
 mod run;
+mod validate;
+mod validation_flags;
 mod verify;
 
 use report::Result;
@@ -28,6 +30,7 @@ const TOOLS: &[Tool] = &[
     Tool { subcommand: Some("dis"), program: Some("spirv-dis"), run: disassemble::run },
     Tool { subcommand: Some("run"), program: None, run: run::run },
     Tool { subcommand: Some("verify"), program: None, run: verify::run },
+    Tool { subcommand: Some("val"), program: Some("spirv-val"), run: validate::run },
     Tool { subcommand: Some("link-names"), program: None, run: link_names::run },
 ];
 

@@ -4,6 +4,7 @@ use crate::input::Input;
 use crate::output;
 use crate::progress::Progress;
 use crate::report::{self, Failure, Result};
+use crate::validation_flags;
 use lexopt::prelude::*;
 use spvopt::{FloatMode, Optimizer, PassFlag, TargetEnv, ValidateOptions};
 use std::path::PathBuf;
@@ -25,7 +26,6 @@ Options:
   --preserve-interface       Keep unused variables that an entry point lists
   --preserve-spec-constants  Keep unused specialization constants
   --unroll-limit=N           The most instructions that one loop may be unrolled to [default: 200000]
-  --max-id-bound=N           The largest id bound for input and output [default: 4194303]
   --skip-validation          Check neither the input nor the output
   --validate-after-all       Check the module after every pass
   --print-all                Print the module to standard error before each pass and after the last
@@ -56,7 +56,6 @@ pub fn run(mut arguments: lexopt::Parser) -> Result {
             Long("preserve-interface") => optimizer = optimizer.preserve_interface(true),
             Long("preserve-spec-constants") => optimizer = optimizer.preserve_spec_constants(true),
             Long("unroll-limit") => optimizer = optimizer.unroll_limit(arguments.value()?.parse()?),
-            Long("max-id-bound") => validation = validation.max_id_bound(arguments.value()?.parse()?),
             Long("skip-validation") => optimizer = optimizer.skip_validation(true),
             Long("validate-after-all") => optimizer = optimizer.validate_after_all(true),
             Long("print-all") => progress.prints_modules = true,
@@ -65,6 +64,10 @@ pub fn run(mut arguments: lexopt::Parser) -> Result {
             Short('h') | Long("help") => return report::print(&help()),
             Long("version") => return report::version(),
             Long(name) => {
+                if let Some(flag) = validation_flags::find(name) {
+                    validation = flag.apply(validation, &mut arguments)?;
+                    continue;
+                }
                 let Some(pass) = PassFlag::find(name) else { return Err(argument.unexpected().into()) };
                 let needs_argument = pass.argument().is_some() && pass.default_argument().is_none();
                 let value = if needs_argument { Some(arguments.value()?) } else { arguments.optional_value() };
@@ -92,7 +95,7 @@ fn float_mode(name: &str) -> Result<FloatMode> {
 }
 
 fn help() -> String {
-    let (mut text, mut family) = (HELP.to_owned(), "");
+    let (mut text, mut family) = (HELP.to_owned() + &validation_flags::help(), "");
     for pass in PassFlag::all() {
         if std::mem::replace(&mut family, pass.family()) != family {
             text += &format!("\n{family}:\n");

@@ -1,0 +1,185 @@
+//! What every rule can ask about: the module, and an instruction with the types of its operands.
+
+use crate::Options;
+use crate::report::write_name;
+use crate::shape::{Shape, Ty};
+use crate::stages::Stages;
+use spvopt_format::{AddressingModel, Capability, Decoration, MemoryModel, Op, StorageClass, Version};
+use spvopt_ir::{Annotation, Function, Globals, Inst, Module, Query, Value};
+use std::{fmt, ops::Deref};
+
+/// How much is checked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Depth {
+    Structure,
+    /// Also the operand types of known instructions on known types. An unknown extension may lift any other rule.
+    Signatures,
+    Everything,
+}
+
+pub struct Context<'a> {
+    pub module: &'a Module,
+    pub globals: &'a Globals,
+    pub options: &'a Options,
+    pub depth: Depth,
+    pub is_vulkan: bool,
+    pub is_shader: bool,
+    pub addressing: AddressingModel,
+    pub memory_model: MemoryModel,
+    /// One for each global value, and a last one for what has no type.
+    shapes: Vec<Shape>,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(module: &'a Module, options: &'a Options, depth: Depth) -> Self {
+        let globals = &module.globals;
+        let (addressing, memory_model) = globals.models().unwrap_or_default();
+        let (is_vulkan, is_shader) = (options.env.is_vulkan(), globals.has_capability(Capability::Shader));
+        let shapes = Shape::of_all(globals);
+        Self { module, globals, options, depth, is_vulkan, is_shader, addressing, memory_model, shapes }
+    }
+
+    #[inline]
+    pub fn has(&self, capability: Capability) -> bool {
+        self.globals.has_capability(capability)
+    }
+
+    pub fn has_any(&self, capabilities: &[Capability]) -> bool {
+        capabilities.iter().any(|&capability| self.has(capability))
+    }
+
+    /// Whether the module's version is 1.`minor` or later.
+    #[inline]
+    pub fn is_at_least(&self, minor: u8) -> bool {
+        self.globals.version() >= Version::v1(minor)
+    }
+
+    pub fn relaxes_pointers(&self) -> bool {
+        self.options.relax_logical_pointer || self.options.before_hlsl_legalization
+    }
+
+    /// Whether pointers into a storage class are abstract, and not addresses.
+    pub fn is_logical(&self, storage: StorageClass) -> bool {
+        match self.addressing {
+            AddressingModel::Logical => true,
+            AddressingModel::PhysicalStorageBuffer64 => storage != StorageClass::PhysicalStorageBuffer,
+            _ => false,
+        }
+    }
+
+    /// The type that a global value declares. It matches no pattern if the value is not a type.
+    #[inline]
+    pub fn ty(&'a self, ty: impl Into<Option<Value>>) -> Ty<'a> {
+        let index = ty.into().map_or(self.shapes.len() - 1, Value::index);
+        Ty { cx: self, shape: &self.shapes[index] }
+    }
+
+    #[inline]
+    pub fn def(&'a self, inst: Inst<'a>) -> Def<'a> {
+        // The type of an `OpFunction` is what it returns, but the function is no value of that type.
+        Def { inst, ty: self.ty(inst.ty().filter(|_| inst.op() != Op::Function)) }
+    }
+
+    #[inline]
+    pub fn global(&'a self, value: Value) -> Def<'a> {
+        self.def(self.globals.inst(value))
+    }
+}
+
+/// An instruction and its result type. It displays as its name.
+#[derive(Clone, Copy)]
+pub struct Def<'a> {
+    pub inst: Inst<'a>,
+    pub ty: Ty<'a>,
+}
+
+impl<'a> Def<'a> {
+    #[inline]
+    pub fn op(self) -> Op {
+        self.inst.op()
+    }
+
+    #[inline]
+    pub fn value(self) -> Value {
+        self.inst.value()
+    }
+
+    #[inline]
+    pub fn literals(self) -> &'a [u32] {
+        self.inst.literals()
+    }
+
+    /// The type that it declares.
+    pub fn as_type(self) -> Ty<'a> {
+        self.ty.cx.ty(Some(self.value()).filter(|value| value.is_global()))
+    }
+
+    /// Whether it is a constant or a specialization constant.
+    #[inline]
+    pub fn is_constant(self) -> bool {
+        self.op() == Op::Constant || self.op().is_constant()
+    }
+
+    pub fn is_variable(self) -> bool {
+        matches!(self.op(), Op::Variable | Op::UntypedVariableKHR)
+    }
+
+    /// Its value, if it is an integer that specialization cannot change.
+    #[inline]
+    pub fn integer(self) -> Option<u64> {
+        let is_known = self.value().is_global() && self.ty.is(crate::pattern::INT);
+        if is_known { self.ty.cx.globals.scalar(self.value()) } else { None }
+    }
+
+    pub fn decorations(self) -> impl Iterator<Item = Annotation<'a>> + Clone {
+        self.ty.cx.globals.annotations(self.inst.notes().decorations)
+    }
+
+    pub fn decoration(self, decoration: Decoration) -> Option<&'a [u32]> {
+        self.ty.cx.globals.find_decoration(self.inst.notes().decorations, None, decoration)
+    }
+
+    pub fn has(self, decoration: Decoration) -> bool {
+        self.decoration(decoration).is_some()
+    }
+
+    /// The operand of a decoration that has one.
+    pub fn word(self, decoration: Decoration) -> Option<u32> {
+        self.decoration(decoration)?.first().copied()
+    }
+}
+
+impl fmt::Display for Def<'_> {
+    /// The alternate form adds the type.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write_name(f, self.ty.cx.globals, self.inst.notes(), self.inst.id())?;
+        match self.ty.value {
+            _ if !f.alternate() => Ok(()),
+            Some(_) => write!(f, " of type {}", self.ty),
+            None => write!(f, ", an {}", self.op()),
+        }
+    }
+}
+
+/// The instruction being checked.
+#[derive(Clone, Copy)]
+pub struct Site<'a> {
+    pub cx: &'a Context<'a>,
+    pub def: Def<'a>,
+    /// Its opcode; in an `OpSpecConstantOp`, that of the operation.
+    pub op: Op,
+    pub operands: &'a [Def<'a>],
+    pub literals: &'a [u32],
+    pub function: Option<&'a Function>,
+    /// The stages of the entry points that reach it.
+    pub stages: Stages,
+}
+
+impl<'a> Deref for Site<'a> {
+    type Target = Def<'a>;
+
+    #[inline]
+    fn deref(&self) -> &Def<'a> {
+        &self.def
+    }
+}

@@ -1,0 +1,102 @@
+//! Constants, specialization constants and undefined values.
+
+use super::composites;
+use crate::context::Site;
+use crate::pattern::*;
+use crate::report::Result;
+use spvopt_format::{Capability, Op};
+use spvopt_ir::Contents;
+
+pub fn check(site: &Site<'_>) -> Result {
+    let (op, ty) = (site.op, site.ty);
+    match op {
+        Op::Constant | Op::SpecConstant => check_literal(site)?,
+        Op::ConstantComposite | Op::SpecConstantComposite => {
+            check_operands_are_constant(site)?;
+            composites::check_parts(site)?;
+        }
+        Op::ConstantCompositeReplicateEXT | Op::SpecConstantCompositeReplicateEXT => {
+            check_operands_are_constant(site)?;
+            site.operands.iter().try_for_each(|&part| composites::check_replicated(site, part))?;
+        }
+        Op::ConstantNull => {
+            let has_null = ty.is(VALUE) && ty.op != Op::TypeFunction;
+            require!(site, has_null && !ty.holds(Contents::HANDLE | Contents::RUNTIME_ARRAY), "{ty} has no null value");
+        }
+        Op::SpecConstantOp => check_operation(site)?,
+        Op::Undef => {}
+        _ => return Ok(()),
+    }
+    require!(site, !ty.is_storage_only, "an {op} of {ty} needs the capability Int8, Int16 or Float16");
+    Ok(())
+}
+
+fn check_literal(site: &Site<'_>) -> Result {
+    let (ty, words) = (site.ty, site.ty.width.div_ceil(32) as usize);
+    require!(site, site.literals.len() == words, "a constant of {ty} takes {words} words");
+    if let (&[word], unused @ 1..32) = (site.literals, 32u32.saturating_sub(ty.width)) {
+        let is_signed = ty.is(INT) && !ty.is(UINT);
+        let extended = if is_signed { ((word << unused) as i32 >> unused) as u32 } else { word << unused >> unused };
+        require!(site, word == extended, "the constant {word:#x} does not fit in {ty}");
+    }
+    Ok(())
+}
+
+fn check_operands_are_constant(site: &Site<'_>) -> Result {
+    for operand in site.operands {
+        // A kernel's constants may hold the addresses of its global variables.
+        let is_constant = operand.is_constant()
+            || matches!(operand.op(), Op::Undef | Op::PoisonKHR)
+            || operand.is_variable() && !site.cx.is_shader;
+        require!(site, is_constant, "the operands of {} must be constants, unlike {operand:#}", site.def.op());
+    }
+    Ok(())
+}
+
+fn check_operation(site: &Site<'_>) -> Result {
+    let (cx, [op, literals @ ..]) = (site.cx, site.literals) else { return Ok(()) };
+    let op = Op(*op as u16);
+    let is_allowed = match op {
+        Op::SConvert | Op::FConvert | Op::SNegate | Op::Not | Op::IAdd | Op::ISub | Op::IMul | Op::UDiv | Op::SDiv => {
+            true
+        }
+        Op::UMod | Op::SRem | Op::SMod | Op::VectorShuffle | Op::CompositeExtract | Op::CompositeInsert => true,
+        _ if (Op::ShiftRightLogical..=Op::BitwiseAnd).contains(&op) => true,
+        _ if (Op::LogicalEqual..=Op::SLessThanEqual).contains(&op) => true,
+        Op::CooperativeMatrixLengthKHR | Op::CooperativeMatrixLengthNV => return Ok(()),
+        Op::UConvert => {
+            cx.is_at_least(4) || cx.has(Capability::Kernel) || cx.globals.has_extension("SPV_AMD_gpu_shader_int16")
+        }
+        Op::QuantizeToF16 => cx.is_shader,
+        Op::ConvertFToS
+        | Op::ConvertSToF
+        | Op::ConvertFToU
+        | Op::ConvertUToF
+        | Op::Bitcast
+        | Op::FNegate
+        | Op::FAdd
+        | Op::FSub
+        | Op::FMul
+        | Op::FDiv
+        | Op::FRem
+        | Op::FMod
+        | Op::ConvertPtrToU
+        | Op::ConvertUToPtr
+        | Op::GenericCastToPtr
+        | Op::PtrCastToGeneric
+        | Op::AccessChain
+        | Op::InBoundsAccessChain
+        | Op::PtrAccessChain
+        | Op::InBoundsPtrAccessChain
+        | Op::UntypedAccessChainKHR
+        | Op::UntypedInBoundsAccessChainKHR
+        | Op::UntypedPtrAccessChainKHR
+        | Op::UntypedInBoundsPtrAccessChainKHR => {
+            require!(site, cx.has(Capability::Kernel), "OpSpecConstantOp can do {op} only in a kernel");
+            return Ok(());
+        }
+        _ => false,
+    };
+    require!(site, is_allowed, "OpSpecConstantOp cannot do {op} in this module");
+    super::check(&Site { op, literals, ..*site })
+}

@@ -1,0 +1,56 @@
+//! The rules of single instructions, a file for each family.
+
+mod arithmetic;
+mod composites;
+mod constants;
+pub mod functions;
+mod memory;
+mod signatures;
+pub mod types;
+mod variables;
+
+use crate::context::{Def, Site};
+use crate::report::Result;
+use spvopt_format::{Class, Op};
+
+#[inline]
+pub fn check(site: &Site<'_>) -> Result {
+    // The commonest instructions skip the tables.
+    match site.op {
+        Op::Load => return memory::check_load(site),
+        Op::Store => return memory::check_store(site),
+        Op::AccessChain => return memory::check_access_chain(site),
+        Op::Branch => return Ok(()),
+        Op::Variable | Op::UntypedVariableKHR => return variables::check(site),
+        _ => check_signature(site)?,
+    }
+    match site.op.class() {
+        Class::Arithmetic | Class::Bit | Class::Conversion | Class::RelationalAndLogical => arithmetic::check(site),
+        Class::Composite => composites::check(site),
+        Class::ConstantCreation | Class::Miscellaneous => constants::check(site),
+        Class::ControlFlow | Class::Function => functions::check(site),
+        Class::Memory => memory::check(site),
+        Class::TypeDeclaration => types::check(site),
+        _ => Ok(()),
+    }
+}
+
+#[inline]
+pub fn check_signature(site: &Site<'_>) -> Result {
+    site.expect_signature(&site.op, signatures::of(site.op))
+}
+
+/// Checks a use of a value that only some instructions may take.
+pub fn check_limited_use(site: &Site<'_>, operand: Def<'_>) -> Result {
+    let op = site.op;
+    if operand.ty.is_storage_only && site.function.is_some() && !op.is_extended() {
+        let only_moves = matches!(op, Op::Store | Op::CopyObject | Op::FConvert | Op::SConvert | Op::UConvert);
+        require!(site, only_moves, "{op} on {operand:#} needs the capability Int8, Int16 or Float16");
+    }
+    if operand.op() == Op::SampledImage && !op.is_extended() {
+        let is_near = operand.inst.block() == site.inst.block();
+        require!(site, is_near, "the OpSampledImage {operand} can only be used in its own block");
+        require!(site, !matches!(op, Op::Phi | Op::Select), "{op} cannot take the OpSampledImage {operand}");
+    }
+    Ok(())
+}

@@ -1,0 +1,102 @@
+//! The types that each instruction takes and gives, as far as patterns can say. The families check the rest.
+
+use crate::pattern::*;
+use spvopt_format::Op;
+
+// Element-wise arithmetic also works on cooperative matrices.
+const ALL_INTS: Pattern = INTS.or_cooperative();
+const ALL_UINTS: Pattern = UINTS.or_cooperative();
+const ALL_FLOATS: Pattern = FLOATS.or_cooperative();
+const POINTERS: Pattern = POINTER.or_vector();
+
+#[inline]
+#[rustfmt::skip]
+pub fn of(op: Op) -> Signature {
+    match op {
+        Op::FNegate | Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::FRem | Op::FMod => takes!(SAME, SAME => ALL_FLOATS),
+        Op::FmaKHR => takes!(SAME, SAME, SAME => FLOATS),
+        Op::UDiv | Op::UMod => takes!(SAME, SAME => ALL_UINTS),
+        Op::SNegate | Op::IAdd | Op::ISub | Op::IMul | Op::SDiv | Op::SRem | Op::SMod
+        | Op::BitwiseOr | Op::BitwiseXor | Op::BitwiseAnd | Op::Not => {
+            takes!(ALL_INTS.like_result(), ALL_INTS.like_result() => ALL_INTS)
+        }
+        Op::VectorTimesScalar => takes!(SAME, COMPONENT => FLOAT.vector()),
+        Op::MatrixTimesScalar => takes!(SAME, COMPONENT => NUMBER.matrix().or_cooperative()),
+        Op::VectorTimesMatrix => takes!(FLOAT.vector(), FLOAT.matrix() => FLOAT.vector()),
+        Op::MatrixTimesVector => takes!(FLOAT.matrix(), FLOAT.vector() => FLOAT.vector()),
+        Op::MatrixTimesMatrix => takes!(FLOAT.matrix(), FLOAT.matrix() => FLOAT.matrix()),
+        Op::OuterProduct => takes!(FLOAT.vector(), FLOAT.vector() => FLOAT.matrix()),
+        Op::Transpose => takes!(FLOAT.matrix() => FLOAT.matrix()),
+        Op::Dot => takes!(FLOAT.vector(), AS_FIRST => FLOAT),
+        Op::IAddCarry | Op::ISubBorrow | Op::UMulExtended => takes!(UINTS, AS_FIRST => STRUCT),
+        Op::SMulExtended => takes!(INTS, AS_FIRST => STRUCT),
+        Op::SDot | Op::UDot | Op::SUDot | Op::SDotAccSat | Op::UDotAccSat | Op::SUDotAccSat => {
+            takes!(INTS, INTS.tied(Tie::FirstLanesAndWidth), SAME => INT)
+        }
+
+        Op::ShiftRightLogical | Op::ShiftRightArithmetic | Op::ShiftLeftLogical => {
+            takes!(ALL_INTS.like_result(), ALL_INTS.per_lane() => ALL_INTS)
+        }
+        Op::BitFieldInsert => takes!(SAME, SAME, INT, INT => INTS),
+        Op::BitFieldSExtract | Op::BitFieldUExtract => takes!(SAME, INT, INT => INTS),
+        Op::BitReverse => takes!(SAME => INTS),
+        Op::BitCount => takes!(INTS.per_lane() => INTS),
+
+        Op::Any | Op::All => takes!(BOOL.vector() => BOOL),
+        Op::IsNan | Op::IsInf | Op::IsFinite | Op::IsNormal | Op::SignBitSet
+        | Op::LessOrGreater | Op::Ordered | Op::Unordered
+        | Op::FOrdEqual | Op::FOrdNotEqual | Op::FUnordEqual | Op::FUnordNotEqual
+        | Op::FOrdLessThan | Op::FOrdLessThanEqual | Op::FUnordLessThan | Op::FUnordLessThanEqual
+        | Op::FOrdGreaterThan | Op::FOrdGreaterThanEqual | Op::FUnordGreaterThan | Op::FUnordGreaterThanEqual => {
+            takes!(FLOATS.per_lane(), AS_FIRST => BOOLS)
+        }
+        Op::LogicalEqual | Op::LogicalNotEqual | Op::LogicalOr | Op::LogicalAnd | Op::LogicalNot => {
+            takes!(SAME, SAME => BOOLS)
+        }
+        Op::IEqual | Op::INotEqual
+        | Op::ULessThan | Op::ULessThanEqual | Op::UGreaterThan | Op::UGreaterThanEqual
+        | Op::SLessThan | Op::SLessThanEqual | Op::SGreaterThan | Op::SGreaterThanEqual => {
+            takes!(INTS.per_lane(), INTS.tied(Tie::FirstLanesAndWidth) => BOOLS)
+        }
+        Op::Select => takes!(BOOLS, SAME, SAME => VALUE),
+
+        Op::ConvertFToU => takes!(ALL_FLOATS.per_lane() => ALL_UINTS),
+        Op::ConvertFToS => takes!(ALL_FLOATS.per_lane() => ALL_INTS),
+        Op::ConvertSToF | Op::ConvertUToF => takes!(ALL_INTS.per_lane() => ALL_FLOATS),
+        Op::UConvert => takes!(ALL_INTS.per_lane() => ALL_UINTS),
+        Op::SConvert => takes!(ALL_INTS.per_lane() => ALL_INTS),
+        Op::FConvert => takes!(ALL_FLOATS.per_lane() => ALL_FLOATS),
+        Op::QuantizeToF16 => takes!(SAME => FLOATS.width(32)),
+        Op::SatConvertSToU | Op::SatConvertUToS => takes!(INTS.per_lane() => INTS),
+        Op::ConvertPtrToU => takes!(POINTERS => UINTS),
+        Op::ConvertUToPtr => takes!(INTS => POINTERS),
+        Op::PtrCastToGeneric | Op::GenericCastToPtr | Op::GenericCastToPtrExplicit => takes!(POINTERS => POINTERS),
+        Op::Bitcast => takes!(NUMBERS.or(POINTER).or_cooperative() => NUMBERS.or(POINTER).or_cooperative()),
+
+        Op::VectorExtractDynamic => takes!(VALUE.vector(), INT => SCALAR.or(POINTER)),
+        Op::VectorInsertDynamic => takes!(SAME, COMPONENT, INT => VALUE.vector()),
+        Op::VectorShuffle => takes!(VALUE.vector(), VALUE.vector() => VALUE.vector()),
+        Op::CompositeInsert => takes!(VALUE, SAME => VALUE),
+        Op::CopyObject | Op::FreezeKHR => takes!(SAME => VALUE),
+        Op::CopyLogical => takes!(STRUCT.or(ARRAY) => STRUCT.or(ARRAY)),
+        Op::Undef => takes!(=> VALUE),
+        Op::ConstantTrue | Op::ConstantFalse | Op::SpecConstantTrue | Op::SpecConstantFalse => takes!(=> BOOL),
+        Op::Constant | Op::SpecConstant => takes!(=> NUMBER),
+        Op::ConstantSampler => takes!(=> SAMPLER),
+        Op::AssumeTrueKHR => takes!(BOOL),
+        Op::ExpectKHR => takes!(SAME, SAME => INTS.or(BOOL)),
+
+        Op::CopyMemory => takes!(POINTER, POINTER),
+        Op::CopyMemorySized => takes!(POINTER, POINTER, INT),
+        Op::ArrayLength => takes!(POINTER => U32.or_width(64)),
+        Op::PtrEqual | Op::PtrNotEqual => takes!(POINTER, POINTER => BOOL),
+        Op::PtrDiff => takes!(POINTER, AS_FIRST => INT),
+        Op::LifetimeStart | Op::LifetimeStop => takes!(POINTER),
+
+        Op::DPdx | Op::DPdy | Op::Fwidth | Op::DPdxFine | Op::DPdyFine | Op::FwidthFine
+        | Op::DPdxCoarse | Op::DPdyCoarse | Op::FwidthCoarse => takes!(SAME => FLOATS),
+        Op::EmitStreamVertex | Op::EndStreamPrimitive => takes!(INT.constant()),
+        Op::IsHelperInvocationEXT => takes!(=> BOOL),
+        _ => &[],
+    }
+}

@@ -1,0 +1,137 @@
+//! Variables.
+
+use crate::context::{Def, Site};
+use crate::pattern::*;
+use crate::report::Result;
+use crate::shape::Ty;
+use spvopt_format::{AddressingModel, Capability, Decoration, LinkageType, Op, StorageClass};
+use spvopt_ir::{Contents, Marks};
+
+pub fn check(site: &Site<'_>) -> Result {
+    let (cx, def, op) = (site.cx, site.def, site.op);
+    let storage = StorageClass(site.literals.first().copied().unwrap_or_default());
+    let declared = if op == Op::Variable { Op::TypePointer } else { Op::TypeUntypedPointerKHR };
+    require!(site, site.ty.op == declared, "the type of {op} must be an {declared}, not {}", site.ty);
+    require!(site, site.ty.storage() == storage, "the variable {def:#} cannot be in {storage}");
+    let is_placed = (storage == StorageClass::Function) == site.function.is_some();
+    require!(site, is_placed, "variables are in the storage class Function inside functions, and only there");
+    let is_abstract = matches!(storage, StorageClass::Generic | StorageClass::PhysicalStorageBuffer);
+    require!(site, !is_abstract, "a variable cannot be in {storage}");
+
+    let (ty, initializer) = match (op, site.operands) {
+        (Op::Variable, initializer) => (site.ty.part(), initializer.first()),
+        (_, [ty, initializer @ ..]) => (ty.as_type(), initializer.first()),
+        _ => return Ok(()),
+    };
+    require!(site, ty.exists(), "the data type of {def} must be a type");
+    if let Some(&initializer) = initializer {
+        check_initializer(site, storage, ty, initializer)?;
+    }
+    let is_local = matches!(storage, StorageClass::Function | StorageClass::Private);
+    if ty.is_pointer() && cx.addressing == AddressingModel::Logical && !cx.relaxes_pointers() {
+        let is_allowed = is_local && cx.has(Capability::VariablePointersStorageBuffer);
+        require!(site, is_allowed, "{def} holds a pointer, which needs variable pointers and Function or Private");
+    }
+    if ty.is_storage_only {
+        check_narrow_storage(site, storage, ty)?;
+    }
+    if !is_local {
+        check_contents(site, storage, ty)?;
+    }
+    if cx.is_vulkan { check_for_vulkan(site, storage, ty) } else { Ok(()) }
+}
+
+fn check_initializer(site: &Site<'_>, storage: StorageClass, ty: Ty<'_>, initializer: Def<'_>) -> Result {
+    let (cx, def) = (site.cx, site.def);
+    let is_static = initializer.is_constant() || initializer.is_variable() && initializer.value().is_global();
+    require!(site, is_static, "the initializer of {def} must be a constant or a global variable, not {initializer}");
+    site.expect_type("initializer", initializer, ty)?;
+    let is_imported = cx.globals.linkage(def.inst.notes().decorations) == Some(LinkageType::Import);
+    require!(site, !is_imported, "the imported variable {def} cannot have an initializer");
+    match storage {
+        StorageClass::Output | StorageClass::Private | StorageClass::Function => {}
+        StorageClass::Workgroup if cx.is_vulkan => {
+            let is_null = initializer.op() == Op::ConstantNull;
+            require!(site, is_null, ["OpVariable-04734"] "only OpConstantNull can initialize {def} in Workgroup");
+        }
+        _ if cx.is_vulkan => fail!(site, ["OpVariable-04651"] "{def} in {storage} cannot have an initializer"),
+        StorageClass::Input | StorageClass::PushConstant | StorageClass::TaskPayloadWorkgroupEXT => {
+            fail!(site, "{def} in {storage} cannot have an initializer");
+        }
+        _ => {}
+    }
+    Ok(())
+}
+
+fn check_contents(site: &Site<'_>, storage: StorageClass, ty: Ty<'_>) -> Result {
+    let def = site.def;
+    let is_visible = match storage {
+        StorageClass::Input | StorageClass::Output => {
+            !def.has(Decoration::BuiltIn) && !ty.without_arrays().has_member_mark(Marks::BUILT_IN)
+        }
+        StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::PushConstant => true,
+        _ => storage == StorageClass::ShaderRecordBufferKHR,
+    };
+    require!(site, !is_visible || !ty.holds(Contents::BOOL), "{def} in {storage} cannot hold a Boolean");
+    require!(site, !ty.without_arrays().is_cooperative(), "{def} in {storage} cannot hold a cooperative matrix");
+    Ok(())
+}
+
+/// Checks that a storage capability covers each kind of narrow number that the module cannot compute with.
+fn check_narrow_storage(site: &Site<'_>, storage: StorageClass, ty: Ty<'_>) -> Result {
+    use Capability as C;
+    let cx = site.cx;
+    let is_buffer = storage == StorageClass::Uniform && ty.without_arrays().has_mark(Marks::BUFFER_BLOCK);
+    let (for_8, for_16) = match storage {
+        _ if is_buffer => (C::StorageBuffer8BitAccess, C::StorageBuffer16BitAccess),
+        StorageClass::StorageBuffer => (C::StorageBuffer8BitAccess, C::StorageBuffer16BitAccess),
+        StorageClass::Uniform => (C::UniformAndStorageBuffer8BitAccess, C::UniformAndStorageBuffer16BitAccess),
+        StorageClass::PushConstant => (C::StoragePushConstant8, C::StoragePushConstant16),
+        StorageClass::Input | StorageClass::Output => (C::Int8, C::StorageInputOutput16),
+        StorageClass::Workgroup => {
+            (C::WorkgroupMemoryExplicitLayout8BitAccessKHR, C::WorkgroupMemoryExplicitLayout16BitAccessKHR)
+        }
+        _ => (C::Int8, if ty.holds(Contents::HALF) && !cx.has(C::Float16) { C::Float16 } else { C::Int16 }),
+    };
+    let kinds =
+        [(Contents::INT8, C::Int8, for_8), (Contents::INT16, C::Int16, for_16), (Contents::HALF, C::Float16, for_16)];
+    for (contents, full, narrow) in kinds {
+        let is_enabled = !ty.holds(contents) || cx.has_any(&[full, narrow]);
+        require!(site, is_enabled, "{} in {storage} needs the capability {narrow}", site.def);
+    }
+    Ok(())
+}
+
+fn check_for_vulkan(site: &Site<'_>, storage: StorageClass, ty: Ty<'_>) -> Result {
+    let (cx, def, element) = (site.cx, site.def, ty.without_array());
+    match storage {
+        _ if site.op != Op::Variable => return Ok(()),
+        StorageClass::UniformConstant => {
+            let is_handle = element.is(IMAGE.or(SAMPLER).or(SAMPLED_IMAGE).or(ACCELERATION_STRUCTURE))
+                || matches!(element.op, Op::TypeTensorARM | Op::TypeBufferEXT);
+            require!(site, is_handle, ["UniformConstant-04655"] "{def} must be an opaque resource or an array of them");
+        }
+        StorageClass::Uniform | StorageClass::StorageBuffer => {
+            require!(site, element.is(STRUCT), ["Uniform-06807"] "the buffer {def} must be a struct or an array of them");
+        }
+        StorageClass::PushConstant => {
+            require!(site, ty.is(STRUCT), ["PushConstant-06808"] "the push constant {def} must be a struct");
+        }
+        _ => {}
+    }
+    let is_allowed = match storage {
+        _ if !ty.holds(Contents::RUNTIME_ARRAY) => true,
+        StorageClass::StorageBuffer | StorageClass::Uniform | StorageClass::UniformConstant
+            if ty.op == Op::TypeRuntimeArray =>
+        {
+            cx.has(Capability::RuntimeDescriptorArray)
+        }
+        _ if ty.op == Op::TypeRuntimeArray => false,
+        _ if !ty.members().last().is_some_and(|&last| cx.ty(last).op == Op::TypeRuntimeArray) => true,
+        StorageClass::Uniform => ty.has_mark(Marks::BUFFER_BLOCK) || cx.has(Capability::DescriptorHeapEXT),
+        _ => matches!(storage, StorageClass::StorageBuffer | StorageClass::ShaderRecordBufferKHR),
+    };
+    require!(site, is_allowed, ["OpTypeRuntimeArray-04680"]
+        "{def} holds a runtime array, so it must be a storage buffer, or resources under RuntimeDescriptorArray");
+    Ok(())
+}

@@ -1,0 +1,22 @@
+//! The rules that span the module, a file for each family.
+
+mod availability;
+mod interfaces;
+
+pub use availability::Availability;
+
+use crate::context::Context;
+use crate::report::Result;
+use crate::walk::Usage;
+
+pub fn check_header(cx: &Context<'_>) -> Result {
+    let (env, version) = (cx.options.env, cx.globals.version());
+    require!(cx, version <= env.version, "the module is SPIR-V {version}, but {env} takes at most {}", env.version);
+    let (bound, limit) = (cx.module.input_bound(), cx.options.limits.id_bound);
+    require!(cx, bound <= limit, "the id bound {bound} is above the limit of {limit}");
+    Ok(())
+}
+
+pub fn check<'a>(cx: &'a Context<'a>, usage: &Usage) -> Result {
+    interfaces::check(cx, usage)
+}
