@@ -135,6 +135,7 @@ impl Pass {
     pub fn run(&self, module: &mut Module, options: &Options) -> Result {
         (self.run)(module, options)?;
         module.resolve_aliases();
+        constants::respell_negative_indices(module);
         Ok(())
     }
 }

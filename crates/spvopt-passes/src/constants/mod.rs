@@ -2,9 +2,11 @@
 
 mod assign;
 mod check;
+mod indices;
 mod plan;
 mod unify;
 
+pub use indices::respell_negative_indices;
 pub use unify::unify;
 
 use crate::Options;

@@ -1,0 +1,53 @@
+//! Keeping access chains valid when an index turns out to be a negative constant.
+//!
+//! Any pass that propagates a constant can expose one, usually in code that never runs. Validators refuse it in a
+//! signed type only, and an index is read as signed whatever its type, so the same bits in an unsigned one will do.
+
+use spvopt_format::Op;
+use spvopt_ir::{Globals, Module, Query, Section, Type, Value};
+
+/// The width and bits of a constant that is negative in a signed type.
+fn negative(globals: &Globals, value: Value) -> Option<(u32, u64)> {
+    let inst = globals.inst(Some(value).filter(|value| value.is_global())?);
+    // A signed literal is sign-extended to whole words.
+    inst.literals().last().filter(|&&high| inst.op() == Op::Constant && high >> 31 == 1)?;
+    let Type::Int { width, signed: true } = globals.value_type(value) else { return None };
+    Some((width, globals.scalar(value)?))
+}
+
+/// How many id operands come before an access chain's indices.
+fn operands_before_indices(op: Op) -> Option<usize> {
+    match op {
+        Op::AccessChain | Op::InBoundsAccessChain => Some(1),
+        Op::PtrAccessChain | Op::InBoundsPtrAccessChain => Some(2),
+        Op::UntypedAccessChainKHR | Op::UntypedInBoundsAccessChainKHR => Some(2),
+        Op::UntypedPtrAccessChainKHR | Op::UntypedInBoundsPtrAccessChainKHR => Some(3),
+        _ => None,
+    }
+}
+
+pub fn respell_negative_indices(module: &mut Module) {
+    let globals = &module.globals;
+    if !module.is_changed()
+        || !globals.section(Section::Declarations).any(|inst| negative(globals, inst.value()).is_some())
+    {
+        return;
+    }
+    let mut found = Vec::new();
+    for (function, body) in module.bodies().enumerate().filter(|(_, body)| body.is_editable()) {
+        let chains = body.all_insts().filter_map(|inst| Some((inst, operands_before_indices(inst.op())?)));
+        for (chain, start) in chains {
+            for (place, &index) in chain.args().iter().enumerate().skip(start) {
+                found.extend(negative(globals, index).map(|constant| (function, chain.value(), place, constant)));
+            }
+        }
+    }
+    for indices in found.chunk_by(|a, b| a.0 == b.0) {
+        let mut editor = module.edit(indices[0].0);
+        for &(_, chain, place, (width, bits)) in indices {
+            let unsigned = editor.globals.int_type(width, false);
+            let index = editor.globals.scalar_constant(unsigned, bits);
+            editor.set_arg(chain, place, index);
+        }
+    }
+}
