@@ -2,7 +2,7 @@
 
 use super::{Definition, Loader, Result, fail};
 use crate::{Annotation, Notes, Query, Type, Value};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use spvopt_format::{Op, binary::Instruction};
 
@@ -32,6 +32,17 @@ impl<'a> Loader<'a> {
             }
         }
 
+        // A group may repeat a decoration that its target has, which two plain decorations may not.
+        let mut present = FxHashSet::default();
+        for instruction in annotations.iter().filter(|_| !groups.is_empty()) {
+            match (instruction.op, instruction.operands) {
+                (Op::Decorate, &[target, ref words @ ..]) => _ = present.insert((target, None, words)),
+                (Op::MemberDecorate, &[target, member, ref words @ ..]) => {
+                    _ = present.insert((target, Some(member), words))
+                }
+                _ => {}
+            }
+        }
         let mut expansion = 0;
         for instruction in
             annotations.iter().filter(|found| matches!(found.op, Op::GroupDecorate | Op::GroupMemberDecorate))
@@ -48,7 +59,9 @@ impl<'a> Loader<'a> {
             for target in targets.chunks(if instruction.op == Op::GroupDecorate { 1 } else { 2 }) {
                 let (target, member) = (target[0], target.get(1).copied());
                 self.notes_of(target, member, instruction.line)?;
-                for decoration in decorations {
+                for decoration in
+                    decorations.iter().filter(|entry| present.insert((target, member, &entry.operands[1..])))
+                {
                     let op = match (decoration.op, member) {
                         (op, None) => op,
                         (Op::DecorateString, _) => Op::MemberDecorateString,
