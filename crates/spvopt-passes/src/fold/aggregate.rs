@@ -24,6 +24,8 @@ pub fn extract(site: &mut Site<'_, '_>) -> Outcome {
         let Some(&index) = path.first() else { return site.gives(composite) };
         let ty = site.type_of(composite)?;
         match (site.ty(ty), site.form(composite)) {
+            (Type::Cooperative { .. }, _) if composite == start => return None,
+            (Type::Cooperative { .. }, _) => return site.becomes_with(Op::CompositeExtract, &[composite], &path),
             _ if composite.is_global() && site.op(composite) != Op::SpecConstantOp => {
                 site.part_type(ty, index).filter(|&part| evaluate::allows_constants(site, part))?;
                 composite = site.editor.globals.constant_part(composite, index)?;
@@ -104,11 +106,10 @@ fn construct_from_insertions(site: &mut Site<'_, '_>) -> Outcome {
 /// A construction from all the parts of one composite is that composite.
 pub fn construct(site: &mut Site<'_, '_>) -> Outcome {
     match site.ty(site.ty) {
-        Type::Vector { .. } => return vector::rebuild(site).or_else(|| reassemble(site)),
-        Type::Matrix { .. } | Type::Array { .. } | Type::Struct { .. } => {}
-        _ => return None,
+        Type::Vector { .. } => vector::rebuild(site).or_else(|| reassemble(site)),
+        Type::Matrix { .. } | Type::Array { .. } | Type::Struct { .. } => reassemble(site),
+        _ => None,
     }
-    reassemble(site)
 }
 
 fn reassemble(site: &mut Site<'_, '_>) -> Outcome {
