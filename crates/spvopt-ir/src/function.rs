@@ -173,6 +173,11 @@ impl Function {
         (0..self.value_count()).map(|index| self.arena.inst(Value::local(index))).filter(|inst| !inst.is_removed())
     }
 
+    /// The instructions that were made since [`Function::value_count`] was `count`, as a list that outlives edits.
+    pub fn values_since(&self, count: usize) -> impl DoubleEndedIterator<Item = Value> + use<> {
+        (count..self.value_count()).map(Value::local)
+    }
+
     #[inline]
     pub(crate) fn data(&self, block: Block) -> &BlockData {
         &self.blocks[block.index()]

@@ -155,6 +155,12 @@ impl Globals {
         self.imports.iter().find(|entry| entry.0 == import).map(|entry| entry.1)
     }
 
+    /// Whether the module imports a debug-information set.
+    #[inline]
+    pub fn has_debug_info(&self) -> bool {
+        self.imports.iter().any(|entry| entry.1.is_debug_info())
+    }
+
     /// The module's first import of a set.
     pub fn import_of(&self, set: ExtSet) -> Option<Value> {
         self.imports.iter().find(|entry| entry.1 == set && !self.arena.inst(entry.0).is_removed()).map(|entry| entry.0)

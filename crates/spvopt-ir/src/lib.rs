@@ -41,7 +41,7 @@ pub use globals::{Globals, Section};
 pub use handle::{Block, BlockMap, Value, ValueMap};
 pub use load::{LoadError, Unknown};
 pub use location::{DebugLine, Line, Location, LocationId, Scope};
-pub use module::Module;
+pub use module::{Module, Others};
 pub use query::Query;
 pub use types::{Contents, Type};
 pub use write::WriteError;

@@ -18,6 +18,20 @@ pub struct Module {
     pub(crate) renumbers: bool,
 }
 
+/// The functions of a module, while one of them is being edited.
+#[derive(Clone, Copy, Debug)]
+pub struct Others<'a> {
+    before: &'a [Function],
+    after: &'a [Function],
+}
+
+impl<'a> Others<'a> {
+    /// The function at an index, unless it is the one being edited.
+    pub fn get(self, index: usize) -> Option<&'a Function> {
+        self.before.get(index).or_else(|| self.after.get(index.checked_sub(self.before.len() + 1)?))
+    }
+}
+
 impl Module {
     pub fn functions(&self) -> &[Function] {
         &self.functions
@@ -37,10 +51,11 @@ impl Module {
         Editor::open(&mut self.globals, &mut self.functions[index])
     }
 
-    /// Opens one function for editing, and another for copying from.
-    pub fn edit_with(&mut self, index: usize, source: usize) -> (Editor<'_>, &Function) {
-        let [function, source] = self.functions.get_disjoint_mut([index, source]).expect("two different functions");
-        (Editor::open(&mut self.globals, function), source)
+    /// Opens one function for editing, and the others for copying from.
+    pub fn edit_among(&mut self, index: usize) -> (Editor<'_>, Others<'_>) {
+        let (before, rest) = self.functions.split_at_mut(index);
+        let (function, after) = rest.split_first_mut().expect("the index is a function's");
+        (Editor::open(&mut self.globals, function), Others { before, after })
     }
 
     /// Runs `edit` on each editable function.

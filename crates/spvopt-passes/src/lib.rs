@@ -8,6 +8,7 @@
 mod calls;
 mod constants;
 mod control;
+mod debug;
 mod fold;
 mod loops;
 mod memory;

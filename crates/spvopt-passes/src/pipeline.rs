@@ -1,5 +1,98 @@
-//! The pipelines.
+//! The pipelines. Each is a few stages, and a stage does all its work on one function before it goes to the next.
 
-use crate::table::Entry;
+use crate::Options;
+use crate::calls::{Inliner, Which};
+use crate::control::{Conversion, bypass_empty_blocks, convert_ifs, merge_blocks};
+use crate::loops::{MAX_UNROLL_ROUNDS, Unroller, Unrolling};
+use crate::memory::{Promotion, expand_copies, private_to_local, promote, propagate_copies, split_aggregates};
+use crate::module::{remove_dead_functions, remove_dead_globals};
+use crate::table::{Entry, Kind};
+use crate::values::{
+    Simplifier, Work, may_gain_from_optimism, propagate_constants, remove_dead_code, remove_dead_components,
+};
+use spvopt_ir::{Editor, Module};
 
-pub const PASSES: &[Entry] = &[];
+/// Simplifying can make indices constant, and so let more variables become values. This many rounds follow that.
+const MAX_PROMOTION_ROUNDS: usize = 8;
+
+pub const PASSES: &[Entry] = &[
+    Entry { name: "O", kind: Kind::Pipeline(&[CORE, LAST]), description: "Optimize for performance." },
+    Entry {
+        name: "Os",
+        kind: Kind::Pipeline(&[CORE, LAST]),
+        description: "Optimize as -O does, and also remove unused struct members.",
+    },
+];
+
+const CORE: &[Entry] = &[
+    Entry::plain("inline", inline, "Clean each shared function once, and inline every call."),
+    Entry::plain("optimize-functions", optimize_functions, "Promote, simplify, unroll and prune what is left."),
+];
+
+const LAST: &[Entry] = &[Entry::plain("remove-dead-globals", remove_dead_globals, "Remove unused declarations.")];
+
+fn inline(module: &mut Module, options: &Options) {
+    if module.functions().len() > 1 {
+        remove_dead_functions(module);
+        let simplifier = Simplifier::new(module, options);
+        Inliner::new(module, Which::Permitted).run_cleaning(module, |editor| {
+            into_values(editor, &simplifier);
+            remove_dead_code(editor, &simplifier.memory);
+            merge_blocks(editor);
+        });
+    }
+    remove_dead_functions(module);
+    private_to_local(module);
+}
+
+fn optimize_functions(module: &mut Module, options: &Options) {
+    let simplifier = Simplifier::new(module, options);
+    module.edit_each(|editor| {
+        into_values(editor, &simplifier);
+        if may_gain_from_optimism(editor.body()) && propagate_constants(editor, &simplifier.floats) {
+            into_values(editor, &simplifier);
+        }
+        reshape(editor, &simplifier);
+
+        let mut unroller = Unroller::new(editor, options, Unrolling::HintedOrNoLarger);
+        for _ in 0..MAX_UNROLL_ROUNDS {
+            if !unroller.unroll(editor) {
+                break;
+            }
+            into_values(editor, &simplifier);
+            reshape(editor, &simplifier);
+        }
+
+        let before = editor.revision();
+        propagate_copies(editor, &simplifier.memory);
+        convert_ifs(editor, Conversion::WholeBranches);
+        remove_dead_components(editor);
+        if editor.revision() != before {
+            merge_blocks(editor);
+            simplifier.run(editor, Work::all());
+            reshape(editor, &simplifier);
+        }
+        bypass_empty_blocks(editor);
+        merge_blocks(editor);
+    });
+    remove_dead_functions(module);
+}
+
+/// Turns variables into values and simplifies, until no more variables go.
+fn into_values(editor: &mut Editor<'_>, simplifier: &Simplifier) {
+    expand_copies(editor);
+    for round in 0..MAX_PROMOTION_ROUNDS {
+        let has_split = split_aggregates(editor, u32::MAX);
+        if !(promote(editor, Promotion::All) | has_split) && round > 0 {
+            break;
+        }
+        simplifier.run(editor, Work::all());
+    }
+}
+
+/// Removes dead code, and the constructs and blocks that have no more use.
+fn reshape(editor: &mut Editor<'_>, simplifier: &Simplifier) {
+    remove_dead_code(editor, &simplifier.memory);
+    editor.dissolve_wrappers();
+    merge_blocks(editor);
+}

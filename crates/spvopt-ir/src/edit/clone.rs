@@ -80,6 +80,29 @@ impl Editor<'_> {
         }
     }
 
+    /// Copies another function's variable without its initializer, and returns both.
+    pub fn clone_variable(&mut self, source: &Function, variable: Value) -> (Value, Option<Value>) {
+        let original = source.arena.inst(variable);
+        // An untyped variable's first operand is the type of its data.
+        let (kept, initializer) =
+            original.args().split_at(original.args().len().min(usize::from(original.op() != Op::Variable)));
+        let copy = self.create(original.op(), original.ty(), kept, original.literals());
+        let record = self.record(copy);
+        (record.location, record.notes) = (original.location(), original.notes());
+        self.function.variables.push(copy);
+        (copy, initializer.first().copied())
+    }
+
+    /// Copies the instructions of another function's block, all but its terminator, to just before `anchor`.
+    pub fn clone_straight_code(&mut self, source: &Function, block: Block, anchor: Value, copies: &mut Copies) {
+        let home = self.record(anchor).block.expect("the anchor is in a block");
+        for inst in source.insts(block).filter(|inst| !inst.op().is_terminator()) {
+            let copy = self.clone_record(Some(source), inst.record, copies);
+            self.function.link(copy, home, Some(anchor));
+            copies.map(inst.value(), copy);
+        }
+    }
+
     #[inline]
     fn clone_record(&mut self, source: Option<&Function>, record: &Record, copies: &Copies) -> Value {
         let start = self.function.arena.args.len();

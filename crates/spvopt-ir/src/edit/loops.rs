@@ -38,7 +38,8 @@ impl Editor<'_> {
     }
 
     /// Puts loops in closed SSA form: a value that leaves one passes a phi in its merge block, or is recomputed
-    /// outside. `loops` must list outer loops before inner ones. Returns for each whether it could be closed.
+    /// outside. `loops` must list outer loops before inner ones. No merge block may be a loop header:
+    /// see [`Editor::interpose_merge`]. Returns for each whether it could be closed.
     pub fn close_loops(&mut self, loops: &[Loop]) -> Vec<bool> {
         let mut innermost = self.block_map(None);
         let mut parents: Vec<Option<usize>> = Vec::with_capacity(loops.len());

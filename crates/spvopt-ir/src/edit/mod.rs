@@ -12,6 +12,7 @@
 mod blocks;
 mod clone;
 mod edges;
+mod exits;
 mod loops;
 mod repair;
 mod ssa;
@@ -19,6 +20,7 @@ mod tidy;
 mod wrappers;
 
 pub use clone::Copies;
+pub use exits::Exit;
 pub use ssa::{Access, AccessKind, SsaPlan, SsaVariable};
 
 use crate::{Block, Body, Function, Globals, Inst, LocationId, Marks, Notes, Query, Value};

@@ -1,5 +1,33 @@
 //! Passes over calls and returns.
 
-use crate::table::Entry;
+mod inline;
+mod returns;
 
-pub const PASSES: &[Entry] = &[];
+use crate::table::Entry;
+pub use inline::{Inliner, Which};
+
+pub const PASSES: &[Entry] = &[
+    Entry::plain(
+        "inline-entry-points-exhaustive",
+        |module, _| Inliner::new(module, Which::Permitted).run(module),
+        "Inline every call that an entry point or an exported function reaches.\n\
+         Functions marked DontInline stay, and so do recursive ones and calls that could kill from a continue construct.",
+    ),
+    Entry::plain(
+        "inline-entry-points-opaque",
+        |module, _| Inliner::new(module, Which::Opaque).run(module),
+        "Inline the calls that pass or return images or samplers.",
+    ),
+    Entry::plain(
+        "merge-return",
+        |module, _| {
+            module.edit_each(|editor| {
+                let before = editor.revision();
+                if returns::merge_returns(editor) && editor.revision() != before {
+                    editor.dissolve_wrappers();
+                }
+            });
+        },
+        "Give each function one return, outside all its constructs.",
+    ),
+];

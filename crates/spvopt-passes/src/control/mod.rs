@@ -1,5 +1,42 @@
 //! Passes over branches and blocks.
 
-use crate::table::Entry;
+mod empty_blocks;
+mod if_conversion;
+mod merge_blocks;
 
-pub const PASSES: &[Entry] = &[];
+use crate::table::Entry;
+use crate::values::{self, Work};
+pub use empty_blocks::bypass_empty_blocks;
+pub use if_conversion::{Conversion, convert_ifs};
+pub use merge_blocks::merge_blocks;
+
+pub const PASSES: &[Entry] = &[
+    Entry::plain(
+        "eliminate-dead-branches",
+        |module, options| {
+            values::sweep(module, options, Work::PRUNE);
+            module.edit_each(|editor| editor.dissolve_wrappers());
+        },
+        "Decide the branches on constants, and remove the code and the constructs that this leaves unused.",
+    ),
+    Entry::plain(
+        "cfg-cleanup",
+        |module, _| module.edit_each(|editor| bypass_empty_blocks(editor)),
+        "Remove unreachable blocks, and empty ones that a branch can skip.",
+    ),
+    Entry::plain(
+        "merge-blocks",
+        |module, _| {
+            module.edit_each(|editor| {
+                editor.dissolve_wrappers();
+                merge_blocks(editor);
+            });
+        },
+        "Join each block with its only successor, where the structured rules allow.",
+    ),
+    Entry::plain(
+        "if-conversion",
+        |module, _| module.edit_each(|editor| _ = convert_ifs(editor, Conversion::EveryPhi)),
+        "Turn phis into selects, hoisting cheap and safe operands, and remove the branches that this empties.",
+    ),
+];

@@ -1,5 +1,105 @@
 //! Passes that turn memory into values, or use less of it.
 
-use crate::table::Entry;
+mod array_copies;
+mod private_to_local;
+mod promote;
+mod split;
 
-pub const PASSES: &[Entry] = &[];
+use crate::table::{self, Entry};
+pub use array_copies::propagate_copies;
+pub use private_to_local::private_to_local;
+pub use promote::{Promotion, promote};
+pub use split::split_aggregates;
+use spvopt_format::{MemoryAccess, Op};
+use spvopt_ir::analysis::{GlobalMemory, root_of};
+use spvopt_ir::{Contents, Editor, Form, Module, Query, Value};
+use std::sync::Arc;
+
+pub const PASSES: &[Entry] = &[
+    Entry::plain(
+        "private-to-local",
+        |module, _| private_to_local(module),
+        "Move each Private variable that only one entry point's own code uses into that function.",
+    ),
+    Entry::configured(
+        "scalar-replacement",
+        "N",
+        |argument| {
+            let limit = Some(table::number(argument)?).filter(|&limit| limit > 0).unwrap_or(u32::MAX);
+            Ok(Arc::new(move |module, _| {
+                module.edit_each(|editor| {
+                    expand_copies(editor);
+                    split_aggregates(editor, limit);
+                });
+                Ok(())
+            }))
+        },
+        "Split local structs and arrays of at most N parts into a variable for each part that is used.\n\
+         With 0 there is no limit.",
+    )
+    .with_default("100"),
+    Entry::plain(
+        "ssa-rewrite",
+        |module, _| promote_all(module, Promotion::All),
+        "Turn local variables into values and phis.",
+    ),
+    Entry::plain(
+        "eliminate-local-multi-store",
+        |module, _| promote_all(module, Promotion::All),
+        "The same as --ssa-rewrite.",
+    ),
+    Entry::plain(
+        "eliminate-local-single-store",
+        |module, _| promote_all(module, Promotion::WithoutPhis),
+        "Turn local variables into values where that takes no phi.",
+    ),
+    Entry::plain(
+        "convert-local-access-chains",
+        |module, _| promote_all(module, Promotion::Indexed),
+        "Turn local variables that are accessed in parts into values, with extracts and inserts.",
+    ),
+    Entry::plain(
+        "copy-propagate-arrays",
+        |module, _| {
+            let memory = GlobalMemory::new(&module.globals);
+            module.edit_each(|editor| propagate_copies(editor, &memory));
+        },
+        "Read from the original instead of from a local copy that is never changed.",
+    ),
+];
+
+fn promote_all(module: &mut Module, which: Promotion) {
+    module.edit_each(|editor| {
+        expand_copies(editor);
+        promote(editor, which);
+    });
+}
+
+/// Whether a load or a store with this mask may be removed or split.
+fn is_plain_access(access: MemoryAccess) -> bool {
+    (MemoryAccess::Aligned | MemoryAccess::Nontemporal).contains(access)
+}
+
+/// Turns each `OpCopyMemory` to or from a local variable into a load and a store, which the other passes understand.
+pub fn expand_copies(editor: &mut Editor<'_>) {
+    let copies: Vec<Value> = editor
+        .all_insts()
+        .filter(|inst| inst.op() == Op::CopyMemory && inst.literals().is_empty())
+        .map(|inst| inst.value())
+        .collect();
+    for copy in copies {
+        let Form::CopyMemory { target, source, .. } = editor.form(copy) else { continue };
+        let is_local = |pointer| {
+            Some(root_of(editor, pointer)).is_some_and(|root| root.is_local() && editor.op(root) == Op::Variable)
+        };
+        let ty = editor
+            .pointee(source)
+            .filter(|&ty| Some(ty) == editor.pointee(target) && (is_local(target) || is_local(source)));
+        if ty.is_some_and(|ty| {
+            !editor.contents(ty).intersects(Contents::RUNTIME_ARRAY | Contents::OPAQUE) && !editor.is_storage_only(ty)
+        }) {
+            let value = editor.insert(copy, Op::Load, ty, &[source], &[]);
+            editor.rewrite(copy, Op::Store, &[target, value], &[]);
+        }
+    }
+}

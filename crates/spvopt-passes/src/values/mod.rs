@@ -1,5 +1,83 @@
 //! Passes over values in SSA form.
 
-use crate::table::Entry;
+mod dead_code;
+mod dead_components;
+mod known_memory;
+mod numbering;
+mod propagate;
+mod simplify;
 
-pub const PASSES: &[Entry] = &[];
+use crate::Options;
+use crate::table::Entry;
+pub use dead_code::remove_dead_code;
+pub use dead_components::remove_dead_components;
+pub use propagate::{may_gain_from_optimism, propagate_constants};
+pub use simplify::{Simplifier, Work};
+use spvopt_ir::Module;
+use spvopt_ir::analysis::GlobalMemory;
+
+pub const PASSES: &[Entry] = &[
+    Entry::plain(
+        "simplify-instructions",
+        |module, options| sweep(module, options, Work::FOLD),
+        "Fold constants and apply the algebraic and composite rules.",
+    ),
+    Entry::plain(
+        "eliminate-insert-extract",
+        |module, options| sweep(module, options, Work::FOLD),
+        "The same as --simplify-instructions.",
+    ),
+    Entry::plain(
+        "ccp",
+        |module, options| {
+            let simplifier = Simplifier::new(module, options);
+            module.edit_each(|editor| _ = propagate_constants(editor, &simplifier.floats));
+        },
+        "Propagate constants through phis and branches, assuming the best around loops.",
+    ),
+    Entry::plain(
+        "redundancy-elimination",
+        |module, options| sweep(module, options, Work::NUMBER | Work::FORWARD | Work::ACROSS_BLOCKS),
+        "Reuse values and loads that a dominating instruction has already computed.",
+    ),
+    Entry::plain(
+        "local-redundancy-elimination",
+        |module, options| sweep(module, options, Work::NUMBER | Work::FORWARD),
+        "Reuse values and loads within each block.",
+    ),
+    Entry::plain(
+        "eliminate-local-single-block",
+        |module, options| sweep(module, options, Work::FORWARD),
+        "Forward stores to loads, and drop overwritten stores, within each block.",
+    ),
+    Entry::plain(
+        "combine-access-chains",
+        |module, options| sweep(module, options, Work::COMBINE_CHAINS),
+        "Join each access chain with the one that it continues.",
+    ),
+    Entry::plain(
+        "eliminate-dead-code-aggressive",
+        |module, options| {
+            crate::module::remove_dead_functions(module);
+            let memory = GlobalMemory::new(&module.globals);
+            module.edit_each(|editor| remove_dead_code(editor, &memory));
+            crate::module::remove_dead_globals(module, options);
+        },
+        "Remove everything that cannot affect a result: instructions, constructs, functions and globals.",
+    ),
+    Entry::plain(
+        "vector-dce",
+        dead_components,
+        "Stop computing the components of vectors and aggregates that nothing reads.",
+    ),
+    Entry::plain("eliminate-dead-inserts", dead_components, "The same as --vector-dce."),
+];
+
+pub fn sweep(module: &mut Module, options: &Options, work: Work) {
+    let simplifier = Simplifier::new(module, options);
+    module.edit_each(|editor| simplifier.run(editor, work));
+}
+
+fn dead_components(module: &mut Module, _: &Options) {
+    module.edit_each(|editor| _ = remove_dead_components(editor));
+}

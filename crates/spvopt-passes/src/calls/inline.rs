@@ -1,0 +1,325 @@
+//! Inlining.
+//!
+//! A function with several callers is flattened first, and cleaned once, so that each caller copies as little as
+//! possible. One with a single caller is copied as it stands, outermost first, since flattening a long chain from the
+//! bottom would be quadratic.
+
+use super::returns::{depth, merge_returns, returns};
+use crate::debug::CallSite;
+use smallvec::SmallVec;
+use spvopt_format::{DebugOp, Decoration, FunctionControl, FunctionParameterAttribute, Op};
+use spvopt_ir::analysis::CallGraph;
+use spvopt_ir::edit::Copies;
+use spvopt_ir::{Block, Body, Contents, Editor, Form, Function, MAX_NESTING, Marks, Module, Query, Value};
+
+/// Copies of shared functions may add this many instructions to a module, and this many times its size.
+const GROWTH_ALLOWANCE: usize = 500_000;
+const GROWTH_FACTOR: usize = 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Which {
+    /// Every function that is not marked `DontInline`.
+    Permitted,
+    /// Functions that take or return images or samplers.
+    Opaque,
+}
+
+/// A call, and where it stands in the function that is being flattened.
+#[derive(Clone, Copy, Debug)]
+struct Site {
+    call: Value,
+    depth: u32,
+    in_loop: bool,
+    under_continue: bool,
+}
+
+/// A function that is ready to be copied.
+#[derive(Clone, Debug)]
+struct Callee {
+    size: usize,
+    depth: u32,
+    /// Whether it can end other than by returning, which nothing in a continue construct may.
+    may_not_return: bool,
+    exit: Option<(Block, Option<Value>)>,
+    sites: Vec<Site>,
+}
+
+#[derive(Clone, Debug)]
+enum Readiness {
+    Unexamined,
+    Ready(Callee),
+    Never,
+}
+
+pub struct Inliner {
+    graph: CallGraph,
+    which: Which,
+    functions: Vec<Readiness>,
+    is_flat: Vec<bool>,
+    budget: usize,
+    copies: Copies,
+    /// Whether a callee's variables are given an undefined value at each call, so that SSA need not carry them around
+    /// the caller's loops. Simplification removes those stores.
+    resets_variables: bool,
+}
+
+impl Inliner {
+    pub fn new(module: &Module, which: Which) -> Self {
+        let count = module.functions().len();
+        let size: usize = module.functions().iter().map(Function::value_count).sum();
+        Self {
+            graph: CallGraph::new(module),
+            which,
+            functions: vec![Readiness::Unexamined; count],
+            is_flat: vec![false; count],
+            budget: GROWTH_ALLOWANCE + GROWTH_FACTOR * size,
+            copies: Copies::default(),
+            resets_variables: false,
+        }
+    }
+
+    pub fn run(self, module: &mut Module) {
+        self.flatten_all(module, &mut |_| {});
+    }
+
+    /// Inlines, and gives each shared function to `clean` before it is copied.
+    pub fn run_cleaning(mut self, module: &mut Module, mut clean: impl FnMut(&mut Editor<'_>)) {
+        self.resets_variables = true;
+        self.flatten_all(module, &mut clean);
+    }
+
+    fn flatten_all(mut self, module: &mut Module, clean: &mut dyn FnMut(&mut Editor<'_>)) {
+        let mut pending: Vec<usize> =
+            self.graph.bottom_up().iter().rev().copied().filter(|&index| !self.is_moved(index)).collect();
+        while let Some(index) = pending.pop() {
+            if std::mem::replace(&mut self.is_flat[index], true) {
+                continue;
+            }
+            if !module.functions()[index].is_editable() {
+                pending.extend(self.graph.callees(index));
+                continue;
+            }
+            self.flatten(module, index, &mut pending);
+            self.functions[index] = Readiness::Unexamined;
+            if self.graph.call_count(index) > 1 {
+                clean(&mut module.edit(index));
+            }
+        }
+    }
+
+    /// Whether inlining a function's one call makes it dead.
+    fn is_moved(&self, index: usize) -> bool {
+        self.graph.call_count(index) == 1 && !self.graph.is_root(index)
+    }
+
+    /// Inlines the calls in a function and those that they bring in. `left` gets the callees that stay.
+    fn flatten(&mut self, module: &mut Module, index: usize, left: &mut Vec<usize>) {
+        if self.graph.callees(index).next().is_none() {
+            return;
+        }
+        self.prepare_callees(module, index);
+        let (mut editor, others) = module.edit_among(index);
+        // The last call of a block goes first, so that each split moves only the code up to the next call.
+        let mut sites = sites_in(editor.body());
+        while let Some(site) = sites.pop() {
+            let Form::Call { callee, .. } = editor.form(site.call) else { continue };
+            let Some(target) = self.graph.index_of(callee) else { continue };
+            let cost = |callee: &Callee| if self.is_moved(target) { 0 } else { callee.size };
+            match (&self.functions[target], others.get(target)) {
+                (Readiness::Ready(callee), Some(source)) if callee.fits(site) && cost(callee) <= self.budget => {
+                    self.budget -= cost(callee);
+                    self.copies.clear();
+                    inline(
+                        &mut editor,
+                        site.call,
+                        source,
+                        callee,
+                        &mut self.copies,
+                        self.resets_variables && site.in_loop,
+                    );
+                    sites.extend(callee.sites.iter().map(|inner| Site {
+                        call: self.copies.value(inner.call),
+                        depth: site.depth + inner.depth,
+                        in_loop: site.in_loop || inner.in_loop,
+                        under_continue: site.under_continue || inner.under_continue,
+                    }));
+                }
+                _ => left.push(target),
+            }
+        }
+    }
+
+    /// Examines every function that flattening one may copy.
+    fn prepare_callees(&mut self, module: &mut Module, index: usize) {
+        let mut pending: Vec<usize> = self.graph.callees(index).collect();
+        while let Some(callee) = pending.pop() {
+            if callee == index || !matches!(self.functions[callee], Readiness::Unexamined) {
+                continue;
+            }
+            let is_ready = self.is_wanted(module.body(callee), callee) && merge_returns(&mut module.edit(callee));
+            self.functions[callee] =
+                if is_ready { Readiness::Ready(Callee::of(module.body(callee))) } else { Readiness::Never };
+            if is_ready && !self.is_flat[callee] {
+                pending.extend(self.graph.callees(callee));
+            }
+        }
+    }
+
+    fn is_wanted(&self, body: Body<'_>, index: usize) -> bool {
+        let Form::Function { control, .. } = body.form(body.value()) else { return false };
+        // The callee of such a parameter works on a hidden copy.
+        let is_by_value = |&parameter: &Value| {
+            body.globals.annotations(body.inst(parameter).notes().decorations).any(|entry| {
+                entry.decoration() == Some(Decoration::FuncParamAttr)
+                    && entry.operands() == [FunctionParameterAttribute::ByVal.0]
+            })
+        };
+        let is_opaque = |&value: &Value| {
+            body.pointee(value).or(body.type_of(value)).is_some_and(|ty| body.contents(ty).contains(Contents::HANDLE))
+        };
+        body.is_editable()
+            && !self.graph.is_recursive(index)
+            && !control.contains(FunctionControl::DontInline)
+            && !body.parameters().iter().any(is_by_value)
+            && (self.which != Which::Opaque || body.parameters().iter().chain([&body.value()]).any(is_opaque))
+    }
+}
+
+impl Callee {
+    fn of(body: Body<'_>) -> Self {
+        let never_returns = |block: Block| {
+            let op = body.terminator(block).op();
+            op.ends_invocation()
+                || op == Op::Unreachable && (block == body.entry() || !body.predecessors(block).is_empty())
+        };
+        let is_straight = body.successors(body.entry()).is_empty();
+        Self {
+            size: body.size(),
+            depth: if is_straight { 0 } else { depth(&body) },
+            may_not_return: body.blocks().any(never_returns),
+            exit: returns(&body).next(),
+            sites: sites_in(body),
+        }
+    }
+
+    fn fits(&self, site: Site) -> bool {
+        // One level is spare for the selection that splitting a loop header may need.
+        (self.depth == 0 || site.depth + self.depth < MAX_NESTING) && !(site.under_continue && self.may_not_return)
+    }
+}
+
+/// A function's calls, those of each block in order.
+fn sites_in(body: Body<'_>) -> Vec<Site> {
+    let mut sites = Vec::new();
+    for block in body.blocks() {
+        for call in body.insts(block).filter(|inst| inst.op() == Op::FunctionCall) {
+            let nesting = match block {
+                _ if block == body.entry() => Default::default(),
+                _ if body.is_loop_header(block) => body.constructs().inside(&body, block),
+                _ => body.constructs().around(block),
+            };
+            let in_loop = nesting.loop_header.is_some();
+            sites.push(Site {
+                call: call.value(),
+                depth: nesting.depth,
+                in_loop,
+                under_continue: nesting.under_continue,
+            });
+        }
+    }
+    sites
+}
+
+fn inline(
+    editor: &mut Editor<'_>,
+    call: Value,
+    source: &Function,
+    callee: &Callee,
+    copies: &mut Copies,
+    resets_variables: bool,
+) {
+    bind_parameters(editor, call, source, copies);
+    copy_variables(editor, call, source, copies, resets_variables);
+    let first_copy = editor.value_count();
+    let tail = if callee.exit.is_some_and(|(block, _)| block == source.entry()) {
+        editor.clone_straight_code(source, source.entry(), call, copies);
+        None
+    } else {
+        editor.clone_blocks(Some(source), source.order().blocks(), copies);
+        Some(callee.exit.map(|(block, _)| copies.block(block)))
+    };
+    if editor.globals.has_debug_info() {
+        adopt_debug_info(editor, call, first_copy);
+    }
+    if let (Some(exit), Some(head)) = (tail, editor.inst(call).block()) {
+        let tail = editor.split_block(call);
+        editor.jump(head, copies.block(source.entry()));
+        exit.into_iter().for_each(|exit| editor.jump(exit, tail));
+    }
+
+    match (callee.exit.and_then(|(_, value)| value), editor.type_of(call)) {
+        (Some(result), _) => _ = editor.forward(call, copies.value(result)),
+        // The call never returns, so what uses it is about to go.
+        (None, Some(ty)) if callee.exit.is_none() && editor.ty(ty) != spvopt_ir::Type::Void => {
+            let undef = editor.globals.undef(ty);
+            editor.replace(call, undef);
+        }
+        _ => editor.remove(call),
+    }
+}
+
+fn bind_parameters(editor: &mut Editor<'_>, call: Value, source: &Function, copies: &mut Copies) {
+    let Form::Call { arguments, .. } = editor.form(call) else { return };
+    let arguments: SmallVec<[Value; 8]> = arguments.into();
+    for (&parameter, mut argument) in source.parameters().iter().zip(arguments) {
+        let callee = Body { globals: editor.globals, function: source };
+        if callee.marks(parameter).contains(Marks::NON_UNIFORM) {
+            let ty = callee.type_of(parameter);
+            argument = editor.insert(call, Op::CopyObject, ty, &[argument], &[]);
+            let notes = editor.globals.with_decoration(Default::default(), Decoration::NonUniform, &[]);
+            editor.set_notes(argument, notes);
+        }
+        copies.map(parameter, argument);
+    }
+}
+
+/// A callee's variables start afresh on every call, so an initializer becomes a store.
+fn copy_variables(
+    editor: &mut Editor<'_>,
+    call: Value,
+    source: &Function,
+    copies: &mut Copies,
+    resets_variables: bool,
+) {
+    for variable in source.variables() {
+        let (copy, initializer) = editor.clone_variable(source, variable);
+        copies.map(variable, copy);
+        let is_plain = |ty: &Value| {
+            resets_variables && editor.allows_phi(*ty) && !editor.contents(*ty).contains(Contents::POINTER)
+        };
+        let start = initializer.or(editor
+            .pointee(copy)
+            .filter(|ty| initializer.is_none() && is_plain(ty))
+            .map(|ty| editor.globals.undef(ty)));
+        if let Some(start) = start {
+            editor.insert(call, Op::Store, None, &[copy, start], &[]);
+        }
+    }
+}
+
+/// Puts the copied instructions' scopes under the call, and drops what says that they are a function.
+fn adopt_debug_info(editor: &mut Editor<'_>, call: Value, first_copy: usize) {
+    let mut site = CallSite::at(editor.globals, editor.inst(call).location());
+    let mut last = None;
+    for value in editor.values_since(first_copy) {
+        if let Some((DebugOp::FunctionDefinition, _)) = editor.debug_info(value) {
+            editor.remove(value);
+        } else if let Some(site) = &mut site {
+            let old = editor.inst(value).location();
+            let (_, new) = *last.insert(
+                last.filter(|&(known, _)| known == old).unwrap_or_else(|| (old, site.relocate(editor.globals, old))),
+            );
+            editor.set_location(value, new);
+        }
+    }
+}

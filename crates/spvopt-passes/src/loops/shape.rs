@@ -1,0 +1,105 @@
+//! Reshaping a loop so that its iterations can be laid end to end.
+//!
+//! Once a loop is gone, `continue` has nothing to go to. So a body that continues from nested code gets a wrapper, and
+//! each `continue` becomes a `break` from that.
+
+use spvopt_format::{Op, SelectionControl};
+use spvopt_ir::analysis::{Constructs, Loop};
+use spvopt_ir::edit::Exit;
+use spvopt_ir::{Block, Editor, Header, MAX_NESTING};
+
+/// Prepares a loop: its merge block is its own, its continue target is reached only from the end of its body, and its
+/// header's branch needs no declaration. `body_start` is an edge that every iteration takes before any `continue`.
+///
+/// Returns whether it could. `constructs` may be from before other loops were prepared.
+pub fn prepare(
+    editor: &mut Editor<'_>,
+    of_loop: &Loop,
+    body_start: Option<(Block, Block)>,
+    constructs: &Constructs,
+) -> bool {
+    let Loop { header, merge, continue_target, .. } = *of_loop;
+    if editor.is_loop_header(merge)
+        || !editor.is_structured() && editor.predecessors(merge).iter().any(|&pred| !of_loop.contains(pred))
+    {
+        if !editor.is_structured() {
+            return false;
+        }
+        editor.interpose_merge(header);
+    }
+    if !editor.is_structured() {
+        return true;
+    }
+
+    let falls_into_continue = match *editor.predecessors(continue_target) {
+        _ if continue_target == header => true,
+        [only] => {
+            let ends_body = editor
+                .successors(only)
+                .iter()
+                .all(|&next| next == continue_target || editor.merge_of(next) == Some(header));
+            ends_body
+                && (only == header || editor.header(only).is_none() && constructs.around(only).header == Some(header))
+        }
+        _ => false,
+    };
+    if !falls_into_continue {
+        let is_too_deep = of_loop
+            .blocks
+            .iter()
+            .any(|&block| constructs.inside(editor, block).depth + constructs.around(header).depth >= MAX_NESTING);
+        let leaves_switch = editor
+            .predecessors(continue_target)
+            .iter()
+            .any(|&pred| constructs.inside(editor, pred).breakable.is_some_and(|inner| inner != header));
+        let wrap = |editor: &mut Editor<'_>| wrap_body(editor, of_loop, body_start, constructs);
+        return !is_too_deep && if leaves_switch { editor.attempt(wrap) } else { wrap(editor) };
+    }
+    if editor.successors(header).len() > 1
+        && editor.successors(header).iter().all(|&next| editor.merge_of(next) != Some(header))
+    {
+        editor.split_block(editor.terminator(header).value());
+    }
+    true
+}
+
+fn wrap_body(
+    editor: &mut Editor<'_>,
+    of_loop: &Loop,
+    body_start: Option<(Block, Block)>,
+    constructs: &Constructs,
+) -> bool {
+    let Loop { header, continue_target, .. } = *of_loop;
+    let continues = editor.predecessors(continue_target).to_vec();
+    let end = editor.split_predecessors(continue_target, &continues);
+
+    // A `continue` inside a switch must first break from that.
+    let phis = editor.phi_values(end);
+    let mut exits = Vec::new();
+    for from in continues {
+        if constructs.inside(editor, from).breakable.is_none_or(|inner| inner == header) {
+            continue;
+        }
+        let values = phis.iter().filter_map(|&phi| editor.body().phi_input(phi, from)).collect();
+        let block = if editor.terminator(from).op() == Op::Branch { from } else { editor.split_edge(from, end) };
+        editor.set_terminator(block, Op::Unreachable, &[], &[], &[]);
+        exits.push(Exit { block, nesting: constructs.inside(editor, from), values });
+    }
+    let needs_repair = !exits.is_empty() && editor.route_exits(exits, end, &phis, Some(header), constructs);
+
+    let is_top_level = |&(from, _): &(Block, Block)| {
+        from == header
+            || editor.header(from).is_none()
+                && constructs.around(from).header == Some(header)
+                && !constructs.around(from).in_continue
+    };
+    let (from, first) =
+        match body_start.filter(is_top_level).filter(|&(_, first)| editor.predecessors(first).len() == 1) {
+            Some(edge) => edge,
+            None => (header, editor.split_block(editor.terminator(header).value())),
+        };
+    let wrapper = editor.split_edge(from, first);
+    editor.enter_wrapper(wrapper, first);
+    editor.set_header(wrapper, Some(Header::selection(end, SelectionControl::None)));
+    !needs_repair || editor.repair_ssa()
+}

@@ -1,0 +1,217 @@
+//! Removing local copies that are only read.
+//!
+//! ```text
+//! a = uniforms.table;  x = a[i];     →    x = uniforms.table[i];
+//! a = {1, 2};  b = {1, 2};  b[i];    →    a variable initialized to {1, 2}, and a[i]
+//! ```
+
+use super::is_plain_access;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use spvopt_format::{Op, StorageClass, Version};
+use spvopt_ir::analysis::{GlobalMemory, RegionFacts, Uses, root_of};
+use spvopt_ir::{Body, Editor, Form, Marks, Query, Type, Value};
+
+/// How deeply a copy may be taken apart and put together again.
+const MAX_DEPTH: usize = 8;
+
+/// All that is done with a variable which is never written in part.
+#[derive(Debug, Default)]
+struct Usage {
+    stores: SmallVec<[Value; 1]>,
+    loads: Vec<Value>,
+    /// Each after its base.
+    chains: Vec<Value>,
+}
+
+/// A load's pointer, and a path into what it loaded.
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Source {
+    load: Value,
+    path: SmallVec<[u32; 4]>,
+}
+
+pub fn propagate_copies(editor: &mut Editor<'_>, memory: &GlobalMemory) {
+    let variables: Vec<Value> = editor.variables().filter(|&variable| editor.op(variable) == Op::Variable).collect();
+    if variables.is_empty() {
+        return;
+    }
+    editor.tidy();
+    let uses = Uses::new(editor.body());
+    let usages: FxHashMap<Value, Usage> =
+        variables.iter().filter_map(|&variable| Some((variable, usage(editor.body(), &uses, variable)?))).collect();
+    let mut places = editor.value_map(0);
+    for block in editor.blocks() {
+        editor.insts(block).zip(0u32..).for_each(|(inst, place)| places[inst.value()] = place);
+    }
+    let dominators = editor.dominators().clone();
+    let precedes = |editor: &Editor<'_>, first: Value, second: Value| match (
+        editor.inst(first).block(),
+        editor.inst(second).block(),
+    ) {
+        (Some(a), Some(b)) => {
+            if a == b {
+                places[first] < places[second]
+            } else {
+                dominators.dominates(a, b)
+            }
+        }
+        _ => false,
+    };
+
+    let mut tables: FxHashMap<(Option<Value>, Value), Value> = FxHashMap::default();
+    // Once a variable is a source, its snapshot of uses is out of date.
+    let mut is_settled = editor.value_map(false);
+    for (variable, usage) in variables.iter().filter_map(|variable| Some((*variable, usages.get(variable)?))) {
+        if let Some(constant) = only_constant(editor.body(), variable, usage) {
+            usage.stores.iter().for_each(|&store| editor.remove(store));
+            match *tables.entry((editor.type_of(variable), constant)).or_insert(variable) {
+                first if first != variable => editor.replace(variable, first),
+                _ if usage.stores.is_empty() => {}
+                _ => editor.rewrite(variable, Op::Variable, &[constant], &[StorageClass::Function.0]),
+            }
+            continue;
+        }
+        let &[store] = usage.stores.as_slice() else { continue };
+        let Form::Store { value, .. } = editor.form(store) else { continue };
+        let Some(source) = source_of(editor.body(), value, 0).filter(|_| !is_settled[variable]) else { continue };
+        let Form::Load { pointer, .. } = editor.form(source.load) else { continue };
+        let root = root_of(editor, pointer);
+        let never_changes = match usages.get(&root).map(|original| original.stores.as_slice()) {
+            Some(&[only]) => precedes(editor, only, source.load),
+            Some(stores) => stores.is_empty(),
+            None => memory.of(root).is_some_and(|(_, facts)| facts.contains(RegionFacts::CONSTANT)),
+        };
+        let is_uniform = editor.marks(pointer).is_empty() || pointer == root;
+        if never_changes
+            && is_uniform
+            && usage.loads.iter().chain(&usage.chains).all(|&reader| precedes(editor, store, reader))
+            && redirect(editor, variable, usage, pointer, &source.path)
+            && root.is_local()
+        {
+            is_settled[root] = true;
+        }
+    }
+}
+
+fn usage(body: Body<'_>, uses: &Uses, variable: Value) -> Option<Usage> {
+    let mut usage = Usage::default();
+    let (mut pointer, mut next) = (variable, 0);
+    loop {
+        for &user in uses.of(pointer) {
+            match body.form(user) {
+                Form::Load { access, .. } if is_plain_access(access) => usage.loads.push(user),
+                Form::Store { value, access, .. }
+                    if pointer == variable && value != variable && is_plain_access(access) =>
+                {
+                    usage.stores.push(user)
+                }
+                Form::AccessChain { .. } => usage.chains.push(user),
+                _ if body.is_debug_info(user) => {}
+                _ => return None,
+            }
+        }
+        let Some(&chain) = usage.chains.get(next) else { break };
+        (pointer, next) = (chain, next + 1);
+    }
+    (!body.marks(variable).contains(Marks::VOLATILE)).then_some(usage)
+}
+
+/// The constant that is all a variable ever holds.
+fn only_constant(body: Body<'_>, variable: Value, usage: &Usage) -> Option<Value> {
+    let stored = usage.stores.iter().filter_map(|&store| match body.form(store) {
+        Form::Store { value, .. } => Some(value),
+        _ => None,
+    });
+    let mut values = body.inst(variable).args().iter().copied().chain(stored);
+    values.next().filter(|&first| body.is_constant(first) && values.all(|other| other == first))
+}
+
+/// The memory that a value is a copy of, perhaps under another layout.
+fn source_of(body: Body<'_>, value: Value, depth: usize) -> Option<Source> {
+    let inst = body.inst(value);
+    let source_of = |operand| source_of(body, operand, depth + 1);
+    match inst.form() {
+        _ if depth > MAX_DEPTH => None,
+        Form::Load { access, .. } if access.0 == 0 => Some(Source { load: inst.value(), path: SmallVec::new() }),
+        Form::Extract { composite, path } => source_of(composite).map(|mut source| {
+            source.path.extend_from_slice(path);
+            source
+        }),
+        Form::Construct { parts }
+            if !matches!(body.value_type(value), Type::Vector { .. } | Type::Cooperative { .. }) =>
+        {
+            let mut whole = source_of(*parts.first()?)?;
+            whole.path.pop();
+            let is_part = |(&part, index): (&Value, u32)| {
+                source_of(part).is_some_and(|source| {
+                    source.load == whole.load && source.path.split_last() == Some((&index, &whole.path))
+                })
+            };
+            let ty = whole.path.iter().try_fold(body.type_of(whole.load)?, |ty, &index| body.part_type(ty, index))?;
+            let is_alike = body.op(ty) == body.op(inst.ty()?) && body.part_count(ty) == Some(parts.len() as u32);
+            (is_alike && parts.iter().zip(0..).all(is_part)).then_some(whole)
+        }
+        _ if inst.op() == Op::CopyLogical => source_of(*inst.args().first()?),
+        _ => None,
+    }
+}
+
+/// Makes a variable's readers read through `pointer` and `path` instead, if their types allow it.
+fn redirect(editor: &mut Editor<'_>, variable: Value, usage: &Usage, pointer: Value, path: &[u32]) -> bool {
+    let Some((storage, pointees)) =
+        editor.storage_class(pointer).zip(source_types(editor.body(), variable, usage, pointer, path))
+    else {
+        return false;
+    };
+    let loaded_type = |editor: &Editor<'_>, load: Value| pointees[&editor.inst(load).args()[0]];
+    let can_convert = editor.globals.version() >= Version::v1(4);
+    if !can_convert && usage.loads.iter().any(|&load| editor.type_of(load) != Some(loaded_type(editor, load))) {
+        return false;
+    }
+
+    for &load in &usage.loads {
+        let ty = loaded_type(editor, load);
+        if editor.type_of(load) != Some(ty) {
+            let original = editor.insert_copy(load, load);
+            editor.set_type(original, ty);
+            editor.rewrite(load, Op::CopyLogical, &[original], &[]);
+        }
+    }
+    for chain in &usage.chains {
+        let ty = editor.globals.pointer_type(storage, pointees[chain]);
+        editor.set_type(*chain, ty);
+    }
+    let mut base = pointer;
+    if !path.is_empty() {
+        let args: Vec<Value> =
+            [pointer].into_iter().chain(path.iter().map(|&index| editor.globals.u32_constant(index))).collect();
+        let ty = editor.globals.pointer_type(storage, pointees[&variable]);
+        base = editor.insert(usage.stores[0], Op::AccessChain, Some(ty), &args, &[]);
+    }
+    editor.remove(usage.stores[0]);
+    for user in usage.loads.iter().chain(&usage.chains) {
+        let reader = if editor.op(*user) == Op::CopyLogical { editor.inst(*user).args()[0] } else { *user };
+        editor.map_args(reader, |arg| if arg == variable { base } else { arg });
+    }
+    editor.remove(variable);
+    true
+}
+
+/// What the variable and each of its chains will point to.
+fn source_types(
+    body: Body<'_>,
+    variable: Value,
+    usage: &Usage,
+    pointer: Value,
+    path: &[u32],
+) -> Option<FxHashMap<Value, Value>> {
+    let whole = path.iter().try_fold(body.pointee(pointer)?, |ty, &index| body.part_type(ty, index))?;
+    let mut pointees: FxHashMap<Value, Value> = [(variable, whole)].into_iter().collect();
+    for &chain in &usage.chains {
+        let Form::AccessChain { base, indices } = body.form(chain) else { return None };
+        let descend = |ty, &index| body.part_type(ty, body.scalar(index).unwrap_or(0).try_into().ok()?);
+        pointees.insert(chain, indices.iter().try_fold(*pointees.get(&base)?, descend)?);
+    }
+    Some(pointees)
+}

@@ -1,0 +1,121 @@
+//! Moving `Private` variables into the one function that uses them.
+//!
+//! A local variable starts afresh on every call, so the function must be an entry point that nothing calls.
+
+use crate::debug;
+use rustc_hash::{FxHashMap, FxHashSet};
+use spvopt_format::{Op, StorageClass};
+use spvopt_ir::analysis::root_of;
+use spvopt_ir::{Editor, Form, Marks, Module, Query, Section, Value, ValueMap};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Owner {
+    Nobody,
+    Function(usize),
+    /// Not a candidate, or used in a way that rules it out.
+    Module,
+}
+
+pub fn private_to_local(module: &mut Module) {
+    let globals = &module.globals;
+    let is_candidate = |&variable: &Value| {
+        matches!(globals.form(variable), Form::Variable { storage: StorageClass::Private, .. })
+            && !globals.is_pinned(variable)
+            && !globals.marks(variable).intersects(Marks::LINKAGE | Marks::BUILT_IN | Marks::NON_WRITABLE)
+    };
+    let candidates: Vec<Value> = globals.variables().map(|inst| inst.value()).filter(is_candidate).collect();
+    if candidates.is_empty() {
+        return;
+    }
+    let owners = owners(module, &candidates);
+    let mut moves: Vec<(usize, Value)> = candidates
+        .iter()
+        .filter_map(|&variable| match owners[variable] {
+            Owner::Function(index) => Some((index, variable)),
+            _ => None,
+        })
+        .collect();
+    moves.sort_by_key(|entry| entry.0);
+
+    let declarations = module.globals.section(Section::Declarations).map(|inst| inst.value());
+    let descriptions =
+        declarations.filter_map(|found| Some((debug::described_global(&module.globals, found)?, found))).collect();
+    for group in moves.chunk_by(|a, b| a.0 == b.0) {
+        move_into(&mut module.edit(group[0].0), group.iter().map(|entry| entry.1), &descriptions);
+    }
+    moves.iter().for_each(|&(_, variable)| module.globals.remove(variable));
+    crate::module::forget_removed(&mut module.globals);
+}
+
+fn owners(module: &Module, candidates: &[Value]) -> ValueMap<Owner> {
+    let mut owners = ValueMap::new(0, Owner::Module);
+    candidates.iter().for_each(|&variable| owners[variable] = Owner::Nobody);
+    let globals = &module.globals;
+    let referrers = globals.section(Section::Declarations).chain(globals.section(Section::Trailer));
+    for &named in referrers.filter(|inst| !globals.is_debug_info(inst.value())).flat_map(|inst| inst.args()) {
+        owners[named] = Owner::Module;
+    }
+
+    let mut runs_once: FxHashSet<Value> = globals.entry_points().map(|entry| entry.function).collect();
+    for (index, body) in module.bodies().enumerate() {
+        for inst in body.all_insts().filter(|inst| !body.is_debug_info(inst.value())) {
+            // Only these take a pointer of any storage class.
+            let movable = match inst.form() {
+                Form::Load { .. } | Form::Store { .. } | Form::AccessChain { .. } | Form::Copy { .. } => 1,
+                Form::CopyMemory { .. } => 2,
+                Form::Call { callee, .. } => {
+                    runs_once.remove(&callee);
+                    0
+                }
+                _ => 0,
+            };
+            for (position, &arg) in inst.args().iter().enumerate() {
+                let root = root_of(&body, arg);
+                if root.is_global() && owners[root] != Owner::Module {
+                    let is_sole_user =
+                        position < movable && [Owner::Nobody, Owner::Function(index)].contains(&owners[root]);
+                    owners[root] = if is_sole_user { Owner::Function(index) } else { Owner::Module };
+                }
+            }
+        }
+    }
+    for &variable in candidates {
+        if let Owner::Function(index) = owners[variable]
+            && let function = &module.functions()[index]
+            && !(function.is_editable() && runs_once.contains(&function.value()))
+        {
+            owners[variable] = Owner::Module;
+        }
+    }
+    owners
+}
+
+fn move_into(editor: &mut Editor<'_>, variables: impl Iterator<Item = Value>, descriptions: &FxHashMap<Value, Value>) {
+    let mut locals = ValueMap::default();
+    for global in variables {
+        let (Some(ty), Form::Variable { initializer, .. }) = (editor.pointee(global), editor.form(global)) else {
+            continue;
+        };
+        let local = editor.add_variable(ty, initializer);
+        editor.set_notes(local, editor.inst(global).notes());
+        locals[global] = Some(local);
+        if let Some(&description) = descriptions.get(&global) {
+            debug::make_local(editor, description, local);
+        }
+    }
+    for value in editor.values_since(0) {
+        editor.map_args(value, |arg| locals[arg].unwrap_or(arg));
+    }
+    for value in editor.values_since(0) {
+        let is_derived = editor.resolve(value) == value
+            && matches!(editor.op(value), Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject);
+        if is_derived
+            && editor.storage_class(value) == Some(StorageClass::Private)
+            && editor.storage_class(root_of(editor, value)) == Some(StorageClass::Function)
+            && let Some(pointee) = editor.pointee(value)
+        {
+            let ty = editor.globals.pointer_type(StorageClass::Function, pointee);
+            editor.set_type(value, ty);
+        }
+    }
+}

@@ -1,0 +1,281 @@
+//! Turning local variables into SSA values.
+//!
+//! A variable qualifies when it is only loaded and stored, whole or through constant indices. A part is then read
+//! with an extract and written with an insert; a vector's component may also have a run-time index.
+
+use super::is_plain_access;
+use crate::debug::Description;
+use smallvec::SmallVec;
+use spvopt_format::{Decoration, Op};
+use spvopt_ir::analysis::Lists;
+use spvopt_ir::edit::{Access, AccessKind, SsaPlan, SsaVariable};
+use spvopt_ir::{Block, Body, Contents, Editor, Form, Marks, Notes, Query, Type, Value, ValueMap};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Promotion {
+    All,
+    WithoutPhis,
+    /// The variables that have an access chain.
+    Indexed,
+}
+
+/// What a pointer into a candidate variable names.
+#[derive(Clone, Debug)]
+struct Part {
+    variable: u32,
+    ty: Value,
+    path: SmallVec<[u32; 4]>,
+    /// A run-time index into the vector of type `ty` that `path` names.
+    component: Option<Value>,
+}
+
+#[derive(Default)]
+struct Survey {
+    variables: Vec<Value>,
+    is_promotable: Vec<bool>,
+    is_indexed: Vec<bool>,
+    /// The variables' own parts come first, in their order.
+    parts: Vec<Part>,
+    part_of: ValueMap<Option<u32>>,
+    /// Each load and store, with its part.
+    accesses: Vec<(Access, Value, u32)>,
+    /// The chains, copies, lifetimes and debug declarations that go with each variable.
+    followers: Vec<(u32, Value)>,
+}
+
+/// Returns whether any variable went.
+pub fn promote(editor: &mut Editor<'_>, which: Promotion) -> bool {
+    if editor.variables().next().is_none() {
+        return false;
+    }
+    editor.tidy();
+    let mut survey = Survey::of(editor.body());
+    if which == Promotion::Indexed {
+        survey
+            .is_promotable
+            .iter_mut()
+            .zip(&survey.is_indexed)
+            .for_each(|(promotable, indexed)| *promotable &= indexed);
+    }
+    if !survey.is_promotable.contains(&true) {
+        return false;
+    }
+    survey.accesses.retain(|(access, ..)| survey.is_promotable[access.variable as usize]);
+    let accesses: Vec<Access> = survey.accesses.iter().map(|entry| entry.0).collect();
+    let plan = SsaPlan::new(editor, survey.variables.len(), &accesses);
+
+    let relaxed = editor.globals.with_decoration(Notes::default(), Decoration::RelaxedPrecision, &[]);
+    let describe = |(&variable, number): (&Value, u32)| {
+        let (ty, Form::Variable { initializer, .. }) = (editor.pointee(variable)?, editor.form(variable)) else {
+            return None;
+        };
+        let has_phis_if_needed = !plan.needs_phi(number) || which != Promotion::WithoutPhis && editor.allows_phi(ty);
+        let notes = if editor.marks(variable).contains(Marks::RELAXED_PRECISION) { relaxed } else { Notes::default() };
+        (survey.is_promotable[number as usize] && has_phis_if_needed).then_some(SsaVariable {
+            ty,
+            initial: initializer,
+            notes,
+        })
+    };
+    let variables: Vec<Option<SsaVariable>> = survey.variables.iter().zip(0..).map(describe).collect();
+    survey.followers.retain(|&(variable, _)| variables[variable as usize].is_some());
+    let (descriptions, declared) = declarations(editor, &survey, &variables);
+    let announce = |editor: &mut Editor<'_>, variable: u32, anchor: Value, value: Value| {
+        declared
+            .get(variable as usize)
+            .iter()
+            .for_each(|&number| descriptions[number].emit_value(editor, anchor, value));
+    };
+
+    let phis = plan.apply(editor, &variables, |editor, number, whole| {
+        let (access, instruction, part) = survey.accesses[number];
+        let part = &survey.parts[part as usize];
+        let Form::Store { value, .. } = editor.form(instruction) else {
+            read(editor, instruction, part, whole?);
+            return None;
+        };
+        let value = whole.map_or(value, |whole| write(editor, instruction, part, whole, value));
+        if !descriptions.is_empty() && !editor.is_undef(value) {
+            announce(editor, access.variable, instruction, value);
+        }
+        editor.remove(instruction);
+        Some(value)
+    });
+    for (variable, phi) in phis.into_iter().filter(|&(variable, _)| !declared.get(variable as usize).is_empty()) {
+        let anchor = editor.inst(phi).block().map(|block| editor.first_after_phis(block));
+        anchor.into_iter().for_each(|anchor| announce(editor, variable, anchor, phi));
+    }
+
+    survey.followers.iter().for_each(|&(_, follower)| editor.remove(follower));
+    let promoted = survey.variables.iter().zip(&variables).filter(|entry| entry.1.is_some());
+    promoted.map(|(&variable, _)| editor.remove(variable)).count() > 0
+}
+
+/// The debug declarations of the promoted variables, listed by variable. An initializer is announced where it is declared.
+fn declarations(
+    editor: &mut Editor<'_>,
+    survey: &Survey,
+    variables: &[Option<SsaVariable>],
+) -> (Vec<Description>, Lists<usize>) {
+    let (mut descriptions, mut pairs) = (Vec::new(), Vec::new());
+    for &(variable, follower) in &survey.followers {
+        let Some(description) =
+            Description::of(editor, follower).filter(|found| found.subject == survey.variables[variable as usize])
+        else {
+            continue;
+        };
+        if let Some(initial) = variables[variable as usize].and_then(|variable| variable.initial) {
+            description.emit_value(editor, follower, initial);
+        }
+        pairs.push((variable, descriptions.len()));
+        descriptions.push(description);
+    }
+    (descriptions, Lists::group(if pairs.is_empty() { 0 } else { variables.len() }, &pairs))
+}
+
+fn read(editor: &mut Editor<'_>, load: Value, part: &Part, whole: Value) {
+    match part.component {
+        Some(index) => {
+            let vector = extract(editor, load, part, whole);
+            editor.rewrite(load, Op::VectorExtractDynamic, &[vector, index], &[]);
+        }
+        None if part.path.is_empty() => _ = editor.forward(load, whole),
+        None => editor.rewrite(load, Op::CompositeExtract, &[whole], &part.path),
+    }
+}
+
+/// Returns the variable's new value.
+fn write(editor: &mut Editor<'_>, store: Value, part: &Part, whole: Value, mut value: Value) -> Value {
+    if let Some(index) = part.component {
+        let vector = extract(editor, store, part, whole);
+        value = editor.insert(store, Op::VectorInsertDynamic, Some(part.ty), &[vector, value, index], &[]);
+    }
+    if part.path.is_empty() {
+        value
+    } else {
+        editor.insert(store, Op::CompositeInsert, editor.type_of(whole), &[value, whole], &part.path)
+    }
+}
+
+fn extract(editor: &mut Editor<'_>, anchor: Value, part: &Part, whole: Value) -> Value {
+    if part.path.is_empty() {
+        whole
+    } else {
+        editor.insert(anchor, Op::CompositeExtract, Some(part.ty), &[whole], &part.path)
+    }
+}
+
+impl Survey {
+    fn of(body: Body<'_>) -> Self {
+        let mut survey = Self { part_of: body.value_map(None), ..Self::default() };
+        for variable in body.variables().filter(|&variable| body.op(variable) == Op::Variable) {
+            let Some(ty) = body.pointee(variable) else { continue };
+            let number = survey.variables.len() as u32;
+            survey.part_of[variable] = Some(number);
+            survey.parts.push(Part { variable: number, ty, path: SmallVec::new(), component: None });
+            survey.variables.push(variable);
+            survey.is_promotable.push(!body.marks(variable).contains(Marks::VOLATILE) && !body.is_storage_only(ty));
+        }
+        survey.is_indexed = vec![false; survey.variables.len()];
+
+        // A phi may use a pointer that is made later.
+        let mut phis = Vec::new();
+        for &block in body.dominators().preorder() {
+            for inst in body.insts(block) {
+                let (user, args) = (inst.value(), inst.args());
+                let escaping = match inst.form() {
+                    Form::Load { pointer, access } if is_plain_access(access) => {
+                        survey.note_access(user, pointer, |_| AccessKind::Read, block);
+                        continue;
+                    }
+                    Form::Store { pointer, access, .. } if is_plain_access(access) => {
+                        let kind = |part: &Part| {
+                            if part.path.is_empty() && part.component.is_none() {
+                                AccessKind::Write
+                            } else {
+                                AccessKind::Update
+                            }
+                        };
+                        survey.note_access(user, pointer, kind, block);
+                        &args[1..]
+                    }
+                    Form::AccessChain { base, indices } => {
+                        survey.note_chain(body, user, base, indices);
+                        continue;
+                    }
+                    Form::Copy { source } => {
+                        survey.note_chain(body, user, source, &[]);
+                        continue;
+                    }
+                    Form::Phi { inputs } => {
+                        phis.push(inputs);
+                        continue;
+                    }
+                    _ if matches!(inst.op(), Op::LifetimeStart | Op::LifetimeStop) || body.is_debug_info(user) => {
+                        let subject = args.iter().find_map(|&arg| survey.part(arg)).map(|part| part.variable);
+                        survey.followers.extend(subject.map(|variable| (variable, user)));
+                        continue;
+                    }
+                    _ => args,
+                };
+                escaping.iter().for_each(|&arg| survey.reject(arg));
+            }
+        }
+        phis.into_iter().flatten().for_each(|&input| survey.reject(input));
+        survey
+    }
+
+    #[inline]
+    fn part(&self, pointer: Value) -> Option<&Part> {
+        self.part_of[pointer].map(|number| &self.parts[number as usize])
+    }
+
+    #[inline]
+    fn reject(&mut self, pointer: Value) {
+        if let Some(&Part { variable, .. }) = self.part(pointer) {
+            self.is_promotable[variable as usize] = false;
+        }
+    }
+
+    #[inline]
+    fn note_access(&mut self, user: Value, pointer: Value, kind: impl Fn(&Part) -> AccessKind, block: Block) {
+        let Some(number) = self.part_of[pointer] else { return };
+        let part = &self.parts[number as usize];
+        self.accesses.push((Access { variable: part.variable, block, kind: kind(part) }, user, number));
+    }
+
+    fn note_chain(&mut self, body: Body<'_>, chain: Value, base: Value, indices: &[Value]) {
+        let Some(mut part) = self.part(base).filter(|part| self.is_promotable[part.variable as usize]).cloned() else {
+            return;
+        };
+        self.is_indexed[part.variable as usize] = true;
+        if indices.iter().all(|&index| part.descend(body, index)) && !body.marks(chain).contains(Marks::VOLATILE) {
+            self.followers.push((part.variable, chain));
+            self.part_of[chain] = Some(self.parts.len() as u32);
+            self.parts.push(part);
+        } else {
+            self.is_promotable[part.variable as usize] = false;
+        }
+    }
+}
+
+impl Part {
+    /// Moves to the part at an index, if an extract can name it.
+    fn descend(&mut self, body: Body<'_>, index: Value) -> bool {
+        let constant = body.scalar(index).and_then(|bits| u32::try_from(bits).ok());
+        // A part of a composite of opaque things or pointers is for splitting to separate.
+        let is_data = !body.contents(self.ty).intersects(Contents::OPAQUE | Contents::POINTER);
+        match constant.filter(|&index| body.part_count(self.ty).is_some_and(|count| index < count)) {
+            _ if self.component.is_some() || !is_data => return false,
+            Some(index) => {
+                self.ty = body.part_type(self.ty, index).unwrap_or(self.ty);
+                self.path.push(index);
+            }
+            None if constant.is_none() && matches!(body.ty(self.ty), Type::Vector { .. }) => {
+                self.component = Some(index)
+            }
+            None => return false,
+        }
+        true
+    }
+}

@@ -1,0 +1,350 @@
+//! Splitting local structs and arrays into a variable for each part.
+//!
+//! A tree of the constant paths that the function really uses decides how far to split, so a part that is only
+//! ever handled whole stays whole, and an array with a run-time index stays an array.
+//!
+//! ```text
+//! s.a = x;  s.b[i] = y;  t = s;    →    a = x;  b[i] = y;  t = S(a, b);
+//! ```
+
+use super::is_plain_access;
+use crate::debug::Description;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use spvopt_format::{Decoration, Op};
+use spvopt_ir::{Body, Contents, Editor, Form, Marks, Notes, Query, Type, Value, ValueMap};
+
+/// The deepest path that is split. It bounds the recursion over the tree.
+const MAX_DEPTH: u32 = 32;
+/// Whole loads and stores of one aggregate may expand to this many accesses, and more for each use of a part.
+const EXPANSION_ALLOWANCE: u64 = 1024;
+const EXPANSION_PER_USE: u64 = 16;
+/// The most operands that `OpCompositeConstruct` can have.
+const MAX_PARTS: u32 = 65_000;
+
+type NodeId = usize;
+
+#[derive(Debug)]
+struct Node {
+    ty: Value,
+    /// The parent, and this part's index in it.
+    parent: Option<(NodeId, u32)>,
+    root: NodeId,
+    depth: u32,
+    children: Vec<NodeId>,
+    /// How many access chains go through to a part.
+    uses_of_parts: u64,
+    /// How many loads and stores cover it whole, those of its ancestors included.
+    whole_loads: u64,
+    whole_stores: u64,
+    must_stay_whole: bool,
+    is_split: bool,
+    /// A root's variable, or the one made for a part.
+    variable: Option<Value>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Target {
+    Node(NodeId),
+    /// Somewhere inside a node that is not split.
+    Within(NodeId),
+}
+
+#[derive(Default)]
+struct Tree {
+    nodes: Vec<Node>,
+    children: FxHashMap<(NodeId, u32), NodeId>,
+    targets: ValueMap<Option<Target>>,
+    /// The instructions that use a node's pointer, each after the definitions of its operands.
+    users: Vec<(Value, NodeId)>,
+}
+
+/// Splits the aggregates that have at most `limit` parts. Returns whether it split any.
+pub fn split_aggregates(editor: &mut Editor<'_>, limit: u32) -> bool {
+    let mut tree = Tree::default();
+    for variable in editor.variables() {
+        let (Some(ty), Form::Variable { initializer, .. }) = (editor.pointee(variable), editor.form(variable)) else {
+            continue;
+        };
+        if is_aggregate(editor, ty)
+            && initializer.is_none_or(|value| editor.is_constant(value))
+            && !editor.marks(variable).contains(Marks::VOLATILE)
+        {
+            let root = tree.add(ty, None);
+            (tree.nodes[root].variable, tree.targets[variable]) = (Some(variable), Some(Target::Node(root)));
+        }
+    }
+    if tree.nodes.is_empty() {
+        return false;
+    }
+    editor.tidy();
+    tree.survey(editor.body());
+    tree.decide(editor.body(), limit);
+    tree.rewrite(editor)
+}
+
+fn is_aggregate(code: &impl Query, ty: Value) -> bool {
+    matches!(code.ty(ty), Type::Struct { .. } | Type::Array { .. }) && code.part_count(ty).is_some()
+}
+
+impl Tree {
+    fn add(&mut self, ty: Value, parent: Option<(NodeId, u32)>) -> NodeId {
+        let id = self.nodes.len();
+        let (root, depth) =
+            parent.map_or((id, 0), |(parent, _)| (self.nodes[parent].root, self.nodes[parent].depth + 1));
+        self.nodes.push(Node {
+            ty,
+            parent,
+            root,
+            depth,
+            children: Vec::new(),
+            uses_of_parts: 0,
+            whole_loads: 0,
+            whole_stores: 0,
+            must_stay_whole: false,
+            is_split: false,
+            variable: None,
+        });
+        id
+    }
+
+    /// The node for a part, if the index is in range.
+    fn child(&mut self, code: &impl Query, parent: NodeId, index: u32) -> Option<NodeId> {
+        if let Some(&known) = self.children.get(&(parent, index)) {
+            return Some(known);
+        }
+        let child = self.add(code.part_type(self.nodes[parent].ty, index)?, Some((parent, index)));
+        self.children.insert((parent, index), child);
+        self.nodes[parent].children.push(child);
+        Some(child)
+    }
+
+    fn constant_child(&mut self, code: &impl Query, parent: NodeId, index: Value) -> Option<NodeId> {
+        self.child(code, parent, code.scalar(index)?.try_into().ok()?)
+    }
+
+    fn survey(&mut self, body: Body<'_>) {
+        let mut phis = Vec::new();
+        for inst in body.dominators().preorder().iter().flat_map(|&block| body.insts(block)) {
+            let (pointer, escaping) = match inst.form() {
+                Form::Load { pointer, access } if is_plain_access(access) => (pointer, &[][..]),
+                Form::Store { pointer, access, .. } if is_plain_access(access) => (pointer, &inst.args()[1..]),
+                Form::AccessChain { base: pointer, .. } | Form::Copy { source: pointer } => (pointer, &[][..]),
+                Form::Phi { inputs } => {
+                    phis.push(inputs);
+                    continue;
+                }
+                _ if matches!(inst.op(), Op::LifetimeStart | Op::LifetimeStop) => (inst.args()[0], &[][..]),
+                _ if body.is_debug_info(inst.value()) => {
+                    let Some(description) = Description::of(&body, inst.value()) else { continue };
+                    (description.subject, &[][..])
+                }
+                _ => {
+                    inst.args().iter().for_each(|&arg| self.escape(arg));
+                    continue;
+                }
+            };
+            escaping.iter().for_each(|&arg| self.escape(arg));
+            let Some(target) = self.targets[pointer] else { continue };
+            match (inst.form(), target) {
+                (Form::AccessChain { indices, .. }, _) => {
+                    self.targets[inst.value()] = Some(self.follow(body, target, indices))
+                }
+                (Form::Copy { .. }, _) => self.targets[inst.value()] = Some(target),
+                (Form::Load { .. }, Target::Node(node)) => self.nodes[node].whole_loads += 1,
+                (Form::Store { .. }, Target::Node(node)) => self.nodes[node].whole_stores += 1,
+                _ => {}
+            }
+            if let Target::Node(node) = target {
+                self.users.push((inst.value(), node));
+            }
+        }
+        phis.into_iter().flatten().for_each(|&input| self.escape(input));
+    }
+
+    /// A pointer that gets away may be used to reach any part of its variable.
+    #[inline]
+    fn escape(&mut self, pointer: Value) {
+        if let Some(Target::Node(node) | Target::Within(node)) = self.targets[pointer] {
+            let root = self.nodes[node].root;
+            self.nodes[root].must_stay_whole = true;
+        }
+    }
+
+    fn follow(&mut self, body: Body<'_>, start: Target, indices: &[Value]) -> Target {
+        let Target::Node(mut node) = start else { return start };
+        for &index in indices {
+            let may_split = is_aggregate(&body, self.nodes[node].ty) && self.nodes[node].depth < MAX_DEPTH;
+            let Some(child) = may_split.then(|| self.constant_child(&body, node, index)).flatten() else {
+                self.nodes[node].must_stay_whole = true;
+                return Target::Within(node);
+            };
+            self.nodes[node].uses_of_parts += 1;
+            node = child;
+        }
+        Target::Node(node)
+    }
+
+    /// Parents come before their children, so one pass in order decides.
+    fn decide(&mut self, body: Body<'_>, limit: u32) {
+        for id in 0..self.nodes.len() {
+            let parent = self.nodes[id].parent.map(|(parent, _)| &self.nodes[parent]);
+            let (is_reached, loads, stores) =
+                parent.map_or((true, 0, 0), |parent| (parent.is_split, parent.whole_loads, parent.whole_stores));
+            let node = &mut self.nodes[id];
+            node.whole_loads += loads;
+            node.whole_stores += stores;
+            let count = body.part_count(node.ty).unwrap_or(0);
+            let stored_parts = if node.whole_loads > 0 { count.into() } else { node.children.len() as u64 };
+            let expansion = node.whole_loads * u64::from(count) + node.whole_stores * stored_parts;
+            node.is_split = is_reached
+                && node.uses_of_parts > 0
+                && !node.must_stay_whole
+                && count <= if node.whole_loads > 0 { limit.min(MAX_PARTS) } else { limit }
+                && expansion <= EXPANSION_ALLOWANCE + EXPANSION_PER_USE * node.uses_of_parts;
+        }
+    }
+
+    fn rewrite(mut self, editor: &mut Editor<'_>) -> bool {
+        let (mut spent, mut declarations) = (Vec::new(), Vec::new());
+        for (user, node) in std::mem::take(&mut self.users) {
+            if !self.nodes[node].is_split {
+                continue;
+            }
+            match editor.form(user) {
+                Form::Load { .. } => {
+                    let parts = self.load_parts(editor, user, node);
+                    editor.rewrite(user, Op::CompositeConstruct, &parts, &[]);
+                    continue;
+                }
+                Form::Store { value, .. } => self.store_parts(editor, user, node, value),
+                Form::AccessChain { indices, .. } => {
+                    let indices = SmallVec::<[Value; 4]>::from_slice(indices);
+                    if self.shorten_chain(editor, user, node, &indices) {
+                        continue;
+                    }
+                }
+                _ => declarations.extend(
+                    Description::of(editor, user)
+                        .filter(|_| self.nodes[node].parent.is_none())
+                        .map(|found| (node, user, found)),
+                ),
+            }
+            spent.push(user);
+        }
+        for (root, anchor, description) in declarations {
+            self.describe_parts(editor, root, &mut Vec::new(), &mut |editor, part, path| {
+                description.emit_part(editor, anchor, part, path)
+            });
+        }
+        let split_roots = self.nodes.iter().filter(|node| node.parent.is_none() && node.is_split);
+        spent.extend(split_roots.filter_map(|root| root.variable));
+        spent.iter().for_each(|&value| editor.remove(value));
+        !spent.is_empty()
+    }
+
+    /// Makes a chain start at the variable of the first part that is not split. Returns false if it ends before one.
+    fn shorten_chain(&mut self, editor: &mut Editor<'_>, chain: Value, mut node: NodeId, indices: &[Value]) -> bool {
+        for (used, &index) in indices.iter().enumerate() {
+            node = self.constant_child(editor, node, index).expect("a node is split only if its indices are constant");
+            if !self.nodes[node].is_split {
+                let variable = self.variable(editor, node);
+                match &indices[used + 1..] {
+                    [] => editor.replace(chain, variable),
+                    rest => editor.rewrite(chain, editor.op(chain), &[&[variable], rest].concat(), &[]),
+                }
+                return true;
+            }
+        }
+        false
+    }
+
+    /// The parts of a split node: all of them if it is ever loaded whole, and otherwise those that are used.
+    fn parts(&mut self, code: &impl Query, node: NodeId) -> Vec<NodeId> {
+        if self.nodes[node].whole_loads == 0 {
+            return self.nodes[node].children.clone();
+        }
+        (0..code.part_count(self.nodes[node].ty).unwrap_or(0))
+            .filter_map(|index| self.child(code, node, index))
+            .collect()
+    }
+
+    fn load_parts(&mut self, editor: &mut Editor<'_>, anchor: Value, node: NodeId) -> Vec<Value> {
+        let parts = self.parts(editor, node);
+        let mut load = |part: NodeId| {
+            let (op, args) = if self.nodes[part].is_split {
+                (Op::CompositeConstruct, self.load_parts(editor, anchor, part))
+            } else {
+                (Op::Load, vec![self.variable(editor, part)])
+            };
+            editor.insert(anchor, op, Some(self.nodes[part].ty), &args, &[])
+        };
+        parts.into_iter().map(&mut load).collect()
+    }
+
+    fn store_parts(&mut self, editor: &mut Editor<'_>, anchor: Value, node: NodeId, whole: Value) {
+        for part in self.parts(editor, node) {
+            let Node { ty, parent: Some((_, index)), is_split, .. } = self.nodes[part] else { continue };
+            let known = match editor.form(whole) {
+                Form::Construct { parts } => parts.get(index as usize).copied(),
+                _ if editor.resolve(whole).is_global() => editor.globals.constant_part(editor.resolve(whole), index),
+                _ => None,
+            };
+            let value =
+                known.unwrap_or_else(|| editor.insert(anchor, Op::CompositeExtract, Some(ty), &[whole], &[index]));
+            if is_split {
+                self.store_parts(editor, anchor, part, value);
+            } else {
+                let variable = self.variable(editor, part);
+                editor.insert(anchor, Op::Store, None, &[variable, value], &[]);
+            }
+        }
+    }
+
+    fn describe_parts(
+        &self,
+        editor: &mut Editor<'_>,
+        node: NodeId,
+        path: &mut Vec<u32>,
+        describe: &mut impl FnMut(&mut Editor<'_>, Value, &[u32]),
+    ) {
+        for part in &self.nodes[node].children {
+            path.extend(self.nodes[*part].parent.map(|(_, index)| index));
+            match self.nodes[*part].variable {
+                Some(variable) => describe(editor, variable, path),
+                None => self.describe_parts(editor, *part, path, describe),
+            }
+            path.pop();
+        }
+    }
+
+    /// The variable of a part, made on the first request with its share of the initializer and the decorations.
+    fn variable(&mut self, editor: &mut Editor<'_>, node: NodeId) -> Value {
+        if let Some(variable) = self.nodes[node].variable {
+            return variable;
+        }
+        let steps: SmallVec<[(NodeId, u32); 4]> =
+            std::iter::successors(self.nodes[node].parent, |&(parent, _)| self.nodes[parent].parent).collect();
+        let whole = self.nodes[self.nodes[node].root].variable.expect("a root has a variable");
+        let initializer = editor.inst(whole).args().first().copied();
+        let initializer =
+            steps.iter().rev().fold(initializer, |whole, &(_, index)| editor.globals.constant_part(whole?, index));
+        let ty = self.nodes[node].ty;
+        let variable = editor.add_variable(ty, initializer.filter(|&value| !editor.is_undef(value)));
+
+        let is_relaxed_member = |&(parent, index): &(NodeId, u32)| {
+            let decorations = editor.inst(self.nodes[parent].ty).notes().decorations;
+            editor.globals.member_marks_in(decorations).contains(Marks::RELAXED_PRECISION)
+                && editor.globals.find_decoration(decorations, Some(index), Decoration::RelaxedPrecision).is_some()
+        };
+        let mut notes = Notes::default();
+        if editor.marks(whole).contains(Marks::RELAXED_PRECISION) || steps.iter().any(is_relaxed_member) {
+            notes = editor.globals.with_decoration(notes, Decoration::RelaxedPrecision, &[]);
+        }
+        if editor.contents(ty) == Contents::PHYSICAL_POINTER && !matches!(editor.ty(ty), Type::Struct { .. }) {
+            notes = editor.globals.with_decoration(notes, Decoration::AliasedPointer, &[]);
+        }
+        editor.set_notes(variable, notes);
+        *self.nodes[node].variable.insert(variable)
+    }
+}

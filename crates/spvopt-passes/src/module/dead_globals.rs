@@ -1,0 +1,177 @@
+//! Removing the functions, variables, constants and types that nothing needs.
+//!
+//! What is needed starts from entry points, execution modes, exports, the `WorkgroupSize` built-in and the outputs of
+//! a stage. Debug information keeps what it is made of, but never a function or a variable.
+
+use crate::{Options, debug};
+use spvopt_format::{BuiltIn, DebugOp, Decoration, LinkageType, Op, StorageClass};
+use spvopt_ir::analysis::CallGraph;
+use spvopt_ir::{Globals, Inst, LocationId, Marks, Module, Notes, Query, Section, Value};
+
+pub fn remove_dead_functions(module: &mut Module) {
+    let mut is_live = vec![false; module.functions().len()];
+    CallGraph::new(module).bottom_up().iter().for_each(|&index| is_live[index] = true);
+    if is_live.contains(&false) {
+        let mut is_live = is_live.into_iter();
+        module.retain_functions(|_| is_live.next().unwrap_or(true));
+        forget_removed(&mut module.globals);
+    }
+}
+
+pub fn remove_dead_globals(module: &mut Module, options: &Options) {
+    remove_dead(module, options, |_| true);
+}
+
+pub fn remove_dead_variables(module: &mut Module, options: &Options) {
+    let options = Options { preserve_interface: true, ..options.clone() };
+    remove_dead(module, &options, |op| matches!(op, Op::Variable | Op::UntypedVariableKHR));
+}
+
+pub fn remove_dead_constants(module: &mut Module, options: &Options) {
+    remove_dead(module, options, Op::is_constant);
+}
+
+/// Takes removed variables and functions out of entry points' interfaces and out of debug information.
+pub fn forget_removed(globals: &mut Globals) {
+    for entry in globals.values_in(Section::EntryPoints) {
+        let args = globals.inst(entry).args();
+        let kept: Vec<Value> = args.iter().copied().filter(|&arg| !globals.inst(arg).is_removed()).collect();
+        if kept.len() != args.len() {
+            globals.set_args(entry, &kept);
+        }
+    }
+    if globals.has_debug_info() {
+        debug::forget_removed(globals);
+    }
+}
+
+/// Removes the dead declarations whose opcode `is_removable`. The others count as needed.
+fn remove_dead(module: &mut Module, options: &Options, is_removable: impl Fn(Op) -> bool) {
+    let globals = &module.globals;
+    let mut marker = Marker {
+        globals,
+        is_live: vec![false; globals.value_count()],
+        is_live_location: vec![false; globals.locations().len()],
+        pending: Vec::new(),
+    };
+    for section in Section::ALL {
+        for inst in globals.section(section) {
+            if section == Section::EntryPoints {
+                inst.args()
+                    .iter()
+                    .filter(|&&arg| is_needed_interface(globals, arg, options))
+                    .for_each(|&arg| marker.mark(arg));
+            } else if section != Section::Declarations || !is_removable(inst.op()) || is_root(globals, inst, options) {
+                marker.mark(inst.value());
+            }
+        }
+    }
+    for body in module.bodies() {
+        marker.mark(body.value());
+        body.all_insts().for_each(|inst| marker.mark_references(inst, |_| true));
+    }
+    while let Some(value) = marker.pending.pop() {
+        let is_debug_info = globals.is_debug_info(value);
+        marker.mark_references(globals.inst(value), |arg| {
+            !is_debug_info || !matches!(globals.op(arg), Op::Variable | Op::Function)
+        });
+    }
+
+    let is_dead = |inst: &Inst<'_>| match (inst.op(), inst.args()) {
+        (Op::TypeForwardPointer, &[pointer]) => !marker.is_live[pointer.index()],
+        _ => !marker.is_live[inst.value().index()],
+    };
+    let dead: Vec<Value> = globals.section(Section::Declarations).filter(is_dead).map(Inst::value).collect();
+    if !dead.is_empty() {
+        dead.into_iter().for_each(|value| module.globals.remove(value));
+        forget_removed(&mut module.globals);
+    }
+}
+
+fn is_root(globals: &Globals, inst: Inst<'_>, options: &Options) -> bool {
+    let (value, decorations) = (inst.value(), inst.notes().decorations);
+    let marks = globals.marks_in(decorations);
+    let is_kept_by_decoration = !marks.is_empty()
+        && (marks.contains(Marks::LINKAGE) && globals.linkage(decorations) != Some(LinkageType::Import)
+            || marks.contains(Marks::BUILT_IN) && globals.built_in(decorations) == Some(BuiltIn::WorkgroupSize)
+            || options.preserve_spec_constants && marks.contains(Marks::SPEC_ID)
+            || options.preserve_bindings
+                && [Decoration::Binding, Decoration::DescriptorSet]
+                    .iter()
+                    .any(|&kind| globals.decoration(value, kind).is_some()));
+    is_kept_by_decoration
+        || globals.is_pinned(value)
+        || match inst.op() {
+            Op::Variable | Op::UntypedVariableKHR | Op::Undef | Op::TypeForwardPointer => false,
+            op if op.is_extended() => globals.debug_info(value).is_none_or(|(op, _)| stands_alone(op)),
+            op => !op.is_type() && !op.is_constant(),
+        }
+}
+
+/// Whether a debug instruction says something even if nothing refers to it.
+fn stands_alone(op: DebugOp) -> bool {
+    !matches!(
+        op,
+        DebugOp::InfoNone
+            | DebugOp::TypeBasic
+            | DebugOp::TypePointer
+            | DebugOp::TypeQualifier
+            | DebugOp::TypeArray
+            | DebugOp::TypeVector
+            | DebugOp::TypeMatrix
+            | DebugOp::TypeFunction
+            | DebugOp::Function
+            | DebugOp::LexicalBlock
+            | DebugOp::InlinedAt
+            | DebugOp::LocalVariable
+            | DebugOp::Operation
+            | DebugOp::Expression
+    )
+}
+
+/// Whether something that an entry point names must stay even if its code does not use it. The next stage may
+/// declare any output, and some inputs make a fragment shader run for each sample.
+fn is_needed_interface(globals: &Globals, value: Value, options: &Options) -> bool {
+    let decorations = globals.inst(value).notes().decorations;
+    options.preserve_interface
+        || globals
+            .storage_class(value)
+            .is_none_or(|storage| storage == StorageClass::Output || globals.op(value) == Op::Function)
+        || matches!(globals.built_in(decorations), Some(BuiltIn::SampleId | BuiltIn::SamplePosition))
+        || globals.decoration(value, Decoration::Sample).is_some()
+}
+
+struct Marker<'a> {
+    globals: &'a Globals,
+    is_live: Vec<bool>,
+    is_live_location: Vec<bool>,
+    pending: Vec<Value>,
+}
+
+impl Marker<'_> {
+    #[inline]
+    fn mark(&mut self, value: Value) {
+        if value.is_global() && !std::mem::replace(&mut self.is_live[value.index()], true) {
+            self.pending.push(value);
+        }
+    }
+
+    #[inline]
+    fn mark_references(&mut self, inst: Inst<'_>, is_strong: impl Fn(Value) -> bool) {
+        inst.args().iter().copied().filter(|&arg| is_strong(arg)).chain(inst.ty()).for_each(|value| self.mark(value));
+        if inst.location() != LocationId::NONE || inst.notes() != Notes::default() {
+            self.mark_attachments(inst);
+        }
+    }
+
+    fn mark_attachments(&mut self, inst: Inst<'_>) {
+        let globals = self.globals;
+        if !std::mem::replace(&mut self.is_live_location[inst.location().index()], true) {
+            globals.location(inst.location()).clone().visit_values(|value| self.mark(*value));
+        }
+        globals
+            .annotations(inst.notes().decorations)
+            .flat_map(|decoration| decoration.args)
+            .for_each(|&arg| self.mark(arg));
+    }
+}

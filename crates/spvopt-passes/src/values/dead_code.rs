@@ -1,0 +1,206 @@
+//! Removing the instructions and constructs that cannot affect a result.
+//!
+//! Everything is dead until something with an effect needs it. A construct is needed when a block in it is, and then
+//! so is every branch that leaves it. A store to a local variable is needed when the variable is read. A loop with no
+//! effect is taken to end, as shaders must; in a kernel every branch stays.
+
+use crate::debug::Description;
+use spvopt_format::Op;
+use spvopt_ir::analysis::{Constructs, Effects, GlobalMemory, RegionFacts, effects, root_of};
+use spvopt_ir::{Block, BlockMap, Body, Editor, Form, Marks, Query, Value, ValueMap};
+
+pub fn remove_dead_code(editor: &mut Editor<'_>, memory: &GlobalMemory) {
+    editor.tidy();
+    let constructs = editor.constructs().clone();
+    let mut marker = Marker {
+        body: editor.body(),
+        constructs: &constructs,
+        is_live: editor.value_map(false),
+        is_live_block: editor.block_map(false),
+        is_live_construct: editor.block_map(false),
+        earlier_store: ValueMap::default(),
+        pending: Vec::new(),
+    };
+    marker.mark_roots(memory);
+    while let Some(value) = marker.pending.pop() {
+        marker.mark_needs(value);
+    }
+    let Marker { is_live, is_live_construct, .. } = marker;
+
+    if editor.globals.has_debug_info() {
+        forget_dead_values(editor, &is_live);
+    }
+    for value in editor.values_since(0).filter(|&value| !is_live[value]) {
+        let inst = editor.inst(value);
+        let stays = inst.value() != value
+            || inst.is_removed()
+            || inst.op().is_terminator()
+            || inst.op() == Op::FunctionParameter;
+        if !stays && !editor.is_debug_info(value) {
+            editor.remove(value);
+        }
+    }
+    let is_outermost_dead = |&block: &Block| {
+        !is_live_construct[block] && constructs.around(block).header.is_none_or(|outer| is_live_construct[outer])
+    };
+    let dead: Vec<Block> =
+        editor.blocks().filter(|&block| editor.header(block).is_some()).filter(is_outermost_dead).collect();
+    for header in dead {
+        let Some(declaration) = editor.header(header) else { continue };
+        editor.set_header(header, None);
+        editor.jump(header, declaration.merge);
+    }
+    editor.tidy();
+}
+
+/// Makes each `DebugValue` of a dead value say that its variable is unknown, and drops those that the next overrides.
+fn forget_dead_values(editor: &mut Editor<'_>, is_live: &ValueMap<bool>) {
+    /// How far back a run of debug instructions is searched.
+    const WINDOW: usize = 16;
+
+    let mut run: Vec<(Value, Description)> = Vec::new();
+    for block in editor.blocks().collect::<Vec<_>>() {
+        let mut next = editor.first(block);
+        while let Some(value) = next {
+            next = editor.next(value);
+            let Some(description) = Description::of(editor, value).filter(Description::is_value) else {
+                if is_live[value] || next.is_none() {
+                    run.clear();
+                }
+                continue;
+            };
+            let subject = editor.inst(description.subject);
+            if let Some(ty) = subject
+                .ty()
+                .filter(|&ty| subject.block().is_some() && !is_live[subject.value()] && editor.allows_phi(ty))
+            {
+                let undef = editor.globals.undef(ty);
+                editor.map_args(value, |arg| if arg == description.subject { undef } else { arg });
+            }
+            if let Some(back) = run
+                .iter()
+                .rev()
+                .take(WINDOW)
+                .position(|(_, earlier)| earlier.is_superseded_by(&description, editor.globals))
+            {
+                editor.remove(run.remove(run.len() - 1 - back).0);
+            }
+            run.push((value, description));
+        }
+    }
+}
+
+struct Marker<'a> {
+    body: Body<'a>,
+    constructs: &'a Constructs,
+    is_live: ValueMap<bool>,
+    is_live_block: BlockMap<bool>,
+    is_live_construct: BlockMap<bool>,
+    /// For a local variable, its last store; for a store, the one before.
+    earlier_store: ValueMap<Option<Value>>,
+    pending: Vec<Value>,
+}
+
+impl Marker<'_> {
+    fn mark_roots(&mut self, memory: &GlobalMemory) {
+        let body = self.body;
+        for inst in body.all_insts() {
+            let (value, effects) = (inst.value(), effects(&body, inst.value()));
+            if !effects.intersects(Effects::SIDE_EFFECTS | Effects::READS) {
+                continue;
+            }
+            let is_root = match (inst.form(), inst.block()) {
+                (_, Some(block)) if inst.op().is_terminator() => {
+                    let is_reached = |block| block == body.entry() || !body.predecessors(block).is_empty();
+                    let never_joins = body.header(block).is_some_and(|header| !is_reached(header.merge));
+                    !body.is_structured() || never_joins || body.successors(block).is_empty() && is_reached(block)
+                }
+                _ if effects.contains(Effects::OBSERVABLE) => true,
+                (Form::Store { pointer, .. } | Form::CopyMemory { target: pointer, .. }, _) => {
+                    self.defer_store(value, pointer).is_none()
+                }
+                // A loop may be waiting for another invocation to write.
+                (Form::Load { pointer, .. }, _) => {
+                    let root = root_of(&body, pointer);
+                    effects.contains(Effects::VARIES)
+                        || body.marks(root).contains(Marks::VOLATILE)
+                        || memory
+                            .of(root)
+                            .is_some_and(|(_, facts)| facts.contains(RegionFacts::VOLATILE | RegionFacts::SHARED))
+                }
+                _ => effects.has_side_effects(),
+            };
+            if is_root {
+                self.mark(value);
+            }
+        }
+    }
+
+    fn defer_store(&mut self, store: Value, pointer: Value) -> Option<()> {
+        let is_plain_local = |&root: &Value| {
+            root.is_local() && self.body.op(root) == Op::Variable && !self.body.marks(root).contains(Marks::VOLATILE)
+        };
+        let variable = Some(root_of(&self.body, pointer)).filter(is_plain_local)?;
+        self.earlier_store[store] = self.earlier_store[variable].replace(store);
+        Some(())
+    }
+
+    #[inline]
+    fn mark(&mut self, value: Value) {
+        if value.is_local() && !std::mem::replace(&mut self.is_live[value], true) {
+            self.pending.push(value);
+        }
+    }
+
+    fn mark_needs(&mut self, value: Value) {
+        let body = self.body;
+        let inst = body.inst(value);
+        inst.args().iter().for_each(|&arg| self.mark(arg));
+        let Some(block) = inst.block() else {
+            // Whatever needs a variable may read it.
+            let mut next = self.earlier_store[value];
+            while let Some(store) = next {
+                self.mark(store);
+                next = self.earlier_store[store];
+            }
+            return;
+        };
+        if !std::mem::replace(&mut self.is_live_block[block], true) {
+            let innermost =
+                if self.body.is_loop_header(block) { Some(block) } else { self.constructs.around(block).header };
+            innermost
+                .into_iter()
+                .chain(self.constructs.around(block).header)
+                .for_each(|header| self.mark_construct(header));
+        }
+        if inst.op() == Op::Phi {
+            self.mark_edges_into(block);
+        } else if self.body.next(value).is_none() && self.body.header(block).is_some() {
+            self.mark_construct(block);
+        }
+    }
+
+    fn mark_construct(&mut self, header: Block) {
+        let body = self.body;
+        let Some(declaration) =
+            body.header(header).filter(|_| !std::mem::replace(&mut self.is_live_construct[header], true))
+        else {
+            return;
+        };
+        self.mark(body.terminator(header).value());
+        self.mark_edges_into(declaration.merge);
+        if let Some(continue_target) = declaration.continue_target {
+            self.mark_edges_into(continue_target);
+        } else if body.terminator(header).op() == Op::Switch {
+            // One case may fall into another.
+            let mut targets = body.successors(header).to_vec();
+            targets.dedup();
+            targets.into_iter().filter(|&case| case != declaration.merge).for_each(|case| self.mark_edges_into(case));
+        }
+    }
+
+    fn mark_edges_into(&mut self, block: Block) {
+        let body = self.body;
+        body.predecessors(block).iter().for_each(|&pred| self.mark(body.terminator(pred).value()));
+    }
+}

@@ -1,0 +1,151 @@
+//! Finding the components of vectors and aggregates that nothing reads, and cutting off what computes them.
+//!
+//! ```text
+//! a = insert(x, v, 0);  b = insert(y, a, 1);  use(b.y)    →    b = insert(y, undef, 1)
+//! ```
+
+use spvopt_format::{Class, Op};
+use spvopt_ir::analysis::{Effects, effects};
+use spvopt_ir::{Body, Editor, Form, Inst, Query, Type, Value, ValueMap};
+
+/// A bit for each component. The last stands for all that have no bit of their own.
+type Components = u32;
+const ALL: Components = Components::MAX;
+
+fn bit(index: u32) -> Components {
+    1 << index.min(Components::BITS - 1)
+}
+
+/// Returns whether it changed anything. What it cuts off is left for dead code removal.
+pub fn remove_dead_components(editor: &mut Editor<'_>) -> bool {
+    let builds_composite =
+        |inst: &Inst<'_>| matches!(inst.op(), Op::CompositeInsert | Op::CompositeConstruct | Op::VectorShuffle);
+    let builders: Vec<Value> = editor.all_insts().filter(builds_composite).map(Inst::value).collect();
+    if builders.is_empty() {
+        return false;
+    }
+    editor.tidy();
+    let live = live_components(editor.body());
+    let before = editor.revision();
+    for value in builders.into_iter().filter(|&value| live[value] != 0) {
+        let inst = editor.inst(value);
+        if inst.value() != value || inst.is_removed() || inst.ty().is_none_or(|ty| !editor.allows_phi(ty)) {
+            continue;
+        }
+        if let Form::Insert { composite, path: &[index, ..], .. } = inst.form()
+            && live[value] & bit(index) == 0
+            && editor.resolve(composite) != value
+        {
+            editor.forward(value, composite);
+            continue;
+        }
+        let mut unread = smallvec::SmallVec::<[usize; 4]>::new();
+        demands(editor.body(), inst, live[value], |index, _, demand| unread.extend((demand == 0).then_some(index)));
+        for index in unread {
+            let operand = editor.inst(editor.inst(value).args()[index]);
+            if let Some(ty) = operand.ty().filter(|&ty| operand.value().is_local() && editor.allows_phi(ty)) {
+                let undef = editor.globals.undef(ty);
+                editor.set_arg(value, index, undef);
+            }
+        }
+    }
+    editor.revision() != before
+}
+
+fn live_components(body: Body<'_>) -> ValueMap<Components> {
+    let mut live = body.value_map(0);
+    let mut pending = Vec::new();
+    for inst in body.all_insts() {
+        let effects = effects(&body, inst.value());
+        // An unused load may yet have to stay, with its operands.
+        if effects.has_side_effects() || effects.contains(Effects::READS) {
+            live[inst.value()] = ALL;
+            pending.push(inst.value());
+        }
+    }
+    while let Some(value) = pending.pop() {
+        demands(body, body.inst(value), live[value], |_, operand, demand| {
+            if operand.is_local() && demand & !live[operand] != 0 {
+                live[operand] |= demand;
+                pending.push(operand);
+            }
+        });
+    }
+    live
+}
+
+/// Tells `demand` each operand's index, the operand, and the components of it that the `wanted` ones of the result need.
+#[inline]
+fn demands(body: Body<'_>, inst: Inst<'_>, wanted: Components, mut demand: impl FnMut(usize, Value, Components)) {
+    let lanes = |value: Value| body.type_of(value).map_or(1, |ty| body.lanes(ty));
+    let has_parts = |value: Value| {
+        matches!(
+            body.value_type(value),
+            Type::Vector { .. } | Type::Matrix { .. } | Type::Array { .. } | Type::Struct { .. }
+        )
+    };
+    let all_if = |is_wanted: bool| if is_wanted { ALL } else { 0 };
+    match inst.form() {
+        Form::Extract { composite, path: &[index, ..] } if has_parts(composite) => demand(0, composite, bit(index)),
+        Form::Insert { object, composite, path: &[index, ref deeper @ ..] } if has_parts(composite) => {
+            demand(0, object, all_if(wanted & bit(index) != 0));
+            let overwritten = if deeper.is_empty() && index < Components::BITS - 1 { bit(index) } else { 0 };
+            let count =
+                body.type_of(composite).and_then(|ty| body.part_count(ty)).filter(|&count| count < Components::BITS);
+            demand(1, composite, wanted & !overwritten & count.map_or(ALL, |count| (1 << count) - 1));
+        }
+        Form::Shuffle { first, second, lanes: picks } => {
+            let (mut from, width) = ([0, 0], lanes(first));
+            for (&pick, _) in picks.iter().zip(0..).filter(|&(&pick, lane)| pick != u32::MAX && wanted & bit(lane) != 0)
+            {
+                from[usize::from(pick >= width)] |= bit(if pick >= width { pick - width } else { pick });
+            }
+            demand(0, first, from[0]);
+            demand(1, second, from[1]);
+        }
+        Form::Construct { parts } if has_parts(inst.value()) => {
+            let (is_vector, mut start) = (lanes(inst.value()) > 1, 0);
+            for (index, &part) in parts.iter().enumerate() {
+                let width = if is_vector { lanes(part) } else { 1 };
+                let covered =
+                    (0..width).filter(|lane| wanted & bit(start + lane) != 0).fold(0, |all, lane| all | bit(lane));
+                demand(index, part, if width == 1 { all_if(covered != 0) } else { covered });
+                start += width;
+            }
+        }
+        form => {
+            let passes_through = wanted != ALL
+                && (matches!(form, Form::Phi { .. } | Form::Copy { .. } | Form::Select { .. })
+                    || is_componentwise(inst.op()) && lanes(inst.value()) > 1);
+            for (index, &operand) in inst.args().iter().enumerate() {
+                demand(index, operand, if passes_through && has_parts(operand) { wanted } else { ALL });
+            }
+        }
+    }
+}
+
+/// Whether each component of the result depends on that component of the operands, and any value of them is defined.
+fn is_componentwise(op: Op) -> bool {
+    matches!(
+        op,
+        Op::FAdd
+            | Op::FSub
+            | Op::FMul
+            | Op::FDiv
+            | Op::FNegate
+            | Op::VectorTimesScalar
+            | Op::IAdd
+            | Op::ISub
+            | Op::IMul
+            | Op::SNegate
+            | Op::BitwiseAnd
+            | Op::BitwiseOr
+            | Op::BitwiseXor
+            | Op::Not
+            | Op::ConvertSToF
+            | Op::ConvertUToF
+            | Op::FConvert
+            | Op::UConvert
+            | Op::SConvert
+    ) || op.class() == Class::RelationalAndLogical
+}

@@ -1,0 +1,222 @@
+//! What memory is known to hold, during a walk in which every block follows its predecessors.
+//!
+//! Each access has a time. What a dominating access left is still there if nothing that may overlap it was written
+//! since, on any path: the walk has seen all those writes, apart from the ones later in a loop, which its header
+//! accounts for.
+
+use rustc_hash::FxHashMap;
+use spvopt_format::Op;
+use spvopt_ir::analysis::{Effects, GlobalMemory, Memory, Region, RegionFacts, effects, pointer_operands, root_of};
+use spvopt_ir::{Block, BlockMap, Body, Editor, Form, Marks, Query, Value};
+
+/// How many writes are checked for overlap before a remembered value is given up.
+const MAX_WRITES_CHECKED: usize = 32;
+
+/// A set of regions that may hold too many: one bit for each of several hash buckets, and two for kinds of memory.
+type Summary = u64;
+const BUCKETS: usize = 61;
+const ALL_EXPOSED: usize = 61;
+const ALL_SHARED: usize = 62;
+/// Some exposed region, which is all that an untraced pointer needs to know.
+const SOME_EXPOSED: usize = 63;
+
+#[derive(Clone, Copy, Debug)]
+struct Content {
+    value: Value,
+    block: Block,
+    time: u32,
+    /// The store that left it, while nothing can have read it.
+    store: Option<Value>,
+}
+
+#[derive(Debug, Default)]
+struct Log {
+    /// When each write happened, and through which pointer.
+    writes: Vec<(u32, Value)>,
+    last_read: u32,
+}
+
+pub struct KnownMemory<'a> {
+    memory: Memory<'a>,
+    contents: FxHashMap<Value, Content>,
+    logs: FxHashMap<Region, Log>,
+    /// When all of a summary's bit was last lost.
+    lost: [u32; Summary::BITS as usize],
+    loop_writes: BlockMap<Summary>,
+    /// When something last happened that may observe any store.
+    last_observer: u32,
+    now: u32,
+}
+
+fn bucket(region: Region) -> usize {
+    match region {
+        Region::Variable(variable) => (2 * variable.index() + usize::from(variable.is_global())) % BUCKETS,
+        Region::Unknown => ALL_EXPOSED,
+    }
+}
+
+impl<'a> KnownMemory<'a> {
+    pub fn new(body: Body<'_>, globals: &'a GlobalMemory) -> Self {
+        let mut known = Self {
+            memory: Memory::new(body, globals),
+            contents: FxHashMap::default(),
+            logs: FxHashMap::default(),
+            lost: [0; Summary::BITS as usize],
+            loop_writes: BlockMap::new(0, if body.is_structured() { 0 } else { Summary::MAX }),
+            last_observer: 0,
+            now: 1,
+        };
+        if body.is_structured() && body.blocks().any(|block| body.is_loop_header(block)) {
+            known.summarize_loops(body);
+        }
+        known
+    }
+
+    fn summarize_loops(&mut self, body: Body<'_>) {
+        let constructs = body.constructs();
+        for &block in body.order().blocks().iter().rev() {
+            let Some(header) = constructs.inside(&body, block).loop_header else { continue };
+            let written = body
+                .insts(block)
+                .fold(0, |all, inst| all | self.summary(body, inst.value(), effects(&body, inst.value())));
+            self.loop_writes[header] |= written;
+            if let Some(outer) = constructs.around(block).loop_header.filter(|_| header == block) {
+                self.loop_writes[outer] |= self.loop_writes[header];
+            }
+        }
+    }
+
+    /// What an instruction may change.
+    #[inline]
+    fn summary(&self, body: Body<'_>, value: Value, effects: Effects) -> Summary {
+        let mut summary = Summary::from(effects.contains(Effects::CLOBBERS)) << ALL_EXPOSED;
+        // A texel buffer is an image that shares a buffer's memory.
+        summary |= Summary::from(effects.intersects(Effects::SYNCHRONIZES | Effects::WRITES_IMAGE)) << ALL_SHARED;
+        if effects.contains(Effects::WRITES) {
+            for pointer in pointer_operands(&body, value) {
+                let (region, facts) = self.memory.region(&body, root_of(&body, pointer));
+                summary |= 1 << bucket(region) | Summary::from(facts.contains(RegionFacts::EXPOSED)) << SOME_EXPOSED;
+            }
+        }
+        summary
+    }
+
+    fn lose(&mut self, mut summary: Summary) {
+        self.now += 1;
+        while summary != 0 {
+            self.lost[summary.trailing_zeros() as usize] = self.now;
+            summary &= summary - 1;
+        }
+    }
+
+    /// Accounts for the edges into a block that the walk has yet to reach.
+    pub fn enter_loop(&mut self, header: Block) {
+        self.lose(self.loop_writes[header]);
+    }
+
+    /// Takes note of an instruction that touches memory. A load of what is known is replaced, and a store that changes
+    /// nothing or is overwritten unread is removed.
+    pub fn visit(
+        &mut self,
+        editor: &mut Editor<'_>,
+        value: Value,
+        effects: Effects,
+        is_available: impl Fn(Block) -> bool,
+    ) {
+        let Some(block) = editor.inst(value).block() else { return };
+        let is_simple = !effects.intersects(Effects::VARIES | Effects::OBSERVABLE);
+        let (pointer, stored) = match editor.form(value) {
+            Form::Load { pointer, .. } if is_simple => (pointer, None),
+            Form::Store { pointer, value, .. } if is_simple => (pointer, Some(value)),
+            _ => return self.visit_other(editor.body(), value, effects),
+        };
+        let (region, facts) = self.memory.region(editor, root_of(editor, pointer));
+        if facts.contains(RegionFacts::VOLATILE) {
+            return self.visit_other(editor.body(), value, effects);
+        }
+        self.now += 1;
+        let known = self.contents.get(&pointer).copied().filter(|content| {
+            let is_in_reach =
+                if effects.contains(Effects::ANCHORED) { content.block == block } else { is_available(content.block) };
+            is_in_reach && self.is_intact(editor.body(), pointer, region, facts, content.time)
+        });
+
+        let Some(stored) = stored else {
+            let is_as_precise = |content: &Content| {
+                content.store.is_some()
+                    || editor.marks(value).contains(editor.marks(content.value) & Marks::RELAXED_PRECISION)
+            };
+            if let Some(content) =
+                known.filter(is_as_precise).filter(|content| editor.type_of(content.value) == editor.type_of(value))
+            {
+                editor.forward(value, content.value);
+                return;
+            }
+            if !facts.contains(RegionFacts::CONSTANT) {
+                self.logs.entry(region).or_default().last_read = self.now;
+                if region == Region::Unknown {
+                    self.last_observer = self.now;
+                }
+            }
+            self.contents.insert(pointer, Content { value, block, time: self.now, store: None });
+            return;
+        };
+
+        // A store that another invocation may be told of is not the same as one that it may not.
+        let is_private = editor.inst(value).literals().is_empty();
+        if editor.is_undef(stored) || is_private && known.is_some_and(|content| editor.resolve(content.value) == stored)
+        {
+            return editor.remove(value);
+        }
+        let log = self.logs.entry(region).or_default();
+        if let Some(Content { store: Some(earlier), block: home, time, .. }) = known
+            && home == block
+            && is_private
+            && region != Region::Unknown
+            && log.last_read.max(self.last_observer) < time
+        {
+            editor.remove(earlier);
+        }
+        log.writes.push((self.now, pointer));
+        if facts.contains(RegionFacts::EXPOSED) && region != Region::Unknown {
+            self.lost[SOME_EXPOSED] = self.now;
+        }
+        self.contents.insert(pointer, Content { value: stored, block, time: self.now, store: Some(value) });
+    }
+
+    fn visit_other(&mut self, body: Body<'_>, value: Value, effects: Effects) {
+        if !body.op(value).is_terminator() && body.op(value) != Op::Phi {
+            self.lose(self.summary(body, value, effects));
+            self.last_observer = self.now;
+        }
+    }
+
+    /// Whether nothing that may overlap a pointer has been written since `time`.
+    fn is_intact(&self, body: Body<'_>, pointer: Value, region: Region, facts: RegionFacts, time: u32) -> bool {
+        if facts.contains(RegionFacts::CONSTANT) {
+            return true;
+        }
+        let is_lost = |bit: usize| self.lost[bit] > time;
+        let is_exposed = facts.contains(RegionFacts::EXPOSED);
+        if is_lost(bucket(region))
+            || is_exposed && is_lost(ALL_EXPOSED)
+            || facts.contains(RegionFacts::SHARED) && is_lost(ALL_SHARED)
+            || region == Region::Unknown && is_lost(SOME_EXPOSED)
+        {
+            return false;
+        }
+        let since = |region| {
+            self.logs
+                .get(&region)
+                .into_iter()
+                .flat_map(|log| log.writes.iter().rev())
+                .take_while(|write| write.0 > time)
+        };
+        let untraced = since(Region::Unknown).filter(|_| region != Region::Unknown).take(usize::from(is_exposed));
+        let mut place = None;
+        since(region).chain(untraced).enumerate().all(|(checked, &(_, written))| {
+            let place = place.get_or_insert_with(|| self.memory.place(&body, pointer));
+            checked < MAX_WRITES_CHECKED && !place.may_overlap(&self.memory.place(&body, written), &body)
+        })
+    }
+}

@@ -1,0 +1,189 @@
+//! Sparse conditional constant propagation (Wegman and Zadeck, 1991).
+//!
+//! It assumes that a value is constant and an edge is not taken until shown otherwise, and so finds what a sweep
+//! cannot: a value that is carried around a loop and never changes.
+
+use crate::fold::{FloatPolicy, Folder};
+use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
+use spvopt_format::Op;
+use spvopt_ir::analysis::{Effects, Uses, effects};
+use spvopt_ir::{Block, BlockMap, Body, Editor, Form, Query, Value, ValueMap};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Known {
+    Unreached,
+    Constant(Value),
+    Varying,
+}
+
+/// Whether some loop carries a value that starts as a constant and may be passed on unchanged.
+pub fn may_gain_from_optimism(body: Body<'_>) -> bool {
+    let passes_on = |&input: &Value| matches!(body.op(input), Op::Phi | Op::Select | Op::LogicalAnd | Op::LogicalOr);
+    let mut phis = body
+        .blocks()
+        .filter(|&block| body.is_loop_header(block) || !body.is_structured())
+        .flat_map(|block| body.function.phis(block));
+    phis.any(|phi| phi.args().iter().any(|&input| body.scalar(input).is_some()) && phi.args().iter().any(passes_on))
+}
+
+/// Returns whether it found any constant. Branches on them are left for a sweep to prune.
+pub fn propagate_constants(editor: &mut Editor<'_>, floats: &FloatPolicy) -> bool {
+    editor.tidy();
+    let mut solver = Solver {
+        folder: Folder::new(floats, editor.body()),
+        known: editor.value_map(Known::Unreached),
+        is_reached: editor.block_map(false),
+        taken: FxHashSet::default(),
+        blocks: vec![editor.entry()],
+        changed: Vec::new(),
+    };
+    let uses = Uses::new(editor.body());
+    solver.is_reached[editor.entry()] = true;
+    let mut joins: Vec<Value> = Vec::new();
+    let mut is_queued = editor.value_map(false);
+    loop {
+        if let Some(value) = solver.changed.pop() {
+            for &user in uses.of(value) {
+                match editor.inst(user).block().filter(|&block| solver.is_reached[block]) {
+                    // A wide phi waits, so that it is not evaluated once for each input.
+                    Some(_) if editor.op(user) == Op::Phi => {
+                        joins.extend((!std::mem::replace(&mut is_queued[user], true)).then_some(user))
+                    }
+                    Some(block) => solver.visit(editor, block, user),
+                    None => {}
+                }
+            }
+        } else if let Some(block) = solver.blocks.pop() {
+            let is_first_visit = solver.known[editor.terminator(block).value()] == Known::Unreached;
+            let mut next = editor.first(block);
+            while let Some(value) = next.filter(|&value| is_first_visit || editor.op(value) == Op::Phi) {
+                next = editor.next(value);
+                if is_first_visit {
+                    solver.visit(editor, block, value);
+                } else if !std::mem::replace(&mut is_queued[value], true) {
+                    joins.push(value);
+                }
+            }
+        } else if let Some(phi) = joins.pop() {
+            is_queued[phi] = false;
+            editor.inst(phi).block().into_iter().for_each(|block| solver.visit(editor, block, phi));
+        } else {
+            break;
+        }
+    }
+
+    let before = editor.revision();
+    for value in editor.values_since(0) {
+        if let (Known::Constant(constant), true) = (solver.known[value], editor.type_of(value).is_some()) {
+            editor.replace(value, constant);
+        }
+    }
+    editor.revision() != before
+}
+
+struct Solver {
+    folder: Folder,
+    /// For a terminator, what is known of its operand.
+    known: ValueMap<Known>,
+    is_reached: BlockMap<bool>,
+    taken: FxHashSet<(Block, Block)>,
+    /// The blocks with a newly taken edge.
+    blocks: Vec<Block>,
+    changed: Vec<Value>,
+}
+
+impl Solver {
+    fn of(&self, body: Body<'_>, value: Value) -> Known {
+        match body.inst(value).block() {
+            Some(_) => self.known[value],
+            None if body.is_constant(value) => Known::Constant(value),
+            None => Known::Varying,
+        }
+    }
+
+    fn visit(&mut self, editor: &mut Editor<'_>, block: Block, value: Value) {
+        let old = self.known[value];
+        if old == Known::Varying {
+            return;
+        }
+        let new = meet(old, self.evaluate(editor, block, value));
+        if new == old {
+            return;
+        }
+        self.known[value] = new;
+        if !editor.op(value).is_terminator() {
+            return self.changed.push(value);
+        }
+        let decided = if let Known::Constant(operand) = new { editor.scalar(operand) } else { None };
+        let only = decided.map(|bits| editor.body().target_for(block, bits));
+        for &target in editor.successors(block).iter().filter(|&&target| only.is_none_or(|only| only == target)) {
+            if self.taken.insert((block, target)) {
+                self.is_reached[target] = true;
+                self.blocks.push(target);
+            }
+        }
+    }
+
+    fn evaluate(&self, editor: &mut Editor<'_>, block: Block, value: Value) -> Known {
+        let body = editor.body();
+        match body.form(value) {
+            Form::Phi { inputs } => {
+                let taken = inputs
+                    .iter()
+                    .zip(body.predecessors(block))
+                    .filter(|&(_, &pred)| self.taken.contains(&(pred, block)));
+                taken.map(|(&input, _)| self.of(body, input)).fold(Known::Unreached, meet)
+            }
+            Form::BranchConditional { condition: operand }
+            | Form::Switch { selector: operand, .. }
+            | Form::Copy { source: operand } => self.of(body, operand),
+            Form::Select { condition, if_true, if_false } if !matches!(self.of(body, condition), Known::Constant(constant) if body.scalar(constant).is_none()) => {
+                match self.of(body, condition) {
+                    Known::Unreached => Known::Unreached,
+                    Known::Constant(constant) => {
+                        self.of(body, if body.scalar(constant) == Some(0) { if_false } else { if_true })
+                    }
+                    Known::Varying => meet(self.of(body, if_true), self.of(body, if_false)),
+                }
+            }
+            _ if !Effects::GUARDED.contains(effects(&body, value)) => Known::Varying,
+            _ => {
+                let decisive = match body.op(value) {
+                    Op::LogicalAnd | Op::IMul | Op::BitwiseAnd => Some(0),
+                    Op::LogicalOr => Some(1),
+                    _ => None,
+                };
+                let (mut args, mut outcome) = (SmallVec::<[Value; 4]>::new(), None);
+                for &arg in body.inst(value).args() {
+                    match self.of(body, arg) {
+                        Known::Constant(constant)
+                            if decisive.is_some()
+                                && body.splat(constant) == decisive
+                                && body.type_of(constant) == body.type_of(value) =>
+                        {
+                            return Known::Constant(constant);
+                        }
+                        Known::Constant(constant) => args.push(constant),
+                        Known::Varying if body.op(arg) == Op::ExtInstImport => args.push(arg),
+                        Known::Unreached => outcome = Some(Known::Unreached),
+                        Known::Varying => outcome = outcome.or(Some(Known::Varying)),
+                    }
+                }
+                outcome.unwrap_or_else(|| {
+                    let constant =
+                        self.folder.evaluate(editor, value, &args).filter(|&result| editor.is_constant(result));
+                    constant.map_or(Known::Varying, Known::Constant)
+                })
+            }
+        }
+    }
+}
+
+fn meet(a: Known, b: Known) -> Known {
+    match (a, b) {
+        (Known::Unreached, other) | (other, Known::Unreached) => other,
+        _ if a == b => a,
+        _ => Known::Varying,
+    }
+}

@@ -1,0 +1,294 @@
+//! The sweep at the heart of the pipelines. In one walk of the dominator tree it folds each instruction, reuses
+//! equal values, forwards loads, and prunes the branches that it can decide, skipping the code behind them.
+
+use super::known_memory::KnownMemory;
+use super::numbering::Numbering;
+use crate::Options;
+use crate::fold::{FloatPolicy, Folded, Folder};
+use smallvec::SmallVec;
+use spvopt_format::Op;
+use spvopt_ir::analysis::{Dominators, Effects, GlobalMemory, effects};
+use spvopt_ir::{Block, BlockMap, Editor, Form, Module, Query, Value, ValueMap};
+
+/// A sweep cannot see what it later finds out about a loop's back edge, so it is repeated, up to this many times.
+const MAX_SWEEPS: usize = 8;
+/// How often one instruction, with those that folding adds for it, may be rewritten.
+const MAX_REWRITES: u32 = 256;
+
+bitflags::bitflags! {
+    /// What a sweep does.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Work: u8 {
+        const FOLD = 1;
+        const NUMBER = 1 << 1;
+        const FORWARD = 1 << 2;
+        /// Whether numbering and forwarding look beyond the current block.
+        const ACROSS_BLOCKS = 1 << 3;
+        const PRUNE = 1 << 4;
+        const COMBINE_CHAINS = 1 << 5;
+    }
+}
+
+/// What sweeps need to know about the module.
+pub struct Simplifier {
+    pub floats: FloatPolicy,
+    pub memory: GlobalMemory,
+}
+
+impl Simplifier {
+    pub fn new(module: &Module, options: &Options) -> Self {
+        Self { floats: FloatPolicy::new(module, options), memory: GlobalMemory::new(&module.globals) }
+    }
+
+    pub fn run(&self, editor: &mut Editor<'_>, work: Work) {
+        for _ in 0..MAX_SWEEPS {
+            editor.tidy();
+            let dominators = editor.dominators().clone();
+            let mut sweep = Sweep {
+                work,
+                dominators: &dominators,
+                folder: Folder::new(&self.floats, editor.body()),
+                numbering: Numbering::with_capacity(editor.value_count().min(4096) / 4),
+                memory: work.contains(Work::FORWARD).then(|| KnownMemory::new(editor.body(), &self.memory)),
+                reach: editor.block_map(Reach::Unvisited),
+                conditions: ValueMap::default(),
+                loop_headers: Vec::new(),
+            };
+            dominators.preorder().iter().for_each(|&block| sweep.visit_block(editor, block));
+            let has_settled = !sweep.revisit_loop_phis(editor);
+            editor.tidy();
+            if has_settled {
+                break;
+            }
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Reach {
+    Unvisited,
+    Live,
+    Dead,
+}
+
+struct Sweep<'a> {
+    work: Work,
+    /// From before the sweep. Pruning only adds to what dominates a block.
+    dominators: &'a Dominators,
+    folder: Folder,
+    numbering: Numbering,
+    memory: Option<KnownMemory<'a>>,
+    reach: BlockMap<Reach>,
+    /// The value that a condition has in the blocks that one block dominates.
+    conditions: ValueMap<Option<(Block, bool)>>,
+    loop_headers: Vec<Block>,
+}
+
+impl Sweep<'_> {
+    fn may_be_taken(&self, from: Block) -> bool {
+        self.reach[from] != Reach::Dead && self.dominators.is_reachable(from)
+    }
+
+    fn visit_block(&mut self, editor: &mut Editor<'_>, block: Block) {
+        let preds = editor.predecessors(block);
+        let enters = |&pred: &Block| self.may_be_taken(pred) && !self.dominators.dominates(block, pred);
+        if block != editor.entry() && !preds.iter().any(enters) {
+            self.reach[block] = Reach::Dead;
+            return;
+        }
+        if preds.iter().any(|&pred| self.reach[pred] == Reach::Unvisited) {
+            self.loop_headers.push(block);
+            self.memory.iter_mut().for_each(|memory| memory.enter_loop(block));
+        }
+        self.reach[block] = Reach::Live;
+        if let &[only] = preds
+            && let Form::BranchConditional { condition } = editor.terminator(only).form()
+            && let &[if_true, if_false] = editor.successors(only)
+            && condition.is_local()
+            && if_true != if_false
+        {
+            self.conditions[condition] = Some((block, block == if_true));
+        }
+
+        let mut next = editor.first(block);
+        while let Some(value) = next {
+            next = editor.next(value);
+            match next {
+                None => self.visit_terminator(editor, block, value),
+                Some(_) if editor.op(value) == Op::Phi => _ = self.visit_phi(editor, block, value),
+                Some(end) => self.visit_until(editor, block, value, end),
+            }
+        }
+    }
+
+    /// Visits an instruction, and then whatever folding puts in its place before `end`.
+    #[inline]
+    fn visit_until(&mut self, editor: &mut Editor<'_>, block: Block, mut value: Value, end: Value) {
+        let mut rewrites = 0;
+        while value != end {
+            let (previous, next) = (editor.previous(value), editor.next(value));
+            editor.resolve_args(value);
+            if rewrites < MAX_REWRITES && self.rewrite(editor, block, value) {
+                rewrites += 1;
+                value = previous.map_or(editor.first(block), |previous| editor.next(previous)).unwrap_or(end);
+            } else {
+                self.reuse(editor, block, value);
+                value = next.unwrap_or(end);
+            }
+        }
+    }
+
+    /// Returns whether the instruction was rewritten or replaced.
+    #[inline]
+    fn rewrite(&mut self, editor: &mut Editor<'_>, block: Block, value: Value) -> bool {
+        let op = editor.op(value);
+        if matches!(op, Op::AccessChain | Op::InBoundsAccessChain)
+            && self.work.contains(Work::COMBINE_CHAINS)
+            && combine_chains(editor, value)
+        {
+            return true;
+        }
+        if !self.work.contains(Work::FOLD) || op == Op::Load || op == Op::Store {
+            return false;
+        }
+        match (op, editor.type_of(value)) {
+            (Op::Nop, _) => editor.remove(value),
+            (Op::Undef, Some(ty)) => {
+                let undef = editor.globals.undef(ty);
+                editor.replace(value, undef);
+            }
+            _ => {
+                if matches!(op, Op::Select | Op::LogicalAnd | Op::LogicalOr | Op::LogicalNot) {
+                    self.apply_conditions(editor, block, value);
+                }
+                return match self.folder.fold(editor, value) {
+                    Folded::Unchanged => false,
+                    Folded::Rewritten => true,
+                    Folded::Equals(equal) => editor.forward(value, equal),
+                };
+            }
+        }
+        true
+    }
+
+    fn apply_conditions(&self, editor: &mut Editor<'_>, block: Block, user: Value) {
+        for index in 0..editor.inst(user).args().len() {
+            let known = self.conditions[editor.inst(user).args()[index]];
+            if let Some((_, truth)) = known.filter(|&(under, _)| self.dominators.dominates(under, block)) {
+                let constant = editor.globals.bool_constant(truth);
+                editor.set_arg(user, index, constant);
+            }
+        }
+    }
+
+    #[inline]
+    fn reuse(&mut self, editor: &mut Editor<'_>, block: Block, value: Value) {
+        let effects = effects(editor, value);
+        let (dominators, looks_far) = (self.dominators, self.work.contains(Work::ACROSS_BLOCKS));
+        if (Effects::GUARDED | Effects::CONVERGENT | Effects::ANCHORED).contains(effects) {
+            let looks_far = looks_far && !effects.intersects(Effects::CONVERGENT | Effects::ANCHORED);
+            let is_available = |home| home == block || looks_far && dominators.dominates(home, block);
+            if self.work.contains(Work::NUMBER)
+                && let Some(earlier) = self.numbering.find_or_add(editor.body(), value, is_available)
+            {
+                editor.replace(value, earlier);
+            }
+        } else if let Some(memory) = self.memory.as_mut().filter(|_| effects != Effects::DEBUG) {
+            memory
+                .visit(editor, value, effects, |home| home == block || looks_far && dominators.dominates(home, block));
+        }
+    }
+
+    /// Returns whether the phi went.
+    fn visit_phi(&mut self, editor: &mut Editor<'_>, block: Block, phi: Value) -> bool {
+        editor.resolve_args(phi);
+        if self.work.intersects(Work::FOLD | Work::PRUNE)
+            && let Some(only) = self.only_input(editor, block, phi)
+        {
+            return editor.forward(phi, only);
+        }
+        let equal = self
+            .work
+            .contains(Work::NUMBER)
+            .then(|| self.numbering.find_or_add(editor.body(), phi, |home| home == block));
+        equal.flatten().map(|earlier| editor.replace(phi, earlier)).is_some()
+    }
+
+    /// The one value that a phi can have, apart from itself and undefined ones.
+    fn only_input(&self, editor: &mut Editor<'_>, block: Block, phi: Value) -> Option<Value> {
+        let (mut only, mut may_be_undefined) = (None, false);
+        for (&input, &pred) in editor.inst(phi).args().iter().zip(editor.predecessors(block)) {
+            if input == phi || Some(input) == only || !self.may_be_taken(pred) {
+                continue;
+            }
+            if editor.is_undef(input) {
+                may_be_undefined = true;
+            } else if only.replace(input).is_some() {
+                return None;
+            }
+        }
+        let Some(only) = only else { return editor.type_of(phi).map(|ty| editor.globals.undef(ty)) };
+        let dominates = || editor.inst(only).block().is_none_or(|home| self.dominators.strictly_dominates(home, block));
+        (!may_be_undefined || dominates()).then_some(only)
+    }
+
+    fn visit_terminator(&mut self, editor: &mut Editor<'_>, block: Block, terminator: Value) {
+        editor.resolve_args(terminator);
+        if !self.work.contains(Work::PRUNE) {
+            return;
+        }
+        if let (Form::BranchConditional { condition }, &[if_true, if_false]) =
+            (editor.form(terminator), editor.successors(block))
+            && let (Op::LogicalNot, &[opposite]) = (editor.op(condition), editor.inst(condition).args())
+        {
+            let weights: SmallVec<[u32; 2]> = editor.inst(terminator).literals().iter().rev().copied().collect();
+            editor.set_terminator(
+                block,
+                Op::BranchConditional,
+                &[editor.resolve(opposite)],
+                &weights,
+                &[if_false, if_true],
+            );
+        }
+        self.apply_conditions(editor, block, terminator);
+        let (Form::BranchConditional { condition: operand } | Form::Switch { selector: operand, .. }) =
+            editor.form(terminator)
+        else {
+            return;
+        };
+        if let Some(bits) = editor.scalar(operand) {
+            editor.fold_branch(block, editor.body().target_for(block, bits));
+        }
+    }
+
+    /// Looks at the phis of loop headers again, now that their back edges are known. Returns whether one that may have
+    /// had users went.
+    fn revisit_loop_phis(&mut self, editor: &mut Editor<'_>) -> bool {
+        let mut has_changed = false;
+        for header in std::mem::take(&mut self.loop_headers).into_iter().rev() {
+            for phi in editor.phi_values(header) {
+                has_changed |= self.visit_phi(editor, header, phi);
+            }
+        }
+        has_changed
+    }
+}
+
+/// Makes an access chain start where the one that it continues does.
+fn combine_chains(editor: &mut Editor<'_>, chain: Value) -> bool {
+    let Form::AccessChain { base, indices } = editor.form(chain) else { return false };
+    let (first, second) = (editor.inst(base), editor.inst(chain));
+    let keeps_decorations =
+        first.notes().decorations.is_empty() || first.notes().decorations == second.notes().decorations;
+    let is_in_bounds = second.op() == Op::InBoundsAccessChain;
+    let op = match first.op() {
+        _ if !keeps_decorations || first.args().len() + indices.len() > 64 => return false,
+        op @ (Op::InBoundsAccessChain | Op::InBoundsPtrAccessChain) if is_in_bounds => op,
+        Op::AccessChain | Op::InBoundsAccessChain => Op::AccessChain,
+        Op::PtrAccessChain | Op::InBoundsPtrAccessChain => Op::PtrAccessChain,
+        _ => return false,
+    };
+    let args: SmallVec<[Value; 8]> = first.args().iter().chain(indices).copied().collect();
+    editor.rewrite(chain, op, &args, &[]);
+    true
+}
