@@ -199,7 +199,7 @@ pub fn divide(site: &mut Site<'_, '_>) -> Outcome {
         1 if is_quotient => return site.gives(x),
         -1 if site.op == Op::SDiv => return site.becomes(Op::SNegate, &[x]),
         1 => return site.gives_bits(0),
-        ..0 if is_signed => return None,
+        ..=-1 if is_signed => return None,
         _ => {}
     }
     let known = Known::of(site, x);
