@@ -2,6 +2,7 @@
 
 use crate::Options;
 use crate::calls::{Inliner, Which};
+use crate::constants::settle;
 use crate::control::{Conversion, bypass_empty_blocks, convert_ifs, merge_blocks};
 use crate::loops::{MAX_UNROLL_ROUNDS, Unroller, Unrolling};
 use crate::memory::{Promotion, expand_copies, private_to_local, promote, propagate_copies, split_aggregates};
@@ -25,6 +26,7 @@ pub const PASSES: &[Entry] = &[
 ];
 
 const CORE: &[Entry] = &[
+    Entry::plain("settle-constants", settle, "Fold what no specialization can change, and merge equal constants."),
     Entry::plain("inline", inline, "Clean each shared function once, and inline every call."),
     Entry::plain("optimize-functions", optimize_functions, "Promote, simplify, unroll and prune what is left."),
 ];
