@@ -118,6 +118,11 @@ impl Module {
         &self.unknown
     }
 
+    /// Whether the input has decoration groups.
+    pub fn has_decoration_groups(&self) -> bool {
+        self.had_groups
+    }
+
     /// Makes the output drop the input's decoration groups, which any other change also does.
     pub fn flatten_decoration_groups(&mut self) {
         self.globals.changed |= self.had_groups;

@@ -118,6 +118,9 @@ fn check_site(site: &Site<'_>, availability: &mut module::Availability<'_>, is_u
     match cx.depth {
         Depth::Everything => {
             availability.check(site)?;
+            if !site.inst.notes().decorations.is_empty() {
+                module::decorations::check(site.def, availability)?;
+            }
             instructions::check(site)
         }
         Depth::Signatures => instructions::check_signature(site).and_then(|()| functions::check(site)),

@@ -15,7 +15,8 @@ pub fn check_definition<'a>(cx: &'a Context<'a>, function: &'a Function) -> Resu
     };
     require!(def, def.inst.ty() == Some(result), "{def} must return {}, as its function type says", cx.ty(result));
     let (declared, given) = (parameters.len(), function.parameters().len());
-    require!(def, declared == given, "{def} has {given} parameters, but its function type has {declared}");
+    // Like spirv-val, this lets a function leave out parameters that it never names.
+    require!(def, given <= declared, "{def} has {given} parameters, but its function type has {declared}");
     for (&parameter, &ty) in function.parameters().iter().zip(parameters) {
         let parameter = cx.def(body.loaded(parameter));
         require!(parameter, parameter.inst.ty() == Some(ty), "the parameter {parameter:#} must be a {}", cx.ty(ty));

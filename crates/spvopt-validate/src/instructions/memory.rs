@@ -15,6 +15,27 @@ pub fn check(site: &Site<'_>) -> Result {
         (Op::CopyMemory | Op::CopyMemorySized, &[target, source, ref rest @ ..]) => {
             check_copy(site, target, source, rest)?;
         }
+        (Op::UntypedAccessChainKHR | Op::UntypedInBoundsAccessChainKHR, &[ty, base, ref indices @ ..]) => {
+            let is_chain = ty.as_type().exists() && site.ty.op == Op::TypeUntypedPointerKHR;
+            require!(
+                site,
+                is_chain && base.ty.storage() == site.ty.storage(),
+                "{op} into {base:#} cannot give a {}",
+                site.ty
+            );
+            follow(site, ty.as_type(), indices)?;
+        }
+        (Op::ImageTexelPointer, &[image, ..]) => {
+            let fits = image.ty.part().is(IMAGE)
+                && site.ty.storage() == StorageClass::Image
+                && site.ty.pointee().is_none_or(|texel| texel.component() == image.ty.part().part());
+            require!(site, fits, "a texel of {image:#} is not behind a {}", site.ty);
+        }
+        (Op::CooperativeMatrixLoadKHR | Op::CooperativeMatrixStoreKHR, &[pointer, ..]) => {
+            use StorageClass as S;
+            let is_shared = matches!(pointer.ty.storage(), S::Workgroup | S::StorageBuffer | S::PhysicalStorageBuffer);
+            require!(site, is_shared || !cx.is_vulkan, "{op} cannot use {pointer:#}");
+        }
         (Op::ArrayLength, &[pointer]) => {
             let members = pointer.ty.part().members();
             let is_last = site.literals.first().is_some_and(|&index| index as usize + 1 == members.len());
@@ -185,7 +206,7 @@ fn check_access(
     require!(site, !access.intersects(forbidden), "{op} cannot have {forbidden} there");
     if access.intersects(MemoryAccess::MakePointerAvailable | MemoryAccess::MakePointerVisible) {
         require!(site, access.contains(MemoryAccess::NonPrivatePointer), "{access} needs NonPrivatePointer");
-        scopes.iter().take(1).try_for_each(|&scope| site.expect("scope", scope, I32))?;
+        scopes.iter().take(1).try_for_each(|&scope| super::synchronization::check_scope(site, scope, false))?;
     }
     if access.contains(MemoryAccess::NonPrivatePointer) {
         for storage in pointers.iter().map(|pointer| pointer.ty.storage()) {
@@ -199,8 +220,8 @@ fn check_access(
 
 #[inline]
 pub fn check_access_chain(site: &Site<'_>) -> Result {
-    let (cx, op, &[base, ref indices @ ..]) = (site.cx, site.op, site.operands) else { return Ok(()) };
-    let (Some(mut ty), Some(result)) = (base.ty.pointee(), site.ty.pointee()) else {
+    let (op, &[base, ref indices @ ..]) = (site.op, site.operands) else { return Ok(()) };
+    let (Some(ty), Some(result)) = (base.ty.pointee(), site.ty.pointee()) else {
         fail!(site, "{op} must take and give a pointer, but turns {base:#} into {}", site.ty);
     };
     require!(site, base.ty.storage() == site.ty.storage(), "{op} into {base:#} cannot give a {}", site.ty);
@@ -208,6 +229,15 @@ pub fn check_access_chain(site: &Site<'_>) -> Result {
     if matches!(op, Op::PtrAccessChain | Op::InBoundsPtrAccessChain) {
         indices.split_off_first().map_or(Ok(()), |&element| check_element(site, base, element))?;
     }
+    let ty = follow(site, ty, indices)?;
+    require!(site, ty == result, "{op} reaches a {ty}, but its result points to a {result}");
+    Ok(())
+}
+
+/// The type that an access chain's indices lead to.
+#[inline]
+fn follow<'a>(site: &Site<'a>, mut ty: Ty<'a>, indices: &[Def<'_>]) -> Result<Ty<'a>> {
+    let (cx, op) = (site.cx, site.op);
     let limit = cx.options.limits.access_chain_indices;
     require!(site, indices.len() <= limit as usize, "{op} has more than {limit} indices");
     for &index in indices {
@@ -221,8 +251,7 @@ pub fn check_access_chain(site: &Site<'_>) -> Result {
             ty.part()
         };
     }
-    require!(site, ty == result, "{op} reaches a {ty}, but its result points to a {result}");
-    Ok(())
+    Ok(ty)
 }
 
 fn check_element(site: &Site<'_>, base: Def<'_>, element: Def<'_>) -> Result {

@@ -3,9 +3,13 @@
 mod arithmetic;
 mod composites;
 mod constants;
+mod debug;
+mod extended;
 pub mod functions;
+mod images;
 mod memory;
 mod signatures;
+mod synchronization;
 pub mod types;
 mod variables;
 
@@ -28,10 +32,17 @@ pub fn check(site: &Site<'_>) -> Result {
         Class::Arithmetic | Class::Bit | Class::Conversion | Class::RelationalAndLogical => arithmetic::check(site),
         Class::Composite => composites::check(site),
         Class::ConstantCreation | Class::Miscellaneous => constants::check(site),
-        Class::ControlFlow | Class::Function => functions::check(site),
+        Class::ControlFlow | Class::Function => {
+            functions::check(site).and_then(|()| synchronization::check_stage(site))
+        }
+
+        Class::Image => images::check(site),
+        Class::Extension => extended::check(site),
+        Class::Atomic | Class::Barrier | Class::Group | Class::NonUniform => synchronization::check(site),
+        Class::Derivative => synchronization::check_derivatives(site),
         Class::Memory => memory::check(site),
         Class::TypeDeclaration => types::check(site),
-        _ => Ok(()),
+        _ => synchronization::check_stage(site),
     }
 }
 

@@ -7,6 +7,7 @@ use spvopt_format::Op;
 const ALL_INTS: Pattern = INTS.or_cooperative();
 const ALL_UINTS: Pattern = UINTS.or_cooperative();
 const ALL_FLOATS: Pattern = FLOATS.or_cooperative();
+const MATRIX: Pattern = NUMBER.cooperative();
 const POINTERS: Pattern = POINTER.or_vector();
 
 #[inline]
@@ -97,6 +98,60 @@ pub fn of(op: Op) -> Signature {
         | Op::DPdxCoarse | Op::DPdyCoarse | Op::FwidthCoarse => takes!(SAME => FLOATS),
         Op::EmitStreamVertex | Op::EndStreamPrimitive => takes!(INT.constant()),
         Op::IsHelperInvocationEXT => takes!(=> BOOL),
+
+        Op::SampledImage => takes!(IMAGE, SAMPLER => SAMPLED_IMAGE),
+        Op::Image => takes!(SAMPLED_IMAGE => IMAGE),
+        Op::ImageQuerySize | Op::ImageQuerySizeLod => takes!(IMAGE, INT => INTS),
+        Op::ImageQueryLevels | Op::ImageQuerySamples | Op::ImageQueryFormat | Op::ImageQueryOrder => takes!(IMAGE => INT),
+        Op::ImageQueryLod => takes!(SAMPLED_IMAGE, NUMBERS => FLOAT.vec(2)),
+        Op::ImageSparseTexelsResident => takes!(INT => BOOL),
+        Op::ImageTexelPointer => takes!(POINTER, INTS, INT => POINTER),
+
+        _ if (Op::AtomicCompareExchange..=Op::AtomicXor).contains(&op) => takes!(=> INT),
+        Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT => takes!(=> FLOATS),
+        Op::GroupNonUniformElect | Op::GroupNonUniformAll | Op::GroupNonUniformAny => takes!(I32, BOOL => BOOL),
+        Op::GroupNonUniformAllEqual => takes!(I32, SCALARS => BOOL),
+        Op::GroupNonUniformBroadcast | Op::GroupNonUniformBroadcastFirst | Op::GroupNonUniformShuffle
+        | Op::GroupNonUniformShuffleXor | Op::GroupNonUniformShuffleUp | Op::GroupNonUniformShuffleDown
+        | Op::GroupNonUniformQuadBroadcast | Op::GroupNonUniformQuadSwap | Op::GroupNonUniformRotateKHR => {
+            takes!(I32, SAME, INT => SCALARS)
+        }
+        Op::GroupNonUniformBallot => takes!(I32, BOOL => U32.vec(4)),
+        Op::GroupNonUniformInverseBallot | Op::GroupNonUniformBallotBitExtract => takes!(I32, I32.vec(4), INT => BOOL),
+        Op::GroupNonUniformBallotBitCount | Op::GroupNonUniformBallotFindLSB | Op::GroupNonUniformBallotFindMSB => {
+            takes!(I32, I32.vec(4) => INT)
+        }
+        Op::GroupNonUniformFAdd | Op::GroupNonUniformFMul | Op::GroupNonUniformFMin | Op::GroupNonUniformFMax => {
+            takes!(I32, SAME, INTS => FLOATS)
+        }
+        Op::GroupNonUniformLogicalAnd | Op::GroupNonUniformLogicalOr | Op::GroupNonUniformLogicalXor => {
+            takes!(I32, SAME, INTS => BOOLS)
+        }
+        _ if (Op::GroupNonUniformIAdd..=Op::GroupNonUniformBitwiseXor).contains(&op) => takes!(I32, SAME, INTS => INTS),
+
+        Op::TraceRayKHR => {
+            takes!(ACCELERATION_STRUCTURE, I32, I32, I32, I32, I32, F32.vec(3), F32, F32.vec(3), F32, POINTER)
+        }
+        Op::ExecuteCallableKHR => takes!(I32, POINTER),
+        Op::ReportIntersectionKHR => takes!(F32, I32 => BOOL),
+        Op::RayQueryInitializeKHR => takes!(POINTER, ACCELERATION_STRUCTURE, I32, I32, F32.vec(3), F32, F32.vec(3), F32),
+        Op::RayQueryTerminateKHR | Op::RayQueryConfirmIntersectionKHR | Op::RayQueryGenerateIntersectionKHR => {
+            takes!(POINTER, F32)
+        }
+        Op::RayQueryProceedKHR | Op::RayQueryGetIntersectionFrontFaceKHR => takes!(POINTER, I32.constant() => BOOL),
+        Op::RayQueryGetRayTMinKHR | Op::RayQueryGetIntersectionTKHR => takes!(POINTER, I32.constant() => F32),
+        Op::RayQueryGetIntersectionTypeKHR | Op::RayQueryGetRayFlagsKHR => takes!(POINTER, I32.constant() => I32),
+        _ if (Op::RayQueryGetIntersectionInstanceCustomIndexKHR..=Op::RayQueryGetIntersectionPrimitiveIndexKHR)
+            .contains(&op) => takes!(POINTER, I32.constant() => I32),
+        Op::RayQueryGetIntersectionBarycentricsKHR => takes!(POINTER, I32.constant() => F32.vec(2)),
+        _ if (Op::RayQueryGetIntersectionObjectRayDirectionKHR..=Op::RayQueryGetWorldRayOriginKHR).contains(&op) => {
+            takes!(POINTER, I32.constant() => F32.vec(3))
+        }
+        Op::EmitMeshTasksEXT | Op::SetMeshOutputsEXT => takes!(U32, U32, U32, POINTER),
+        Op::CooperativeMatrixLoadKHR => takes!(POINTER, I32.constant(), INT => MATRIX),
+        Op::CooperativeMatrixStoreKHR => takes!(POINTER, MATRIX, I32.constant(), INT),
+        Op::CooperativeMatrixMulAddKHR => takes!(MATRIX, MATRIX, MATRIX => MATRIX),
+        Op::CooperativeMatrixLengthKHR => takes!(=> U32),
         _ => &[],
     }
 }

@@ -120,8 +120,12 @@ fn check_integer(site: &Site<'_>, width: u32) -> Result {
     };
     require!(site, is_enabled, "no capability of the module allows {width}-bit integers");
     let signedness = site.literals.last().copied().unwrap_or(0);
-    require!(site, signedness <= 1, "an integer's signedness must be 0 or 1");
-    require!(site, signedness == 0 || !cx.has(Capability::Kernel), "a kernel's integers must have the signedness 0");
+    require!(site, signedness <= 1 || width != 32, "an integer's signedness must be 0 or 1");
+    require!(
+        site,
+        signedness == 0 || width != 32 || !cx.has(Capability::Kernel),
+        "a kernel's integers must have the signedness 0"
+    );
     Ok(())
 }
 

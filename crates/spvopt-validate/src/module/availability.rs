@@ -12,6 +12,14 @@ use std::fmt::Display;
 /// Opcodes below this are remembered once they have passed.
 const REMEMBERED: usize = 512;
 
+struct Enumerant(OperandKind, &'static str);
+
+impl Display for Enumerant {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "the {} {}", self.0.name(), self.1)
+    }
+}
+
 pub struct Availability<'a> {
     cx: &'a Context<'a>,
     extensions: FxHashSet<String>,
@@ -85,7 +93,7 @@ impl<'a> Availability<'a> {
 
     fn check_enumerant(&self, place: &dyn Place, kind: OperandKind, value: u32) -> Result {
         let Some(info) = kind.enumerant(value) else { fail!(place, "unknown {} {value}", kind.name()) };
-        let name = format_args!("the {} {}", kind.name(), info.name());
+        let name = Enumerant(kind, info.name());
         let is_free = match kind {
             // What a capability lists is what it implies.
             OperandKind::Capability => true,

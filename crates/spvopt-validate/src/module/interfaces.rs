@@ -1,8 +1,10 @@
 //! Entry points and the variables that they list and use.
 
+use super::{locations, modes::Modes};
 use crate::context::{Context, Def};
 use crate::pattern::VOID;
 use crate::report::Result;
+use crate::stages::Stages;
 use crate::walk::Usage;
 use rustc_hash::FxHashSet;
 use spvopt_format::binary::decode_string;
@@ -16,6 +18,13 @@ pub fn check<'a>(cx: &'a Context<'a>, usage: &Usage) -> Result {
         is_library || cx.globals.entry_points().next().is_some(),
         "a module without Linkage needs an entry point"
     );
+    if cx.is_vulkan && cx.module.functions().len() > 1 {
+        let graph = spvopt_ir::analysis::CallGraph::new(cx.module);
+        if let Some(&index) = graph.bottom_up().iter().find(|&&index| graph.is_recursive(index)) {
+            let function = cx.global(cx.module.functions()[index].value());
+            fail!(function, ["None-04634"] "{function} calls itself, directly or through others");
+        }
+    }
     let functions = cx.module.functions().len();
     let mut is_called = vec![false; functions];
     (0..functions)
@@ -25,6 +34,7 @@ pub fn check<'a>(cx: &'a Context<'a>, usage: &Usage) -> Result {
     let mut marks =
         Marks { number: 0, listed: vec![0; cx.globals.value_count()], used: Vec::new(), reached: vec![0; functions] };
     marks.used.clone_from(&marks.listed);
+    let modes = Modes::check_all(cx)?;
     let mut names = FxHashSet::default();
     for entry in cx.globals.entry_points() {
         let (at, function) = (cx.global(entry.value), cx.global(entry.function));
@@ -42,7 +52,11 @@ pub fn check<'a>(cx: &'a Context<'a>, usage: &Usage) -> Result {
         marks.number += 1;
         let listed = marks.check_listed(cx, entry)?;
         let used = marks.check_used(cx, usage, entry, index)?;
-        let _ = (listed, used);
+        modes.check_entry(at, entry, &used)?;
+        if cx.is_vulkan {
+            locations::check_listed(&listed, Stages::of(entry.model))?;
+            locations::check_used(&used, Stages::of(entry.model))?;
+        }
     }
     Ok(())
 }

@@ -1,7 +1,13 @@
 //! The rules that span the module, a file for each family.
 
 mod availability;
+mod built_ins;
+mod declarations;
+pub mod decorations;
 mod interfaces;
+mod layout;
+mod locations;
+mod modes;
 
 pub use availability::Availability;
 
@@ -18,5 +24,8 @@ pub fn check_header(cx: &Context<'_>) -> Result {
 }
 
 pub fn check<'a>(cx: &'a Context<'a>, usage: &Usage) -> Result {
+    declarations::check(cx)?;
+    built_ins::check_types(cx)?;
+    layout::check(cx)?;
     interfaces::check(cx, usage)
 }

@@ -1,0 +1,115 @@
+//! What each decoration may be put on.
+
+use super::Availability;
+use crate::context::Def;
+use crate::pattern::*;
+use crate::report::Result;
+use smallvec::SmallVec;
+use spvopt_format::{BuiltIn, Decoration as D, Op, StorageClass as S};
+
+const EXCLUSIVE: [(D, D); 3] = [(D::Block, D::BufferBlock), (D::RowMajor, D::ColMajor), (D::Restrict, D::Aliased)];
+
+pub fn check(target: Def<'_>, availability: &mut Availability<'_>) -> Result {
+    let mut seen = SmallVec::<[(Option<u32>, D, usize); 16]>::new();
+    for (annotation, at) in target.ty.cx.globals.placed_annotations(target.inst.notes().decorations) {
+        let Some(decoration) = annotation.decoration() else { continue };
+        availability.check_instruction(&at, annotation.op, &[])?;
+        availability.check_instruction(&at, Op::Decorate, annotation.literals)?;
+        let is_foreign = target.ty.cx.is_vulkan && matches!(decoration, D::GLSLShared | D::GLSLPacked);
+        require!(at, !is_foreign, ["GLSLShared-04669"] "Vulkan has no decoration {decoration}");
+        // spirv-val does not follow groups to their targets, and modules rely on that.
+        if target.ty.cx.module.has_decoration_groups() {
+            continue;
+        }
+        if annotation.member.is_some() {
+            require!(at, !is_never_for_members(decoration), "{decoration} cannot decorate a member of {target}");
+        } else {
+            check_whole(at, target, decoration, annotation.operands())?;
+        }
+        if let (D::Component, &[component], true) = (decoration, annotation.operands(), target.ty.cx.is_vulkan) {
+            let member = annotation.member.and_then(|index| target.as_type().members().get(index as usize));
+            let ty = member.map_or(target.ty.part(), |&ty| target.ty.cx.ty(ty)).without_arrays();
+            require!(at, ty.is(NUMBERS), ["Component-10583"] "Component needs a scalar or a vector, not {ty}");
+            let size = if ty.width == 64 { 2 } else { 1 };
+            let fits = component % size == 0 && component.saturating_add(ty.lanes.saturating_mul(size)) <= 4;
+            require!(at, fits, "a {ty} does not fit in a location from component {component} on");
+        }
+        seen.push((annotation.member, decoration, at));
+    }
+    seen.sort_unstable();
+    for (index, &(member, decoration, at)) in seen.iter().enumerate().skip(1) {
+        let is_repeated = (seen[index - 1].0, seen[index - 1].1) == (member, decoration);
+        require!(at, !is_repeated || !is_single(decoration), "{target} is decorated with {decoration} twice");
+        if let Some(&(other, _)) = EXCLUSIVE.iter().find(|pair| pair.1 == decoration) {
+            let has_both = seen.binary_search_by_key(&(member, other), |entry| (entry.0, entry.1)).is_ok();
+            require!(at, !has_both, "{target} cannot be both {other} and {decoration}");
+        }
+    }
+    Ok(())
+}
+
+#[rustfmt::skip]
+fn is_single(decoration: D) -> bool {
+    matches!(decoration, D::ArrayStride | D::Offset | D::MatrixStride | D::RowMajor | D::ColMajor | D::Block
+        | D::BufferBlock | D::Location | D::Component | D::Index | D::Binding | D::DescriptorSet | D::BuiltIn | D::SpecId
+        | D::Constant | D::RelaxedPrecision)
+}
+
+#[rustfmt::skip]
+fn is_never_for_members(decoration: D) -> bool {
+    matches!(decoration, D::SpecId | D::Block | D::BufferBlock | D::ArrayStride | D::GLSLShared | D::GLSLPacked
+        | D::CPacked | D::Aliased | D::Constant | D::Uniform | D::UniformId | D::SaturatedConversion | D::Index
+        | D::Binding | D::DescriptorSet | D::FuncParamAttr | D::FPRoundingMode | D::FPFastMathMode
+        | D::LinkageAttributes | D::NoContraction | D::InputAttachmentIndex | D::Alignment | D::MaxByteOffset
+        | D::NoSignedWrap | D::NoUnsignedWrap | D::NonUniform | D::RestrictPointer | D::AliasedPointer)
+}
+
+/// Checks a decoration that is not on a member.
+fn check_whole(at: usize, target: Def<'_>, decoration: D, operands: &[u32]) -> Result {
+    let (cx, op, declared) = (target.ty.cx, target.op(), target.as_type());
+    let is_object = target.is_variable()
+        || target.ty.is_pointer() && matches!(op, Op::FunctionParameter | Op::RawAccessChainNV | Op::BufferPointerEXT);
+    #[rustfmt::skip]
+    let (fits, wanted) = match decoration {
+        D::SpecId => (matches!(op, Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse
+            | Op::SpecConstantDataKHR | Op::SpecConstantStringAMDX), "a scalar specialization constant"),
+        D::Block | D::BufferBlock | D::GLSLShared | D::GLSLPacked | D::CPacked => (declared.is(STRUCT), "a struct type"),
+        D::ArrayStride => (declared.is(ARRAY.or(POINTER)), "an array or pointer type"),
+        D::RowMajor | D::ColMajor | D::MatrixStride => (false, "a struct's member"),
+        D::BuiltIn if cx.is_shader && operands == [BuiltIn::WorkgroupSize.0] => (target.is_constant(), "a constant"),
+        D::BuiltIn | D::Invariant | D::Constant | D::Location | D::Index | D::Binding | D::DescriptorSet
+        | D::InputAttachmentIndex => (target.is_variable(), "a variable"),
+        D::NoPerspective | D::Flat | D::Patch | D::Centroid | D::Sample | D::Restrict | D::Aliased | D::Volatile
+        | D::Coherent | D::NonWritable | D::NonReadable | D::XfbBuffer | D::XfbStride | D::Component | D::Stream
+        | D::RestrictPointer | D::AliasedPointer => (is_object, "a variable or a pointer parameter"),
+        D::RelaxedPrecision => (!declared.exists() || declared.is(STRUCT), "a value"),
+        D::Uniform | D::UniformId => (target.ty.is(VALUE), "a value"),
+        D::NoSignedWrap | D::NoUnsignedWrap => (op.is_extended()
+            || matches!(op, Op::IAdd | Op::ISub | Op::IMul | Op::ShiftLeftLogical | Op::SNegate), "integer arithmetic"),
+        D::FPRoundingMode if cx.is_shader => (op.class() == spvopt_format::Class::Conversion, "a conversion"),
+        _ => (true, ""),
+    };
+    require!(at, fits, "{decoration} must decorate {wanted}, not {target:#}");
+    let is_plain_memory = matches!(target.ty.storage(), S::Input | S::Output | S::Workgroup | S::CrossWorkgroup);
+    let is_access = matches!(decoration, D::NonWritable | D::NonReadable) && op == Op::Variable;
+    require!(at, !(is_access && is_plain_memory), "{decoration} is for images and buffers, not {target:#}");
+    if !cx.is_vulkan || !is_object {
+        return Ok(());
+    }
+    let storage = target.ty.storage();
+    let is_resource = matches!(storage, S::StorageBuffer | S::Uniform | S::UniformConstant | S::TileAttachmentQCOM);
+    let (fits, vuid) = match decoration {
+        D::Location | D::Component if target.is_variable() => {
+            let is_memory = matches!(storage, S::Private | S::Function | S::Workgroup | S::PushConstant);
+            (!is_resource && !is_memory, "Location-06672")
+        }
+        D::Binding | D::DescriptorSet => (is_resource, "DescriptorSet-06491"),
+        D::InputAttachmentIndex => (storage == S::UniformConstant, "InputAttachmentIndex-06678"),
+        D::Flat | D::NoPerspective | D::Centroid | D::Sample => (matches!(storage, S::Input | S::Output), "Flat-04670"),
+        D::Invariant => (matches!(storage, S::Input | S::Output), "Invariant-04677"),
+        D::PerVertexKHR => (storage == S::Input, "PerVertexKHR-06777"),
+        _ => return Ok(()),
+    };
+    require!(at, fits, [vuid] "{decoration} cannot decorate {target}, which is in {storage}");
+    Ok(())
+}

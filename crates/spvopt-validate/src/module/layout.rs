@@ -1,0 +1,284 @@
+//! Buffers: their blocks, and the offsets and strides of their members.
+
+use crate::DescriptorLayout;
+use crate::context::{Context, Def};
+use crate::pattern::*;
+use crate::report::Result;
+use crate::shape::Ty;
+use rustc_hash::{FxHashMap, FxHashSet};
+use spvopt_format::{Api, Capability, Decoration, Op, StorageClass};
+use spvopt_ir::{Marks, Section, Value};
+
+/// The alignments that Vulkan defines.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Rules {
+    Scalar,
+    Base,
+    Extended,
+}
+
+/// The size of a type, and its alignment under each of the [`Rules`].
+#[derive(Clone, Copy, Default)]
+struct Extent {
+    size: u64,
+    alignments: [u64; 3],
+}
+
+impl Extent {
+    fn of_vector(width: u32, lanes: u32) -> Self {
+        let scalar = u64::from(width / 8).max(1);
+        let alignment = scalar * u64::from(lanes.clamp(1, 4).next_power_of_two());
+        Self { size: scalar * u64::from(lanes), alignments: [scalar, alignment, alignment] }
+    }
+
+    /// An aggregate of this size whose parts are aligned like `self`.
+    fn aggregate(self, size: u64) -> Self {
+        let [scalar, base, extended] = self.alignments;
+        Self { size, alignments: [scalar, base, extended.max(16)] }
+    }
+
+    fn alignment(self, rules: Rules) -> u64 {
+        self.alignments[rules as usize].max(1)
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Member<'a> {
+    index: usize,
+    ty: Ty<'a>,
+    offset: Option<u32>,
+    matrix_stride: Option<u32>,
+    is_row_major: Option<bool>,
+}
+
+fn members_of(ty: Ty<'_>) -> Vec<Member<'_>> {
+    let plain = |(index, &member)| Member {
+        index,
+        ty: ty.cx.ty(member),
+        offset: None,
+        matrix_stride: None,
+        is_row_major: None,
+    };
+    let mut members: Vec<_> = ty.members().iter().enumerate().map(plain).collect();
+    for annotation in ty.declaration().into_iter().flat_map(Def::decorations) {
+        let Some(member) = annotation.member.and_then(|index| members.get_mut(index as usize)) else { continue };
+        match annotation.decoration() {
+            Some(Decoration::Offset) => member.offset = annotation.operands().first().copied(),
+            Some(Decoration::MatrixStride) => member.matrix_stride = annotation.operands().first().copied(),
+            Some(Decoration::RowMajor) => member.is_row_major = Some(true),
+            Some(Decoration::ColMajor) => member.is_row_major = Some(false),
+            _ => {}
+        }
+    }
+    members
+}
+
+/// The arrays that a type is made of, outermost first, with their strides. Past a depth that no shader has, they
+/// go unchecked, which keeps the work linear.
+fn arrays_of(ty: Ty<'_>) -> impl Iterator<Item = (Ty<'_>, Option<u32>)> {
+    let arrays = std::iter::successors(Some(ty), |ty| Some(ty.part())).take_while(|ty| ty.is_array()).take(16);
+    arrays.map(|array| (array, array.declaration().and_then(|def| def.word(Decoration::ArrayStride))))
+}
+
+#[derive(Default)]
+struct Layouts {
+    structs: FxHashMap<Option<Value>, Extent>,
+    /// The types that are or hold one with an offset or a stride.
+    explicit: FxHashSet<Option<Value>>,
+    checked: FxHashSet<(Option<Value>, Rules)>,
+}
+
+pub fn check<'a>(cx: &'a Context<'a>) -> Result {
+    if cx.has(Capability::DescriptorHeapEXT) {
+        return check_heap(cx);
+    }
+    if !cx.is_vulkan {
+        return Ok(());
+    }
+    let mut layouts = Layouts::default();
+    for def in cx.globals.section(Section::Declarations).map(|inst| cx.def(inst)) {
+        let ty = def.as_type();
+        match def.op() {
+            Op::TypeStruct => layouts.measure_struct(ty),
+            Op::TypeArray | Op::TypeRuntimeArray => {
+                let stride = def.word(Decoration::ArrayStride);
+                if stride.is_some() || layouts.explicit.contains(&ty.part().value) {
+                    layouts.explicit.insert(ty.value);
+                }
+            }
+            Op::Variable => layouts.check_variable(def)?,
+            _ => {}
+        }
+    }
+    for def in cx.globals.section(Section::Declarations).filter(|inst| inst.op() == Op::TypePointer) {
+        let ty = cx.ty(def.value());
+        if ty.storage() == StorageClass::PhysicalStorageBuffer && ty.part().has_mark(Marks::BLOCK) {
+            layouts.check_block(ty.part(), if cx.options.scalar_block_layout { Rules::Scalar } else { Rules::Base })?;
+        }
+    }
+    if cx.is_at_least(5) && !layouts.explicit.is_empty() {
+        for body in cx.module.bodies() {
+            body.variables().try_for_each(|variable| layouts.check_variable(cx.def(body.loaded(variable))))?;
+        }
+    }
+    Ok(())
+}
+
+/// In a module with descriptor heaps, offsets and strides may be ids. The literal ones of descriptors must suit the
+/// sizes and alignments that the options give.
+fn check_heap<'a>(cx: &'a Context<'a>) -> Result {
+    let layout_of = |ty: Ty<'_>| match ty.op {
+        Op::TypeBufferEXT | Op::TypeAccelerationStructureKHR => cx.options.buffer_descriptor,
+        Op::TypeImage | Op::TypeSampledImage => cx.options.image_descriptor,
+        Op::TypeSampler => cx.options.sampler_descriptor,
+        Op::TypeTensorARM => cx.options.tensor_descriptor,
+        _ => None,
+    };
+    for def in cx.globals.section(Section::Declarations).map(|inst| cx.def(inst)) {
+        let ty = def.as_type();
+        if let (true, Some(layout), Some(stride)) =
+            (ty.is_array(), layout_of(ty.part()), def.word(Decoration::ArrayStride))
+        {
+            let DescriptorLayout { size, alignment } = layout;
+            let fits = stride >= size && stride % alignment.max(1) == 0;
+            require!(
+                def,
+                fits,
+                "the descriptors in {def} need an ArrayStride of at least {size}, aligned to {alignment}"
+            );
+        }
+        for Member { index, ty, offset, .. } in members_of(ty) {
+            if let (Some(DescriptorLayout { alignment, .. }), Some(offset)) = (layout_of(ty.without_arrays()), offset) {
+                let is_aligned = offset % alignment.max(1) == 0;
+                require!(
+                    def,
+                    is_aligned,
+                    "the descriptor in member {index} of {def} must be aligned to {alignment} bytes"
+                );
+            }
+        }
+    }
+    Ok(())
+}
+
+impl Layouts {
+    fn measure_struct(&mut self, ty: Ty<'_>) {
+        let mut whole = Extent::default();
+        for member in members_of(ty) {
+            let extent = self.measure(member.ty, member);
+            whole.size = whole.size.max(extent.size.saturating_add(member.offset.unwrap_or(0).into()));
+            whole.alignments = std::array::from_fn(|rules| whole.alignments[rules].max(extent.alignments[rules]));
+            if member.offset.is_some() || self.explicit.contains(&member.ty.value) {
+                self.explicit.insert(ty.value);
+            }
+        }
+        self.structs.insert(ty.value, whole.aggregate(whole.size));
+    }
+
+    /// The extent of a member's type, or of one of the arrays or elements in it.
+    fn measure(&self, ty: Ty<'_>, member: Member<'_>) -> Extent {
+        let (base, stride) = (ty.without_arrays(), u64::from(member.matrix_stride.unwrap_or(0)));
+        let columns = base.count().unwrap_or(0);
+        let element = match base.op {
+            Op::TypeStruct => self.structs.get(&base.value).copied().unwrap_or_default(),
+            Op::TypeMatrix if member.is_row_major == Some(true) => {
+                let row = Extent::of_vector(base.width, columns);
+                row.aggregate(u64::from(base.lanes.saturating_sub(1)) * stride + row.size)
+            }
+            Op::TypeMatrix => Extent::of_vector(base.width, base.lanes).aggregate(u64::from(columns) * stride),
+            _ if base.is_pointer() => Extent::of_vector(64, 1),
+            _ => Extent::of_vector(base.width, base.lanes),
+        };
+        let size = arrays_of(ty).try_fold(element.size, |size, (array, stride)| {
+            size.checked_add(u64::from(array.count()?.checked_sub(1)?) * u64::from(stride?))
+        });
+        if ty.is_array() { element.aggregate(size.unwrap_or(0)) } else { element }
+    }
+
+    fn check_variable(&mut self, variable: Def<'_>) -> Result {
+        let (cx, storage, ty) = (variable.ty.cx, variable.ty.storage(), variable.ty.part());
+        let (options, block) = (cx.options, ty.without_array());
+        let (is_block, is_buffer_block) = (block.has_mark(Marks::BLOCK), block.has_mark(Marks::BUFFER_BLOCK));
+        let (is_declared, vuid) = match storage {
+            StorageClass::Uniform => (is_block || is_buffer_block, "Uniform-06676"),
+            StorageClass::StorageBuffer | StorageClass::PushConstant => (is_block, "PushConstant-06675"),
+            StorageClass::Workgroup if is_block && cx.has(Capability::WorkgroupMemoryExplicitLayoutKHR) => (true, ""),
+            StorageClass::Private | StorageClass::Function if !cx.is_at_least(5) => return Ok(()),
+            StorageClass::Private | StorageClass::Function | StorageClass::Workgroup => {
+                let is_plain = !self.explicit.contains(&ty.value) || options.before_hlsl_legalization;
+                require!(variable, is_plain, ["None-10684"] "the type of {variable} in {storage} cannot have offsets or strides");
+                return Ok(());
+            }
+            _ => return Ok(()),
+        };
+        require!(variable, is_declared, [vuid] "the type of {variable} in {storage} must be a Block");
+        let is_scalar = match storage {
+            StorageClass::Workgroup => options.workgroup_scalar_block_layout,
+            _ => options.scalar_block_layout,
+        };
+        let is_extended = storage == StorageClass::Uniform && is_block && !options.uniform_buffer_standard_layout;
+        let rules = if is_scalar {
+            Rules::Scalar
+        } else if is_extended {
+            Rules::Extended
+        } else {
+            Rules::Base
+        };
+        if is_block || is_buffer_block { self.check_block(block, rules) } else { Ok(()) }
+    }
+
+    fn check_block(&mut self, block: Ty<'_>, rules: Rules) -> Result {
+        let mut pending = vec![block];
+        while let Some(ty) = pending.pop() {
+            let Some(def) = ty.declaration().filter(|_| self.checked.insert((ty.value, rules))) else { continue };
+            let mut members = members_of(ty);
+            for &Member { index, ty, offset, matrix_stride, is_row_major } in &members {
+                require!(def, offset.is_some(), "member {index} of {def} is in a buffer, and so needs an Offset");
+                let has_strides = arrays_of(ty).all(|(_, stride)| stride.is_some_and(|stride| stride != 0));
+                require!(def, has_strides, "the array in member {index} of {def} needs an ArrayStride");
+                let base = ty.without_arrays();
+                let is_described = base.op != Op::TypeMatrix || matrix_stride.is_some() && is_row_major.is_some();
+                require!(def, is_described, "member {index} of {def} needs a MatrixStride, and RowMajor or ColMajor");
+                pending.extend(base.is(STRUCT).then_some(base));
+            }
+            if !ty.cx.options.skip_block_layout {
+                members.sort_by_key(|member| member.offset);
+                self.check_offsets(def, &members, rules)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn check_offsets(&self, def: Def<'_>, members: &[Member<'_>], rules: Rules) -> Result {
+        let (options, mut free) = (def.ty.cx.options, 0);
+        let is_relaxed = options.relax_block_layout || options.env.api != Api::Vulkan(1, 0);
+        for &member in members {
+            let (ty, offset, extent) =
+                (member.ty, u64::from(member.offset.unwrap_or(0)), self.measure(member.ty, member));
+            let (index, alignment) = (member.index, extent.alignment(rules));
+            let name = || format!("under the {rules:?} alignment, member {index} of {def} at offset {offset}");
+            let is_loose = is_relaxed && ty.is_vector() && rules != Rules::Scalar;
+            let needed = if is_loose { extent.alignment(Rules::Scalar) } else { alignment };
+            require!(def, offset % needed == 0, "{} must be aligned to {needed} bytes", name());
+            require!(def, offset >= free, "{} overlaps the one before it, which reaches to {free}", name());
+            let straddles = offset % 16 != 0 && offset % 16 + extent.size > 16;
+            require!(def, !(is_loose && straddles), "{} straddles a 16-byte boundary", name());
+            if let Some(stride) = member.matrix_stride.filter(|_| ty.op == Op::TypeMatrix) {
+                require!(
+                    def,
+                    u64::from(stride) % alignment == 0,
+                    "{} needs a MatrixStride aligned to {alignment}",
+                    name()
+                );
+            }
+            for (array, stride) in arrays_of(ty) {
+                let (stride, size) = (u64::from(stride.unwrap_or(0)), self.measure(array.part(), member).size);
+                let fits = stride % alignment == 0 && stride >= size;
+                require!(def, fits, "{} needs an ArrayStride of at least {size}, aligned to {alignment}", name());
+            }
+            let padding = if rules != Rules::Scalar && ty.is(STRUCT.or(ARRAY)) { alignment } else { 1 };
+            free = offset.saturating_add(extent.size).checked_next_multiple_of(padding).unwrap_or(u64::MAX);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,133 @@
+//! Vulkan's rules for the variables of one entry point: their locations, bindings and storage classes.
+
+use super::built_ins;
+use crate::context::Def;
+use crate::pattern::*;
+use crate::report::Result;
+use crate::shape::Ty;
+use crate::stages::*;
+use rustc_hash::FxHashSet;
+use spvopt_format::{Decoration as D, Op, StorageClass as S};
+use spvopt_ir::Marks;
+
+/// Locations from here on are beyond any device, and are not searched for overlaps.
+const MAX_LOCATIONS: u32 = 4096;
+
+pub fn check_used(used: &[Def<'_>], stage: Stages) -> Result {
+    let mut has_push_constant = false;
+    for &variable in used {
+        let storage = variable.ty.storage();
+        built_ins::check_use(variable, stage)?;
+        let allowed = match storage {
+            S::Uniform | S::StorageBuffer | S::UniformConstant => {
+                let is_bound = variable.has(D::DescriptorSet) && variable.has(D::Binding) || variable.has(D::BuiltIn);
+                require!(variable, is_bound, ["UniformConstant-06677"] "{variable} needs a DescriptorSet and a Binding");
+                EVERYWHERE
+            }
+            S::PushConstant => {
+                let is_only = !std::mem::replace(&mut has_push_constant, true)
+                    || variable.ty.cx.has(spvopt_format::Capability::PushConstantBanksNV);
+                require!(variable, is_only, ["OpEntryPoint-06674"] "{variable} is an entry point's second push constant");
+                EVERYWHERE
+            }
+            S::Output => EVERYWHERE.without(COMPUTE.or(RAY_TRACING)),
+            S::Workgroup => WORKGROUPS,
+            S::TaskPayloadWorkgroupEXT => TASK_EXT.or(MESH_EXT),
+            S::RayPayloadKHR => TRACERS,
+            S::IncomingRayPayloadKHR => ANY_HIT.or(CLOSEST_HIT).or(MISS),
+            S::HitAttributeKHR => HITS,
+            S::CallableDataKHR => TRACERS.or(CALLABLE),
+            S::IncomingCallableDataKHR => CALLABLE,
+            S::ShaderRecordBufferKHR => RAY_TRACING,
+            _ => EVERYWHERE,
+        };
+        require!(variable, stage.outside(allowed).is_none(), "a {stage} shader cannot use {variable}, in {storage}");
+    }
+    Ok(())
+}
+
+pub fn check_listed(listed: &[Def<'_>], stage: Stages) -> Result {
+    let (mut taken, mut built_ins) = (FxHashSet::default(), FxHashSet::default());
+    for &variable in listed.iter().filter(|variable| matches!(variable.ty.storage(), S::Input | S::Output)) {
+        let (storage, ty) = (variable.ty.storage(), variable.ty.part());
+        let is_input = storage == S::Input;
+        if stage == FRAGMENT && is_input {
+            let needs_flat = ty.is(INTS) || ty.is(FLOATS.width(64));
+            let is_flat = variable.has(D::Flat) || variable.has(D::PerVertexKHR);
+            require!(variable, !needs_flat || is_flat, ["Flat-04744"] "the fragment input {variable:#} must be Flat");
+        } else if stage == FRAGMENT || stage == VERTEX && is_input {
+            let is_interpolated = [D::Flat, D::NoPerspective, D::Sample, D::Centroid].iter().any(|&d| variable.has(d));
+            let vuid = if is_input { "Flat-06202" } else { "Flat-06201" };
+            require!(variable, !is_interpolated, [vuid] "the {stage} {storage} {variable} cannot be interpolated");
+        }
+        if let Some(built_in) = variable.word(D::BuiltIn) {
+            let vuid = if is_input { "OpEntryPoint-09658" } else { "OpEntryPoint-09659" };
+            require!(variable, built_ins.insert((storage, built_in)), [vuid] "{variable} repeats another's built-in");
+        } else if stage.meets(VERTEX.or(TESSELLATION).or(GEOMETRY).or(FRAGMENT)) && variable.op() == Op::Variable {
+            check_locations(variable, stage, &mut taken)?;
+        }
+    }
+    Ok(())
+}
+
+/// A storage class, whether it is per patch, whether it is the second blend source, a location and a component.
+type Slot = (S, bool, bool, u32, u32);
+
+fn check_locations(variable: Def<'_>, stage: Stages, taken: &mut FxHashSet<Slot>) -> Result {
+    let (cx, storage, is_patch) = (variable.ty.cx, variable.ty.storage(), variable.has(D::Patch));
+    let arrayed = if storage == S::Input { TESSELLATION.or(GEOMETRY) } else { CONTROL };
+    let is_arrayed = stage.meets(arrayed) && !is_patch || variable.has(D::PerVertexKHR);
+    let ty = if is_arrayed { variable.ty.part().without_array() } else { variable.ty.part() };
+    if ty.without_arrays().has_member_mark(Marks::BUILT_IN) {
+        let is_block = ty.without_arrays().has_mark(Marks::BLOCK);
+        require!(variable, is_block, ["Location-04919"] "the struct of built-ins in {variable} must be a Block");
+        return Ok(());
+    }
+    let index = variable.word(D::Index) == Some(1);
+    let mut occupy = |ty: Ty<'_>, mut location: u32, component: u32| {
+        let mut pending = vec![ty];
+        for _ in 0..MAX_LOCATIONS {
+            let Some(ty) = pending.pop().filter(|_| location < MAX_LOCATIONS) else { break };
+            if ty.is(STRUCT) {
+                pending.extend(ty.members().iter().take(MAX_LOCATIONS as usize).rev().map(|&member| cx.ty(member)));
+            } else if ty.is_array() || ty.op == Op::TypeMatrix {
+                pending.extend((0..ty.count().unwrap_or(1).min(MAX_LOCATIONS)).map(|_| ty.part()));
+            } else {
+                let first = component.min(3);
+                let end = first + ty.lanes.clamp(1, 4) * if ty.width == 64 { 2 } else { 1 };
+                for (location, component) in (first..end).map(|slot| (location + slot / 4, slot % 4)) {
+                    let vuid = if storage == S::Input { "OpEntryPoint-08721" } else { "OpEntryPoint-08722" };
+                    let is_free = taken.insert((storage, is_patch, index, location, component));
+                    require!(variable, is_free, [vuid] "{variable} overlaps another at location {location}, component {component}");
+                }
+                location += end.div_ceil(4);
+            }
+        }
+        Ok(())
+    };
+    let mut members = vec![(None, 0); ty.members().len()];
+    for annotation in ty.declaration().into_iter().flat_map(Def::decorations) {
+        match (
+            annotation.member.and_then(|at| members.get_mut(at as usize)),
+            annotation.decoration(),
+            annotation.operands(),
+        ) {
+            (Some(member), Some(D::Location), &[location]) => member.0 = Some(location),
+            (Some(member), Some(D::Component), &[component]) => member.1 = component,
+            _ => {}
+        }
+    }
+    if let Some(location) = variable.word(D::Location) {
+        let is_alone = members.iter().all(|member| member.0.is_none());
+        require!(variable, is_alone, ["Location-04918"] "{variable} and its members cannot both have a Location");
+        return occupy(ty, location, variable.word(D::Component).unwrap_or(0));
+    }
+    require!(variable, ty.has_mark(Marks::BLOCK), ["Location-04916"] "{variable} needs a Location");
+    for (index, (&member, (location, component))) in ty.members().iter().zip(members).enumerate() {
+        let Some(location) = location else {
+            fail!(variable, ["Location-04919"] "member {index} of {variable} needs a Location")
+        };
+        occupy(cx.ty(member), location, component)?;
+    }
+    Ok(())
+}
