@@ -20,4 +20,5 @@ pub mod table;
 mod values;
 
 pub use options::Options;
-pub use table::{Pass, PassError};
+pub use pipeline::append;
+pub use table::{Pass, PassError, Role};

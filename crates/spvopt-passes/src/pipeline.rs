@@ -7,7 +7,7 @@ use crate::control::{Conversion, bypass_empty_blocks, convert_ifs, merge_blocks}
 use crate::loops::{MAX_UNROLL_ROUNDS, Unroller, Unrolling};
 use crate::memory::{Promotion, expand_copies, private_to_local, promote, propagate_copies, split_aggregates};
 use crate::module::{remove_dead_functions, remove_dead_globals};
-use crate::table::{Entry, Kind};
+use crate::table::{Entry, Pass, Role};
 use crate::values::{
     Simplifier, Work, may_gain_from_optimism, propagate_constants, remove_dead_code, remove_dead_components,
 };
@@ -17,21 +17,43 @@ use spvopt_ir::{Editor, Module};
 const MAX_PROMOTION_ROUNDS: usize = 8;
 
 pub const PASSES: &[Entry] = &[
-    Entry { name: "O", kind: Kind::Pipeline(&[CORE, LAST]), description: "Optimize for performance." },
-    Entry {
-        name: "Os",
-        kind: Kind::Pipeline(&[CORE, LAST]),
-        description: "Optimize as -O does, and also remove unused struct members.",
-    },
+    Entry::pipeline("O", &[PREPARE, OPTIMIZE, SWEEP_UP], "Optimize for performance."),
+    Entry::pipeline(
+        "Os",
+        &[PREPARE, OPTIMIZE, SWEEP_UP],
+        "Optimize as -O does, and also remove unused struct members.",
+    ),
 ];
 
-const CORE: &[Entry] = &[
-    Entry::plain("settle-constants", settle, "Fold what no specialization can change, and merge equal constants."),
-    Entry::plain("inline", inline, "Clean each shared function once, and inline every call."),
-    Entry::plain("optimize-functions", optimize_functions, "Promote, simplify, unroll and prune what is left."),
+const SETTLE: Entry =
+    Entry::plain("settle-constants", settle, "Fold what no specialization can change, and merge equal constants.");
+const SIMPLIFY: Entry =
+    Entry::plain("simplify-functions", simplify_functions, "Turn variables into values, simplify, and prune.");
+
+pub(crate) const PREPARE: &[Entry] = &[
+    SETTLE.with_role(Role::Preparation),
+    Entry::plain("inline", inline, "Clean each shared function once, and inline every call.")
+        .with_role(Role::Preparation),
+    SIMPLIFY.with_role(Role::Preparation),
 ];
 
-const LAST: &[Entry] = &[Entry::plain("remove-dead-globals", remove_dead_globals, "Remove unused declarations.")];
+pub(crate) const OPTIMIZE: &[Entry] =
+    &[Entry::plain("optimize-functions", optimize_functions, "Unroll loops, and turn branches into selects.")];
+
+pub(crate) const SWEEP_UP: &[Entry] =
+    &[Entry::plain("remove-dead-globals", remove_dead_globals, "Remove unused declarations.")];
+
+/// Adds passes to a list. A specialization at the list's end moves after the preparation that a pipeline starts with,
+/// so that it gives the same words whether or not the module was prepared ahead of time.
+pub fn append(passes: &mut Vec<Pass>, mut more: Vec<Pass>) {
+    let preparation = more.iter().take_while(|pass| pass.role == Role::Preparation).count();
+    let specialization = passes.iter().rev().take_while(|pass| pass.role == Role::Specialization).count();
+    if preparation > 0 && specialization > 0 {
+        let again = [SETTLE, SIMPLIFY].into_iter().flat_map(|stage| stage.instantiate(None).unwrap_or_default());
+        more.splice(preparation..preparation, passes.drain(passes.len() - specialization..).chain(again));
+    }
+    passes.extend(more);
+}
 
 fn inline(module: &mut Module, options: &Options) {
     if module.functions().len() > 1 {
@@ -47,7 +69,7 @@ fn inline(module: &mut Module, options: &Options) {
     private_to_local(module);
 }
 
-fn optimize_functions(module: &mut Module, options: &Options) {
+fn simplify_functions(module: &mut Module, options: &Options) {
     let simplifier = Simplifier::new(module, options);
     module.edit_each(|editor| {
         into_values(editor, &simplifier);
@@ -55,7 +77,12 @@ fn optimize_functions(module: &mut Module, options: &Options) {
             into_values(editor, &simplifier);
         }
         reshape(editor, &simplifier);
+    });
+}
 
+fn optimize_functions(module: &mut Module, options: &Options) {
+    let simplifier = Simplifier::new(module, options);
+    module.edit_each(|editor| {
         let mut unroller = Unroller::new(editor, options, Unrolling::HintedOrNoLarger);
         for _ in 0..MAX_UNROLL_ROUNDS {
             if !unroller.unroll(editor) {

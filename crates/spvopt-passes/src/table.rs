@@ -42,6 +42,20 @@ pub struct Entry {
     /// One line for `--help`. Any further lines are the detail for `--help=FLAG`.
     pub description: &'static str,
     pub kind: Kind,
+    pub role: Role,
+}
+
+/// What a run needs to know about a pass.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// It keeps what the module computes.
+    Ordinary,
+    /// An ordinary first stage of a pipeline, which need not wait for specialization.
+    Preparation,
+    /// It fixes specialization constants.
+    Specialization,
+    /// It is meant to change what the module computes, or how it is bound or fed.
+    ChangesMeaning,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -65,8 +79,8 @@ pub struct Argument {
 }
 
 impl Entry {
-    pub(crate) const fn plain(name: &'static str, run: fn(&mut Module, &Options), description: &'static str) -> Self {
-        Self { name, description, kind: Kind::Plain(run) }
+    pub const fn plain(name: &'static str, run: fn(&mut Module, &Options), description: &'static str) -> Self {
+        Self { name, description, kind: Kind::Plain(run), role: Role::Ordinary }
     }
 
     pub const fn fallible(
@@ -74,7 +88,7 @@ impl Entry {
         run: fn(&mut Module, &Options) -> Result,
         description: &'static str,
     ) -> Self {
-        Self { name, description, kind: Kind::Fallible(run) }
+        Self { name, description, kind: Kind::Fallible(run), role: Role::Ordinary }
     }
 
     pub const fn configured(
@@ -83,7 +97,20 @@ impl Entry {
         bind: fn(&str) -> Result<Run>,
         description: &'static str,
     ) -> Self {
-        Self { name, description, kind: Kind::Configured { argument: Argument { placeholder, default: None }, bind } }
+        Self {
+            name,
+            description,
+            kind: Kind::Configured { argument: Argument { placeholder, default: None }, bind },
+            role: Role::Ordinary,
+        }
+    }
+
+    pub const fn pipeline(name: &'static str, parts: &'static [&'static [Entry]], description: &'static str) -> Self {
+        Self { name, description, kind: Kind::Pipeline(parts), role: Role::Ordinary }
+    }
+
+    pub const fn with_role(self, role: Role) -> Self {
+        Self { role, ..self }
     }
 
     /// Makes the argument optional.
@@ -120,7 +147,7 @@ impl Entry {
                 return Ok(stages.collect::<Result<Vec<_>>>()?.concat());
             }
         };
-        Ok(vec![Pass { name: self.name, run }])
+        Ok(vec![Pass { name: self.name, role: self.role, run }])
     }
 }
 
@@ -128,6 +155,7 @@ impl Entry {
 #[derive(Clone)]
 pub struct Pass {
     pub name: &'static str,
+    pub role: Role,
     run: Run,
 }
 

@@ -19,6 +19,8 @@ pub enum ErrorKind {
     PassFailed,
     /// The result would pass one of SPIR-V's limits.
     LimitExceeded,
+    /// [`Optimizer::verify`](crate::Optimizer::verify) found that the output computes something else.
+    Miscompiled,
     /// A fault in spvopt itself, or input that is invalid and was not validated.
     Internal,
 }

@@ -7,8 +7,8 @@ use spvopt_passes::table::{self, Entry};
 /// A flag that names a pass or a pipeline.
 ///
 /// ```
-/// let unroll = spvopt::PassFlag::find("--merge-blocks").unwrap();
-/// assert_eq!(unroll.family(), "Control flow");
+/// let flag = spvopt::PassFlag::find("--merge-blocks").unwrap();
+/// assert_eq!(flag.family(), "Control flow");
 /// ```
 #[derive(Clone, Copy, Debug)]
 pub struct PassFlag {

@@ -1,14 +1,22 @@
-//! Tools for SPIR-V modules, in pure Rust. A module is a slice of words.
+//! A fast SPIR-V optimizer, with a validator, an assembler and a disassembler. A module is a slice of words.
 //!
 //! ```
-//! use spvopt::{AssembleOptions, DisassembleOptions};
-//!
-//! let text = "%number = OpTypeFloat 32   %x = OpConstant %number 0.5";
-//! let words = spvopt::assemble(text, &AssembleOptions::new())?;
-//! let listing = spvopt::disassemble(&words, &DisassembleOptions::new())?;
-//! assert!(listing.contains("%float_0_5 = OpConstant %float 0.5"));
+//! # let bytes = include_bytes!("../examples/blur.spvasm");
+//! let words = spvopt::read_module(bytes, Default::default())?;
+//! let optimized = spvopt::optimize(&words)?;
+//! let file: Vec<u8> = spvopt::module_bytes(&optimized);
 //! # Ok::<(), spvopt::Error>(())
 //! ```
+//!
+//! | To | Use |
+//! | --- | --- |
+//! | Choose passes and options | [`Optimizer`] |
+//! | Specialize at run time | [`Prepared`] |
+//! | Check that a module is valid | [`validate`] |
+//! | Check that two modules compute the same | [`verify`] |
+//! | Convert to and from text | [`assemble`], [`disassemble`] |
+//!
+//! The library uses no files, threads or clocks, and gives the same output for the same input on every machine.
 
 #![warn(missing_docs)]
 
@@ -17,6 +25,8 @@ mod error;
 mod file;
 mod flags;
 mod optimize;
+mod prepared;
+mod run;
 mod text;
 mod validate;
 mod verify;
@@ -25,7 +35,9 @@ pub use environment::TargetEnv;
 pub use error::{Error, ErrorKind};
 pub use file::{module_bytes, read_module};
 pub use flags::PassFlag;
-pub use optimize::{Event, FloatMode, Optimizer, Snapshot, optimize};
+pub use optimize::{FloatMode, Optimizer, optimize};
+pub use prepared::Prepared;
+pub use run::{Event, Snapshot};
 pub use text::{AssembleOptions, DisassembleOptions, assemble, disassemble};
 pub use validate::{ValidateOptions, validate};
 pub use verify::{Coverage, Difference, Verdict, VerifyOptions, verify};

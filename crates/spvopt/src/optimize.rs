@@ -1,10 +1,8 @@
-//! Running passes over a module.
+//! Choosing passes and options.
 
-use crate::validate::{check, load, load_sound};
-use crate::{Error, ErrorKind, TargetEnv, ValidateOptions, flags};
-use spvopt_ir::Module;
+use crate::run::Run;
+use crate::{Error, Event, Prepared, TargetEnv, ValidateOptions, VerifyOptions, flags};
 use spvopt_passes::{Options, Pass};
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// Optimizes a module for performance, as `spvopt -O` does.
 ///
@@ -45,57 +43,12 @@ pub enum FloatMode {
 /// ```
 #[derive(Clone, Debug, Default)]
 pub struct Optimizer {
-    passes: Vec<Pass>,
-    options: Options,
-    validation: ValidateOptions,
-    skips_validation: bool,
-    validates_after_all: bool,
-}
-
-/// Something that happens during [`Optimizer::run_with`].
-#[derive(Debug)]
-#[non_exhaustive]
-pub enum Event<'a> {
-    /// The module holds something that this version does not know. It is kept as it is.
-    #[non_exhaustive]
-    Warning {
-        /// The warning, on one line.
-        message: &'a str,
-    },
-    /// A pass is about to run. A pipeline is several passes.
-    #[non_exhaustive]
-    BeforePass {
-        /// The pass's name.
-        name: &'a str,
-        /// The module that it starts from.
-        module: Snapshot<'a>,
-    },
-    /// A pass has run.
-    #[non_exhaustive]
-    AfterPass {
-        /// The pass's name.
-        name: &'a str,
-        /// The module that it left.
-        module: Snapshot<'a>,
-    },
-}
-
-/// A module in the middle of a run.
-#[derive(Clone, Copy, Debug)]
-pub struct Snapshot<'a> {
-    module: &'a Module,
-    input: &'a [u32],
-    max_id_bound: u32,
-}
-
-impl Snapshot<'_> {
-    /// Writes it out.
-    pub fn words(&self) -> Result<Vec<u32>, Error> {
-        if !self.module.is_changed() {
-            return Ok(self.input.to_vec());
-        }
-        self.module.write(self.max_id_bound).map_err(|error| Error::new(ErrorKind::LimitExceeded, error.to_string()))
-    }
+    pub(crate) passes: Vec<Pass>,
+    pub(crate) options: Options,
+    pub(crate) validation: ValidateOptions,
+    pub(crate) skips_validation: bool,
+    pub(crate) validates_after_all: bool,
+    pub(crate) verification: Option<VerifyOptions>,
 }
 
 impl Optimizer {
@@ -116,7 +69,7 @@ impl Optimizer {
 
     /// Adds the pass or pipeline that a [flag](crate::PassFlag) names, such as `--loop-unroll-partial=4`.
     pub fn pass(mut self, flag: &str) -> Result<Self, Error> {
-        self.passes.extend(flags::passes_for(flag)?);
+        spvopt_passes::append(&mut self.passes, flags::passes_for(flag)?);
         Ok(self)
     }
 
@@ -142,6 +95,13 @@ impl Optimizer {
     #[must_use]
     pub fn validate_after_all(self, validates_after_all: bool) -> Self {
         Self { validates_after_all, ..self }
+    }
+
+    /// Executes the module before and after, and fails with the name of the first pass that makes a difference.
+    /// If there can be no verdict, the run succeeds with a warning.
+    #[must_use]
+    pub fn verify(self, options: VerifyOptions) -> Self {
+        Self { verification: Some(options), ..self }
     }
 
     /// What floating-point code may be rewritten to.
@@ -187,61 +147,11 @@ impl Optimizer {
 
     /// Like [`Optimizer::run`], and tells `observe` of warnings and of each pass.
     pub fn run_with(&self, words: &[u32], mut observe: impl FnMut(Event<'_>)) -> Result<Vec<u32>, Error> {
-        let Some(output) = self.transform(words, self.validates_after_all, &mut observe)? else {
-            return Ok(words.to_vec());
-        };
-        if !self.skips_validation
-            && let Err(error) = self.check(&output)
-        {
-            // The same run again, checked at every step, finds the pass to blame.
-            self.transform(words, true, &mut |_| {})?;
-            return Err(error.blame("the optimizer"));
-        }
-        Ok(output)
+        Run::new(self, words, &mut observe).all()
     }
 
-    /// The output, unless nothing changed.
-    fn transform(
-        &self,
-        input: &[u32],
-        checks_each: bool,
-        observe: &mut dyn FnMut(Event<'_>),
-    ) -> Result<Option<Vec<u32>>, Error> {
-        let mut module =
-            guard("reading the module", || if self.skips_validation { load_sound(input) } else { self.check(input) })?;
-        for unknown in module.unknown().iter().take(1) {
-            let message = format!("line {}: {}, which is kept as it is", unknown.position, unknown.description);
-            observe(Event::Warning { message: &message });
-        }
-        let max_id_bound = self.validation.0.limits.id_bound;
-        for pass in &self.passes {
-            let name = pass.name;
-            observe(Event::BeforePass { name, module: Snapshot { module: &module, input, max_id_bound } });
-            guard(name, || {
-                pass.run(&mut module, &self.options)
-                    .map_err(|error| Error::new(ErrorKind::PassFailed, format!("{name}: {error}")))
-            })?;
-            let snapshot = Snapshot { module: &module, input, max_id_bound };
-            observe(Event::AfterPass { name, module: snapshot });
-            if checks_each {
-                guard(name, || self.check(&snapshot.words()?).map_err(|error| error.blame(name)))?;
-            }
-        }
-        let snapshot = Snapshot { module: &module, input, max_id_bound };
-        module.is_changed().then(|| guard("writing the module", || snapshot.words())).transpose()
+    /// Does once all the work that specialization does not affect.
+    pub fn prepare(&self, words: &[u32]) -> Result<Prepared, Error> {
+        Prepared::new(self.clone(), words)
     }
-
-    fn check(&self, words: &[u32]) -> Result<Module, Error> {
-        let module = load(words)?;
-        check(&module, words, &spvopt_validate::Options { allows_unknown: true, ..self.validation.0.clone() })?;
-        Ok(module)
-    }
-}
-
-/// Turns a panic into an error that names the step, since callers run this inside their own process.
-pub(crate) fn guard<T>(step: &str, run: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
-    catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|panic| {
-        let cause = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-        Err(Error::new(ErrorKind::Internal, format!("internal failure in {step}: {}", cause.unwrap_or("no message"))))
-    })
 }

@@ -89,6 +89,16 @@ fn output_of(source: &str) -> Result<String, String> {
     if output == input {
         return Ok(format!("{messages}unchanged\n"));
     }
+    if setting(source, "compare") != Some("no") {
+        let options = spvopt::VerifyOptions::new()
+            .seeds(4)
+            .vary_spec_constants(!source.contains("--freeze") && !source.contains("--specialize"));
+        match spvopt::verify(&input, &output, &options) {
+            spvopt::Verdict::Same(_) => {}
+            spvopt::Verdict::Inconclusive(_) if !has_prelude => {}
+            verdict => return Err(verdict.to_string()),
+        }
+    }
     let listing = spvopt::disassemble(&output, &spvopt::DisassembleOptions::new()).unwrap();
     let is_hidden = |line: &&str| has_prelude && setting(source, "show").is_none() && !line.contains("= OpFunction ");
     let lines = listing.lines().map(str::trim_start).filter(|line| !line.starts_with(';')).skip_while(is_hidden);

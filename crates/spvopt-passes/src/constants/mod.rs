@@ -10,7 +10,7 @@ pub use indices::respell_negative_indices;
 pub use unify::unify;
 
 use crate::Options;
-use crate::table::{Entry, Result};
+use crate::table::{Entry, Result, Role};
 use plan::Plan;
 use spvopt_format::Op;
 use spvopt_ir::{Module, Section};
@@ -23,15 +23,18 @@ pub const PASSES: &[Entry] = &[
         "Fix the given specialization constants, by id or name, and fold what follows from them.\n\
          The others stay specializable. An unknown constant, a value that does not fit its type, and a value that \
          would make the module invalid are errors.",
-    ),
+    )
+    .with_role(Role::Specialization),
     Entry::configured(
         "set-spec-const-default-value",
         "ID:VALUE ...",
         assign::bind_defaults,
         "Give specialization constants other default values.\n\
          Pairs are separated by spaces. Ids that the module lacks are ignored.",
-    ),
-    Entry::fallible("freeze-spec-const", freeze, "Fix every specialization constant at its default value."),
+    )
+    .with_role(Role::ChangesMeaning),
+    Entry::fallible("freeze-spec-const", freeze, "Fix every specialization constant at its default value.")
+        .with_role(Role::ChangesMeaning),
     Entry::fallible(
         "fold-spec-const-op-composite",
         fold,

@@ -7,7 +7,6 @@ mod input;
 mod link_names;
 mod optimize;
 mod output;
-mod progress;
 mod report;
 mod run;
 mod validate;
@@ -35,6 +34,10 @@ const TOOLS: &[Tool] = &[
 ];
 
 fn main() -> ExitCode {
+    // The library reports a panic as an error that names the pass.
+    if env::var_os("RUST_BACKTRACE").is_none() {
+        std::panic::set_hook(Box::new(|_| {}));
+    }
     let arguments: Vec<OsString> = env::args_os().collect();
     let (program, arguments) = arguments.split_at(arguments.len().min(1));
     let program = program.first().and_then(|path| Path::new(path).file_stem()).unwrap_or_default();

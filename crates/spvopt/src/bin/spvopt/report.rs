@@ -34,6 +34,12 @@ impl Failure {
     }
 }
 
+impl Display for Failure {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
 impl From<spvopt::Error> for Failure {
     fn from(error: spvopt::Error) -> Self {
         Self::new(error)

@@ -4,7 +4,7 @@ use spvopt::{DisassembleOptions, Error, Event};
 use std::io::{self, Write};
 use std::time::{Duration, Instant};
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Progress {
     pub is_quiet: bool,
     pub prints_modules: bool,
@@ -48,6 +48,6 @@ fn print_module(when: &str, words: Result<Vec<u32>, Error>) {
 }
 
 /// Diagnostics are not worth failing a run for, so a closed standard error is ignored.
-fn say(text: &str) {
+pub fn say(text: &str) {
     _ = io::stderr().write_all(text.as_bytes());
 }

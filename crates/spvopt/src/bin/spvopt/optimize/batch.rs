@@ -1,0 +1,163 @@
+//! `--out-dir`: optimizing a tree of modules on all cores.
+
+use super::progress::say;
+use super::settings::Settings;
+use super::stats::{self, Row};
+use crate::output;
+use crate::report::{self, Failure, Result};
+use indicatif::{ProgressBar, ProgressStyle};
+use spvopt::Event;
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::time::{Duration, Instant};
+use std::{cmp::Reverse, fs, thread};
+use walkdir::WalkDir;
+
+#[derive(Debug)]
+struct Job {
+    input: PathBuf,
+    output: PathBuf,
+    size: u64,
+}
+
+/// What the optimizer made of some bytes.
+#[derive(Debug)]
+struct Outcome {
+    words: std::result::Result<Vec<u32>, spvopt::Error>,
+    warnings: Vec<String>,
+}
+
+/// The outcomes for inputs that may come again, which are those that share their size with another.
+type Shared = Mutex<HashMap<Vec<u8>, Arc<OnceLock<Outcome>>>>;
+
+pub fn run(settings: &Settings, folder: &Path) -> Result {
+    if settings.progress.prints_modules || settings.progress.reports_times {
+        return Err(Failure::new("--print-all and --time-report describe one module: use -o, or --stats"));
+    }
+    let (mut jobs, mut rows) = find_jobs(&settings.inputs, folder)?;
+    // The largest go first, so that no core is left with one at the end.
+    jobs.sort_by_key(|job| Reverse(job.size));
+
+    let bar = if settings.progress.is_quiet { ProgressBar::hidden() } else { ProgressBar::new(jobs.len() as u64) };
+    bar.set_style(ProgressStyle::with_template("{wide_bar} {pos}/{len} modules").expect("the template is well formed"));
+    let (next, shared) = (AtomicUsize::new(0), Shared::default());
+    let work = || -> Vec<Row> {
+        let indices =
+            std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed)).take_while(|&index| index < jobs.len());
+        let run = |index: usize| {
+            let job = &jobs[index];
+            let has_twin = [index.wrapping_sub(1), index + 1]
+                .iter()
+                .any(|&other| jobs.get(other).is_some_and(|other| other.size == job.size));
+            let started = Instant::now();
+            let sizes =
+                optimize(settings, job, has_twin.then_some(&shared), &bar).map_err(|failure| failure.to_string());
+            bar.inc(1);
+            Row { input: job.input.clone(), output: job.output.clone(), sizes, time: started.elapsed() }
+        };
+        indices.map(run).collect()
+    };
+    let threads = settings.jobs.or_else(|| thread::available_parallelism().ok()).map_or(1, usize::from).min(jobs.len());
+    thread::scope(|scope| {
+        let others: Vec<_> = (1..threads).map(|_| scope.spawn(work)).collect();
+        rows.extend(work());
+        rows.extend(others.into_iter().flat_map(|other| other.join().expect("the library catches panics")));
+    });
+    bar.finish_and_clear();
+
+    rows.sort_by(|a, b| a.input.cmp(&b.input));
+    let failures: Vec<String> = rows
+        .iter()
+        .filter_map(|row| Some(format!("error: {}: {}\n", row.input.display(), row.sizes.as_ref().err()?)))
+        .collect();
+    say(&failures.concat());
+    if let Some(format) = settings.stats {
+        report::print(&stats::render(format, &rows))?;
+    }
+    if failures.is_empty() {
+        Ok(())
+    } else {
+        Err(Failure::new(format!("{} of {} files failed", failures.len(), rows.len())))
+    }
+}
+
+/// The files to optimize, and a failed row for each place that cannot be read.
+fn find_jobs(inputs: &[PathBuf], folder: &Path) -> Result<(Vec<Job>, Vec<Row>)> {
+    let (mut jobs, mut unreadable) = (BTreeMap::<PathBuf, Job>::new(), Vec::new());
+    let real_folder = fs::canonicalize(folder).ok();
+    for root in inputs {
+        let is_own_output = |entry: &walkdir::DirEntry| {
+            entry.depth() > 0
+                && entry.file_type().is_dir()
+                && real_folder.is_some()
+                && fs::canonicalize(entry.path()).ok() == real_folder
+        };
+        for entry in WalkDir::new(root).follow_links(true).into_iter().filter_entry(|entry| !is_own_output(entry)) {
+            let entry = match entry {
+                Ok(entry) => entry,
+                Err(error) => {
+                    let cause = error.io_error().map_or(error.to_string(), ToString::to_string);
+                    let input = error.path().unwrap_or(root).to_owned();
+                    unreadable.push(Row { input, output: PathBuf::new(), sizes: Err(cause), time: Duration::ZERO });
+                    continue;
+                }
+            };
+            let is_module = entry.depth() == 0
+                || entry.path().extension().is_some_and(|extension| extension.eq_ignore_ascii_case("spv"));
+            if entry.file_type().is_dir() || !is_module {
+                continue;
+            }
+            let relative = entry
+                .path()
+                .strip_prefix(root)
+                .ok()
+                .filter(|_| entry.depth() > 0)
+                .unwrap_or(entry.file_name().as_ref());
+            let size = entry.metadata().map_or(0, |metadata| metadata.len());
+            let job = Job { input: entry.path().to_owned(), output: folder.join(relative), size };
+            if let Some(other) = jobs
+                .get(&job.output)
+                .filter(|other| fs::canonicalize(&other.input).ok() != fs::canonicalize(&job.input).ok())
+            {
+                let (first, second, output) = (other.input.display(), job.input.display(), job.output.display());
+                return Err(Failure::new(format!("'{first}' and '{second}' would both be written to '{output}'")));
+            }
+            jobs.insert(job.output.clone(), job);
+        }
+    }
+    if jobs.is_empty() && unreadable.is_empty() {
+        return Err(Failure::new("--out-dir has nothing to optimize: name files, or folders that hold .spv files"));
+    }
+    Ok((jobs.into_values().collect(), unreadable))
+}
+
+/// Returns the bytes of the input and of the output.
+fn optimize(settings: &Settings, job: &Job, shared: Option<&Shared>, bar: &ProgressBar) -> Result<(usize, usize)> {
+    let file = fs::read(&job.input).map_err(Failure::new)?;
+    let slot = shared
+        .map(|shared| shared.lock().unwrap_or_else(PoisonError::into_inner).entry(file.clone()).or_default().clone());
+    let slot = slot.unwrap_or_default();
+    let outcome = slot.get_or_init(|| {
+        let mut warnings = Vec::new();
+        let words = spvopt::read_module(&file, settings.env).and_then(|words| {
+            settings.optimizer.run_with(&words, |event| {
+                if let Event::Warning { message, .. } = event {
+                    warnings.push(message.to_owned());
+                }
+            })
+        });
+        Outcome { words, warnings }
+    });
+    for warning in outcome.warnings.iter().filter(|_| !settings.progress.is_quiet) {
+        bar.suspend(|| say(&format!("warning: {}: {warning}\n", job.input.display())));
+    }
+    let words = outcome.words.as_ref().map_err(Failure::new)?;
+    if let Some(parent) = job.output.parent().filter(|parent| !parent.is_dir()) {
+        fs::create_dir_all(parent)
+            .map_err(|error| Failure::new(format!("cannot create '{}': {error}", parent.display())))?;
+    }
+    output::write_module(&job.output, words, &file)?;
+    Ok((file.len(), 4 * words.len()))
+}

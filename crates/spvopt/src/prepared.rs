@@ -1,0 +1,56 @@
+//! Specialization at run time.
+
+use crate::run::Run;
+use crate::{Error, Optimizer, flags};
+use spvopt_ir::Module;
+use spvopt_passes::Role;
+use std::fmt::Display;
+
+/// A module that is decoded, validated, inlined and simplified, and waits for its specialization constants.
+///
+/// Any number of threads can ask it for variants at once. Each has the words that `--specialize` followed by the
+/// optimizer's passes gives. To save time, a variant is validated only under [`Optimizer::validate_after_all`].
+///
+/// ```
+/// # let words = spvopt::read_module(include_bytes!("../examples/sum.spvasm"), Default::default())?;
+/// let prepared = spvopt::Optimizer::performance().prepare(&words)?;
+/// let small = prepared.specialize([("TERMS", 2)])?;
+/// let large = prepared.specialize([(0, 16)])?;
+/// assert!(small.len() < large.len());
+/// # Ok::<(), spvopt::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Prepared {
+    optimizer: Optimizer,
+    input: Vec<u32>,
+    module: Module,
+    /// How many of the optimizer's passes have run.
+    done: usize,
+}
+
+impl Prepared {
+    pub(crate) fn new(optimizer: Optimizer, words: &[u32]) -> Result<Self, Error> {
+        let done = optimizer.passes.iter().take_while(|pass| pass.role == Role::Preparation).count();
+        let mut ignore = |_: crate::Event<'_>| {};
+        let mut run = Run::new(&optimizer, words, &mut ignore);
+        let mut module = run.read()?;
+        run.apply(&mut module, &optimizer.passes[..done])?;
+        Ok(Self { optimizer, input: words.to_vec(), module, done })
+    }
+
+    /// The optimized module with some constants fixed. Each is given by its `SpecId` or its name, and its value by
+    /// anything that prints as a number, `true` or `false`. The others stay specializable.
+    pub fn specialize(
+        &self,
+        values: impl IntoIterator<Item = (impl Display, impl Display)>,
+    ) -> Result<Vec<u32>, Error> {
+        let pairs: Vec<String> = values.into_iter().map(|(constant, value)| format!("{constant}={value}")).collect();
+        let mut passes = if pairs.is_empty() {
+            Vec::new()
+        } else {
+            flags::passes_for(&format!("--specialize={}", pairs.join(",")))?
+        };
+        spvopt_passes::append(&mut passes, self.optimizer.passes.clone());
+        Run::new(&self.optimizer, &self.input, &mut |_| {}).finish(self.module.clone(), &passes[self.done..])
+    }
+}

@@ -1,0 +1,251 @@
+//! One run of an optimizer: checking the input, running the passes, and checking what they made.
+
+use crate::validate::{check, load, load_sound};
+use crate::{Error, ErrorKind, Optimizer, Verdict, verify};
+use spvopt_ir::Module;
+use spvopt_passes::{Pass, Role};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+/// Something that happens during [`Optimizer::run_with`].
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Event<'a> {
+    /// The module holds something that this version does not know, or verification reached no verdict.
+    #[non_exhaustive]
+    Warning {
+        /// The warning, on one line.
+        message: &'a str,
+    },
+    /// A pass is about to run. A pipeline is several passes.
+    #[non_exhaustive]
+    BeforePass {
+        /// The pass's name.
+        name: &'a str,
+        /// The module that it starts from.
+        module: Snapshot<'a>,
+    },
+    /// A pass has run.
+    #[non_exhaustive]
+    AfterPass {
+        /// The pass's name.
+        name: &'a str,
+        /// The module that it left.
+        module: Snapshot<'a>,
+    },
+}
+
+/// A module in the middle of a run.
+#[derive(Clone, Copy, Debug)]
+pub struct Snapshot<'a> {
+    module: &'a Module,
+    input: &'a [u32],
+    max_id_bound: u32,
+}
+
+impl Snapshot<'_> {
+    /// Writes it out.
+    pub fn words(&self) -> Result<Vec<u32>, Error> {
+        if !self.module.is_changed() {
+            return Ok(self.input.to_vec());
+        }
+        guard("writing the module", || {
+            self.module
+                .write(self.max_id_bound)
+                .map_err(|error| Error::new(ErrorKind::LimitExceeded, error.to_string()))
+        })
+    }
+}
+
+pub(crate) struct Run<'a> {
+    optimizer: &'a Optimizer,
+    input: &'a [u32],
+    observe: &'a mut dyn FnMut(Event<'_>),
+    validates_each: bool,
+    /// When verifying, the words before and after each pass since the last that changed the module's meaning.
+    history: Vec<(&'static str, Vec<u32>)>,
+}
+
+impl<'a> Run<'a> {
+    pub fn new(optimizer: &'a Optimizer, input: &'a [u32], observe: &'a mut dyn FnMut(Event<'_>)) -> Self {
+        Self { optimizer, input, observe, validates_each: optimizer.validates_after_all, history: Vec::new() }
+    }
+
+    /// Runs every pass, and returns the checked output.
+    pub fn all(mut self) -> Result<Vec<u32>, Error> {
+        let Optimizer { passes, skips_validation, .. } = self.optimizer;
+        let module = self.read()?;
+        let output = self.finish(module, passes)?;
+        if !skips_validation
+            && output != self.input
+            && let Err(error) = self.validate(&output)
+        {
+            // The same run again, checked at every step, finds the pass to blame.
+            let mut ignore = |_: Event<'_>| {};
+            let mut again = Run { validates_each: true, ..Run::new(self.optimizer, self.input, &mut ignore) };
+            again.apply(&mut load(again.input)?, passes)?;
+            return Err(error.blame("the optimizer"));
+        }
+        Ok(output)
+    }
+
+    /// Loads and checks the input.
+    pub fn read(&mut self) -> Result<Module, Error> {
+        let module = if self.optimizer.skips_validation {
+            guard("reading the module", || load_sound(self.input))
+        } else {
+            self.validate(self.input)
+        }?;
+        if let Some(unknown) = module.unknown().first() {
+            let message = format!("line {}: {}, which is kept as it is", unknown.position, unknown.description);
+            (self.observe)(Event::Warning { message: &message });
+        }
+        Ok(module)
+    }
+
+    /// Runs the last passes, and writes the module.
+    pub fn finish(&mut self, mut module: Module, passes: &[Pass]) -> Result<Vec<u32>, Error> {
+        self.apply(&mut module, passes)?;
+        self.snapshot(&module).words()
+    }
+
+    pub fn apply(&mut self, module: &mut Module, passes: &[Pass]) -> Result<(), Error> {
+        self.record("", module)?;
+        for pass in passes {
+            let name = pass.name;
+            let before = self.snapshot(module);
+            (self.observe)(Event::BeforePass { name, module: before });
+            guard(name, || {
+                pass.run(module, &self.optimizer.options)
+                    .map_err(|error| Error::new(ErrorKind::PassFailed, format!("{name}: {error}")))
+            })?;
+            let after = self.snapshot(module);
+            (self.observe)(Event::AfterPass { name, module: after });
+            if self.validates_each {
+                self.validate(&after.words()?).map_err(|error| error.blame(name))?;
+            }
+            if matches!(pass.role, Role::Specialization | Role::ChangesMeaning) {
+                self.verify_history()?;
+            }
+            self.record(name, module)?;
+        }
+        self.verify_history()
+    }
+
+    fn snapshot<'m>(&self, module: &'m Module) -> Snapshot<'m>
+    where
+        'a: 'm,
+    {
+        Snapshot { module, input: self.input, max_id_bound: self.optimizer.validation.0.limits.id_bound }
+    }
+
+    fn validate(&self, words: &[u32]) -> Result<Module, Error> {
+        guard("validation", || {
+            let module = load(words)?;
+            check(
+                &module,
+                words,
+                &spvopt_validate::Options { allows_unknown: true, ..self.optimizer.validation.0.clone() },
+            )?;
+            Ok(module)
+        })
+    }
+
+    fn record(&mut self, pass: &'static str, module: &Module) -> Result<(), Error> {
+        if self.optimizer.verification.is_some() {
+            self.history.push((pass, self.snapshot(module).words()?));
+        }
+        Ok(())
+    }
+
+    /// Compares the two ends of the history, and on a difference looks for the pass that first made one.
+    fn verify_history(&mut self) -> Result<(), Error> {
+        let history = std::mem::take(&mut self.history);
+        let (Some(options), [(_, first), steps @ .., (last_pass, last)]) =
+            (&self.optimizer.verification, history.as_slice())
+        else {
+            return Ok(());
+        };
+        let options =
+            if self.optimizer.options.strict_floats { options.clone().strict_floats(true) } else { options.clone() };
+        match verify(first, last, &options) {
+            Verdict::Same(_) => Ok(()),
+            Verdict::Inconclusive(reason) => {
+                (self.observe)(Event::Warning { message: &format!("verification reached no verdict: {reason}") });
+                Ok(())
+            }
+            Verdict::Different(at_end) => {
+                let mut verdicts = steps.iter().map(|(pass, words)| (pass, verify(first, words, &options)));
+                let earliest =
+                    verdicts.find_map(
+                        |(pass, verdict)| if let Verdict::Different(how) = verdict { Some((pass, how)) } else { None },
+                    );
+                let (pass, difference) = earliest.unwrap_or((last_pass, at_end));
+                Err(Error::new(
+                    ErrorKind::Miscompiled,
+                    format!("{pass} changed what the module computes: {difference}"),
+                ))
+            }
+        }
+    }
+}
+
+/// Turns a panic into an error that names the step, since callers run this inside their own process.
+pub(crate) fn guard<T>(step: &str, run: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
+    catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|panic| {
+        let cause = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        Err(Error::new(ErrorKind::Internal, format!("internal failure in {step}: {}", cause.unwrap_or("no message"))))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use spvopt_format::Op;
+    use spvopt_ir::{Editor, Query};
+    use spvopt_passes::table::Entry;
+
+    /// The error of `-O` with a faulty pass in the middle.
+    fn error_with(fault: Entry) -> Error {
+        let words = crate::read_module(include_bytes!("../examples/blur.spvasm"), Default::default()).unwrap();
+        let mut optimizer = Optimizer::performance().verify(crate::VerifyOptions::new());
+        optimizer.passes.splice(1..1, fault.instantiate(None).unwrap());
+        optimizer.run(&words).unwrap_err()
+    }
+
+    fn swap_opcodes(editor: &mut Editor<'_>, old: Op, new: Op) {
+        for value in editor.values_since(0) {
+            if editor.op(value) == old {
+                let args = editor.inst(value).args().to_vec();
+                editor.rewrite(value, new, &args, &[]);
+            }
+        }
+    }
+
+    #[test]
+    fn a_difference_names_the_pass_that_made_it() {
+        let error = error_with(Entry::plain(
+            "faulty",
+            |module, _| module.edit_each(|editor| swap_opcodes(editor, Op::FAdd, Op::FSub)),
+            "",
+        ));
+        assert_eq!(error.kind(), ErrorKind::Miscompiled);
+        assert!(error.message().starts_with("faulty changed what the module computes"), "{error}");
+    }
+
+    #[test]
+    fn invalid_output_names_the_pass_that_made_it() {
+        let fault =
+            Entry::plain("faulty", |module, _| module.edit_each(|editor| swap_opcodes(editor, Op::FMul, Op::IMul)), "");
+        let words = crate::read_module(include_bytes!("../examples/blur.spvasm"), Default::default()).unwrap();
+        let optimizer = Optimizer { passes: fault.instantiate(None).unwrap(), ..Optimizer::new() };
+        let error = optimizer.pass("--merge-blocks").unwrap().run(&words).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Internal);
+        assert!(error.message().starts_with("faulty produced an invalid module"), "{error}");
+    }
+
+    #[test]
+    fn a_panic_becomes_an_error_that_names_the_pass() {
+        let error = error_with(Entry::plain("faulty", |_, _| panic!("out of ideas"), ""));
+        assert_eq!((error.kind(), error.message()), (ErrorKind::Internal, "internal failure in faulty: out of ideas"));
+    }
+}
