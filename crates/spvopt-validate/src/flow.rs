@@ -6,7 +6,7 @@
 
 use crate::context::Context;
 use crate::report::{Label, Result};
-use spvopt_format::{LoopControl, Op, SelectionControl};
+use spvopt_format::{LoopControl, Op};
 use spvopt_ir::analysis::Dominators;
 use spvopt_ir::{Block, BlockMap, Function, Header};
 
@@ -62,13 +62,11 @@ pub fn check<'a>(cx: &'a Context<'a>, function: &'a Function) -> Result {
 }
 
 fn check_declaration(at: Label<'_>, header: Header) -> Result {
-    require!(at, header.merge != at.block, "{at} cannot be its own merge block");
     let is_distinct = header.continue_target != Some(header.merge);
     require!(at, is_distinct, "the loop at {at} needs different blocks for its merge block and continue target");
     let control = header.loop_control();
     let unrolls = control.intersects(LoopControl::Unroll | LoopControl::PeelCount | LoopControl::PartialCount);
-    let is_contradictory = unrolls && control.contains(LoopControl::DontUnroll)
-        || header.selection_control().contains(SelectionControl::Flatten | SelectionControl::DontFlatten);
+    let is_contradictory = unrolls && control.contains(LoopControl::DontUnroll);
     require!(at, !is_contradictory, "the controls of the construct at {at} contradict each other");
     Ok(())
 }

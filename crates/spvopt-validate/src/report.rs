@@ -24,6 +24,7 @@ macro_rules! fail {
         fail!($place, "{} [{}]", format_args!($($message)+), $crate::report::Vuid($vuid))
     };
     ($place:expr, $($message:tt)+) => {{
+        #[allow(unused_imports, reason = "a generic place brings the trait along")]
         use $crate::report::Place as _;
         return Err($place.violation(format_args!($($message)+)));
     }};

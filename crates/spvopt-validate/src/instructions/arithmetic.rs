@@ -10,6 +10,10 @@ use spvopt_ir::Type;
 #[inline]
 pub fn check(site: &Site<'_>) -> Result {
     let (cx, op, result) = (site.cx, site.op, site.ty);
+    let is_allowed = !result.is_storage_only
+        || matches!(op, Op::UConvert | Op::SConvert | Op::FConvert)
+        || op.class() != spvopt_format::Class::Conversion;
+    require!(site, is_allowed, "{op} to {result} needs the capability Int8, Int16 or Float16");
     match (op, site.operands) {
         (Op::VectorTimesMatrix | Op::MatrixTimesVector | Op::MatrixTimesMatrix | Op::OuterProduct, &[left, right]) => {
             check_product(site, left, right)?;
@@ -65,9 +69,9 @@ fn check_select(site: &Site<'_>, condition: Def<'_>) -> Result {
     let (cx, result) = (site.cx, site.ty);
     if result.is_pointer() {
         let is_allowed = cx.addressing != AddressingModel::Logical
-            || cx.has(Capability::VariablePointersStorageBuffer)
+            || super::memory::is_variable_storage(site, result.storage())
             || cx.relaxes_pointers();
-        require!(site, is_allowed, "OpSelect of pointers needs the capability VariablePointersStorageBuffer");
+        require!(site, is_allowed, "OpSelect of {result} needs variable pointers into its storage class");
     } else if result.is(IMAGE.or(SAMPLER).or(SAMPLED_IMAGE)) {
         let is_allowed = cx.has(Capability::BindlessTextureNV) || cx.options.before_hlsl_legalization;
         require!(site, is_allowed, "OpSelect of images or samplers needs the capability BindlessTextureNV");

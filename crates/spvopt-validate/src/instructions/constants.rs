@@ -19,6 +19,10 @@ pub fn check(site: &Site<'_>) -> Result {
             check_operands_are_constant(site)?;
             site.operands.iter().try_for_each(|&part| composites::check_replicated(site, part))?;
         }
+        Op::ConstantNull if ty.is_pointer() && site.cx.addressing == spvopt_format::AddressingModel::Logical => {
+            let is_allowed = super::memory::is_variable_storage(site, ty.storage()) || site.cx.relaxes_pointers();
+            require!(site, is_allowed, "a null {ty} needs variable pointers into its storage class");
+        }
         Op::ConstantNull => {
             let has_null = ty.is(VALUE) && ty.op != Op::TypeFunction;
             require!(site, has_null && !ty.holds(Contents::HANDLE | Contents::RUNTIME_ARRAY), "{ty} has no null value");
@@ -44,6 +48,19 @@ fn check_literal(site: &Site<'_>) -> Result {
 
 fn check_operands_are_constant(site: &Site<'_>) -> Result {
     for operand in site.operands {
+        let is_special = matches!(
+            operand.op(),
+            Op::SpecConstant
+                | Op::SpecConstantTrue
+                | Op::SpecConstantFalse
+                | Op::SpecConstantComposite
+                | Op::SpecConstantOp
+        );
+        require!(
+            site,
+            !is_special || site.op != Op::ConstantComposite,
+            "OpConstantComposite cannot hold the specialization constant {operand}"
+        );
         // A kernel's constants may hold the addresses of its global variables.
         let is_constant = operand.is_constant()
             || matches!(operand.op(), Op::Undef | Op::PoisonKHR)

@@ -39,6 +39,11 @@ fn check_glsl(site: &Site<'_>, op: G) -> Result {
             require!(site, fits, "the result of {op} must be a struct of a {} and its other part", value.ty);
         }
         (G::InterpolateAtCentroid | G::InterpolateAtSample | G::InterpolateAtOffset, [input, ..]) => {
+            require!(
+                site,
+                cx.has(spvopt_format::Capability::InterpolationFunction),
+                "{op} needs the capability InterpolationFunction"
+            );
             let is_input = input.ty.storage() == spvopt_format::StorageClass::Input;
             require!(
                 site,

@@ -73,6 +73,10 @@ fn check_phi(site: &Site<'_>, function: &Function, inputs: &[Def<'_>]) -> Result
     site.expect_result(VALUE)?;
     inputs.iter().try_for_each(|&input| site.expect_type("input", input, site.ty))?;
     require!(site, allows_variable_pointer(site, site.def), "OpPhi of pointers needs variable pointers");
+    if site.ty.is_pointer() && cx.addressing == AddressingModel::Logical && cx.depth == Depth::Everything {
+        let is_allowed = cx.relaxes_pointers() || super::memory::is_variable_storage(site, site.ty.storage());
+        require!(site, is_allowed, "OpPhi cannot choose between pointers into {}", site.ty.storage());
+    }
     if site.ty.is(IMAGE.or(SAMPLER).or(SAMPLED_IMAGE)) && cx.is_shader && cx.depth == Depth::Everything {
         let is_allowed = cx.options.before_hlsl_legalization || cx.has(Capability::BindlessTextureNV);
         require!(site, is_allowed, "OpPhi cannot choose between images or samplers");

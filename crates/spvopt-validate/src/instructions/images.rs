@@ -96,13 +96,15 @@ fn check_access(site: &Site<'_>, image: &Image<'_>, how: (Access, bool, bool), o
     let (cx, op, (access, compares, projects)) = (site.cx, site.op, how);
     let Some((&coordinate, mut rest)) = operands.split_first() else { return Ok(()) };
     let is_sampled = matches!(access, ImplicitLod | ExplicitLod | Gather);
-    let kind = if !is_sampled {
-        INTS
-    } else if cx.has(Capability::Kernel) {
-        NUMBERS
-    } else {
-        FLOATS
+    let kind = match access {
+        Fetch => INTS,
+        Read | Write | ExplicitLod => NUMBERS,
+        ImplicitLod | Gather => FLOATS,
     };
+    if image.sampled == 2 && matches!(image.dim, Dim::Dim1D | Dim::Buffer) {
+        let needed = if image.dim == Dim::Buffer { Capability::ImageBuffer } else { Capability::Image1D };
+        require!(site, cx.has(needed), "{op} of this storage image needs the capability {needed}");
+    }
     site.expect("coordinate", coordinate, kind)?;
     let has_layer = image.is_arrayed && (is_sampled || image.dim != Dim::Cube);
     let lanes = image.axes + u32::from(has_layer) + u32::from(projects);

@@ -59,7 +59,7 @@ pub fn check(site: &Site<'_>) -> Result {
 }
 
 /// Whether the module's capabilities allow variable pointers into a storage class.
-fn is_variable_storage(site: &Site<'_>, storage: StorageClass) -> bool {
+pub fn is_variable_storage(site: &Site<'_>, storage: StorageClass) -> bool {
     match storage {
         StorageClass::StorageBuffer => site.cx.has(Capability::VariablePointersStorageBuffer),
         StorageClass::Workgroup => site.cx.has(Capability::VariablePointers),
@@ -227,7 +227,8 @@ pub fn check_access_chain(site: &Site<'_>) -> Result {
     require!(site, base.ty.storage() == site.ty.storage(), "{op} into {base:#} cannot give a {}", site.ty);
     let mut indices = indices;
     if matches!(op, Op::PtrAccessChain | Op::InBoundsPtrAccessChain) {
-        indices.split_off_first().map_or(Ok(()), |&element| check_element(site, base, element))?;
+        indices.split_off_first();
+        check_stepping(site, base)?;
     }
     let ty = follow(site, ty, indices)?;
     require!(site, ty == result, "{op} reaches a {ty}, but its result points to a {result}");
@@ -254,11 +255,15 @@ fn follow<'a>(site: &Site<'a>, mut ty: Ty<'a>, indices: &[Def<'_>]) -> Result<Ty
     Ok(ty)
 }
 
-fn check_element(site: &Site<'_>, base: Def<'_>, element: Def<'_>) -> Result {
+fn check_stepping(site: &Site<'_>, base: Def<'_>) -> Result {
     let (cx, op, storage) = (site.cx, site.op, base.ty.storage());
-    site.expect("element", element, INT)?;
+
     if cx.addressing == AddressingModel::Logical {
-        require!(site, cx.has(Capability::VariablePointersStorageBuffer), "{op} needs variable pointers");
+        require!(
+            site,
+            is_variable_storage(site, storage) || cx.relaxes_pointers(),
+            "{op} needs variable pointers into {storage}"
+        );
     }
     use StorageClass as S;
     if cx.is_shader && matches!(storage, S::Uniform | S::StorageBuffer | S::PhysicalStorageBuffer | S::PushConstant) {

@@ -38,14 +38,18 @@ fn check_atomic(site: &Site<'_>, pointer: Def<'_>) -> Result {
         !ty.is(INT.width(64)) || cx.has(Capability::Int64Atomics),
         "{op} of {ty} needs the capability Int64Atomics"
     );
-    let is_private = matches!(storage, S::Input | S::Output | S::Private | S::PushConstant | S::UniformConstant);
-    require!(site, !is_private && !(storage == S::Function && cx.is_shader), "{op} cannot work on memory in {storage}");
+    let is_private = matches!(storage, S::Input | S::Output | S::Private | S::PushConstant | S::UniformConstant)
+        || storage == S::Function && cx.is_shader;
+    require!(site, !is_private, "{op} cannot work on memory in {storage}");
     Ok(())
 }
 
 /// The value of a scope or of memory semantics, if it is known.
 fn setting(site: &Site<'_>, role: &str, operand: Def<'_>) -> Result<Option<u32>> {
     site.expect(role, operand, if site.cx.is_shader { I32.constant() } else { I32 })?;
+    let cx = site.cx;
+    let may_vary = !cx.is_shader || cx.has_any(&[Capability::CooperativeMatrixKHR, Capability::CooperativeMatrixNV]);
+    require!(site, may_vary || operand.integer().is_some(), "the {role} {operand} cannot be a specialization constant");
     Ok(operand.integer().map(|bits| bits as u32))
 }
 
@@ -85,6 +89,7 @@ fn check_semantics(site: &Site<'_>, operand: Def<'_>) -> Result {
     let is_idle = op == Op::MemoryBarrier && order == M::Relaxed;
     if cx.is_vulkan {
         require!(site, !is_backwards && !is_idle, "{op} cannot have the order {order} in Vulkan");
+        require!(site, order != M::SequentiallyConsistent, ["MemorySemantics-10866"] "Vulkan has no order {order}");
         let names_memory =
             semantics.intersects(M::UniformMemory | M::WorkgroupMemory | M::ImageMemory | M::OutputMemory);
         match order {

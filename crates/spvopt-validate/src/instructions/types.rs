@@ -168,6 +168,8 @@ fn check_struct(site: &Site<'_>, members: &[Def<'_>]) -> Result {
     for (index, member) in members.iter().enumerate() {
         let ty = member.as_type();
         require!(site, ty.is(VALUE), "a struct cannot hold void");
+        let is_nested = is_block && ty.has_mark(Marks::BLOCK | Marks::BUFFER_BLOCK);
+        require!(site, !is_nested, "the block {member} cannot be in the block {def}");
         require!(site, !ty.has_member_mark(Marks::BUILT_IN), "the struct of built-ins {member} cannot be in another");
         if cx.is_vulkan && ty.op == Op::TypeRuntimeArray {
             let is_allowed = index + 1 == members.len() && is_block;
@@ -202,6 +204,9 @@ fn check_image(site: &Site<'_>) -> Result {
         let is_half = texel.is(FLOAT.width(16)) && cx.has(Capability::Float16ImageAMD);
         let is_allowed = texel.is(F32) || texel.is(I32.or_width(64)) || is_half;
         require!(site, is_allowed, ["OpTypeImage-04656"] "an image's sampled type cannot be {texel}");
+        let is_float_format = (ImageFormat::Rgba32f..=ImageFormat::R8Snorm).contains(&ImageFormat(format));
+        let suits = ImageFormat(format) == ImageFormat::Unknown || is_float_format == texel.is(FLOAT);
+        require!(site, suits, ["Image-04965"] "an image of {texel} cannot have the format {}", ImageFormat(format));
         require!(site, sampled != 0, ["OpTypeImage-04657"] "an image's Sampled must be 1 or 2");
         require!(site, dim != Dim::SubpassData || arrayed == 0, ["OpTypeImage-06214"] "subpass data cannot be arrayed");
         require!(site, dim != Dim::Rect, ["OpTypeImage-09638"] "Vulkan has no Rect images");

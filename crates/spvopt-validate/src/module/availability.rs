@@ -44,7 +44,7 @@ impl<'a> Availability<'a> {
     }
 
     /// Checks an opcode, and the enumerants among its literal words.
-    pub fn check_instruction(&mut self, place: &dyn Place, op: Op, literals: &[u32]) -> Result {
+    pub fn check_instruction(&mut self, place: &impl Place, op: Op, literals: &[u32]) -> Result {
         let Some(info) = op.info() else { return Ok(()) };
         if !matches!(self.opcodes.get(usize::from(op.0)), Some(Some(_))) {
             self.check_opcode(place, op, info.availability)?;
@@ -82,7 +82,7 @@ impl<'a> Availability<'a> {
         Ok(())
     }
 
-    fn check_opcode(&self, place: &dyn Place, op: Op, needs: grammar::Availability) -> Result {
+    fn check_opcode(&self, place: &impl Place, op: Op, needs: grammar::Availability) -> Result {
         let is_amd_group = (Op::GroupIAddNonUniformAMD..=Op::GroupSMaxNonUniformAMD).contains(&op);
         if !(is_amd_group && self.extensions.contains("SPV_AMD_shader_ballot")) {
             self.check_capabilities(place, &op, needs)?;
@@ -91,7 +91,7 @@ impl<'a> Availability<'a> {
         if needs.capabilities().is_empty() { self.check_version(place, &op, needs) } else { Ok(()) }
     }
 
-    fn check_enumerant(&self, place: &dyn Place, kind: OperandKind, value: u32) -> Result {
+    fn check_enumerant(&self, place: &impl Place, kind: OperandKind, value: u32) -> Result {
         let Some(info) = kind.enumerant(value) else { fail!(place, "unknown {} {value}", kind.name()) };
         let name = Enumerant(kind, info.name());
         let is_free = match kind {
@@ -112,14 +112,14 @@ impl<'a> Availability<'a> {
         self.check_version(place, &name, info.availability)
     }
 
-    fn check_capabilities(&self, place: &dyn Place, name: &dyn Display, needs: grammar::Availability) -> Result {
+    fn check_capabilities(&self, place: &impl Place, name: &dyn Display, needs: grammar::Availability) -> Result {
         let capabilities = needs.capabilities();
         let is_enabled = capabilities.is_empty() || self.cx.has_any(capabilities);
         require!(place, is_enabled, "{name} needs the capability {}", one_of(capabilities));
         Ok(())
     }
 
-    fn check_version(&self, place: &dyn Place, name: &dyn Display, needs: grammar::Availability) -> Result {
+    fn check_version(&self, place: &impl Place, name: &dyn Display, needs: grammar::Availability) -> Result {
         let version = self.cx.globals.version();
         if let Some(last) = needs.last_version() {
             require!(place, version <= last, "{name} is not in SPIR-V after {last}");

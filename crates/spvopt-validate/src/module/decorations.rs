@@ -48,11 +48,9 @@ pub fn check(target: Def<'_>, availability: &mut Availability<'_>) -> Result {
     Ok(())
 }
 
-#[rustfmt::skip]
+/// Whether a target may have it only once. Those of extensions often form lists.
 fn is_single(decoration: D) -> bool {
-    matches!(decoration, D::ArrayStride | D::Offset | D::MatrixStride | D::RowMajor | D::ColMajor | D::Block
-        | D::BufferBlock | D::Location | D::Component | D::Index | D::Binding | D::DescriptorSet | D::BuiltIn | D::SpecId
-        | D::Constant | D::RelaxedPrecision)
+    decoration <= D::MaxByteOffsetId && decoration != D::FuncParamAttr
 }
 
 #[rustfmt::skip]
@@ -82,7 +80,7 @@ fn check_whole(at: usize, target: Def<'_>, decoration: D, operands: &[u32]) -> R
         D::NoPerspective | D::Flat | D::Patch | D::Centroid | D::Sample | D::Restrict | D::Aliased | D::Volatile
         | D::Coherent | D::NonWritable | D::NonReadable | D::XfbBuffer | D::XfbStride | D::Component | D::Stream
         | D::RestrictPointer | D::AliasedPointer => (is_object, "a variable or a pointer parameter"),
-        D::RelaxedPrecision => (!declared.exists() || declared.is(STRUCT), "a value"),
+        D::RelaxedPrecision => (!declared.exists(), "a value"),
         D::Uniform | D::UniformId => (target.ty.is(VALUE), "a value"),
         D::NoSignedWrap | D::NoUnsignedWrap => (op.is_extended()
             || matches!(op, Op::IAdd | Op::ISub | Op::IMul | Op::ShiftLeftLogical | Op::SNegate), "integer arithmetic"),

@@ -1,4 +1,4 @@
-//! Buffers: their blocks, and the offsets and strides of their members.
+//! Vulkan's rules for resources: their bindings, their blocks, and the offsets and strides of their members.
 
 use crate::DescriptorLayout;
 use crate::context::{Context, Def};
@@ -6,8 +6,8 @@ use crate::pattern::*;
 use crate::report::Result;
 use crate::shape::Ty;
 use rustc_hash::{FxHashMap, FxHashSet};
-use spvopt_format::{Api, Capability, Decoration, Op, StorageClass};
-use spvopt_ir::{Marks, Section, Value};
+use spvopt_format::{AddressingModel, Api, Capability, Decoration, Op, StorageClass};
+use spvopt_ir::{Body, Marks, Section, Value};
 
 /// The alignments that Vulkan defines.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -90,7 +90,7 @@ struct Layouts {
 
 pub fn check<'a>(cx: &'a Context<'a>) -> Result {
     if cx.has(Capability::DescriptorHeapEXT) {
-        return check_heap(cx);
+        check_heap(cx)?;
     }
     if !cx.is_vulkan {
         return Ok(());
@@ -110,11 +110,8 @@ pub fn check<'a>(cx: &'a Context<'a>) -> Result {
             _ => {}
         }
     }
-    for def in cx.globals.section(Section::Declarations).filter(|inst| inst.op() == Op::TypePointer) {
-        let ty = cx.ty(def.value());
-        if ty.storage() == StorageClass::PhysicalStorageBuffer && ty.part().has_mark(Marks::BLOCK) {
-            layouts.check_block(ty.part(), if cx.options.scalar_block_layout { Rules::Scalar } else { Rules::Base })?;
-        }
+    if cx.addressing == AddressingModel::PhysicalStorageBuffer64 || cx.has(Capability::UntypedPointersKHR) {
+        cx.module.bodies().try_for_each(|body| layouts.check_accesses(cx, body))?;
     }
     if cx.is_at_least(5) && !layouts.explicit.is_empty() {
         for body in cx.module.bodies() {
@@ -199,12 +196,21 @@ impl Layouts {
         let (cx, storage, ty) = (variable.ty.cx, variable.ty.storage(), variable.ty.part());
         let (options, block) = (cx.options, ty.without_array());
         let (is_block, is_buffer_block) = (block.has_mark(Marks::BLOCK), block.has_mark(Marks::BUFFER_BLOCK));
+        if matches!(storage, StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::UniformConstant) {
+            let is_bound = variable.has(Decoration::DescriptorSet) && variable.has(Decoration::Binding);
+            let is_exempt = variable.has(Decoration::BuiltIn) || options.before_hlsl_legalization;
+            require!(variable, is_bound || is_exempt, ["UniformConstant-06677"] "{variable} needs a DescriptorSet and a Binding");
+        }
         let (is_declared, vuid) = match storage {
             StorageClass::Uniform => (is_block || is_buffer_block, "Uniform-06676"),
             StorageClass::StorageBuffer | StorageClass::PushConstant => (is_block, "PushConstant-06675"),
             StorageClass::Workgroup if is_block && cx.has(Capability::WorkgroupMemoryExplicitLayoutKHR) => (true, ""),
             StorageClass::Private | StorageClass::Function if !cx.is_at_least(5) => return Ok(()),
-            StorageClass::Private | StorageClass::Function | StorageClass::Workgroup => {
+            StorageClass::UniformConstant if cx.has(Capability::DescriptorHeapEXT) => return Ok(()),
+            StorageClass::Private
+            | StorageClass::Function
+            | StorageClass::Workgroup
+            | StorageClass::UniformConstant => {
                 let is_plain = !self.explicit.contains(&ty.value) || options.before_hlsl_legalization;
                 require!(variable, is_plain, ["None-10684"] "the type of {variable} in {storage} cannot have offsets or strides");
                 return Ok(());
@@ -227,11 +233,46 @@ impl Layouts {
         if is_block || is_buffer_block { self.check_block(block, rules) } else { Ok(()) }
     }
 
+    /// Checks the blocks that no variable declares: those behind buffer addresses and untyped pointers.
+    fn check_accesses<'a>(&mut self, cx: &'a Context<'a>, body: Body<'a>) -> Result {
+        for inst in body.function.all_insts() {
+            let (block, storage) = match (inst.op(), inst.args()) {
+                (Op::AccessChain | Op::InBoundsAccessChain, &[base, ..]) => {
+                    let pointer = cx.def(body.loaded(base)).ty;
+                    if pointer.storage() != StorageClass::PhysicalStorageBuffer {
+                        continue;
+                    }
+                    (pointer.part(), pointer.storage())
+                }
+                (Op::UntypedAccessChainKHR, &[ty, ..]) => {
+                    (cx.def(body.loaded(ty)).as_type(), cx.ty(inst.ty()).storage())
+                }
+                _ => continue,
+            };
+            if block.has_mark(Marks::BLOCK)
+                && matches!(storage, StorageClass::PhysicalStorageBuffer | StorageClass::StorageBuffer)
+            {
+                self.check_block(block, if cx.options.scalar_block_layout { Rules::Scalar } else { Rules::Base })?;
+            }
+        }
+        Ok(())
+    }
+
     fn check_block(&mut self, block: Ty<'_>, rules: Rules) -> Result {
         let mut pending = vec![block];
         while let Some(ty) = pending.pop() {
             let Some(def) = ty.declaration().filter(|_| self.checked.insert((ty.value, rules))) else { continue };
+            let is_specialized = |def: Def<'_>| {
+                def.decorations().any(|found| {
+                    matches!(found.decoration(), Some(Decoration::OffsetIdEXT | Decoration::ArrayStrideIdEXT))
+                })
+            };
             let mut members = members_of(ty);
+            let mut arrays =
+                members.iter().flat_map(|member| arrays_of(member.ty)).filter_map(|array| array.0.declaration());
+            if is_specialized(def) || arrays.any(is_specialized) {
+                continue;
+            }
             for &Member { index, ty, offset, matrix_stride, is_row_major } in &members {
                 require!(def, offset.is_some(), "member {index} of {def} is in a buffer, and so needs an Offset");
                 let has_strides = arrays_of(ty).all(|(_, stride)| stride.is_some_and(|stride| stride != 0));

@@ -1,4 +1,4 @@
-//! Vulkan's rules for the variables of one entry point: their locations, bindings and storage classes.
+//! Vulkan's rules for the variables of one entry point: their locations and storage classes.
 
 use super::built_ins;
 use crate::context::Def;
@@ -19,11 +19,6 @@ pub fn check_used(used: &[Def<'_>], stage: Stages) -> Result {
         let storage = variable.ty.storage();
         built_ins::check_use(variable, stage)?;
         let allowed = match storage {
-            S::Uniform | S::StorageBuffer | S::UniformConstant => {
-                let is_bound = variable.has(D::DescriptorSet) && variable.has(D::Binding) || variable.has(D::BuiltIn);
-                require!(variable, is_bound, ["UniformConstant-06677"] "{variable} needs a DescriptorSet and a Binding");
-                EVERYWHERE
-            }
             S::PushConstant => {
                 let is_only = !std::mem::replace(&mut has_push_constant, true)
                     || variable.ty.cx.has(spvopt_format::Capability::PushConstantBanksNV);
@@ -79,7 +74,7 @@ fn check_locations(variable: Def<'_>, stage: Stages, taken: &mut FxHashSet<Slot>
     let is_arrayed = stage.meets(arrayed) && !is_patch || variable.has(D::PerVertexKHR);
     let ty = if is_arrayed { variable.ty.part().without_array() } else { variable.ty.part() };
     if ty.without_arrays().has_member_mark(Marks::BUILT_IN) {
-        let is_block = ty.without_arrays().has_mark(Marks::BLOCK);
+        let is_block = ty.has_mark(Marks::BLOCK) || variable.ty.part().is_array();
         require!(variable, is_block, ["Location-04919"] "the struct of built-ins in {variable} must be a Block");
         return Ok(());
     }
@@ -122,7 +117,8 @@ fn check_locations(variable: Def<'_>, stage: Stages, taken: &mut FxHashSet<Slot>
         require!(variable, is_alone, ["Location-04918"] "{variable} and its members cannot both have a Location");
         return occupy(ty, location, variable.word(D::Component).unwrap_or(0));
     }
-    require!(variable, ty.has_mark(Marks::BLOCK), ["Location-04916"] "{variable} needs a Location");
+    let vuid = if ty.is(STRUCT) { "Location-04917" } else { "Location-04916" };
+    require!(variable, ty.has_mark(Marks::BLOCK), [vuid] "{variable} needs a Location");
     for (index, (&member, (location, component))) in ty.members().iter().zip(members).enumerate() {
         let Some(location) = location else {
             fail!(variable, ["Location-04919"] "member {index} of {variable} needs a Location")

@@ -56,6 +56,8 @@ impl Modes {
             let known = stages.entry(entry.function).or_default();
             *known = known.or(Stages::of(entry.model));
         }
+        let is_size = |inst| built_ins::on(cx.def(inst)).any(|found| found.0 == BuiltIn::WorkgroupSize);
+        let has_size_constant = cx.globals.section(Section::Declarations).any(is_size);
         let mut declared = FxHashSet::default();
         for at in cx.globals.section(Section::ExecutionModes).map(|inst| cx.def(inst)) {
             let (&[function, ref ids @ ..], &[mode, ..]) = (at.inst.args(), at.literals()) else { continue };
@@ -71,14 +73,15 @@ impl Modes {
                 let is_old = matches!(cx.options.env.api, Api::Vulkan(1, 0..=2));
                 require!(at, !is_old || cx.options.allow_local_size_id, "LocalSizeId needs Vulkan 1.3");
             }
-            require!(at, mode != M::LocalSize || !at.literals().contains(&0), "a workgroup cannot be empty");
+            let is_empty = mode == M::LocalSize && at.literals().contains(&0) && !has_size_constant;
+            require!(at, !is_empty, "a workgroup cannot be empty");
             if cx.is_vulkan {
                 require!(at, mode != M::OriginLowerLeft, ["OriginLowerLeft-04653"] "Vulkan has no {mode}");
                 require!(at, mode != M::PixelCenterInteger, ["PixelCenterInteger-04654"] "Vulkan has no {mode}");
             }
         }
-        let is_size = |inst| built_ins::on(cx.def(inst)).any(|found| found.0 == BuiltIn::WorkgroupSize);
-        Ok(Self { declared, has_size_constant: cx.globals.section(Section::Declarations).any(is_size) })
+
+        Ok(Self { declared, has_size_constant })
     }
 
     pub fn check_entry(&self, at: Def<'_>, entry: EntryPoint<'_>, used: &[Def<'_>]) -> Result {
