@@ -110,6 +110,7 @@ impl<'a> Def<'a> {
     }
 
     /// The type that it declares.
+    #[inline]
     pub fn as_type(self) -> Ty<'a> {
         self.ty.cx.ty(Some(self.value()).filter(|value| value.is_global()))
     }

@@ -132,6 +132,22 @@ impl Calls {
         self.indices[function].map(|index| index as usize)
     }
 
+    /// A function that entry points reach through a cycle of calls: one that is left when those without callers are
+    /// taken away, over and over.
+    pub fn find_recursion(&self) -> Option<usize> {
+        let reached = || (0..self.stages.len()).filter(|&function| self.stages[function] != NOWHERE);
+        let mut callers = vec![0u32; self.stages.len()];
+        reached().flat_map(|caller| self.callees.get(caller)).for_each(|&callee| callers[callee as usize] += 1);
+        let mut pending: Vec<usize> = reached().filter(|&function| callers[function] == 0).collect();
+        while let Some(function) = pending.pop() {
+            for callee in self.callees.get(function).iter().map(|&callee| callee as usize) {
+                callers[callee] -= 1;
+                pending.extend((callers[callee] == 0).then_some(callee));
+            }
+        }
+        callers.iter().position(|&count| count != 0)
+    }
+
     /// A function is visited again only when it gains a stage, so the work is linear in the calls.
     fn spread_stages(&mut self, cx: &Context<'_>) {
         let mut provided = vec![NOWHERE; self.stages.len()];

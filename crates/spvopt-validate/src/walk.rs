@@ -103,10 +103,10 @@ impl<'a> Walk<'a> {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn check_site(site: &Site<'_>, availability: &mut module::Availability<'_>, is_unusual: bool) -> Result {
     let cx = site.cx;
-    if cx.depth != Depth::Everything {
+    if cx.depth != Depth::Everything && !cx.module.unknown().is_empty() {
         let is_unknown = |def: &Def<'_>| def.op() == Op::Nop || def.ty.is_unknown || def.as_type().is_unknown;
         if is_unknown(site) || site.operands.iter().any(is_unknown) {
             return Ok(());

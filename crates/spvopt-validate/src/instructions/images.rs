@@ -101,6 +101,9 @@ fn check_access(site: &Site<'_>, image: &Image<'_>, how: (Access, bool, bool), o
         Read | Write | ExplicitLod => NUMBERS,
         ImplicitLod | Gather => FLOATS,
     };
+    let is_enabled =
+        image.sampled != 2 || image.dim != Dim::Cube || !image.is_arrayed || cx.has(Capability::ImageCubeArray);
+    require!(site, is_enabled, "{op} of a storage cube array needs the capability ImageCubeArray");
     if image.sampled == 2 && matches!(image.dim, Dim::Dim1D | Dim::Buffer) {
         let needed = if image.dim == Dim::Buffer { Capability::ImageBuffer } else { Capability::Image1D };
         require!(site, cx.has(needed), "{op} of this storage image needs the capability {needed}");

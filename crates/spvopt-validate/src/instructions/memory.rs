@@ -68,7 +68,7 @@ pub fn is_variable_storage(site: &Site<'_>, storage: StorageClass) -> bool {
 }
 
 /// Checks that an operand can be loaded from or stored to.
-#[inline]
+#[inline(always)]
 fn check_pointer(site: &Site<'_>, pointer: Def<'_>) -> Result {
     site.expect("pointer", pointer, POINTER)?;
     let cx = site.cx;

@@ -18,12 +18,9 @@ pub fn check<'a>(cx: &'a Context<'a>, usage: &Usage) -> Result {
         is_library || cx.globals.entry_points().next().is_some(),
         "a module without Linkage needs an entry point"
     );
-    if cx.is_vulkan && cx.module.functions().len() > 1 {
-        let graph = spvopt_ir::analysis::CallGraph::new(cx.module);
-        if let Some(&index) = graph.bottom_up().iter().find(|&&index| graph.is_recursive(index)) {
-            let function = cx.global(cx.module.functions()[index].value());
-            fail!(function, ["None-04634"] "{function} calls itself, directly or through others");
-        }
+    if let Some(index) = cx.is_vulkan.then(|| usage.calls.find_recursion()).flatten() {
+        let function = cx.global(cx.module.functions()[index].value());
+        fail!(function, ["None-04634"] "{function} is reached by recursive calls");
     }
     let functions = cx.module.functions().len();
     let mut is_called = vec![false; functions];
