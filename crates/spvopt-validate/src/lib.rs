@@ -23,11 +23,13 @@ pub use options::{DescriptorLayout, Limits, Options};
 pub use report::Violation;
 
 use context::{Context, Depth};
-use spvopt_ir::Module;
+use spvopt_ir::{Module, Unknown};
 
 /// Checks a module that is as it was loaded, and returns the first rule that it breaks.
 pub fn validate(module: &Module, options: &Options) -> Result<(), Violation> {
-    match module.unknown().first() {
+    // Source languages are added all the time, and mean nothing to a consumer.
+    let is_significant = |unknown: &&Unknown| !unknown.description.starts_with("unknown SourceLanguage");
+    match module.unknown().iter().find(is_significant) {
         None => check(module, options, Depth::Everything),
         Some(_) if options.allows_unknown => check(module, options, Depth::Signatures),
         Some(unknown) => Err(Violation { position: Some(unknown.position), message: unknown.description.clone() }),

@@ -128,10 +128,10 @@ fn check_for_vulkan(site: &Site<'_>, storage: StorageClass, ty: Ty<'_>) -> Resul
         }
         _ if ty.op == Op::TypeRuntimeArray => false,
         _ if ty.members().last().is_none_or(|&last| cx.ty(last).op != Op::TypeRuntimeArray) => true,
-        StorageClass::Uniform => ty.has_mark(Marks::BUFFER_BLOCK) || cx.has(Capability::DescriptorHeapEXT),
-        _ => storage == StorageClass::StorageBuffer,
+
+        _ => matches!(storage, StorageClass::StorageBuffer | StorageClass::Uniform),
     };
     require!(site, is_allowed, ["OpTypeRuntimeArray-04680"]
-        "{def} holds a runtime array, so it must be a storage buffer, or resources under RuntimeDescriptorArray");
+        "{def} holds a runtime array, so it must be a buffer, or resources under RuntimeDescriptorArray");
     Ok(())
 }

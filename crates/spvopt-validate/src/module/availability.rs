@@ -50,7 +50,7 @@ impl<'a> Availability<'a> {
             self.check_opcode(place, op, info.availability)?;
             let is_plain = info.tail == Tail::Integers
                 || op.is_extended()
-                || matches!(op, Op::Constant | Op::SpecConstant | Op::SpecConstantOp | Op::Switch);
+                || matches!(op, Op::Source | Op::Constant | Op::SpecConstant | Op::SpecConstantOp | Op::Switch);
             if let Some(known) = self.opcodes.get_mut(usize::from(op.0)) {
                 *known = Some(!is_plain);
             }

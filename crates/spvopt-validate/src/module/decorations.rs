@@ -50,7 +50,7 @@ pub fn check(target: Def<'_>, availability: &mut Availability<'_>) -> Result {
 
 /// Whether a target may have it only once. Those of extensions often form lists.
 fn is_single(decoration: D) -> bool {
-    decoration <= D::MaxByteOffsetId && decoration != D::FuncParamAttr
+    decoration <= D::MaxByteOffset && !matches!(decoration, D::FuncParamAttr | D::UniformId)
 }
 
 #[rustfmt::skip]

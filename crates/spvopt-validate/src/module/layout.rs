@@ -80,6 +80,11 @@ fn arrays_of(ty: Ty<'_>) -> impl Iterator<Item = (Ty<'_>, Option<u32>)> {
     arrays.map(|array| (array, array.declaration().and_then(|def| def.word(Decoration::ArrayStride))))
 }
 
+/// Whether a vector need only be aligned like its components.
+fn is_relaxed(cx: &Context<'_>) -> bool {
+    cx.options.relax_block_layout || cx.options.env.api != Api::Vulkan(1, 0)
+}
+
 #[derive(Default)]
 struct Layouts {
     structs: FxHashMap<Option<Value>, Extent>,
@@ -162,7 +167,11 @@ impl Layouts {
     fn measure_struct(&mut self, ty: Ty<'_>) {
         let mut whole = Extent::default();
         for member in members_of(ty) {
-            let extent = self.measure(member.ty, member);
+            let mut extent = self.measure(member.ty, member);
+            // As in spirv-val, a relaxed vector does not raise the alignment of its struct either.
+            if member.ty.is_vector() && is_relaxed(ty.cx) {
+                extent.alignments = [extent.alignment(Rules::Scalar); 3];
+            }
             whole.size = whole.size.max(extent.size.saturating_add(member.offset.unwrap_or(0).into()));
             whole.alignments = std::array::from_fn(|rules| whole.alignments[rules].max(extent.alignments[rules]));
             if member.offset.is_some() || self.explicit.contains(&member.ty.value) {
@@ -291,18 +300,20 @@ impl Layouts {
     }
 
     fn check_offsets(&self, def: Def<'_>, members: &[Member<'_>], rules: Rules) -> Result {
-        let (options, mut free) = (def.ty.cx.options, 0);
-        let is_relaxed = options.relax_block_layout || options.env.api != Api::Vulkan(1, 0);
+        let (whole, mut free) = (def.as_type(), 0);
+        // In any other struct, what straddles depends on where the struct lies.
+        let starts_a_row = whole.has_mark(Marks::BLOCK | Marks::BUFFER_BLOCK)
+            || self.structs.get(&whole.value).is_some_and(|extent| extent.alignment(rules) >= 16);
         for &member in members {
             let (ty, offset, extent) =
                 (member.ty, u64::from(member.offset.unwrap_or(0)), self.measure(member.ty, member));
             let (index, alignment) = (member.index, extent.alignment(rules));
             let name = || format!("under the {rules:?} alignment, member {index} of {def} at offset {offset}");
-            let is_loose = is_relaxed && ty.is_vector() && rules != Rules::Scalar;
+            let is_loose = is_relaxed(ty.cx) && ty.is_vector() && rules != Rules::Scalar;
             let needed = if is_loose { extent.alignment(Rules::Scalar) } else { alignment };
             require!(def, offset % needed == 0, "{} must be aligned to {needed} bytes", name());
             require!(def, offset >= free, "{} overlaps the one before it, which reaches to {free}", name());
-            let straddles = offset % 16 != 0 && offset % 16 + extent.size > 16;
+            let straddles = starts_a_row && offset % 16 != 0 && offset % 16 + extent.size > 16;
             require!(def, !(is_loose && straddles), "{} straddles a 16-byte boundary", name());
             if let Some(stride) = member.matrix_stride.filter(|_| ty.op == Op::TypeMatrix) {
                 require!(
