@@ -57,6 +57,8 @@ pub struct Globals {
     pub(crate) has_aliases: bool,
     /// Declared and implied, sorted.
     capabilities: Vec<Capability>,
+    /// A bit for each of those that have small numbers.
+    core_capabilities: u128,
     imports: Vec<(Value, ExtSet)>,
     /// Built on the first request, and dropped when a declaration changes.
     interned: Option<HashTable<Value>>,
@@ -94,6 +96,7 @@ impl Globals {
             changed: false,
             has_aliases: false,
             capabilities: Vec::new(),
+            core_capabilities: 0,
             imports: Vec::new(),
             interned: None,
         }
@@ -136,11 +139,20 @@ impl Globals {
     /// Whether the module declares a capability, or one that implies it.
     #[inline]
     pub fn has_capability(&self, capability: Capability) -> bool {
-        self.capabilities.contains(&capability)
+        match 1u128.checked_shl(capability.0) {
+            Some(bit) => self.core_capabilities & bit != 0,
+            None => self.capabilities.contains(&capability),
+        }
     }
 
     pub fn has_extension(&self, name: &str) -> bool {
         self.section(Section::Extensions).any(|inst| string_bytes(inst.literals()).eq(name.bytes()))
+    }
+
+    /// Whether a vector's length may be the value of a constant, in which case [`Query::lanes`] does not know it.
+    #[inline]
+    pub fn has_long_vectors(&self) -> bool {
+        self.has_capability(Capability::LongVectorEXT) || self.has_capability(Capability::CooperativeVectorNV)
     }
 
     /// Whether control flow must be structured.
@@ -211,6 +223,7 @@ impl Globals {
             let Some(info) = OperandKind::Capability.enumerant(capability.0) else { continue };
             if let Err(place) = self.capabilities.binary_search(&capability) {
                 self.capabilities.insert(place, capability);
+                self.core_capabilities |= 1u128.checked_shl(capability.0).unwrap_or(0);
                 pending.extend(info.availability.capabilities());
             }
         }
@@ -308,7 +321,7 @@ impl Globals {
         self.touch(value);
         self.arena.records[value.index()].remove(None);
         if was_capability {
-            self.capabilities.clear();
+            (self.capabilities, self.core_capabilities) = (Vec::new(), 0);
             self.values_in(Section::Capabilities).into_iter().for_each(|capability| self.index(capability));
         }
     }

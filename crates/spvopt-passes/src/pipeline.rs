@@ -63,6 +63,7 @@ fn inline(module: &mut Module, options: &Options) {
             into_values(editor, &simplifier);
             remove_dead_code(editor, &simplifier.memory);
             merge_blocks(editor);
+            editor.compact();
         });
     }
     remove_dead_functions(module);
@@ -115,6 +116,7 @@ fn into_values(editor: &mut Editor<'_>, simplifier: &Simplifier) {
         if !(promote(editor, Promotion::All) | has_split) && round > 0 {
             break;
         }
+        editor.compact();
         simplifier.run(editor, Work::all());
     }
 }
@@ -124,4 +126,5 @@ fn reshape(editor: &mut Editor<'_>, simplifier: &Simplifier) {
     remove_dead_code(editor, &simplifier.memory);
     editor.dissolve_wrappers();
     merge_blocks(editor);
+    editor.compact();
 }

@@ -89,7 +89,7 @@ pub fn words_from_bytes(bytes: &[u8]) -> Result<Vec<u32>, DecodeError> {
 
 /// Writes words in little-endian order.
 pub fn bytes_from_words(words: &[u32]) -> Vec<u8> {
-    words.iter().flat_map(|word| word.to_le_bytes()).collect()
+    words.iter().map(|word| word.to_le_bytes()).collect::<Vec<_>>().into_flattened()
 }
 
 /// Splits a module into its header and its instructions.

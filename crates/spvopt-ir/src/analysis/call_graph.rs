@@ -36,16 +36,14 @@ impl CallGraph {
 
         let (mut edges, mut call_counts, mut addressed) = (Vec::new(), vec![0; count], Vec::new());
         for (caller, body) in module.bodies().enumerate() {
-            for inst in body.all_insts() {
+            for inst in body.all_insts().filter(|inst| inst.op() == Op::FunctionCall || may_name_function(inst.op())) {
                 if let Form::Call { callee, .. } = inst.form() {
                     edges.extend(
                         indices[callee]
                             .inspect(|&callee| call_counts[callee as usize] += 1)
                             .map(|callee| (caller as u32, callee)),
                     );
-                } else if !matches!(inst.op(), Op::Load | Op::Store | Op::AccessChain)
-                    && !body.is_debug_info(inst.value())
-                {
+                } else if !body.is_debug_info(inst.value()) {
                     addressed.extend(inst.args().iter().filter_map(|&arg| indices[arg]));
                 }
             }
@@ -120,4 +118,10 @@ impl CallGraph {
     pub fn reached_from(&self, function: usize) -> Vec<usize> {
         self.walk([function], |_| {})
     }
+}
+
+/// Apart from calls, the first opcodes to take a function are those that enqueue kernels.
+#[inline]
+fn may_name_function(op: Op) -> bool {
+    op == Op::ExtInst || op >= Op::EnqueueKernel
 }

@@ -9,6 +9,7 @@
 //!
 //! An editor is opened on a tidy function.
 
+mod aliases;
 mod blocks;
 mod clone;
 mod edges;
@@ -242,51 +243,5 @@ impl<'a> Editor<'a> {
         let parameter = self.create(Op::FunctionParameter, Some(ty), &[], &[]);
         self.function.parameters.insert(index, parameter);
         parameter
-    }
-
-    /// Rewrites one instruction's uses of replaced values, so that its operands can be compared.
-    #[inline]
-    pub fn resolve_args(&mut self, value: Value) {
-        for slot in self.function.arena.records[value.index()].args.range() {
-            let arg = self.function.arena.args[slot];
-            if arg.is_local() {
-                self.function.arena.args[slot] = self.resolve(arg);
-            }
-        }
-    }
-
-    /// Rewrites every use of a replaced value, and removes the debug instructions whose subject is gone.
-    pub fn resolve_aliases(&mut self) {
-        if !self.function.has_aliases {
-            return;
-        }
-        // Shorten each chain of aliases once, so that long ones cost linear time.
-        let records = &mut self.function.arena.records;
-        let mut chain = Vec::new();
-        for index in 0..records.len() {
-            let mut end = index;
-            while let Some(next) = records[end]
-                .replacement()
-                .filter(|next| next.is_local() && records[next.index()].replacement().is_some())
-            {
-                chain.push(end);
-                end = next.index();
-            }
-            let target = records[end].ty;
-            chain.drain(..).for_each(|link| records[link].ty = target);
-        }
-        for value in (0..self.value_count()).map(Value::local) {
-            self.resolve_args(value);
-            let inst = self.function.arena.inst(value);
-            if inst.op() == Op::ExtInst
-                && inst.args().iter().any(|&arg| self.inst(arg).is_removed())
-                && self.is_debug_info(value)
-            {
-                self.remove(value);
-            }
-        }
-        let Function { variables, arena, has_aliases, .. } = self.function;
-        variables.retain(|&variable| !arena.inst(variable).is_removed());
-        *has_aliases = false;
     }
 }

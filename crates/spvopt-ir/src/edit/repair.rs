@@ -138,7 +138,12 @@ impl Editor<'_> {
                 && effects(editor, value).contains(Effects::ANCHORED)
                 && editor.is_recomputable(value)
         };
-        let mut pending = self.distant_uses(|value, _, _| must_follow(self, value));
+        let mut is_anchored = crate::ValueMap::default();
+        let anchored = self.all_insts().filter(|inst| matches!(inst.op(), Op::Load | Op::SampledImage) && must_follow(self, inst.value()));
+        if anchored.map(|inst| is_anchored[inst.value()] = true).count() == 0 {
+            return;
+        }
+        let mut pending = self.distant_uses(|value, _, _| is_anchored[value]);
         let mut left_behind = Vec::new();
         while let Some(operand) = pending.pop() {
             let value = self.operand(operand);

@@ -39,9 +39,12 @@ pub fn trace(code: &impl Query, mut vector: Value, mut index: u32) -> Option<Lan
         }
         _ => Lane { scalar: Some(code.resolve(scalar)).filter(|&scalar| !code.is_undef(scalar)), source: None },
     };
+    let is_counted_by_id = |&value: &Value| matches!(code.value_type(value), Type::Cooperative { .. });
     for _ in 0..MAX_STEPS {
         let inst = code.inst(vector);
         match inst.form() {
+            // Such a vector's length is the value of a constant, which may be specialized.
+            _ if code.globals().has_long_vectors() && inst.args().iter().chain([&vector]).any(is_counted_by_id) => return None,
             Form::Insert { object, path, .. } if path == [index] => return Some(of_scalar(object)),
             Form::Insert { composite, .. } => vector = composite,
             Form::Shuffle { first, second, lanes } => match (*lanes.get(index as usize)?, lane_count(code, first)) {

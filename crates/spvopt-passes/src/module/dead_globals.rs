@@ -4,11 +4,16 @@
 //! a stage. Debug information keeps what it is made of, but never a function or a variable.
 
 use crate::{Options, debug};
-use spvopt_format::{BuiltIn, DebugOp, Decoration, LinkageType, Op, StorageClass};
+use spvopt_format::{BuiltIn, Capability, DebugOp, Decoration, LinkageType, Op, StorageClass};
 use spvopt_ir::analysis::CallGraph;
 use spvopt_ir::{Globals, Inst, LocationId, Marks, Module, Notes, Query, Section, Value};
 
 pub fn remove_dead_functions(module: &mut Module) {
+    if let [only] = module.functions()
+        && module.globals.entry_points().any(|entry| entry.function == only.value())
+    {
+        return;
+    }
     let mut is_live = vec![false; module.functions().len()];
     CallGraph::new(module).bottom_up().iter().for_each(|&index| is_live[index] = true);
     if is_live.contains(&false) {
@@ -102,10 +107,18 @@ fn is_root(globals: &Globals, inst: Inst<'_>, options: &Options) -> bool {
     is_kept_by_decoration
         || globals.is_pinned(value)
         || match inst.op() {
-            Op::Variable | Op::UntypedVariableKHR | Op::Undef | Op::TypeForwardPointer => false,
+            Op::Variable | Op::UntypedVariableKHR => initializes_shared_blocks(globals, inst),
+            Op::Undef | Op::TypeForwardPointer => false,
             op if op.is_extended() => globals.debug_info(value).is_none_or(|(op, _)| stands_alone(op)),
             op => !op.is_type() && !op.is_constant(),
         }
+}
+
+/// Blocks in `Workgroup` share their storage, so one's initializer is all of theirs.
+fn initializes_shared_blocks(globals: &Globals, variable: Inst<'_>) -> bool {
+    globals.has_capability(Capability::WorkgroupMemoryExplicitLayoutKHR)
+        && globals.storage_class(variable.value()) == Some(StorageClass::Workgroup)
+        && variable.args().iter().any(|&initializer| globals.is_constant(initializer))
 }
 
 /// Whether a debug instruction says something even if nothing refers to it.

@@ -21,7 +21,7 @@ pub fn remove_dead_components(editor: &mut Editor<'_>) -> bool {
     let builds_composite =
         |inst: &Inst<'_>| matches!(inst.op(), Op::CompositeInsert | Op::CompositeConstruct | Op::VectorShuffle);
     let builders: Vec<Value> = editor.all_insts().filter(builds_composite).map(Inst::value).collect();
-    if builders.is_empty() {
+    if builders.is_empty() || editor.globals.has_long_vectors() {
         return false;
     }
     editor.tidy();

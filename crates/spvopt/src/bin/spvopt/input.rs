@@ -34,7 +34,8 @@ impl Input {
                 fs::read(path).map_err(|error| Failure::new(format!("cannot read '{}': {error}", path.display())))
             }
             None => {
-                let mut bytes = Vec::new();
+                // Room that is never touched costs nothing, and saves a dozen small reads.
+                let mut bytes = Vec::with_capacity(1 << 20);
                 let read = io::stdin().read_to_end(&mut bytes);
                 read.map(|_| bytes).map_err(|error| Failure::new(format!("cannot read standard input: {error}")))
             }

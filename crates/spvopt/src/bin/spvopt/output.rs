@@ -27,6 +27,11 @@ pub fn write_module(path: &Path, words: &[u32], input: &[u8]) -> Result {
     if is_big_endian_input { write(path, input) } else { write(path, &spvopt::module_bytes(words)) }
 }
 
+/// Whether a file begins as a big-endian module does.
+pub fn is_big_endian(file: &[u8]) -> bool {
+    file.starts_with(&[0x07, 0x23, 0x02, 0x03])
+}
+
 fn write_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let mut target = path.to_owned();
     for _ in 0..MAX_LINKS {
