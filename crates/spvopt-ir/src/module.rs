@@ -10,6 +10,7 @@ pub struct Module {
     pub(crate) generator: u32,
     pub(crate) schema: u32,
     pub(crate) input_bound: u32,
+    pub(crate) input_words: usize,
     /// One more than the largest id that the input uses.
     pub(crate) first_free_id: u32,
     pub(crate) unknown: Vec<Unknown>,
@@ -111,6 +112,11 @@ impl Module {
     /// The id bound in the input's header.
     pub fn input_bound(&self) -> u32 {
         self.input_bound
+    }
+
+    /// The length of the input.
+    pub fn input_words(&self) -> usize {
+        self.input_words
     }
 
     /// What the input holds that the grammar lacks.

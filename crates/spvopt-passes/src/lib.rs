@@ -16,6 +16,7 @@ mod module;
 mod options;
 mod pipeline;
 mod resources;
+mod smallest;
 pub mod table;
 mod values;
 

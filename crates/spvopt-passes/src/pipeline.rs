@@ -1,7 +1,7 @@
 //! The pipelines. Each is a few stages, and a stage does all its work on one function before it goes to the next.
 
 use crate::Options;
-use crate::calls::{Inliner, Which};
+use crate::calls::{Inliner, Which, pass_by_value};
 use crate::constants::settle;
 use crate::control::{Conversion, bypass_empty_blocks, convert_ifs, merge_blocks};
 use crate::loops::{MAX_UNROLL_ROUNDS, Unroller, Unrolling};
@@ -23,6 +23,11 @@ pub const PASSES: &[Entry] = &[
         &[PREPARE, OPTIMIZE, SWEEP_UP],
         "Optimize as -O does, and also remove unused struct members.",
     ),
+    Entry::plain(
+        "Oz",
+        crate::smallest::shrink,
+        "Optimize for the fewest bytes.\nIt inlines and unrolls only where that shrinks the module, merges identical functions, and compacts ids.\nThe output is never larger than the input.",
+    ),
 ];
 
 const SETTLE: Entry =
@@ -32,13 +37,20 @@ const SIMPLIFY: Entry =
 
 pub(crate) const PREPARE: &[Entry] = &[
     SETTLE.with_role(Role::Preparation),
-    Entry::plain("inline", inline, "Clean each shared function once, and inline every call.")
-        .with_role(Role::Preparation),
+    Entry::plain(
+        "inline",
+        |module, options| inline(module, options, Which::Permitted),
+        "Clean each shared function once, and inline every call.",
+    )
+    .with_role(Role::Preparation),
     SIMPLIFY.with_role(Role::Preparation),
 ];
 
-pub(crate) const OPTIMIZE: &[Entry] =
-    &[Entry::plain("optimize-functions", optimize_functions, "Unroll loops, and turn branches into selects.")];
+pub(crate) const OPTIMIZE: &[Entry] = &[Entry::plain(
+    "optimize-functions",
+    |module, options| optimize_functions(module, options, Unrolling::HintedOrNoLarger),
+    "Unroll loops, and turn branches into selects.",
+)];
 
 pub(crate) const SWEEP_UP: &[Entry] =
     &[Entry::plain("remove-dead-globals", remove_dead_globals, "Remove unused declarations.")];
@@ -55,11 +67,14 @@ pub fn append(passes: &mut Vec<Pass>, mut more: Vec<Pass>) {
     passes.extend(more);
 }
 
-fn inline(module: &mut Module, options: &Options) {
+pub(crate) fn inline(module: &mut Module, options: &Options, which: Which) {
     if module.functions().len() > 1 {
         remove_dead_functions(module);
+        if which != Which::Permitted {
+            pass_by_value(module);
+        }
         let simplifier = Simplifier::new(module, options);
-        Inliner::new(module, Which::Permitted).run_cleaning(module, |editor| {
+        Inliner::new(module, which).run_cleaning(module, |editor| {
             into_values(editor, &simplifier);
             remove_dead_code(editor, &simplifier.memory);
             merge_blocks(editor);
@@ -70,7 +85,7 @@ fn inline(module: &mut Module, options: &Options) {
     private_to_local(module);
 }
 
-fn simplify_functions(module: &mut Module, options: &Options) {
+pub(crate) fn simplify_functions(module: &mut Module, options: &Options) {
     let simplifier = Simplifier::new(module, options);
     module.edit_each(|editor| {
         into_values(editor, &simplifier);
@@ -81,10 +96,10 @@ fn simplify_functions(module: &mut Module, options: &Options) {
     });
 }
 
-fn optimize_functions(module: &mut Module, options: &Options) {
+pub(crate) fn optimize_functions(module: &mut Module, options: &Options, unrolling: Unrolling) {
     let simplifier = Simplifier::new(module, options);
     module.edit_each(|editor| {
-        let mut unroller = Unroller::new(editor, options, Unrolling::HintedOrNoLarger);
+        let mut unroller = Unroller::new(editor, options, unrolling);
         for _ in 0..MAX_UNROLL_ROUNDS {
             if !unroller.unroll(editor) {
                 break;

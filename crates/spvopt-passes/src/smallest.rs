@@ -13,7 +13,8 @@ use spvopt_format::Op;
 use spvopt_ir::Module;
 use spvopt_ir::analysis::CallGraph;
 
-const POLICIES: [Which; 4] = [Which::Small { slack: 0 }, Which::Small { slack: 6 }, Which::Small { slack: 24 }, Which::Permitted];
+const POLICIES: [Which; 4] =
+    [Which::Small { slack: 0 }, Which::Small { slack: 6 }, Which::Small { slack: 24 }, Which::Permitted];
 
 pub fn shrink(module: &mut Module, options: &Options) {
     let mut start = module.clone();

@@ -5,7 +5,8 @@ pub fn string_length(words: &[u32]) -> Option<usize> {
     // Subtracting one from a zero byte, and from no other, sets a top bit that was clear.
     let has_null = |word: &u32| word.wrapping_sub(0x0101_0101) & !word & 0x8080_8080 != 0;
     // Embedded sources are long, and a run without an early exit is checked many words at a time.
-    let skipped = 16 * words.chunks_exact(16).take_while(|run| !run.iter().fold(false, |any, word| any | has_null(word))).count();
+    let skipped =
+        16 * words.chunks_exact(16).take_while(|run| !run.iter().fold(false, |any, word| any | has_null(word))).count();
     words[skipped..].iter().position(has_null).map(|last| skipped + last + 1)
 }
 

@@ -8,7 +8,8 @@ use spvopt_format::Op;
 /// What a local value stands for. The chain of aliases is shortened on the way, so that long ones cost linear time.
 #[inline]
 fn follow(records: &mut [Record], value: Value) -> Value {
-    let replacement = |records: &[Record], value: Value| if value.is_local() { records[value.index()].replacement() } else { None };
+    let replacement =
+        |records: &[Record], value: Value| if value.is_local() { records[value.index()].replacement() } else { None };
     let mut end = value;
     while let Some(next) = replacement(records, end) {
         end = next;
@@ -59,7 +60,8 @@ impl Editor<'_> {
     /// The local values keep their order but not their handles: none that was held before means anything after.
     pub fn compact(&mut self) {
         self.tidy();
-        let Function { arena: Arena { records, args, positions, .. }, blocks, parameters, variables, .. } = self.function;
+        let Function { arena: Arena { records, args, positions, .. }, blocks, parameters, variables, .. } =
+            self.function;
         let mut kept = 0;
         let mut number = |record: &Record| {
             let is_kept = record.op != REMOVED;

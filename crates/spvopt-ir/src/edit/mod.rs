@@ -232,13 +232,22 @@ impl<'a> Editor<'a> {
         self.function.has_aliases = true;
     }
 
-    /// Removes a parameter that nothing uses, or whose uses become `replacement`. The caller sets the function's type.
+    /// Removes a parameter that nothing uses, or whose uses become `replacement`. Then [update the signature](Self::update_signature).
     pub fn remove_parameter(&mut self, parameter: Value, replacement: Option<Value>) {
         self.function.parameters.retain(|&other| other != parameter);
         self.retire(parameter, replacement);
     }
 
-    /// Adds a parameter at an index. The caller sets the function's type.
+    /// Gives the function the type that its parameters now call for.
+    pub fn update_signature(&mut self) {
+        let parameters: Vec<Value> =
+            self.parameters().iter().filter_map(|&parameter| self.type_of(parameter)).collect();
+        let result = self.type_of(self.value()).expect("a function has a result type");
+        let signature = self.globals.function_type(result, &parameters);
+        self.globals.set_args(self.function.value, &[signature]);
+    }
+
+    /// Adds a parameter at an index. Then [update the signature](Self::update_signature).
     pub fn insert_parameter(&mut self, index: usize, ty: Value) -> Value {
         let parameter = self.create(Op::FunctionParameter, Some(ty), &[], &[]);
         self.function.parameters.insert(index, parameter);

@@ -139,7 +139,9 @@ impl Editor<'_> {
                 && editor.is_recomputable(value)
         };
         let mut is_anchored = crate::ValueMap::default();
-        let anchored = self.all_insts().filter(|inst| matches!(inst.op(), Op::Load | Op::SampledImage) && must_follow(self, inst.value()));
+        let anchored = self
+            .all_insts()
+            .filter(|inst| matches!(inst.op(), Op::Load | Op::SampledImage) && must_follow(self, inst.value()));
         if anchored.map(|inst| is_anchored[inst.value()] = true).count() == 0 {
             return;
         }

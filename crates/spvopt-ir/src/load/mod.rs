@@ -141,6 +141,7 @@ impl Module {
                 generator: header.generator,
                 schema: header.schema,
                 input_bound: header.bound,
+                input_words: words.len(),
                 first_free_id: 1,
                 unknown: Vec::new(),
                 has_opaque_ids: false,

@@ -36,7 +36,11 @@ pub fn merge_identical_functions(module: &mut Module) {
 
 fn describe(body: Body<'_>) -> Vec<Token> {
     let order = body.order();
-    let code = order.blocks().iter().flat_map(|&block| body.function.insts(block)).filter(|inst| !body.is_debug_info(inst.value()));
+    let code = order
+        .blocks()
+        .iter()
+        .flat_map(|&block| body.function.insts(block))
+        .filter(|inst| !body.is_debug_info(inst.value()));
     let declared = [body.value()].into_iter().chain(body.parameters().iter().copied()).chain(body.variables());
     let insts: Vec<Inst<'_>> = declared.map(|value| body.inst(value)).chain(code).collect();
     let mut numbers = body.value_map(0);
@@ -46,14 +50,23 @@ fn describe(body: Body<'_>) -> Vec<Token> {
     for inst in insts {
         tokens.extend([Token::Decorations(inst.notes().decorations), Token::Word(inst.op().0.into())]);
         let operands = inst.ty().into_iter().chain(inst.args().iter().copied());
-        tokens.extend(operands.map(|value| if value.is_global() { Token::Global(value) } else { Token::Local(numbers[value]) }));
+        tokens.extend(
+            operands.map(|value| if value.is_global() { Token::Global(value) } else { Token::Local(numbers[value]) }),
+        );
         tokens.extend(inst.literals().iter().copied().map(Token::Word));
     }
     for &block in order.blocks() {
         let (header, preds, succs) = (body.header(block), body.predecessors(block), body.successors(block));
         let declared = header.into_iter().flat_map(|header| [header.merge].into_iter().chain(header.continue_target));
         tokens.extend([preds.len(), succs.len()].map(|count| Token::Word(count as u32)));
-        tokens.extend(preds.iter().chain(succs).copied().chain(declared).map(|other| Token::Local(order.position(other).unwrap_or(0) as u32)));
+        tokens.extend(
+            preds
+                .iter()
+                .chain(succs)
+                .copied()
+                .chain(declared)
+                .map(|other| Token::Local(order.position(other).unwrap_or(0) as u32)),
+        );
         if let Some(header) = header {
             let control = header.loop_control().0 | header.selection_control().0;
             tokens.extend([control].iter().chain(body.loop_parameters(header)).copied().map(Token::Word));

@@ -22,6 +22,8 @@ pub enum Which {
     Permitted,
     /// Functions that take or return images or samplers.
     Opaque,
+    /// Functions whose copies take no more room than their calls, give or take `slack` instructions a call.
+    Small { slack: usize },
 }
 
 /// A call, and where it stands in the function that is being flattened.
@@ -165,6 +167,15 @@ impl Inliner {
         }
     }
 
+    fn is_worth_its_copies(&self, body: Body<'_>, index: usize) -> bool {
+        let Which::Small { slack } = self.which else { return true };
+        let (calls, parameters) = (self.graph.call_count(index) as usize, body.parameters().len());
+        // A copy has no label and no return, and the original also has its declaration, its end and its type.
+        let code = body.size().saturating_sub(2) + body.variables().count();
+        let original = if self.graph.is_root(index) { 0 } else { code + 4 + parameters };
+        calls * code <= original + calls * (1 + parameters / 3 + slack)
+    }
+
     fn is_wanted(&self, body: Body<'_>, index: usize) -> bool {
         let Form::Function { control, .. } = body.form(body.value()) else { return false };
         // The callee of such a parameter works on a hidden copy.
@@ -179,6 +190,7 @@ impl Inliner {
         };
         body.is_editable()
             && !self.graph.is_recursive(index)
+            && self.is_worth_its_copies(body, index)
             && !control.contains(FunctionControl::DontInline)
             && !body.parameters().iter().any(is_by_value)
             && (self.which != Which::Opaque || body.parameters().iter().chain([&body.value()]).any(is_opaque))

@@ -1,10 +1,14 @@
 //! Passes over calls and returns.
 
+mod identical;
 mod inline;
+mod parameters;
 mod returns;
 
 use crate::table::Entry;
+pub use identical::merge_identical_functions;
 pub use inline::{Inliner, Which};
+pub use parameters::{pass_by_value, remove_needless_parameters};
 
 pub const PASSES: &[Entry] = &[
     Entry::plain(

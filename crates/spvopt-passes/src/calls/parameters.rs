@@ -20,7 +20,9 @@ impl Calls {
     fn new(module: &Module) -> Self {
         let graph = CallGraph::new(module);
         let functions = module.functions().iter().enumerate();
-        let mut is_open: Vec<bool> = functions.map(|(index, function)| function.is_editable() && !graph.is_root(index) && graph.call_count(index) > 0).collect();
+        let mut is_open: Vec<bool> = functions
+            .map(|(index, function)| function.is_editable() && !graph.is_root(index) && graph.call_count(index) > 0)
+            .collect();
         let mut pairs = Vec::new();
         for (caller, body) in module.bodies().enumerate() {
             for call in body.all_insts() {
@@ -52,15 +54,28 @@ pub fn pass_by_value(module: &mut Module) {
     for (index, sites) in calls.open_functions() {
         let callee = module.body(index);
         let is_carried = |&(position, &parameter): &(usize, &Value)| {
-            let is_small = |ty| callee.allows_phi(ty) && !callee.contents(ty).intersects(Contents::POINTER | Contents::PHYSICAL_POINTER) && !matches!(callee.ty(ty), Type::Array { .. });
+            let is_small = |ty| {
+                callee.allows_phi(ty)
+                    && !callee.contents(ty).intersects(Contents::POINTER | Contents::PHYSICAL_POINTER)
+                    && !matches!(callee.ty(ty), Type::Array { .. })
+            };
             callee.storage_class(parameter) == Some(StorageClass::Function)
                 && callee.pointee(parameter).is_some_and(is_small)
                 && Marks::RELAXED_PRECISION.contains(callee.marks(parameter))
-                && sites.iter().all(|&(caller, call)| argument(module.body(caller), call, position).is_some_and(|variable| carriers[caller][variable]))
+                && sites.iter().all(|&(caller, call)| {
+                    argument(module.body(caller), call, position).is_some_and(|variable| carriers[caller][variable])
+                })
         };
         // A pointer that outlives the call, or is compared, must stay the same pointer.
-        let is_logical = callee.globals.is_structured() && !callee.type_of(callee.value()).is_some_and(|ty| callee.contents(ty).contains(Contents::POINTER));
-        let carried: SmallVec<[(usize, Value); 8]> = callee.parameters().iter().enumerate().filter(is_carried).map(|(position, &parameter)| (position, parameter)).collect();
+        let is_logical = callee.globals.is_structured()
+            && !callee.type_of(callee.value()).is_some_and(|ty| callee.contents(ty).contains(Contents::POINTER));
+        let carried: SmallVec<[(usize, Value); 8]> = callee
+            .parameters()
+            .iter()
+            .enumerate()
+            .filter(is_carried)
+            .map(|(position, &parameter)| (position, parameter))
+            .collect();
         if carried.is_empty() || !is_logical {
             continue;
         }
@@ -68,7 +83,8 @@ pub fn pass_by_value(module: &mut Module) {
         let start = editor.first_after_phis(editor.entry());
         for (position, parameter) in carried {
             let Some(ty) = editor.pointee(parameter) else { continue };
-            let (notes, variable, value) = (editor.inst(parameter).notes(), editor.add_variable(ty, None), editor.insert_parameter(position, ty));
+            let (notes, variable, value) =
+                (editor.inst(parameter).notes(), editor.add_variable(ty, None), editor.insert_parameter(position, ty));
             editor.set_notes(variable, notes);
             editor.set_notes(value, notes);
             editor.insert(start, Op::Store, None, &[variable, value], &[]);
@@ -98,14 +114,23 @@ fn carriers(body: Body<'_>) -> ValueMap<bool> {
     let (counts, mut stored_in) = (use_counts(body), body.value_map(None));
     for inst in body.blocks().flat_map(|block| body.function.insts(block)) {
         match inst.form() {
-            Form::Store { pointer, .. } if pointer.is_local() && body.op(pointer) == Op::Variable && counts[pointer] == 2 => stored_in[pointer] = inst.block(),
+            Form::Store { pointer, .. }
+                if pointer.is_local() && body.op(pointer) == Op::Variable && counts[pointer] == 2 =>
+            {
+                stored_in[pointer] = inst.block()
+            }
             Form::Call { arguments, .. } => {
                 // Within one loop, a store that dominates the call is run again before the call is.
                 let is_fresh = |home| {
                     let (constructs, here) = (body.constructs(), inst.block().unwrap_or(home));
-                    home == here || body.dominators().dominates(home, here) && constructs.inside(&body, home).loop_header == constructs.inside(&body, here).loop_header
+                    home == here
+                        || body.dominators().dominates(home, here)
+                            && constructs.inside(&body, home).loop_header == constructs.inside(&body, here).loop_header
                 };
-                arguments.iter().filter(|&&variable| stored_in[variable].is_some_and(is_fresh)).for_each(|&variable| is_carrier[variable] = true);
+                arguments
+                    .iter()
+                    .filter(|&&variable| stored_in[variable].is_some_and(is_fresh))
+                    .for_each(|&variable| is_carrier[variable] = true);
             }
             _ => {}
         }
@@ -123,7 +148,9 @@ pub fn remove_needless_parameters(module: &mut Module) -> bool {
         let counts = use_counts(callee);
         let needless = |(position, &parameter): (usize, &Value)| {
             let mut given = sites.iter().map(|&(caller, call)| argument(module.body(caller), call, position));
-            let is_plain = |&first: &Value| first.is_global() && callee.op(first).is_constant() && callee.storage_class(first).is_none();
+            let is_plain = |&first: &Value| {
+                first.is_global() && callee.op(first).is_constant() && callee.storage_class(first).is_none()
+            };
             let constant = given.next()?.filter(|first| is_plain(first) && given.all(|other| other == Some(*first)));
             (constant.is_some() || counts[parameter] == 0).then_some((position, parameter, constant))
         };

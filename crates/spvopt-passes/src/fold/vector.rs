@@ -44,7 +44,9 @@ pub fn trace(code: &impl Query, mut vector: Value, mut index: u32) -> Option<Lan
         let inst = code.inst(vector);
         match inst.form() {
             // Such a vector's length is the value of a constant, which may be specialized.
-            _ if code.globals().has_long_vectors() && inst.args().iter().chain([&vector]).any(is_counted_by_id) => return None,
+            _ if code.globals().has_long_vectors() && inst.args().iter().chain([&vector]).any(is_counted_by_id) => {
+                return None;
+            }
             Form::Insert { object, path, .. } if path == [index] => return Some(of_scalar(object)),
             Form::Insert { composite, .. } => vector = composite,
             Form::Shuffle { first, second, lanes } => match (*lanes.get(index as usize)?, lane_count(code, first)) {

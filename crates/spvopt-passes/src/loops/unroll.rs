@@ -28,6 +28,8 @@ pub enum Unrolling {
     Hinted,
     /// Also the innermost loops without a hint that unroll to no more code.
     HintedOrNoLarger,
+    /// Only those, whatever their hints ask for.
+    NoLarger,
 }
 
 /// Unrolls the loops of one function, within one budget.
@@ -95,8 +97,10 @@ impl Unroller {
 
     fn examine(&self, body: Body<'_>, header: Block, is_outer: bool) -> Option<(Loop, TripCount)> {
         let control = body.header(header)?.loop_control();
-        let is_hinted = control.contains(LoopControl::Unroll) && !control.contains(LoopControl::PartialCount);
-        let may_shrink = self.which == Unrolling::HintedOrNoLarger && !is_outer && control == LoopControl::None;
+        let is_hinted = self.which != Unrolling::NoLarger
+            && control.contains(LoopControl::Unroll)
+            && !control.contains(LoopControl::PartialCount);
+        let may_shrink = self.which != Unrolling::Hinted && !is_outer && LoopControl::Unroll.contains(control);
         // Every trip count begins with a counter that starts as a constant.
         let has_counter = body.phis(header).any(|phi| phi.args().iter().any(|&input| body.scalar(input).is_some()));
         if control.contains(LoopControl::DontUnroll) || !(is_hinted || may_shrink && has_counter) {

@@ -34,7 +34,12 @@ fn run_one(settings: &Settings, destination: &std::path::Path) -> Result {
     let file = input.read()?;
     let words = spvopt::read_module(&file, settings.env)?;
     // Only a big-endian file is needed again, and the memory is better reused than faulted in anew.
-    let file = if output::is_big_endian(&file) { file } else { drop(file); Vec::new() };
+    let file = if output::is_big_endian(&file) {
+        file
+    } else {
+        drop(file);
+        Vec::new()
+    };
     let mut progress = settings.progress.clone();
     let optimized = settings.optimizer.run_with(&words, |event| progress.observe(event))?;
     progress.finish(&optimized);
