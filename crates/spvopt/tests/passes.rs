@@ -1,5 +1,5 @@
 //! Runs the file tests under `tests/passes`. `UPDATE_EXPECT=1 cargo test` rewrites their expectations, and
-//! `ONLY=text` runs just the files whose path holds that text.
+//! `ONLY=text` runs just the files whose path holds that text. `SAVE_INPUTS=folder` keeps the inputs, to seed fuzzing.
 //!
 //! A file is a header of `; key: value` lines, the input's assembly, the line `;; expected`, and the output. The
 //! output reads `unchanged` or `error: ...` where that is what happens. The module is validated after every pass, and
@@ -15,6 +15,7 @@
 //!
 //! With a prelude, two shorthands reach the buffers: `%x = read INDEX` and `write INDEX %x`.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -62,6 +63,11 @@ fn output_of(source: &str) -> Result<String, String> {
     let (env, has_prelude) = (setting(source, "env").unwrap_or("vulkan1.1"), setting(source, "prelude").is_some());
     let assembly = if has_prelude { with_prelude(source) } else { source.to_owned() };
     let input = spvopt::read_module(assembly.as_bytes(), env.parse().unwrap()).map_err(|error| format!("{error:#}"))?;
+
+    if let Some(folder) = env::var_os("SAVE_INPUTS") {
+        let name = format!("{:016x}.spv", BuildHasherDefault::<DefaultHasher>::new().hash_one(&input));
+        fs::write(Path::new(&folder).join(name), spvopt::module_bytes(&input)).unwrap();
+    }
 
     let quoted = setting(source, "flags").ok_or("no flags")?.split('\'').enumerate();
     let flags =
