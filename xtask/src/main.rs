@@ -1,5 +1,6 @@
 //! Development tasks, run as `cargo xtask TASK`.
 
+mod bench;
 mod grammar;
 
 use anyhow::{Result, bail};
@@ -8,12 +9,14 @@ use std::path::Path;
 
 const USAGE: &str = "usage: cargo xtask TASK
 
+  bench FOLDER      time and size spvopt beside spirv-opt; see `bench --help`
   grammar FOLDER    regenerate the grammar tables from Khronos' JSON files in FOLDER";
 
 fn main() -> Result<()> {
     let mut arguments = lexopt::Parser::from_env();
     let Ok(task) = arguments.value() else { bail!(USAGE) };
     match task.string()?.as_str() {
+        "bench" => bench::run(arguments),
         "grammar" => grammar::generate(Path::new(&arguments.value()?)),
         _ => bail!(USAGE),
     }

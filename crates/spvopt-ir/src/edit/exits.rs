@@ -19,6 +19,9 @@ pub struct Exit {
     pub values: SmallVec<[Value; 2]>,
 }
 
+/// For an exit that is conditional: the condition, and where its block goes when that is false.
+type Otherwise = Option<(Value, Block)>;
+
 impl Editor<'_> {
     /// Makes each exit's block lead to `target`, the merge block of a wrapper directly inside the loop `within` or
     /// the function. `phis` are the target's, and take the exits' values.
@@ -37,7 +40,7 @@ impl Editor<'_> {
             let construct = if nesting.loop_header != within { nesting.loop_header } else { nesting.breakable };
             construct.filter(|_| construct != within).map(|header| (constructs.around(header).depth, header))
         };
-        let mut waiting: BTreeMap<Option<(u32, Block)>, Vec<(Exit, Option<(Value, Block)>)>> = BTreeMap::new();
+        let mut waiting: BTreeMap<Option<(u32, Block)>, Vec<(Exit, Otherwise)>> = BTreeMap::new();
         for exit in exits {
             waiting.entry(next_to_leave(exit.nesting)).or_default().push((exit, None));
         }

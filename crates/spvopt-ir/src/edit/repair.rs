@@ -13,6 +13,14 @@ pub(super) struct Use {
     pub index: usize,
 }
 
+/// What a block does with a value that is being repaired.
+#[derive(Clone, Copy, Debug)]
+enum Event {
+    Defined,
+    Forgotten,
+    Used(Use),
+}
+
 impl Editor<'_> {
     /// The block in which an operand must be available, and the instruction that it must come before.
     pub(super) fn site(&self, Use { user, index }: Use) -> Option<(Block, Value)> {
@@ -72,9 +80,10 @@ impl Editor<'_> {
     pub fn repair_ssa(&mut self) -> bool {
         self.tidy();
         let dominators = self.dominators().clone();
+        let constructs = self.constructs().clone();
         let is_broken = |home, site| dominators.is_reachable(site) && !dominators.dominates(home, site);
         let mut pending = self.distant_uses(|_, home, site| is_broken(home, site));
-        let mut uses_in: FxHashMap<Block, Vec<(u32, Option<Use>)>> = FxHashMap::default();
+        let mut uses_in: FxHashMap<Block, Vec<(u32, Event)>> = FxHashMap::default();
         let (mut numbers, mut values) = (FxHashMap::default(), Vec::new());
         while let Some(operand) = pending.pop() {
             let Some((site, _)) = self.site(operand) else { continue };
@@ -85,10 +94,16 @@ impl Editor<'_> {
             } else if self.passes_through_phi(value) {
                 let number = *numbers.entry(value).or_insert_with(|| {
                     values.push(value);
-                    uses_in.entry(home).or_default().push((values.len() as u32 - 1, None));
-                    values.len() as u32 - 1
+                    let number = values.len() as u32 - 1;
+                    uses_in.entry(home).or_default().push((number, Event::Defined));
+                    // A use never saw the value of an earlier iteration, so no loop need carry it.
+                    let outer = |&block: &Block| constructs.around(block).loop_header;
+                    for header in std::iter::successors(outer(&home), outer) {
+                        uses_in.entry(header).or_default().push((number, Event::Forgotten));
+                    }
+                    number
                 });
-                uses_in.entry(site).or_default().push((number, Some(operand)));
+                uses_in.entry(site).or_default().push((number, Event::Used(operand)));
             } else if self.is_recomputable(value) {
                 pending.extend(self.recompute_at(operand));
             } else {
@@ -97,15 +112,15 @@ impl Editor<'_> {
         }
 
         // No block both defines a value and has a broken use of it, so the order within blocks does not matter.
-        let (mut accesses, mut operands) = (Vec::new(), Vec::new());
+        let (mut accesses, mut events) = (Vec::new(), Vec::new());
         for &block in dominators.preorder() {
-            for (variable, operand) in uses_in.remove(&block).unwrap_or_default() {
+            for (variable, event) in uses_in.remove(&block).unwrap_or_default() {
                 accesses.push(Access {
                     variable,
                     block,
-                    kind: if operand.is_some() { AccessKind::Read } else { AccessKind::Write },
+                    kind: if matches!(event, Event::Used(_)) { AccessKind::Read } else { AccessKind::Write },
                 });
-                operands.push(operand);
+                events.push(event);
             }
         }
         let variables: Vec<_> = values
@@ -113,10 +128,10 @@ impl Editor<'_> {
             .map(|&value| self.type_of(value).map(|ty| SsaVariable { ty, initial: None, notes: Notes::default() }))
             .collect();
         SsaPlan::new(self, values.len(), &accesses).apply(self, &variables, |editor, number, seen| {
-            if let (Some(operand), Some(seen)) = (operands[number], seen) {
+            if let (Event::Used(operand), Some(seen)) = (events[number], seen) {
                 editor.set_arg(operand.user, operand.index, seen);
             }
-            Some(values[accesses[number].variable as usize])
+            matches!(events[number], Event::Defined).then(|| values[accesses[number].variable as usize])
         });
         true
     }

@@ -186,7 +186,8 @@ impl<'a> SsaPlan<'a> {
     }
 
     /// Makes the phis, and calls `rewrite` with each access's index and, unless it is a write, the value that it sees.
-    /// For a write or an update, `rewrite` returns the new value. Variables given as `None` are left alone.
+    /// For a write or an update, `rewrite` returns the new value, or none for an undefined one.
+    /// Variables given as `None` are left alone.
     /// Returns the phis with their variables.
     pub fn apply(
         &self,
