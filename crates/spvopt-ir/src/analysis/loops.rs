@@ -1,7 +1,8 @@
 //! One declared loop, found by walking only its own blocks.
 
 use super::order::postorder;
-use crate::{Block, Body, Function, Query, Value};
+use super::{Comparison, Effects, effects};
+use crate::{Block, Body, Form, Function, Query, Value};
 use rustc_hash::FxHashSet;
 
 /// A loop with an `OpLoopMerge`. It describes the function until the loop's own blocks are edited.
@@ -15,6 +16,25 @@ pub struct Loop {
     /// The loop construct and then the continue construct, in the function's order.
     pub blocks: Vec<Block>,
     members: FxHashSet<Block>,
+}
+
+/// A conditional branch that every iteration passes, and that either goes on or leaves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ExitTest {
+    pub block: Block,
+    /// The target that leads to the next iteration, and the one that leads out.
+    pub stay: Block,
+    pub leave: Block,
+    pub condition: Value,
+    /// The condition's value when the loop goes on.
+    pub stays_on: bool,
+}
+
+impl ExitTest {
+    /// The comparison that holds while the loop goes on.
+    pub fn comparison(self, body: Body<'_>, of_loop: &Loop) -> Option<Comparison> {
+        Comparison::of(body, of_loop, self.condition, self.stays_on)
+    }
 }
 
 impl Loop {
@@ -67,6 +87,52 @@ impl Loop {
     /// The number of instructions in the loop, debug information aside.
     pub fn size(&self, body: Body<'_>) -> usize {
         self.blocks.iter().map(|&block| body.block_size(block)).sum()
+    }
+
+    /// Whether anything in it depends on which invocations run it together.
+    pub fn is_convergent(&self, body: Body<'_>) -> bool {
+        let mut code = self.blocks.iter().flat_map(|&block| body.insts(block));
+        code.any(|inst| effects(&body, inst.value()).contains(Effects::CONVERGENT))
+    }
+
+    /// The exit tests, in the order that an iteration meets them.
+    pub fn exit_tests(&self, body: Body<'_>) -> Vec<ExitTest> {
+        let cycle = self.cycle(&body);
+        let as_test = |block| {
+            let (Form::BranchConditional { condition }, &[if_true, if_false]) =
+                (body.terminator(block).form(), body.successors(block))
+            else {
+                return None;
+            };
+            let stays_on = cycle.contains(&if_true);
+            let (stay, leave) = if stays_on { (if_true, if_false) } else { (if_false, if_true) };
+            (!cycle.contains(&leave)).then_some(ExitTest { block, stay, leave, condition, stays_on })
+        };
+        self.spine(&body, &cycle).into_iter().filter_map(as_test).collect()
+    }
+
+    /// The test that alone leads to the merge block, at once or through an empty block.
+    pub fn only_exit(&self, body: Body<'_>) -> Option<ExitTest> {
+        let &[exit] = body.predecessors(self.merge) else { return None };
+        self.exit_tests(body).into_iter().find(|test| {
+            test.leave == self.merge
+                || test.leave == exit
+                    && body.is_empty_block(exit)
+                    && body.predecessors(exit) == [test.block]
+                    && body.successors(exit) == [self.merge]
+        })
+    }
+
+    /// The blocks that run only in the iterations in which an exit test stays.
+    pub fn blocks_past(&self, function: &Function, test: Block) -> FxHashSet<Block> {
+        let cycle = self.cycle(function);
+        self.blocks
+            .iter()
+            .copied()
+            .skip_while(|&block| block != test)
+            .skip(1)
+            .filter(|block| cycle.contains(block))
+            .collect()
     }
 
     /// The blocks that can reach the latch without leaving the loop. The others are on their way out.

@@ -1,22 +1,36 @@
 //! Facts about a module or a function. None of them changes anything.
 
 mod call_graph;
+mod comparison;
 mod constructs;
+mod dependence;
 mod dominators;
 mod effects;
+mod evolution;
+mod interval;
 mod loops;
 mod memory;
+mod nest;
 mod order;
+mod pressure;
+mod subscript;
 mod trip_count;
 mod uses;
 
 pub use call_graph::CallGraph;
+pub use comparison::{Comparison, Relation};
 pub use constructs::{Constructs, Nesting};
+pub use dependence::{LoopMemory, MemoryAccess, QuietFunctions};
 pub use dominators::Dominators;
 pub use effects::{Effects, effects};
-pub use loops::Loop;
+pub use evolution::{Affine, Evolution};
+pub use interval::Interval;
+pub use loops::{ExitTest, Loop};
 pub use memory::{GlobalMemory, Memory, Place, Region, RegionFacts, pointer_operands, root_of};
+pub use nest::LoopNest;
 pub use order::Order;
+pub use pressure::Pressure;
+pub use subscript::{Dependence, Subscript};
 pub use trip_count::TripCount;
 pub use uses::{Lists, Uses, use_counts};
 

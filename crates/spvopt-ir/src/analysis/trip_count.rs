@@ -1,9 +1,9 @@
-//! How many times a loop can run, found by running its exit tests.
+//! How many times a loop can run, found by running its exit tests or in closed form.
 //!
-//! The tests and the counters behind them are evaluated as the machine would, so the count follows each opcode's
-//! signedness and width, wrap-around, and counters that shift or multiply.
+//! Run, the tests and the counters behind them are evaluated as the machine would, so the count follows each
+//! opcode's signedness and width, wrap-around, and counters that shift or multiply.
 
-use super::Loop;
+use super::{ExitTest, Loop};
 use crate::{Block, Body, Query, Type, Value, integer};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -12,7 +12,7 @@ use spvopt_format::Op;
 /// The most instructions that one test may depend on.
 const MAX_STEPS: usize = 64;
 
-/// An exit test that every iteration passes, and whose outcome is known for each.
+/// An exit test that every iteration passes, and that is known to leave.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct TripCount {
     /// The block that ends with the test.
@@ -21,33 +21,39 @@ pub struct TripCount {
     pub stay: Block,
     pub leave: Block,
     /// How many times the test stays before it leaves. Other exits may end the loop sooner.
-    pub stays: u32,
+    pub stays: u64,
+    /// If not, the test may also leave sooner.
+    pub is_exact: bool,
+}
+
+impl TripCount {
+    fn at(test: ExitTest, stays: u64, is_exact: bool) -> Self {
+        Self { test: test.block, stay: test.stay, leave: test.leave, stays, is_exact }
+    }
 }
 
 impl Loop {
-    /// The test that ends the loop first, if that happens within `limit` iterations.
+    /// The test that ends the loop first, if running the tests shows that to happen within `limit` iterations.
     pub fn trip_count(&self, body: Body<'_>, mut limit: u32) -> Option<TripCount> {
-        let cycle = self.cycle(&body);
         let mut soonest = None;
-        for test in self.spine(&body, &cycle) {
-            let (crate::Form::BranchConditional { condition }, &[if_true, if_false]) =
-                (body.terminator(test).form(), body.successors(test))
-            else {
-                continue;
-            };
-            let (stay, leave, leaves_on) = match (cycle.contains(&if_true), cycle.contains(&if_false)) {
-                (true, false) => (if_true, if_false, 0),
-                (false, true) => (if_false, if_true, 1),
-                _ => continue,
-            };
-            if let Some(stays) = Program::of(body, self, condition).and_then(|program| program.count(leaves_on, limit))
-            {
-                soonest = Some(TripCount { test, stay, leave, stays });
+        for test in self.exit_tests(body) {
+            let program = Program::of(body, self, test.condition);
+            if let Some(stays) = program.and_then(|program| program.count((!test.stays_on).into(), limit)) {
+                soonest = Some(TripCount::at(test, stays.into(), true));
                 let Some(fewer) = stays.checked_sub(1) else { break };
                 limit = fewer;
             }
         }
         soonest
+    }
+
+    /// The least count, exact or not, among the tests that compare an affine counter with a bound.
+    pub fn closed_trip_count(&self, body: Body<'_>) -> Option<TripCount> {
+        let count = |test: ExitTest| {
+            let (stays, is_exact) = test.comparison(body, self)?.duration(body)?;
+            Some(TripCount::at(test, stays, is_exact))
+        };
+        self.exit_tests(body).into_iter().filter_map(count).min_by_key(|trips| trips.stays)
     }
 }
 

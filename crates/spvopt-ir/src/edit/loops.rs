@@ -1,10 +1,11 @@
-//! Putting loops in the shapes that loop transforms need.
+//! Putting loops in the shapes that loop transforms need, and copying them and their iterations.
 
-use super::Editor;
+use super::{Copies, Editor};
 use crate::analysis::Loop;
-use crate::{Block, Query, Value};
+use crate::{Block, Header, Marks, Query, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
+use spvopt_format::{LoopControl, Op};
 
 impl Editor<'_> {
     /// Gives a loop that is its own continue target another one, on its back edge.
@@ -35,6 +36,90 @@ impl Editor<'_> {
             self.set_header(owner, self.header(owner).map(|declaration| declaration.continuing_at(preheader)));
         }
         preheader
+    }
+
+    /// The inputs of a block's phis on one edge.
+    pub fn phi_inputs(&self, block: Block, from: Block) -> SmallVec<[Value; 8]> {
+        self.phis(block).filter_map(|phi| self.body().phi_input(phi.value(), from)).collect()
+    }
+
+    pub fn set_phi_inputs(&mut self, block: Block, from: Block, inputs: &[Value]) {
+        for (phi, &input) in self.phi_values(block).into_iter().zip(inputs) {
+            self.set_phi_input(phi, from, input);
+        }
+    }
+
+    /// Like [`Editor::redirect_edge`], with these inputs for the phis of `new`.
+    pub fn redirect_edge_with(&mut self, from: Block, old: Block, new: Block, inputs: &[Value]) {
+        self.redirect_edge(from, old, new);
+        self.set_phi_inputs(new, from, inputs);
+    }
+
+    /// Puts copies of a closed loop's iteration, end to end, on the edge from `entry` to its header, and returns the
+    /// block that then enters it. The copies leave to the loop's merge block. `adjust` sees each with its number,
+    /// and must leave its back edge in place.
+    pub fn copy_iterations(
+        &mut self,
+        of_loop: &Loop,
+        mut entry: Block,
+        count: u64,
+        copies: &mut Copies,
+        mut adjust: impl FnMut(&mut Self, u64, &Copies),
+    ) -> Block {
+        let Loop { header, latch, .. } = *of_loop;
+        let (phis, updates) = (self.phi_values(header), self.phi_inputs(header, latch));
+        let mut values = self.phi_inputs(header, entry);
+        for number in 0..count {
+            copies.clear();
+            for (&phi, mut value) in phis.iter().zip(values) {
+                if self.marks(phi).contains(Marks::NON_UNIFORM) {
+                    value = self.append(entry, Op::CopyObject, self.type_of(phi), &[value], &[]);
+                    self.set_notes(value, self.inst(phi).notes());
+                }
+                copies.map(phi, value);
+            }
+            self.clone_blocks(None, &of_loop.blocks, copies);
+            self.redirect_edge(entry, header, copies.block(header));
+            adjust(self, number, copies);
+            entry = copies.block(latch);
+            self.redirect_edge(entry, copies.block(header), header);
+            values = updates.iter().map(|&update| copies.value(update)).collect();
+        }
+        self.set_phi_inputs(header, entry, &values);
+        entry
+    }
+
+    /// Puts a block on the edge from `entry` to a loop's header, with a phi for each of the header's, in their order.
+    /// It is to head a new loop around copies of the iteration.
+    pub fn add_header_before(&mut self, entry: Block, header: Block) -> Block {
+        let block = self.split_edge(entry, header);
+        for (phi, input) in self.phi_values(header).into_iter().zip(self.phi_inputs(header, block)).rev() {
+            let copy = self.add_phi_like(block, input);
+            self.set_notes(copy, self.inst(phi).notes());
+            self.set_phi_input(phi, block, copy);
+        }
+        block
+    }
+
+    /// Puts the header of a loop that never repeats on an edge, so that the code after it can break to `merge`.
+    pub fn add_breakable(&mut self, from: Block, to: Block, merge: Block) -> Block {
+        let (header, never) = (self.split_edge(from, to), self.add_block());
+        self.jump(never, header);
+        self.set_header(header, Some(Header::of_loop(merge, never, LoopControl::None)));
+        header
+    }
+
+    /// Copies a closed loop. Nothing enters the copy yet, and its merge block, which is returned, leads to the loop's.
+    pub fn copy_loop(&mut self, of_loop: &Loop, copies: &mut Copies) -> Block {
+        let exits = self.predecessors(of_loop.merge).len();
+        copies.clear();
+        self.clone_blocks(None, &of_loop.blocks, copies);
+        let exits = self.predecessors(of_loop.merge)[exits..].to_vec();
+        let merge = self.split_predecessors(of_loop.merge, &exits);
+        let declaration = self.header(of_loop.header).map(|declaration| declaration.merging_at(merge));
+        let continue_target = copies.block(of_loop.continue_target);
+        self.set_header(copies.block(of_loop.header), declaration.map(|own| own.continuing_at(continue_target)));
+        merge
     }
 
     /// Puts loops in closed SSA form: a value that leaves one passes a phi in its merge block, or is recomputed

@@ -1,30 +1,92 @@
 //! Passes over loops.
 
+mod budget;
+mod congruence;
+mod fusion;
+mod lookahead;
+mod partial;
 mod shape;
 mod unroll;
 
-use crate::table::Entry;
+use crate::Options;
+use crate::table::{Entry, PassError, Result, Run, number};
 use crate::values::{Simplifier, Work};
+use budget::Budget;
+use spvopt_ir::Module;
+use spvopt_ir::analysis::{GlobalMemory, QuietFunctions};
+use std::sync::Arc;
 pub use unroll::{Unroller, Unrolling};
 
 /// Unrolling one loop can give others their trip counts. This many rounds follow that through.
 pub const MAX_UNROLL_ROUNDS: usize = 16;
+/// A round of the other passes computes the analyses once, and transforms loops that share no block.
+const MAX_ROUNDS: usize = 16;
 
-pub const PASSES: &[Entry] = &[Entry::plain(
-    "loop-unroll",
-    |module, options| {
-        let simplifier = Simplifier::new(module, options);
-        module.edit_each(|editor| {
-            let mut unroller = Unroller::new(editor, options, Unrolling::Hinted);
-            for _ in 0..MAX_UNROLL_ROUNDS {
-                if !unroller.unroll(editor) {
-                    break;
-                }
-                simplifier.run(editor, Work::FOLD | Work::PRUNE);
-                editor.dissolve_wrappers();
+pub const PASSES: &[Entry] = &[
+    Entry::plain(
+        "loop-unroll",
+        |module, options| unroll(module, options, Unrolling::Hinted),
+        "Fully unroll each loop that is marked Unroll and has a known maximum trip count.\n\
+         A loop with a PartialCount is unrolled by that factor. One that would pass --unroll-limit instructions stays.",
+    ),
+    Entry::configured(
+        "loop-unroll-partial",
+        "FACTOR",
+        |factor| with_count(factor, |module, options, factor| unroll(module, options, Unrolling::HintedBy(factor))),
+        "Put FACTOR iterations in each trip of the loops that are marked Unroll, and mark them DontUnroll.\n\
+         A loop's own PartialCount takes precedence. A loop of no more than FACTOR iterations is unrolled in full.",
+    ),
+    Entry::configured(
+        "loop-fusion",
+        "REGISTERS",
+        |registers| {
+            with_count(registers, |module, _, registers| {
+                let context = Context::new(module);
+                module.edit_each(|editor| fusion::fuse_loops(editor, &context, registers));
+            })
+        },
+        "Join neighbouring loops with the same start, test and step, if at most REGISTERS values are then live.",
+    ),
+];
+
+/// What dependence tests need to know about the module.
+struct Context {
+    memory: GlobalMemory,
+    quiet: QuietFunctions,
+}
+
+impl Context {
+    fn new(module: &Module) -> Self {
+        let memory = GlobalMemory::new(&module.globals);
+        Self { quiet: QuietFunctions::new(module, &memory), memory }
+    }
+}
+
+fn positive_number(argument: &str) -> Result<u32> {
+    match number(argument)? {
+        0 => Err(PassError("needs a number above 0".to_owned())),
+        count => Ok(count),
+    }
+}
+
+fn with_count(argument: &str, run: fn(&mut Module, &Options, u32)) -> Result<Run> {
+    let count = positive_number(argument)?;
+    Ok(Arc::new(move |module, options| {
+        run(module, options, count);
+        Ok(())
+    }))
+}
+
+fn unroll(module: &mut Module, options: &Options, which: Unrolling) {
+    let simplifier = Simplifier::new(module, options);
+    module.edit_each(|editor| {
+        let mut unroller = Unroller::new(editor, options, which);
+        for _ in 0..MAX_UNROLL_ROUNDS {
+            if !unroller.unroll(editor) {
+                break;
             }
-        });
-    },
-    "Fully unroll each loop that is marked Unroll and has a known maximum trip count.\n\
-     A loop that would pass --unroll-limit instructions stays.",
-)];
+            simplifier.run(editor, Work::FOLD | Work::PRUNE);
+            editor.dissolve_wrappers();
+        }
+    });
+}

@@ -63,6 +63,16 @@ pub fn prepare(
     true
 }
 
+/// Puts the prepared loops at `headers`, outer ones first, in closed SSA form. Returns each, if it could be closed.
+pub fn close(editor: &mut Editor<'_>, headers: &[Block]) -> Vec<Option<Loop>> {
+    let loops: Vec<Option<Loop>> = headers.iter().map(|&header| Loop::at(editor, header)).collect();
+    let is_found: Vec<bool> = loops.iter().map(Option::is_some).collect();
+    let loops: Vec<Loop> = loops.into_iter().flatten().collect();
+    let is_closed = if loops.is_empty() { Vec::new() } else { editor.close_loops(&loops) };
+    let mut closed = loops.into_iter().zip(is_closed).map(|(of_loop, is_closed)| is_closed.then_some(of_loop));
+    is_found.into_iter().map(|is_found| is_found.then(|| closed.next()?).flatten()).collect()
+}
+
 fn wrap_body(
     editor: &mut Editor<'_>,
     of_loop: &Loop,

@@ -1,4 +1,4 @@
-//! Full unrolling.
+//! Choosing the loops to unroll, and unrolling them in full.
 //!
 //! Whole iterations are copied, the exit test included, and each copy's test is then decided. The loop's own blocks
 //! serve as the last copy, in which the test leaves; so whatever that failing test does still happens.
@@ -9,19 +9,20 @@
 //!
 //! If the loop has other exits, the copies stand in a loop that never repeats, for those to break from.
 
-use super::shape;
+use super::{Budget, partial, shape};
 use crate::Options;
 use rustc_hash::FxHashSet;
-use smallvec::SmallVec;
 use spvopt_format::{LoopControl, Op};
-use spvopt_ir::analysis::{Effects, Loop, TripCount, effects};
+use spvopt_ir::analysis::{Effects, Loop, LoopNest, TripCount, effects};
 use spvopt_ir::edit::Copies;
-use spvopt_ir::{Block, Body, Editor, Function, Header, Query, Value};
+use spvopt_ir::{Block, Body, Editor, Function, Query, Value};
 
 /// The most iterations of a loop without a hint that are worth sizing up.
 const MAX_UNHINTED_TRIPS: u32 = 16;
-/// All the loops of a function together may grow to twice the limit for one, and this many times its size.
-const GROWTH_FACTOR: usize = 20;
+/// The most iterations of a loop whose count is only a maximum. Each copy keeps its test.
+const MAX_UNCERTAIN_TRIPS: u32 = 32;
+/// How long the tests of a loop are run to find its residue.
+const MAX_COUNTED_TRIPS: u32 = 1024;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Unrolling {
@@ -30,20 +31,27 @@ pub enum Unrolling {
     HintedOrNoLarger,
     /// Only those, whatever their hints ask for.
     NoLarger,
+    /// The hinted loops, by this factor unless they name their own.
+    HintedBy(u32),
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Plan {
+    Full(TripCount),
+    /// By a factor, with the exact count if there is one.
+    Partial(u64, Option<TripCount>),
 }
 
 /// Unrolls the loops of one function, within one budget.
 pub struct Unroller {
     which: Unrolling,
-    limit: usize,
-    budget: usize,
+    budget: Budget,
     copies: Copies,
 }
 
 impl Unroller {
     pub fn new(function: &Function, options: &Options, which: Unrolling) -> Self {
-        let budget = options.unroll_limit.saturating_mul(2).saturating_add(GROWTH_FACTOR * function.value_count());
-        Self { which, limit: options.unroll_limit, budget, copies: Copies::default() }
+        Self { which, budget: Budget::new(function, options), copies: Copies::default() }
     }
 
     /// Unrolls the loops whose trip counts are known now, inner ones first. Returns whether there were any.
@@ -52,107 +60,110 @@ impl Unroller {
         if !editor.blocks().any(|block| editor.is_loop_header(block)) {
             return false;
         }
-        let (order, constructs) = (editor.order().clone(), editor.constructs().clone());
-        let mut is_outer = editor.block_map(false);
-        let headers: Vec<Block> =
-            order.blocks().iter().copied().filter(|&block| editor.is_loop_header(block)).collect();
-        headers
-            .iter()
-            .filter_map(|&header| constructs.around(header).loop_header)
-            .for_each(|outer| is_outer[outer] = true);
-
+        let nest = LoopNest::new(editor);
         let mut chosen = Vec::new();
-        for header in headers {
-            let Some((of_loop, trips)) = self.examine(editor.body(), header, is_outer[header]) else { continue };
-            if shape::prepare(editor, &of_loop, Some((trips.test, trips.stay)), &constructs) {
+        for &header in nest.headers() {
+            let Some((of_loop, plan)) = self.examine(editor.body(), header, nest.has_inner_loop(header)) else {
+                continue;
+            };
+            let body_start = match plan {
+                Plan::Full(trips) | Plan::Partial(_, Some(trips)) => Some((trips.test, trips.stay)),
+                Plan::Partial(_, None) => of_loop.only_exit(editor.body()).map(|test| (test.block, test.stay)),
+            };
+            if shape::prepare(editor, &of_loop, body_start, nest.constructs()) {
                 chosen.push(header);
             }
         }
-        let loops: Vec<Loop> = chosen.iter().filter_map(|&header| Loop::at(editor, header)).collect();
-        if loops.is_empty() {
-            return false;
-        }
-        let is_closed = editor.close_loops(&loops);
 
         let mut has_unrolled = false;
-        for (of_loop, _) in loops.into_iter().zip(is_closed).rev().filter(|entry| entry.1) {
+        for of_loop in shape::close(editor, &chosen).into_iter().rev().flatten() {
             // Its inner loops may have been unrolled since.
-            let of_loop = if has_unrolled && is_outer[of_loop.header] || !editor.is_structured() {
+            let of_loop = if has_unrolled && nest.has_inner_loop(of_loop.header) || !editor.is_structured() {
                 Loop::at(editor, of_loop.header)
             } else {
                 Some(of_loop)
             };
-            let Some((of_loop, (trips, growth))) =
-                of_loop.and_then(|found| self.afford(editor.body(), &found, u32::MAX).map(|plan| (found, plan)))
-            else {
-                continue;
-            };
-            self.budget -= growth;
-            self.lay_out(editor, &of_loop, trips);
+            let Some(of_loop) = of_loop else { continue };
+            let Some(plan) = self.plan(editor.body(), &of_loop) else { continue };
+            let (Plan::Full(TripCount { stays: count, .. }) | Plan::Partial(count, _)) = plan;
+            self.budget.spend(count, of_loop.size(editor.body()));
+            match plan {
+                Plan::Full(trips) => lay_out(editor, &of_loop, trips, &mut self.copies, |_, _, _| {}),
+                Plan::Partial(factor, trips) => partial::unroll_by(editor, &of_loop, factor, trips, &mut self.copies),
+            }
             has_unrolled = true;
         }
         editor.tidy();
         has_unrolled
     }
 
-    fn examine(&self, body: Body<'_>, header: Block, is_outer: bool) -> Option<(Loop, TripCount)> {
+    fn examine(&self, body: Body<'_>, header: Block, is_outer: bool) -> Option<(Loop, Plan)> {
         let control = body.header(header)?.loop_control();
-        let is_hinted = self.which != Unrolling::NoLarger
-            && control.contains(LoopControl::Unroll)
-            && !control.contains(LoopControl::PartialCount);
-        let may_shrink = self.which != Unrolling::Hinted && !is_outer && LoopControl::Unroll.contains(control);
-        // Every trip count begins with a counter that starts as a constant.
+        let is_hinted =
+            self.which != Unrolling::NoLarger && control.intersects(LoopControl::Unroll | LoopControl::PartialCount);
+        let may_shrink = matches!(self.which, Unrolling::HintedOrNoLarger | Unrolling::NoLarger)
+            && !is_outer
+            && LoopControl::Unroll.contains(control);
+        // Every exact count begins with a counter that starts as a constant.
         let has_counter = body.phis(header).any(|phi| phi.args().iter().any(|&input| body.scalar(input).is_some()));
         if control.contains(LoopControl::DontUnroll) || !(is_hinted || may_shrink && has_counter) {
             return None;
         }
         let of_loop = Loop::at(&body, header)?;
-        let (trips, _) = self.afford(body, &of_loop, if is_hinted { u32::MAX } else { MAX_UNHINTED_TRIPS })?;
-        (is_hinted || unrolled_size(body, &of_loop, trips) <= of_loop.size(body)).then_some((of_loop, trips))
-    }
-
-    /// The trip count and the instructions that unrolling adds, if both are within the limits.
-    fn afford(&self, body: Body<'_>, of_loop: &Loop, most_trips: u32) -> Option<(TripCount, usize)> {
-        let size = of_loop.size(body);
-        let affordable = (self.limit.min(self.budget) / size).try_into().unwrap_or(u32::MAX);
-        let trips = of_loop.trip_count(body, most_trips.min(affordable))?;
-        Some((trips, size * trips.stays as usize))
-    }
-
-    fn lay_out(&mut self, editor: &mut Editor<'_>, of_loop: &Loop, trips: TripCount) {
-        let Loop { header, merge, latch, .. } = *of_loop;
-        let has_one_exit =
-            editor.predecessors(merge) == [trips.test] && (trips.test == header || editor.header(trips.test).is_none());
-        let mut previous = editor.ensure_preheader(of_loop);
-        editor.set_header(header, None);
-        if !has_one_exit && editor.is_structured() {
-            previous = editor.split_edge(previous, header);
-            let never = editor.add_block();
-            editor.jump(never, previous);
-            editor.set_header(previous, Some(Header::of_loop(merge, never, LoopControl::None)));
+        if is_hinted {
+            return self.plan(body, &of_loop).map(|plan| (of_loop, plan));
         }
+        let affordable = self.budget.copies_of(of_loop.size(body));
+        let trips = of_loop.trip_count(body, affordable.min(MAX_UNHINTED_TRIPS))?;
+        (unrolled_size(body, &of_loop, trips) <= of_loop.size(body)).then_some((of_loop, Plan::Full(trips)))
+    }
 
-        let phis = editor.phi_values(header);
-        let inputs_from =
-            |editor: &Editor<'_>, from| phis.iter().filter_map(|&phi| editor.body().phi_input(phi, from)).collect();
-        let (mut values, updates): (SmallVec<[Value; 8]>, SmallVec<[Value; 8]>) =
-            (inputs_from(editor, previous), inputs_from(editor, latch));
-        for _ in 0..trips.stays {
-            let copies = &mut self.copies;
-            copies.clear();
-            phis.iter().zip(&values).for_each(|(&phi, &value)| copies.map(phi, value));
-            editor.clone_blocks(None, &of_loop.blocks, copies);
-            editor.redirect_edge(previous, header, copies.block(header));
+    /// How to unroll a loop within the limits.
+    fn plan(&self, body: Body<'_>, of_loop: &Loop) -> Option<Plan> {
+        let affordable = self.budget.copies_of(of_loop.size(body));
+        let requested = if let Unrolling::HintedBy(factor) = self.which { Some(factor) } else { None };
+        let factor = partial::hinted_factor(&body, body.header(of_loop.header)?).or(requested);
+        if factor.is_some_and(|factor| factor < 2) {
+            return None;
+        }
+        let most_run = if factor.is_some() { MAX_COUNTED_TRIPS } else { affordable };
+        let trips = of_loop.trip_count(body, most_run).or_else(|| of_loop.closed_trip_count(body));
+        let most = |trips: &TripCount| factor.unwrap_or(if trips.is_exact { u32::MAX } else { MAX_UNCERTAIN_TRIPS });
+        if let Some(trips) = trips.filter(|trips| trips.stays <= most(trips).min(affordable).into()) {
+            return Some(Plan::Full(trips));
+        }
+        let repeats = !body.predecessors(of_loop.continue_target).is_empty();
+        let factor = factor.filter(|&factor| factor <= affordable && repeats && body.is_structured())?;
+        Some(Plan::Partial(factor.into(), trips.filter(|trips| trips.is_exact)))
+    }
+}
+
+/// Replaces a prepared, closed loop with its iterations. `adjust` sees each but the last, which is the loop's own code.
+pub fn lay_out(
+    editor: &mut Editor<'_>,
+    of_loop: &Loop,
+    trips: TripCount,
+    copies: &mut Copies,
+    mut adjust: impl FnMut(&mut Editor<'_>, u64, &Copies),
+) {
+    let Loop { header, merge, latch, .. } = *of_loop;
+    let has_one_exit = trips.is_exact
+        && editor.predecessors(merge) == [trips.test]
+        && (trips.test == header || editor.header(trips.test).is_none());
+    let mut entry = editor.ensure_preheader(of_loop);
+    editor.set_header(header, None);
+    if !has_one_exit && editor.is_structured() {
+        entry = editor.add_breakable(entry, header, merge);
+    }
+    editor.copy_iterations(of_loop, entry, trips.stays, copies, |editor, number, copies| {
+        if trips.is_exact {
             editor.jump(copies.block(trips.test), copies.block(trips.stay));
-            previous = copies.block(latch);
-            editor.redirect_edge(previous, copies.block(header), header);
-            values = updates.iter().map(|&update| copies.value(update)).collect();
         }
-        phis.iter().zip(values).for_each(|(&phi, value)| editor.set_phi_input(phi, previous, value));
-        editor.jump(trips.test, trips.leave);
-        if trips.test != latch {
-            editor.set_terminator(latch, Op::Unreachable, &[], &[], &[]);
-        }
+        adjust(editor, number, copies);
+    });
+    editor.jump(trips.test, trips.leave);
+    if trips.test != latch {
+        editor.set_terminator(latch, Op::Unreachable, &[], &[], &[]);
     }
 }
 

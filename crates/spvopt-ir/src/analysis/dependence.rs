@@ -1,0 +1,223 @@
+//! The memory that a loop reads and writes, and which of its accesses may touch the same bytes.
+
+use super::subscript::gcd;
+use super::{CallGraph, Dependence, Effects, Evolution, GlobalMemory, Interval, Loop, Memory, Place, Region};
+use super::{RegionFacts, Subscript, effects, pointer_operands, root_of};
+use crate::{Block, Body, Form, Marks, Module, Query, Value, integer};
+use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
+use spvopt_format::{Class, Op};
+
+/// Accesses are compared in pairs, so a loop with more is not examined.
+const MAX_ACCESSES: usize = 512;
+
+/// The effects that accesses describe in full.
+const PLAIN: Effects = Effects::READS
+    .union(Effects::WRITES)
+    .union(Effects::READS_IMAGE)
+    .union(Effects::WRITES_IMAGE)
+    .union(Effects::GUARDED)
+    .union(Effects::ANCHORED)
+    .union(Effects::DEBUG);
+
+/// One read or write of memory that can change.
+#[derive(Clone, Debug)]
+pub struct MemoryAccess {
+    pub instruction: Value,
+    pub writes: bool,
+    /// `None` for any image.
+    place: Option<Place>,
+    /// One for each of the first indices of the place's path.
+    subscripts: SmallVec<[Option<Subscript>; 2]>,
+    last_iteration: u64,
+}
+
+/// The functions that do nothing but compute, and read and write through their parameters.
+#[derive(Debug, Default)]
+pub struct QuietFunctions(FxHashSet<Value>);
+
+impl QuietFunctions {
+    pub fn new(module: &Module, memory: &GlobalMemory) -> Self {
+        let mut quiet = Self::default();
+        for body in CallGraph::new(module).bottom_up().iter().map(|&index| module.body(index)) {
+            let is_own = |pointer| {
+                let root = root_of(&body, pointer);
+                root.is_local() && body.inst(root).block().is_none() && !body.marks(root).contains(Marks::VOLATILE)
+                    || memory.of(root).is_some_and(|(_, facts)| facts.contains(RegionFacts::CONSTANT))
+            };
+            let is_quiet = |value| match (body.form(value), effects(&body, value)) {
+                (Form::Call { callee, .. }, _) => {
+                    quiet.0.contains(&callee) && pointer_operands(&body, value).all(is_own)
+                }
+                (Form::Return { .. } | Form::BranchConditional { .. } | Form::Switch { .. }, _) => true,
+                _ if matches!(body.op(value), Op::Branch | Op::Unreachable) => true,
+                (_, found) => {
+                    (PLAIN - Effects::READS_IMAGE - Effects::WRITES_IMAGE).contains(found)
+                        && (!found.intersects(Effects::READS | Effects::WRITES)
+                            || pointer_operands(&body, value).all(is_own))
+                }
+            };
+            if body.is_editable() && body.all_insts().all(|inst| is_quiet(inst.value())) {
+                quiet.0.insert(body.value());
+            }
+        }
+        quiet
+    }
+}
+
+/// Describes accesses in terms of one loop's iterations.
+pub struct LoopMemory<'a> {
+    body: Body<'a>,
+    of_loop: &'a Loop,
+    memory: &'a Memory<'a>,
+    quiet: &'a QuietFunctions,
+    iterations: Iterations,
+}
+
+/// How far a loop's iterations are numbered.
+struct Iterations {
+    last: u64,
+    /// The blocks that the last iteration does not reach.
+    past_test: FxHashSet<Block>,
+}
+
+impl Iterations {
+    fn of(body: Body<'_>, of_loop: &Loop) -> Self {
+        match of_loop.closed_trip_count(body) {
+            Some(trips) => Self { last: trips.stays, past_test: of_loop.blocks_past(&body, trips.test) },
+            None => Self { last: u64::MAX, past_test: FxHashSet::default() },
+        }
+    }
+
+    fn last_at(&self, block: Block) -> u64 {
+        self.last.saturating_sub(self.past_test.contains(&block).into())
+    }
+}
+
+impl<'a> LoopMemory<'a> {
+    pub fn new(body: Body<'a>, of_loop: &'a Loop, memory: &'a Memory<'a>, quiet: &'a QuietFunctions) -> Self {
+        Self { body, of_loop, memory, quiet, iterations: Iterations::of(body, of_loop) }
+    }
+
+    /// The loop's accesses in order, unless it has other effects too, such as a barrier or a return.
+    pub fn accesses(&self) -> Option<Vec<MemoryAccess>> {
+        let mut accesses = Vec::new();
+        for inst in self.of_loop.blocks.iter().flat_map(|&block| self.body.insts(block)) {
+            if !matches!(inst.op(), Op::Branch | Op::BranchConditional | Op::Switch | Op::Unreachable) {
+                self.describe(inst.value(), &mut accesses).filter(|()| accesses.len() <= MAX_ACCESSES)?;
+            }
+        }
+        Some(accesses)
+    }
+
+    /// Adds the accesses of an instruction in or beside the loop, unless it has other effects too.
+    pub fn describe(&self, instruction: Value, accesses: &mut Vec<MemoryAccess>) -> Option<()> {
+        let body = self.body;
+        let (found, is_exact) = match body.form(instruction) {
+            Form::Call { callee, .. } if self.quiet.0.contains(&callee) => (Effects::WRITES, true),
+            // Other invocations can see the order of atomics on one variable, whatever the indices.
+            _ if is_relaxed_atomic(body, instruction) => (Effects::WRITES, false),
+            _ => (Some(effects(&body, instruction)).filter(|&found| PLAIN.contains(found))?, true),
+        };
+        let block = body.inst(instruction).block()?;
+        let access = |writes, place, subscripts| MemoryAccess {
+            instruction,
+            writes,
+            place,
+            subscripts,
+            last_iteration: self.iterations.last_at(block),
+        };
+        if found.intersects(Effects::READS_IMAGE | Effects::WRITES_IMAGE) {
+            accesses.push(access(found.contains(Effects::WRITES_IMAGE), None, SmallVec::new()));
+        }
+        for pointer in
+            pointer_operands(&body, instruction).filter(|_| found.intersects(Effects::READS | Effects::WRITES))
+        {
+            let place = self.memory.place(&body, pointer);
+            if place.facts.contains(RegionFacts::VOLATILE) {
+                return None;
+            }
+            if !place.facts.contains(RegionFacts::CONSTANT) {
+                let path = place.path.iter().filter(|_| is_exact && !self.of_loop.defines(&body, place.root));
+                let subscripts = path.map(|&index| self.subscript(index, block)).collect();
+                accesses.push(access(found.contains(Effects::WRITES), Some(place), subscripts));
+            }
+        }
+        Some(())
+    }
+
+    fn subscript(&self, index: Value, site: Block) -> Option<Subscript> {
+        let Evolution { start, step, varying } = Evolution::of(self.body, self.of_loop, index)?;
+        let mut subscript =
+            Subscript { offset: start, stride: step.as_signed()?, spread: Interval::point(0), grain: 0 };
+        for &(symbol, factor) in &varying.terms {
+            let factor = i128::from(integer::signed(factor, varying.width));
+            let values = self.inner_counter(symbol, site).or_else(|| Interval::of(self.body, symbol, true))?;
+            subscript.spread = subscript.spread.plus(values.times(factor));
+            subscript.grain = gcd(subscript.grain, factor.unsigned_abs());
+        }
+        Some(subscript)
+    }
+
+    /// The values that the counter of an inner loop has in a block, before any wrapping.
+    fn inner_counter(&self, phi: Value, site: Block) -> Option<Interval> {
+        let header = self.body.inst(phi).block().filter(|_| self.body.op(phi) == Op::Phi)?;
+        let inner = Loop::at(&self.body, header)?;
+        let evolution = Evolution::of(self.body, &inner, phi).filter(Evolution::is_affine)?;
+        let iterations = Interval { min: 0, max: Iterations::of(self.body, &inner).last_at(site).into() };
+        Some(
+            iterations
+                .times(evolution.step.as_signed()?.into())
+                .plus(Interval::point(evolution.start.as_signed()?.into())),
+        )
+    }
+}
+
+fn is_relaxed_atomic(body: Body<'_>, instruction: Value) -> bool {
+    let inst = body.inst(instruction);
+    let is_relaxed = |semantics| body.scalar(semantics) == Some(0);
+    match (inst.op(), inst.args()) {
+        (Op::AtomicCompareExchange | Op::AtomicCompareExchangeWeak, &[_, _, equal, unequal, ..]) => {
+            is_relaxed(equal) && is_relaxed(unequal)
+        }
+        (op, &[_, _, semantics, ..]) => op.class() == Class::Atomic && is_relaxed(semantics),
+        _ => false,
+    }
+}
+
+impl MemoryAccess {
+    /// The dependence between accesses of one loop, or of two that run equally often. Two reads have none.
+    pub fn dependence(&self, other: &Self, body: Body<'_>) -> Dependence {
+        let any_if = |may_overlap| if may_overlap { Dependence::ANY } else { Dependence::NONE };
+        let place = match (&self.place, &other.place) {
+            _ if !self.writes && !other.writes => return Dependence::NONE,
+            (None, None) => return Dependence::ANY,
+            (Some(place), None) | (None, Some(place)) => return any_if(may_back_image(body, place)),
+            (Some(first), Some(second)) if first.root != second.root => {
+                return any_if(first.may_overlap(second, &body));
+            }
+            (Some(place), Some(_)) => place,
+        };
+        if place.facts.contains(RegionFacts::OVERLAID)
+            && self.descriptor().is_none_or(|own| other.descriptor() != Some(own))
+        {
+            return Dependence::ANY;
+        }
+        let last = self.last_iteration.max(other.last_iteration);
+        let dimensions = self.subscripts.iter().zip(&other.subscripts).filter_map(|(a, b)| a.as_ref().zip(b.as_ref()));
+        dimensions.fold(Dependence::ANY, |all, (first, second)| all.and(Dependence::between(first, second, last)))
+    }
+
+    /// The first index, if it is the same in every iteration.
+    fn descriptor(&self) -> Option<&super::Affine> {
+        let first = self.subscripts.first()?.as_ref()?;
+        (first.stride == 0 && first.grain == 0).then_some(&first.offset)
+    }
+}
+
+/// Whether a place may be the memory behind an image.
+fn may_back_image(body: Body<'_>, place: &Place) -> bool {
+    let of_members = |block| body.globals.member_marks_in(body.inst(block).notes().decorations);
+    let marks = body.marks(place.root) | body.pointee(place.root).map_or(Marks::empty(), of_members);
+    place.region == Region::Unknown || place.facts.contains(RegionFacts::OVERLAID) || marks.contains(Marks::ALIASED)
+}
