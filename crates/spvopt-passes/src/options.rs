@@ -12,6 +12,8 @@ pub struct Options {
     pub preserve_spec_constants: bool,
     /// The most instructions that one loop may be unrolled to.
     pub unroll_limit: usize,
+    /// The most instructions that peeling may add for one loop.
+    pub peeling_threshold: usize,
 }
 
 impl Default for Options {
@@ -22,6 +24,7 @@ impl Default for Options {
             preserve_interface: false,
             preserve_spec_constants: false,
             unroll_limit: 200_000,
+            peeling_threshold: 1000,
         }
     }
 }

@@ -67,6 +67,11 @@ pub enum Kind {
         argument: Argument,
         bind: fn(&str) -> Result<Run>,
     },
+    /// No pass, but an option of the whole run, which `set` parses.
+    Setting {
+        argument: Argument,
+        set: fn(&mut Options, &str) -> Result,
+    },
     /// A sequence of plain or fallible passes, which need not have flags of their own.
     Pipeline(&'static [&'static [Entry]]),
 }
@@ -76,6 +81,12 @@ pub struct Argument {
     /// What the help calls it.
     pub placeholder: &'static str,
     pub default: Option<&'static str>,
+}
+
+impl Argument {
+    fn or_default(self, given: Option<&str>) -> Result<&str> {
+        given.or(self.default).ok_or_else(|| PassError(format!("needs an argument: ={}", self.placeholder)))
+    }
 }
 
 impl Entry {
@@ -105,6 +116,16 @@ impl Entry {
         }
     }
 
+    pub const fn setting(
+        name: &'static str,
+        placeholder: &'static str,
+        set: fn(&mut Options, &str) -> Result,
+        description: &'static str,
+    ) -> Self {
+        let kind = Kind::Setting { argument: Argument { placeholder, default: None }, set };
+        Self { name, description, kind, role: Role::Ordinary }
+    }
+
     pub const fn pipeline(name: &'static str, parts: &'static [&'static [Entry]], description: &'static str) -> Self {
         Self { name, description, kind: Kind::Pipeline(parts), role: Role::Ordinary }
     }
@@ -123,19 +144,24 @@ impl Entry {
 
     pub fn argument(&self) -> Option<Argument> {
         match self.kind {
-            Kind::Configured { argument, .. } => Some(argument),
+            Kind::Configured { argument, .. } | Kind::Setting { argument, .. } => Some(argument),
             _ => None,
+        }
+    }
+
+    /// Changes the options, if the flag is a setting.
+    pub fn configure(&self, given: Option<&str>, options: &mut Options) -> Result {
+        match self.kind {
+            Kind::Setting { argument, set } => set(options, argument.or_default(given)?),
+            _ => Ok(()),
         }
     }
 
     /// The passes that the flag stands for, given its argument.
     pub fn instantiate(&self, given: Option<&str>) -> Result<Vec<Pass>> {
         let run: Run = match (self.kind, given) {
-            (Kind::Configured { argument, bind }, _) => bind(
-                given
-                    .or(argument.default)
-                    .ok_or_else(|| PassError(format!("needs an argument: ={}", argument.placeholder)))?,
-            )?,
+            (Kind::Configured { argument, bind }, _) => bind(argument.or_default(given)?)?,
+            (Kind::Setting { .. }, _) => return Ok(Vec::new()),
             (_, Some(given)) => return Err(PassError(format!("takes no argument, but was given '{given}'"))),
             (Kind::Plain(run), None) => Arc::new(move |module, options| {
                 run(module, options);

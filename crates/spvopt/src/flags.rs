@@ -1,8 +1,8 @@
 //! The pass flags: listing them, and turning one into passes.
 
 use crate::{Error, ErrorKind};
-use spvopt_passes::Pass;
 use spvopt_passes::table::{self, Entry};
+use spvopt_passes::{Options, Pass};
 
 /// A flag that names a pass or a pipeline.
 ///
@@ -58,10 +58,11 @@ impl PassFlag {
     }
 }
 
-/// The passes that a flag such as `--loop-unroll-partial=4` stands for.
-pub(crate) fn passes_for(flag: &str) -> Result<Vec<Pass>, Error> {
+/// The passes that a flag such as `--loop-unroll-partial=4` stands for. A setting changes `options` instead.
+pub(crate) fn passes_for(flag: &str, options: &mut Options) -> Result<Vec<Pass>, Error> {
     let (name, argument) = flag.split_once('=').map_or((flag, None), |(name, argument)| (name, Some(argument)));
     let invalid = |message| Error::new(ErrorKind::InvalidOption, message);
     let known = PassFlag::find(name).ok_or_else(|| invalid(format!("unknown pass '{name}'")))?;
-    known.entry.instantiate(argument).map_err(|error| invalid(format!("{} {error}", known.flag())))
+    let passes = known.entry.configure(argument, options).and_then(|()| known.entry.instantiate(argument));
+    passes.map_err(|error| invalid(format!("{} {error}", known.flag())))
 }

@@ -69,7 +69,7 @@ impl Optimizer {
 
     /// Adds the pass or pipeline that a [flag](crate::PassFlag) names, such as `--loop-unroll-partial=4`.
     pub fn pass(mut self, flag: &str) -> Result<Self, Error> {
-        spvopt_passes::append(&mut self.passes, flags::passes_for(flag)?);
+        spvopt_passes::append(&mut self.passes, flags::passes_for(flag, &mut self.options)?);
         Ok(self)
     }
 

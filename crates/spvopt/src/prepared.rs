@@ -48,7 +48,7 @@ impl Prepared {
         let mut passes = if pairs.is_empty() {
             Vec::new()
         } else {
-            flags::passes_for(&format!("--specialize={}", pairs.join(",")))?
+            flags::passes_for(&format!("--specialize={}", pairs.join(",")), &mut Default::default())?
         };
         spvopt_passes::append(&mut passes, self.optimizer.passes.clone());
         Run::new(&self.optimizer, &self.input, &mut |_| {}).finish(self.module.clone(), &passes[self.done..])

@@ -15,6 +15,7 @@ mod order;
 mod pressure;
 mod subscript;
 mod trip_count;
+mod uniformity;
 mod uses;
 
 pub use call_graph::CallGraph;
@@ -32,6 +33,7 @@ pub use order::Order;
 pub use pressure::Pressure;
 pub use subscript::{Dependence, Subscript};
 pub use trip_count::TripCount;
+pub use uniformity::is_uniform;
 pub use uses::{Lists, Uses, use_counts};
 
 use std::sync::{Arc, OnceLock};

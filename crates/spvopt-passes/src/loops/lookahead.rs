@@ -37,6 +37,16 @@ impl Lookahead {
         Some(Self { test, comparison, phi, offset, reach })
     }
 
+    /// Like [`Lookahead::emit`], a guard that holds until an iteration. The counter must start as a constant.
+    pub fn emit_before(&self, editor: &mut Editor<'_>, block: Block, iteration: u64) -> Value {
+        let counter = editor.phi_values(block)[self.phi];
+        let (ty, bool_type) = (editor.type_of(counter).expect("a phi has a type"), editor.globals.bool_type());
+        let start = self.comparison.start.constant.wrapping_sub(self.offset);
+        let end =
+            editor.globals.scalar_constant(ty, start.wrapping_add(iteration.wrapping_mul(self.comparison.step as u64)));
+        editor.append(block, Op::INotEqual, Some(bool_type), &[counter, end], &[])
+    }
+
     /// Computes the guard in a block whose phis stand for the header's.
     pub fn emit(&self, editor: &mut Editor<'_>, block: Block) -> Value {
         let Comparison { bound, relation, step, .. } = self.comparison;

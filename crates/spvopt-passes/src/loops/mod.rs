@@ -2,18 +2,26 @@
 
 mod budget;
 mod congruence;
+mod fission;
 mod fusion;
+mod hoisting;
+mod invariance;
 mod lookahead;
 mod partial;
+mod peeling;
+mod phases;
 mod shape;
+mod sinking;
+mod strength;
 mod unroll;
+mod unswitch;
 
 use crate::Options;
 use crate::table::{Entry, PassError, Result, Run, number};
 use crate::values::{Simplifier, Work};
 use budget::Budget;
-use spvopt_ir::Module;
 use spvopt_ir::analysis::{GlobalMemory, QuietFunctions};
+use spvopt_ir::{Editor, Module};
 use std::sync::Arc;
 pub use unroll::{Unroller, Unrolling};
 
@@ -47,6 +55,52 @@ pub const PASSES: &[Entry] = &[
         },
         "Join neighbouring loops with the same start, test and step, if at most REGISTERS values are then live.",
     ),
+    Entry::configured(
+        "loop-fission",
+        "REGISTERS",
+        |registers| {
+            with_count(registers, |module, options, registers| {
+                let context = Context::new(module);
+                module.edit_each(|editor| fission::split_loops(editor, options, &context, registers));
+            })
+        },
+        "Split each loop in which more than REGISTERS values are live, if its work has independent parts.",
+    ),
+    Entry::plain(
+        "loop-peeling",
+        |module, options| module.edit_each(|editor| peeling::peel_loops(editor, options)),
+        "Run a loop's first or last iterations apart from it, where that decides a branch in the rest.",
+    ),
+    Entry::setting(
+        "loop-peeling-threshold",
+        "INSTRUCTIONS",
+        |options, threshold| positive_number(threshold).map(|count| options.peeling_threshold = count as usize),
+        "The most that --loop-peeling may add for one loop; 1000 by default. It applies wherever it stands.",
+    ),
+    Entry::plain(
+        "loop-unswitch",
+        |module, options| {
+            let memory = GlobalMemory::new(&module.globals);
+            module.edit_each(|editor| unswitch::unswitch_loops(editor, options, &memory));
+        },
+        "Move invariant branches out of loops, with a copy of the loop for each way.\n\
+         A loop with a barrier, a derivative or a subgroup operation needs a condition that is uniform.",
+    ),
+    Entry::plain(
+        "loop-invariant-code-motion",
+        |module, _| with_memory(module, hoisting::hoist_invariants),
+        "Compute before a loop what is the same in every iteration.",
+    ),
+    Entry::plain(
+        "strength-reduction",
+        |module, _| module.edit_each(strength::reduce_strength),
+        "Use shifts and masks for powers of two, and additions for multiples of a loop's counter.",
+    ),
+    Entry::plain(
+        "code-sink",
+        |module, _| with_memory(module, sinking::sink_code),
+        "Move arithmetic and loads of constant memory down into the branches that use them.",
+    ),
 ];
 
 /// What dependence tests need to know about the module.
@@ -60,6 +114,11 @@ impl Context {
         let memory = GlobalMemory::new(&module.globals);
         Self { quiet: QuietFunctions::new(module, &memory), memory }
     }
+}
+
+fn with_memory(module: &mut Module, run: fn(&mut Editor<'_>, &GlobalMemory)) {
+    let memory = GlobalMemory::new(&module.globals);
+    module.edit_each(|editor| run(editor, &memory));
 }
 
 fn positive_number(argument: &str) -> Result<u32> {

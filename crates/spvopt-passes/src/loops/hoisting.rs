@@ -1,0 +1,66 @@
+//! Loop-invariant code motion. Inner loops go first, so a value rises through every loop that it does not depend on.
+//!
+//! What is undefined or costly out of turn, such as a division or a load from a buffer, moves only if entering the
+//! loop is certain to run it.
+
+use super::invariance::Invariance;
+use rustc_hash::FxHashSet;
+use spvopt_format::Op;
+use spvopt_ir::analysis::{Effects, GlobalMemory, Loop, LoopNest, Memory, effects};
+use spvopt_ir::{Block, Body, Editor, Query, Value};
+
+pub fn hoist_invariants(editor: &mut Editor<'_>, globals: &GlobalMemory) {
+    let nest = LoopNest::new(editor);
+    if nest.headers().is_empty() {
+        return;
+    }
+    let memory = Memory::new(editor.body(), globals);
+    for &header in nest.headers().iter().rev() {
+        let Some(of_loop) = Loop::at(editor, header) else { continue };
+        let invariants = invariants(editor.body(), &of_loop, &memory);
+        if !invariants.is_empty() && of_loop.entries(editor).next().is_some() {
+            let preheader = editor.ensure_preheader(&of_loop);
+            invariants.into_iter().for_each(|value| editor.move_before(value, editor.terminator(preheader).value()));
+        }
+    }
+}
+
+/// What can be hoisted, each after its operands.
+fn invariants(body: Body<'_>, of_loop: &Loop, memory: &Memory<'_>) -> Vec<Value> {
+    let (invariance, certain) = (Invariance::new(body, of_loop, memory), certain_blocks(body, of_loop));
+    let (mut found, mut is_found) = (Vec::new(), FxHashSet::default());
+    let mut may_have_stopped = false;
+    for &block in &of_loop.blocks {
+        for inst in body.insts(block) {
+            let is_available = |&arg: &Value| !of_loop.defines(&body, arg) || is_found.contains(&body.resolve(arg));
+            let is_certain = !may_have_stopped && certain.contains(&block);
+            if inst.args().iter().all(is_available) && invariance.can_hoist(inst.value(), is_certain) {
+                is_found.insert(inst.value());
+                found.push(inst.value());
+            }
+            // A callee may end the invocation.
+            may_have_stopped |=
+                effects(&body, inst.value()).contains(Effects::CLOBBERS) || inst.op() == Op::DemoteToHelperInvocation;
+        }
+    }
+    found
+}
+
+/// The blocks that the first iteration is sure to reach.
+fn certain_blocks(body: Body<'_>, of_loop: &Loop) -> FxHashSet<Block> {
+    let cycle = of_loop.cycle(&body);
+    let stays_at_first = of_loop.closed_trip_count(body).filter(|trips| trips.is_exact && trips.stays > 0);
+    let may_leave = |block: Block| {
+        stays_at_first.is_none_or(|trips| trips.test != block)
+            && body.successors(block).iter().any(|next| !cycle.contains(next))
+    };
+    let mut spine = of_loop.spine(&body, &cycle).into_iter().peekable();
+    let mut certain = FxHashSet::default();
+    for &block in of_loop.blocks.iter().filter(|block| cycle.contains(block)) {
+        certain.extend(spine.next_if_eq(&block));
+        if may_leave(block) {
+            break;
+        }
+    }
+    certain
+}

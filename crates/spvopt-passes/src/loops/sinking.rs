@@ -1,0 +1,84 @@
+//! Moving instructions down to the blocks that use them, so that other paths skip them.
+//!
+//! ```text
+//! x = load(u);  if (c) use(x);    →    if (c) { x = load(u); use(x); }
+//! ```
+//!
+//! Nothing moves into or out of a loop. Blocks and instructions are visited backward, so operands follow their users.
+
+use super::congruence::depends_only_on_operands;
+use spvopt_format::Op;
+use spvopt_ir::analysis::{Dominators, Effects, GlobalMemory, LoopNest, Memory, Uses, effects};
+use spvopt_ir::{Block, Body, Contents, Editor, Form, Query, Value};
+
+/// How far up the dominator tree one instruction's place is looked for.
+const MAX_CLIMB: usize = 256;
+
+pub fn sink_code(editor: &mut Editor<'_>, globals: &GlobalMemory) {
+    if editor.successors(editor.entry()).is_empty() {
+        return;
+    }
+    let (dominators, nest) = (editor.dominators().clone(), LoopNest::new(editor));
+    let (uses, memory) = (Uses::new(editor.body()), Memory::new(editor.body(), globals));
+    let mut starts = editor.block_map(None);
+    for &home in dominators.preorder().iter().rev() {
+        let mut next = editor.previous(editor.terminator(home).value());
+        while let Some(value) = next {
+            next = editor.previous(value);
+            if editor.inst(value).is_removed() || !can_sink(editor.body(), &memory, value) {
+                continue;
+            }
+            let Some(target) = destination(editor.body(), value, uses.of(value), &dominators, &nest) else { continue };
+            let start = starts[target].filter(|&start| editor.inst(start).block() == Some(target));
+            editor.move_before(value, start.unwrap_or_else(|| editor.first_after_phis(target)));
+            starts[target] = Some(value);
+            for &user in uses.of(value) {
+                let is_left_behind =
+                    editor.inst(user).block().is_some_and(|block| !dominators.dominates(target, block));
+                if is_left_behind && editor.is_debug_info(user) {
+                    editor.remove(user);
+                }
+            }
+        }
+    }
+}
+
+fn can_sink(body: Body<'_>, memory: &Memory<'_>, value: Value) -> bool {
+    let is_handle = |&arg: &Value| body.type_of(arg).is_some_and(|ty| body.contents(ty).contains(Contents::HANDLE));
+    depends_only_on_operands(body, memory, value)
+        && !is_handle(&value)
+        && !body.inst(value).args().iter().any(is_handle)
+}
+
+/// The lowest block that dominates every use and runs no more often than the instruction's own, if that is another.
+fn destination(
+    body: Body<'_>,
+    value: Value,
+    users: &[Value],
+    dominators: &Dominators,
+    nest: &LoopNest,
+) -> Option<Block> {
+    let (home, mut target) = (body.inst(value).block()?, None);
+    let climb = |from| std::iter::successors(Some(from), |&block| dominators.parent(block)).take(MAX_CLIMB);
+    for user in users.chunk_by(Value::eq).map(|run| body.inst(run[0])).filter(|user| !body.is_debug_info(user.value()))
+    {
+        // A derivative may read the value in a neighbour that does not take the branch.
+        let Some(block) = user.block() else { continue };
+        let block = Some(block).filter(|_| !effects(&body, user.value()).contains(Effects::CONVERGENT))?;
+        for (index, _) in user.args().iter().enumerate().filter(|entry| *entry.1 == value) {
+            let site = if user.op() == Op::Phi { body.predecessors(block)[index] } else { block };
+            target = Some(climb(target.unwrap_or(site)).find(|&above| dominators.dominates(above, site))?);
+        }
+    }
+
+    let mut path = climb(target?).take_while(|&block| block != home);
+    if !body.is_structured() {
+        // Without declared loops, only blocks with one way in are known to run no more often.
+        return path.last().filter(|&block| body.predecessors(block) == [home]);
+    }
+    let depth = |block| nest.constructs().around(block).depth;
+    // A load is also worth delaying where nothing skips it: its address is constant, or shorter-lived than its result.
+    let is_access = matches!(body.form(value), Form::Load { .. } | Form::AccessChain { .. });
+    path.find(|&block| nest.innermost(block) == nest.innermost(home))
+        .filter(|&block| is_access || depth(block) > depth(home) + u32::from(body.is_loop_header(home)))
+}

@@ -1,0 +1,139 @@
+//! Unswitching: deciding an invariant branch once, before the loop, with a copy of the loop for each way.
+//!
+//! ```text
+//! loop { a; if (c) b; }    →    if (c) loop { a; b; } else loop { a; }
+//! ```
+//!
+//! Invocations that ran `a` together would then be apart, so either the condition is the same for all of them, or the
+//! loop has nothing convergent.
+
+use super::invariance::Invariance;
+use super::{Budget, MAX_ROUNDS, shape};
+use crate::Options;
+use smallvec::SmallVec;
+use spvopt_format::{Op, SelectionControl};
+use spvopt_ir::analysis::{GlobalMemory, Loop, LoopNest, Memory, is_uniform};
+use spvopt_ir::edit::Copies;
+use spvopt_ir::{Block, Body, Editor, Header, MAX_NESTING, Query, Value};
+
+/// The most copies that one loop of the input becomes.
+const MAX_VERSIONS: u32 = 16;
+
+struct Plan {
+    /// A selection on the condition, and what computes that in the loop, each after its operands.
+    branch: Block,
+    slice: Vec<Value>,
+}
+
+pub fn unswitch_loops(editor: &mut Editor<'_>, options: &Options, globals: &GlobalMemory) {
+    let (mut budget, mut copies) = (Budget::new(editor, options), Copies::default());
+    let mut versions = editor.block_map(1);
+    for _ in 0..if editor.is_structured() { MAX_ROUNDS } else { 0 } {
+        let (body, nest) = (editor.body(), LoopNest::new(editor));
+        if nest.headers().is_empty() {
+            return;
+        }
+        let memory = Memory::new(body, globals);
+        let (headers, plans): (Vec<Block>, Vec<Plan>) = (nest.plan_disjoint(|header| {
+            let of_loop = Loop::at(&body, header).filter(|_| nest.deepest(header) + 1 < MAX_NESTING)?;
+            let size = of_loop.size(body);
+            let most =
+                (MAX_VERSIONS / versions[header]).min(budget.copies_of(size.saturating_mul(versions[header] as usize)));
+            let plan = Plan::new(body, &of_loop, &memory, most as usize)?;
+            budget.spend(body.successors(plan.branch).len() as u64 - 1, size);
+            Some((header, plan))
+        }))
+        .into_iter()
+        .unzip();
+
+        headers.iter().for_each(|&header| _ = editor.interpose_merge(header));
+        let mut has_changed = false;
+        for (of_loop, plan) in shape::close(editor, &headers).into_iter().zip(plans) {
+            let Some(of_loop) = of_loop else { continue };
+            let ways = editor.distinct_successors(plan.branch).len() as u32;
+            let inner: Vec<Block> =
+                of_loop.blocks.iter().copied().filter(|&block| editor.is_loop_header(block)).collect();
+            inner.iter().for_each(|&header| versions[header] *= ways);
+            plan.apply(editor, &of_loop, &mut copies, |copies| {
+                inner.iter().for_each(|&header| versions[copies.block(header)] = versions[header]);
+            });
+            has_changed = true;
+        }
+        if !has_changed {
+            return;
+        }
+        editor.dissolve_wrappers();
+    }
+}
+
+impl Plan {
+    fn new(body: Body<'_>, of_loop: &Loop, memory: &Memory<'_>, most_ways: usize) -> Option<Self> {
+        if most_ways < 2 || body.predecessors(of_loop.merge).is_empty() {
+            return None;
+        }
+        let (invariance, is_convergent) = (Invariance::new(body, of_loop, memory), of_loop.is_convergent(body));
+        of_loop.blocks.iter().find_map(|&branch| {
+            let (&[condition], ways) = (body.terminator(branch).args(), body.successors(branch).len()) else {
+                return None;
+            };
+            let is_candidate = (2..=most_ways).contains(&ways)
+                && body.successors(branch).windows(2).any(|pair| pair[0] != pair[1])
+                && body.header(branch).is_some_and(|header| !header.is_loop())
+                && !body.is_constant(condition);
+            let slice = is_candidate.then(|| invariance.slice(condition))??;
+            (!is_convergent || is_uniform(body, memory, condition)).then_some(Self { branch, slice })
+        })
+    }
+
+    fn apply(self, editor: &mut Editor<'_>, of_loop: &Loop, copies: &mut Copies, mut note_copy: impl FnMut(&Copies)) {
+        let Loop { header, merge, .. } = *of_loop;
+        let preheader = editor.ensure_preheader(of_loop);
+        self.slice.into_iter().for_each(|value| editor.move_before(value, editor.terminator(preheader).value()));
+        let (branch, targets) = (editor.terminator(self.branch), editor.successors(self.branch).to_vec());
+        let (op, args, literals) = (branch.op(), branch.args().to_vec(), branch.literals().to_vec());
+        let (initial, exits) = (editor.phi_inputs(header, preheader), editor.predecessors(merge).to_vec());
+
+        // The loop's own blocks are the first way.
+        let ways = editor.distinct_successors(self.branch);
+        let side_of = |way| targets.iter().position(|&target| target == way).expect("the way is a target");
+        let mut entries: SmallVec<[Block; 4]> = SmallVec::from_elem(editor.split_edge(preheader, header), 1);
+        for &way in &ways[1..] {
+            editor.copy_loop(of_loop, copies);
+            note_copy(copies);
+            decide(editor, of_loop, self.branch, side_of(way), copies);
+            let entry = editor.add_block();
+            editor.jump(entry, copies.block(header));
+            editor.set_phi_inputs(copies.block(header), entry, &initial);
+            entries.push(entry);
+        }
+        let own_merge = editor.split_predecessors(merge, &exits);
+        editor.set_header(header, editor.header(header).map(|declaration| declaration.merging_at(own_merge)));
+        copies.clear();
+        decide(editor, of_loop, self.branch, 0, copies);
+
+        let entry_for = |target| ways.iter().position(|&way| way == target).map(|number| entries[number]);
+        let targets: Vec<Block> = targets.into_iter().filter_map(entry_for).collect();
+        editor.set_terminator(preheader, op, &args, &literals, &targets);
+        editor.set_header(preheader, Some(Header::selection(merge, SelectionControl::None)));
+    }
+}
+
+/// Sends a branch to its target number `side` in a copy of the loop, and with it the other selections on the same condition.
+fn decide(editor: &mut Editor<'_>, of_loop: &Loop, branch: Block, side: usize, copies: &Copies) {
+    let condition_of = |editor: &Editor<'_>, block| {
+        let is_selection = editor.header(block).is_some_and(|header| !header.is_loop());
+        let terminator = editor.terminator(block);
+        terminator
+            .args()
+            .first()
+            .map(|&arg| editor.resolve(arg))
+            .filter(|_| is_selection && terminator.op() == Op::BranchConditional)
+    };
+    let (condition, branch) = (condition_of(editor, branch), copies.block(branch));
+    editor.jump(branch, editor.successors(branch)[side]);
+    for block in of_loop.blocks.iter().map(|&block| copies.block(block)).filter(|_| condition.is_some()) {
+        if condition_of(editor, block) == condition {
+            editor.jump(block, editor.successors(block)[side]);
+        }
+    }
+}
