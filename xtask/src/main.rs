@@ -1,6 +1,7 @@
 //! Development tasks, run as `cargo xtask TASK`.
 
 mod bench;
+mod campaign;
 mod grammar;
 
 use anyhow::{Result, bail};
@@ -10,6 +11,8 @@ use std::path::Path;
 const USAGE: &str = "usage: cargo xtask TASK
 
   bench FOLDER      time and size spvopt beside spirv-opt; see `bench --help`
+  campaign          test the passes on random programs (see docs/testing.md)
+      [--programs N] [--seed S] [--profile general|loops] [--passes 'FLAGS'] [--keep FOLDER] [-j N]
   grammar FOLDER    regenerate the grammar tables from Khronos' JSON files in FOLDER";
 
 fn main() -> Result<()> {
@@ -17,6 +20,7 @@ fn main() -> Result<()> {
     let Ok(task) = arguments.value() else { bail!(USAGE) };
     match task.string()?.as_str() {
         "bench" => bench::run(arguments),
+        "campaign" => campaign::run(arguments),
         "grammar" => grammar::generate(Path::new(&arguments.value()?)),
         _ => bail!(USAGE),
     }

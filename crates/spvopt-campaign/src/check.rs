@@ -1,0 +1,150 @@
+//! Runs passes on one program, and looks for anything wrong with what they make.
+
+use crate::lower::lower;
+use crate::tree::{Dialect, Program};
+use crate::{Fault, Flag, Tally};
+use spvopt_format::TargetEnv;
+use spvopt_format::text::disassemble_instruction;
+use spvopt_interpreter::{self as interpreter, Verdict};
+use spvopt_ir::Module;
+use spvopt_passes::{Options, Pass};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+/// How many sets of inputs each output is run on.
+pub const SEEDS: u32 = 4;
+const FUEL: u64 = 100_000;
+
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub fault: Fault,
+    /// The pass to blame, where that is known.
+    pub pass: &'static str,
+    pub message: String,
+}
+
+/// A valid program, and the outputs that are known to be right.
+pub struct Subject {
+    pub words: Vec<u32>,
+    module: Module,
+    dialect: Dialect,
+    validation: spvopt_validate::Options,
+    valid: Vec<Vec<u32>>,
+    equivalent: Vec<Vec<u32>>,
+}
+
+pub fn environment(dialect: Dialect) -> &'static str {
+    match dialect.version {
+        version if dialect.is_kernel => TargetEnv::ALL[usize::from(version)].name,
+        0 => "vulkan1.0",
+        1..=3 => "vulkan1.1",
+        4 => "vulkan1.1spv1.4",
+        5 => "vulkan1.2",
+        _ => "vulkan1.3",
+    }
+}
+
+impl Subject {
+    pub fn new(program: &Program) -> Result<Self, Finding> {
+        let (words, dialect) = (lower(program), program.dialect);
+        let env = TargetEnv::named(environment(dialect)).unwrap_or_default();
+        let validation = spvopt_validate::Options { env, ..Default::default() };
+        let module = validate(&words, &validation).map_err(|message| Finding {
+            fault: Fault::InvalidInput,
+            pass: "",
+            message,
+        })?;
+        Ok(Self { words, module, dialect, validation, valid: Vec::new(), equivalent: Vec::new() })
+    }
+
+    /// Runs the flags, validates after every pass, and compares what the result computes. Returns the output.
+    pub fn check(&mut self, flags: &[&Flag], is_repeated: bool, tally: &mut Tally) -> Result<Vec<u32>, Finding> {
+        let (mut module, mut words) = (self.module.clone(), self.words.clone());
+        for flag in flags {
+            let before = words.clone();
+            for pass in &flag.passes {
+                let Some(output) = self.run(pass, &mut module)? else { return Ok(before) };
+                if output != words && !self.valid.contains(&output) {
+                    let blame = |message| Finding { fault: Fault::InvalidOutput, pass: pass.name, message };
+                    validate(&output, &self.validation).map_err(blame)?;
+                    self.valid.push(output.clone());
+                }
+                words = output;
+            }
+            let uses = tally.flags.entry(flag.name).or_default();
+            uses.runs += 1;
+            uses.changes += u64::from(words != before);
+        }
+        if is_repeated {
+            self.check_repeatable(flags, &words)?;
+        }
+        if words != self.words && !self.equivalent.contains(&words) {
+            self.compare(&words, !flags.iter().any(|flag| flag.specializes()), tally)?;
+            self.equivalent.push(words.clone());
+        }
+        Ok(words)
+    }
+
+    /// The words after a pass, unless it refuses the module.
+    fn run(&self, pass: &Pass, module: &mut Module) -> Result<Option<Vec<u32>>, Finding> {
+        let options = Options { strict_floats: self.dialect.has_floats, ..Options::default() };
+        let run = || {
+            pass.run(module, &options).ok()?;
+            Some(if module.is_changed() { module.write(u32::MAX).expect("ids suffice") } else { self.words.clone() })
+        };
+        catch_unwind(AssertUnwindSafe(run)).map_err(|panic| {
+            let cause = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+            Finding { fault: Fault::Panic, pass: pass.name, message: cause.unwrap_or_default().to_owned() }
+        })
+    }
+
+    fn check_repeatable(&self, flags: &[&Flag], words: &[u32]) -> Result<(), Finding> {
+        let (mut module, mut again) = (self.module.clone(), None);
+        for pass in flags.iter().flat_map(|flag| &flag.passes) {
+            again = self.run(pass, &mut module)?;
+        }
+        if again.is_some_and(|again| again != words) {
+            return Err(Finding {
+                fault: Fault::Nondeterminism,
+                pass: "",
+                message: "a second run gives other words".into(),
+            });
+        }
+        Ok(())
+    }
+
+    fn compare(&self, output: &[u32], varies_spec_constants: bool, tally: &mut Tally) -> Result<(), Finding> {
+        let options = interpreter::Options {
+            fuel: FUEL,
+            strict_floats: self.dialect.has_floats,
+            varies_spec_constants,
+            ..interpreter::Options::quick(SEEDS)
+        };
+        match interpreter::verify(&self.words, output, &options) {
+            Verdict::Same { coverage } => {
+                tally.conclusive += 1;
+                tally.blocks += coverage.blocks as u64;
+                tally.reached_blocks += coverage.reached_blocks as u64;
+            }
+            Verdict::NoVerdict { reason } => *tally.inconclusive.entry(without_numbers(&reason)).or_default() += 1,
+            Verdict::Different(difference) => {
+                return Err(Finding { fault: Fault::Difference, pass: "", message: difference.to_string() });
+            }
+        }
+        Ok(())
+    }
+}
+
+/// What is left of a message once ids and positions are gone, by which like ones are grouped.
+pub fn without_numbers(message: &str) -> String {
+    message.lines().next().unwrap_or_default().replace(|letter: char| letter.is_ascii_digit(), "")
+}
+
+fn validate(words: &[u32], options: &spvopt_validate::Options) -> Result<Module, String> {
+    let explain = |message: String, position: Option<usize>| {
+        let excerpt = position.and_then(|position| disassemble_instruction(words, position));
+        format!("{message}\n{}", excerpt.unwrap_or_default())
+    };
+    let module = Module::load(words).map_err(|error| explain(error.message, error.position))?;
+    spvopt_validate::validate(&module, options).map_err(|error| explain(error.message, error.position))?;
+    Ok(module)
+}

@@ -1,0 +1,102 @@
+//! The flags that a campaign runs, all taken from the table of passes.
+
+use crate::Profile;
+use crate::random::Random;
+use spvopt_passes::table::{self, Entry, FAMILIES};
+use spvopt_passes::{Pass, Role};
+use std::fmt;
+
+/// Tried on every pass that takes an argument. Those that it accepts are used.
+const ARGUMENTS: &[&str] = &["0", "1", "2", "3", "4", "8", "100"];
+
+/// A flag with its argument.
+#[derive(Clone, Debug)]
+pub struct Flag {
+    pub(crate) name: &'static str,
+    argument: Option<String>,
+    pub(crate) passes: Vec<Pass>,
+}
+
+impl Flag {
+    /// Reads a flag as the command line writes it.
+    pub fn parse(text: &str) -> Result<Self, String> {
+        let (name, argument) = text.split_once('=').map_or((text, None), |(name, argument)| (name, Some(argument)));
+        let entry = table::find(name.trim_start_matches('-')).ok_or_else(|| format!("unknown pass '{name}'"))?;
+        Self::new(entry, argument).map_err(|error| format!("{name} {error}"))
+    }
+
+    fn new(entry: &Entry, argument: Option<&str>) -> table::Result<Self> {
+        Ok(Self { name: entry.name, argument: argument.map(str::to_owned), passes: entry.instantiate(argument)? })
+    }
+
+    fn is_level(&self) -> bool {
+        self.name.starts_with('O')
+    }
+
+    pub(crate) fn specializes(&self) -> bool {
+        self.passes.iter().any(|pass| pass.role == Role::Specialization)
+    }
+}
+
+impl fmt::Display for Flag {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}", if self.is_level() { "-" } else { "--" }, self.name)?;
+        self.argument.iter().try_for_each(|argument| write!(f, "={argument}"))
+    }
+}
+
+/// Every flag that keeps what a module computes, in a form for each argument.
+pub struct Catalogue {
+    flags: Vec<Vec<Flag>>,
+    /// Positions in `flags`.
+    loops: Vec<usize>,
+    /// What a module goes through before most passes have anything to do.
+    preludes: Vec<Vec<Flag>>,
+}
+
+impl Catalogue {
+    pub fn new() -> Self {
+        let (mut flags, mut loops) = (Vec::new(), Vec::new());
+        for (family, entry) in
+            FAMILIES.iter().flat_map(|(family, entries)| entries.iter().map(move |entry| (*family, entry)))
+        {
+            let samples = ARGUMENTS.iter().copied().filter(|_| entry.role != Role::Specialization).map(Some);
+            let forms = samples.chain([None]).filter_map(|argument| Flag::new(entry, argument).ok());
+            let forms: Vec<Flag> =
+                forms.filter(|flag| flag.passes.iter().all(|pass| pass.role != Role::ChangesMeaning)).collect();
+            if !forms.is_empty() && entry.role != Role::ChangesMeaning {
+                loops.extend((family == "Loops").then_some(flags.len()));
+                flags.push(forms);
+            }
+        }
+        let preludes = [
+            "",
+            "--inline-entry-points-exhaustive",
+            "--ssa-rewrite",
+            "--ssa-rewrite --simplify-instructions --merge-blocks",
+            "--inline-entry-points-exhaustive --private-to-local --scalar-replacement --ssa-rewrite",
+            "-O",
+        ];
+        let parse =
+            |text: &str| text.split_whitespace().map(|flag| Flag::parse(flag).expect("it is in the table")).collect();
+        Self { flags, loops, preludes: preludes.map(parse).into() }
+    }
+
+    /// `-O` and its like.
+    pub fn levels(&self) -> impl Iterator<Item = &Flag> {
+        self.flags.iter().flatten().filter(|flag| flag.is_level())
+    }
+
+    pub fn sequence(&self, random: &mut Random, profile: Profile) -> Vec<&Flag> {
+        let prelude =
+            if profile == Profile::General && random.one_in(3) { 0 } else { random.below(self.preludes.len()) };
+        let mut sequence: Vec<&Flag> = self.preludes[prelude].iter().collect();
+        for _ in 0..2 + random.below(6) {
+            let is_loop_pass = profile == Profile::Loops && !random.one_in(3);
+            let forms =
+                &self.flags[if is_loop_pass { random.pick(&self.loops) } else { random.below(self.flags.len()) }];
+            sequence.extend(random.choose(forms.iter()));
+        }
+        sequence
+    }
+}

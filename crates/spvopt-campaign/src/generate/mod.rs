@@ -1,0 +1,293 @@
+//! Grows random trees. Each program draws its own subset of features, so that rare ones meet often.
+//!
+//! Results are defined by construction: loops are counted, indices and shifts are bounded, divisors are not zero,
+//! invocations keep to their own memory between barriers, and variables are written before they are read.
+
+mod expressions;
+mod loops;
+mod nests;
+mod places;
+mod statements;
+
+use crate::Profile;
+use crate::random::Random;
+use crate::tree::{Dialect, Expression, Function, Habit, Habits, Home, Kind, Program, Statement, Variable};
+use crate::types::{BOOL, FLOAT, INT, Scalar, Type, UINT};
+use spvopt_format::FunctionControl;
+
+const WORDS: Type = Type::Array(&UINT, 16);
+const UVEC2: Type = Type::Vector(Scalar::Unsigned(32), 2);
+const PAIR: Type = Type::Struct(&[UINT, INT]);
+const TRIPLE: Type = Type::Array(&UINT, 3);
+const RECORD: Type = Type::Struct(&[UINT, TRIPLE, UVEC2, Type::Array(&PAIR, 2), FLOAT]);
+
+const AGGREGATES: &[Type] = &[
+    PAIR,
+    TRIPLE,
+    TRIPLE,
+    Type::Array(&PAIR, 2),
+    Type::Array(&TRIPLE, 2),
+    Type::Array(&UVEC2, 2),
+    Type::Array(&INT, 1),
+    Type::Struct(&[BOOL, PAIR, TRIPLE]),
+    Type::Struct(&[UVEC2, Type::SpecializedArray(&UINT)]),
+];
+
+/// The globals that every program has.
+const INPUT: usize = 0;
+const OUTPUT: usize = 1;
+
+/// Roughly how many times one statement may run.
+const MAX_WEIGHT: usize = 100;
+
+struct Features {
+    widths: bool,
+    vectors: bool,
+    aggregates: bool,
+    specialization: bool,
+    atomics: bool,
+    references: bool,
+    /// Out of four locals, how many are in registers.
+    registers: usize,
+}
+
+/// What surrounds the statement that is being made.
+#[derive(Clone, Copy, Default)]
+struct Context {
+    depth: usize,
+    weight: usize,
+    may_break: bool,
+    may_continue: bool,
+    may_return: bool,
+    is_in_if: bool,
+    /// Whether all invocations get here together.
+    is_converged: bool,
+}
+
+struct Generator {
+    random: Random,
+    dialect: Dialect,
+    features: Features,
+    globals: Vec<Variable>,
+    functions: Vec<Function>,
+    /// For each function, the greatest weight in it.
+    weights: Vec<usize>,
+
+    locals: Vec<Variable>,
+    result: Option<Type>,
+    context: Context,
+    weight: usize,
+    /// How many more statements the function may have.
+    budget: usize,
+    /// Expressions to repeat, so that there is something to reuse and forward.
+    recent: Vec<Expression>,
+}
+
+pub fn generate(seed: u64, profile: Profile) -> Program {
+    let mut generator = Generator::new(Random(Random(seed).bits()), profile);
+    let callees = generator.random.pick(if profile == Profile::Loops { &[0, 0, 0, 1] } else { &[0, 1, 1, 2, 3] });
+    for _ in 0..callees {
+        generator.callee();
+    }
+    generator.main(profile);
+    Program { dialect: generator.dialect, globals: generator.globals, functions: generator.functions }
+}
+
+impl Generator {
+    fn new(mut random: Random, profile: Profile) -> Self {
+        let (version, is_kernel) = (random.below(7) as u8, random.one_in(10));
+        let mut habits = random.bits() as u32;
+        for habit in [Habit::Lines, Habit::DebugInfo, Habit::DeadBlocks, Habit::IdlePhis, Habit::NullConstants] {
+            habits &= !(u32::from(!random.one_in(3) || is_kernel && matches!(habit, Habit::DebugInfo)) << habit as u32);
+        }
+        let dialect = Dialect {
+            version,
+            is_kernel,
+            invocations: if is_kernel || !random.one_in(7) { 1 } else { random.pick(&[2, 2, 4]) },
+            has_variable_pointers: is_kernel || version >= 3 && random.one_in(8),
+            has_floats: !is_kernel && random.one_in(5),
+            habits: Habits(habits),
+        };
+        let features = Features {
+            widths: random.one_in(4),
+            vectors: random.one_in(3),
+            aggregates: random.one_in(2),
+            specialization: random.one_in(5),
+            atomics: random.one_in(5),
+            references: random.one_in(4),
+            registers: random.pick(if profile == Profile::Loops { &[0, 3, 4, 4, 4] } else { &[0, 0, 2, 3, 4] }),
+        };
+        let mut generator = Self {
+            random,
+            dialect,
+            features,
+            globals: Vec::new(),
+            functions: Vec::new(),
+            weights: Vec::new(),
+            locals: Vec::new(),
+            result: None,
+            context: Context::default(),
+            weight: 1,
+            budget: 0,
+            recent: Vec::new(),
+        };
+        generator.declare_globals();
+        generator
+    }
+
+    fn declare_globals(&mut self) {
+        self.buffer(WORDS, 0, false);
+        self.globals[INPUT].is_assignable = false;
+        self.buffer(WORDS, 1, false);
+        if self.random.one_in(2) {
+            let (ty, is_aliased) = (if self.features.aggregates { RECORD } else { TRIPLE }, self.random.one_in(2));
+            for _ in 0..self.random.pick(&[1, 2]) {
+                self.buffer(ty, 2, is_aliased);
+            }
+        }
+        for _ in 0..self.random.below(3) {
+            let home = if self.dialect.is_kernel || self.random.one_in(4) { Home::Workgroup } else { Home::Private };
+            let global = self.variable(home);
+            self.globals.push(global);
+        }
+    }
+
+    fn buffer(&mut self, ty: Type, binding: u32, is_aliased: bool) -> Expression {
+        self.globals.push(Variable {
+            ty,
+            home: Home::Buffer { binding, is_aliased },
+            initial: None,
+            is_assignable: true,
+        });
+        self.global(self.globals.len() - 1)
+    }
+
+    fn global(&self, index: usize) -> Expression {
+        Expression::new(self.globals[index].ty, Kind::Global(index), [])
+    }
+
+    fn variable(&mut self, home: Home) -> Variable {
+        Variable { ty: self.any_type(), home, initial: Some(self.random.below(6) as u64), is_assignable: true }
+    }
+
+    fn local_home(&mut self) -> Home {
+        if self.random.below(4) < self.features.registers { Home::Register } else { Home::Function }
+    }
+
+    fn declare(&mut self, local: Variable) -> Expression {
+        self.locals.push(local);
+        Expression::new(local.ty, Kind::Local(self.locals.len() - 1), [])
+    }
+
+    fn new_local(&mut self, ty: Type, is_assignable: bool) -> Expression {
+        let (home, initial) = (self.local_home(), Some(self.random.below(3) as u64));
+        self.declare(Variable { ty, home, initial, is_assignable })
+    }
+
+    fn integer_type(&mut self) -> Type {
+        let width = if self.features.widths { self.random.pick(&[8, 16, 32, 64]) } else { 32 };
+        Type::Scalar(if self.random.one_in(4) { Scalar::Signed(width) } else { Scalar::Unsigned(width) })
+    }
+
+    fn number_type(&mut self) -> Type {
+        if self.dialect.has_floats && self.random.one_in(2) {
+            Type::Scalar(Scalar::Float(if self.features.widths { self.random.pick(&[16, 32, 64]) } else { 32 }))
+        } else {
+            self.integer_type()
+        }
+    }
+
+    fn any_type(&mut self) -> Type {
+        match self.random.below(10) {
+            0 => BOOL,
+            1..4 if self.features.vectors => {
+                let scalar = self.number_type().scalar().filter(|_| !self.random.one_in(8)).unwrap_or(Scalar::Bool);
+                Type::Vector(scalar, self.random.pick(&[2, 2, 3, 4]))
+            }
+            4 if self.features.aggregates && self.dialect.has_floats => Type::Matrix,
+            4..8 if self.features.aggregates => self.random.pick(AGGREGATES),
+            _ => self.number_type(),
+        }
+    }
+
+    /// Declares a few locals, and gives most of them values that are not constant.
+    fn begin(&mut self, budget: usize) -> Vec<Statement> {
+        (self.budget, self.weight) = (budget, 1);
+        self.recent.clear();
+        let mut body = Vec::new();
+        for _ in 0..1 + self.random.below(3) {
+            let (ty, keeps_constant) = (self.any_type(), self.random.one_in(3));
+            let value = (!keeps_constant).then(|| self.expression(ty, 1));
+            let local = self.new_local(ty, true);
+            if let Some(value) = value {
+                self.locals.last_mut().into_iter().for_each(|local| local.initial = None);
+                body.push(Statement::assign(local, value));
+            }
+        }
+        body
+    }
+
+    fn callee(&mut self) {
+        let (parameters, is_aliased) = (self.random.below(4), self.random.one_in(3));
+        for _ in 0..parameters {
+            let private =
+                self.random.choose(self.globals.iter().filter(|global| global.home == Home::Private)).copied();
+            let parameter = match (self.random.below(4), private) {
+                (0, Some(private)) if is_aliased => private,
+                (0..2, _) => Variable { is_assignable: !self.random.one_in(3), ..self.variable(Home::Function) },
+                _ => self.variable(Home::Register),
+            };
+            self.declare(parameter);
+        }
+        self.result = (!self.random.one_in(3)).then(|| self.any_type());
+        self.context = Context { weight: 1, may_return: true, ..Context::default() };
+        let budget = self.random.pick(&[1, 3, 5, 8]);
+        let mut body = self.begin(budget);
+        self.fill(&mut body);
+        let result = self.result.map(|ty| self.expression(ty, 2));
+        let control = match self.random.below(12) {
+            0 => FunctionControl::DontInline,
+            1 => FunctionControl::Inline,
+            _ => FunctionControl::None,
+        };
+        self.end(Function { locals: Vec::new(), parameters, is_aliased, control, body, result });
+    }
+
+    fn main(&mut self, profile: Profile) {
+        self.result = None;
+        self.context =
+            Context { weight: 1, may_return: self.dialect.invocations == 1, is_converged: true, ..Context::default() };
+        let budget = self.random.pick(&[3, 6, 10, 16]);
+        let mut body = self.begin(budget);
+        body.push(Statement::assign(self.global(OUTPUT).part(15), Expression::constant(UINT, 1)));
+        match profile {
+            Profile::General => self.fill(&mut body),
+            Profile::Loops => self.nests(&mut body),
+        }
+        // Most variables show in the output. The others leave code dead.
+        let is_internal =
+            |variable: &Expression| !matches!(self.variable_of(variable).map(|it| it.home), Some(Home::Buffer { .. }));
+        let variables: Vec<Expression> = self.variables().filter(is_internal).collect();
+        for (slot, variable) in (4..15).zip(variables) {
+            if !self.random.one_in(4) {
+                body.push(Statement::assign(
+                    self.global(OUTPUT).part(slot),
+                    Expression::new(UINT, Kind::Digest, [variable]),
+                ));
+            }
+        }
+        let control = FunctionControl::None;
+        self.end(Function { locals: Vec::new(), parameters: 0, is_aliased: false, control, body, result: None });
+    }
+
+    fn fill(&mut self, body: &mut Vec<Statement>) {
+        while self.budget > 0 {
+            self.statement(body);
+        }
+    }
+
+    fn end(&mut self, function: Function) {
+        self.functions.push(Function { locals: std::mem::take(&mut self.locals), ..function });
+        self.weights.push(self.weight);
+    }
+}
