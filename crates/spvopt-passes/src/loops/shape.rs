@@ -92,6 +92,11 @@ fn wrap_body(
         }
         let values = phis.iter().filter_map(|&phi| editor.body().phi_input(phi, from)).collect();
         let block = if editor.terminator(from).op() == Op::Branch { from } else { editor.split_edge(from, end) };
+        if let (None, &[if_true, if_false]) = (editor.header(from), editor.successors(from)) {
+            // The branch no longer leaves anything itself, so it needs a declaration.
+            let onward = editor.split_edge(from, if if_true == block { if_false } else { if_true });
+            editor.set_header(from, Some(Header::selection(onward, SelectionControl::None)));
+        }
         editor.set_terminator(block, Op::Unreachable, &[], &[], &[]);
         exits.push(Exit { block, nesting: constructs.inside(editor, from), values });
     }
