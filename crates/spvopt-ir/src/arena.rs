@@ -189,13 +189,14 @@ impl<'a> Inst<'a> {
     /// The id operands, in order, without the result type and without labels.
     #[inline]
     pub fn args(self) -> &'a [Value] {
-        &self.arena.args[self.record.args.range()]
+        // Unlike indexing, this costs nothing where the caller ends up not looking.
+        self.arena.args.get(self.record.args.range()).unwrap_or_default()
     }
 
     /// The words of all other operands, in order.
     #[inline]
     pub fn literals(self) -> &'a [u32] {
-        &self.arena.literals[self.record.literals().range()]
+        self.arena.literals.get(self.record.literals().range()).unwrap_or_default()
     }
 
     /// The block that holds it. Globals, parameters and variables have none.

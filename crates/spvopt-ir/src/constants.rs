@@ -4,9 +4,24 @@ use crate::{Globals, Query, Type, Value, integer};
 use smallvec::SmallVec;
 use spvopt_format::Op;
 
+const RECENT_SCALARS: usize = 127;
+
 impl Globals {
     /// The Boolean, integer or float of type `ty` with these bits. Bits beyond its width are ignored.
     pub fn scalar_constant(&mut self, ty: Value, bits: u64) -> Value {
+        let slot = (bits as usize).wrapping_add(41 * ty.index()) % RECENT_SCALARS;
+        if let Some(&Some((known_type, known_bits, constant))) = self.recent_scalars.get(slot)
+            && (known_type, known_bits) == (ty, bits)
+        {
+            return constant;
+        }
+        let constant = self.intern_scalar(ty, bits);
+        self.recent_scalars.resize(RECENT_SCALARS, None);
+        self.recent_scalars[slot] = Some((ty, bits, constant));
+        constant
+    }
+
+    fn intern_scalar(&mut self, ty: Value, bits: u64) -> Value {
         let (width, bits) = match self.ty(ty) {
             Type::Int { width, signed: true } => (width, integer::signed(bits, width) as u64),
             Type::Int { width, .. } | Type::Float { width, .. } => (width, integer::truncate(bits, width)),

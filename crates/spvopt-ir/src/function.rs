@@ -347,15 +347,18 @@ impl Function {
     }
 
     /// The instruction behind a local or global value, following aliases.
-    #[inline]
-    pub(crate) fn lookup<'a>(&'a self, globals: &'a Globals, mut value: Value) -> Inst<'a> {
-        loop {
-            let inst = if value.is_global() { &globals.arena } else { &self.arena }.inst(value);
-            match inst.record.replacement() {
-                Some(replacement) => value = replacement,
-                None => return inst,
-            }
+    #[inline(always)]
+    pub(crate) fn lookup<'a>(&'a self, globals: &'a Globals, value: Value) -> Inst<'a> {
+        let inst = if value.is_global() { &globals.arena } else { &self.arena }.inst(value);
+        if inst.is_removed() { self.follow_aliases(globals, inst) } else { inst }
+    }
+
+    #[inline(never)]
+    fn follow_aliases<'a>(&'a self, globals: &'a Globals, mut inst: Inst<'a>) -> Inst<'a> {
+        while let Some(value) = inst.record.replacement() {
+            inst = if value.is_global() { &globals.arena } else { &self.arena }.inst(value);
         }
+        inst
     }
 }
 
@@ -372,7 +375,7 @@ impl Query for Body<'_> {
         self.globals
     }
 
-    #[inline]
+    #[inline(always)]
     fn inst(&self, value: Value) -> Inst<'_> {
         self.function.lookup(self.globals, value)
     }

@@ -62,6 +62,8 @@ pub struct Globals {
     imports: Vec<(Value, ExtSet)>,
     /// Built on the first request, and dropped when a declaration changes.
     interned: Option<HashTable<Value>>,
+    /// Recent answers to requests for scalar constants: the type, the bits and the constant.
+    pub(crate) recent_scalars: Vec<Option<(Value, u64, Value)>>,
 }
 
 impl Query for Globals {
@@ -99,6 +101,7 @@ impl Globals {
             core_capabilities: 0,
             imports: Vec::new(),
             interned: None,
+            recent_scalars: Vec::new(),
         }
     }
 
@@ -342,6 +345,7 @@ impl Globals {
         let op = self.arena.inst(value).op();
         if op.is_type() || op == Op::Undef || self.is_constant(value) {
             self.interned = None;
+            self.recent_scalars.clear();
         }
     }
 
@@ -363,5 +367,6 @@ impl Globals {
             location.visit_values(|value| *value = resolve(records, *value));
         }
         (self.has_aliases, self.interned) = (false, None);
+        self.recent_scalars.clear();
     }
 }

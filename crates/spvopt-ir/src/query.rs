@@ -12,41 +12,44 @@ pub trait Query {
     fn inst(&self, value: Value) -> Inst<'_>;
 
     /// The value itself, or what has replaced it.
-    #[inline]
+    #[inline(always)]
     fn resolve(&self, value: Value) -> Value {
         self.inst(value).value()
     }
 
-    #[inline]
+    #[inline(always)]
     fn op(&self, value: Value) -> Op {
         self.inst(value).op()
     }
 
-    #[inline]
+    #[inline(always)]
     fn form(&self, value: Value) -> Form<'_> {
         self.inst(value).form()
     }
 
     /// The result type of a value.
-    #[inline]
+    #[inline(always)]
     fn type_of(&self, value: Value) -> Option<Value> {
         self.inst(value).ty()
     }
 
     /// The view of a type.
-    #[inline]
+    #[inline(always)]
     fn ty(&self, ty: Value) -> Type<'_> {
         Type::of(self.inst(ty))
     }
 
     /// The view of a value's result type.
-    #[inline]
+    #[inline(always)]
     fn value_type(&self, value: Value) -> Type<'_> {
-        self.type_of(value).map_or(Type::Other, |ty| self.ty(ty))
+        match self.type_of(value) {
+            Some(ty) => self.ty(ty),
+            None => Type::Other,
+        }
     }
 
     /// A vector's component type, or the type itself.
-    #[inline]
+    #[inline(always)]
     fn scalar_type(&self, ty: Value) -> Value {
         match self.ty(ty) {
             Type::Vector { component, .. } => component,
@@ -55,7 +58,7 @@ pub trait Query {
     }
 
     /// A vector's number of components, or one.
-    #[inline]
+    #[inline(always)]
     fn lanes(&self, ty: Value) -> u32 {
         match self.ty(ty) {
             Type::Vector { count, .. } => count,
@@ -89,7 +92,7 @@ pub trait Query {
     }
 
     /// The type that a pointer value points to.
-    #[inline]
+    #[inline(always)]
     fn pointee(&self, pointer: Value) -> Option<Value> {
         match self.value_type(pointer) {
             Type::Pointer { pointee, .. } => pointee,
@@ -98,7 +101,7 @@ pub trait Query {
     }
 
     /// The storage class of a pointer value.
-    #[inline]
+    #[inline(always)]
     fn storage_class(&self, pointer: Value) -> Option<StorageClass> {
         match self.value_type(pointer) {
             Type::Pointer { storage, .. } => Some(storage),
@@ -106,7 +109,7 @@ pub trait Query {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn contents(&self, ty: Value) -> Contents {
         self.globals().contents.get(ty.index()).copied().unwrap_or_default()
     }
@@ -153,7 +156,7 @@ pub trait Query {
     }
 
     /// Whether a value is a constant that specialization cannot change.
-    #[inline]
+    #[inline(always)]
     fn is_constant(&self, value: Value) -> bool {
         matches!(
             self.op(value),
@@ -166,7 +169,7 @@ pub trait Query {
         )
     }
 
-    #[inline]
+    #[inline(always)]
     fn is_undef(&self, value: Value) -> bool {
         self.op(value) == Op::Undef
     }
@@ -176,6 +179,7 @@ pub trait Query {
     fn scalar(&self, value: Value) -> Option<u64> {
         let inst = self.inst(value);
         match inst.op() {
+            _ if inst.value().is_local() => None,
             Op::ConstantTrue => Some(1),
             Op::ConstantFalse => Some(0),
             Op::ConstantNull => self.ty(inst.ty()?).is_scalar().then_some(0),
@@ -204,7 +208,7 @@ pub trait Query {
     }
 
     /// An extended instruction's set, number and id operands.
-    #[inline]
+    #[inline(always)]
     fn extended(&self, value: Value) -> Option<(ExtSet, u32, &[Value])> {
         let inst = self.inst(value);
         if !inst.op().is_extended() {
@@ -222,18 +226,18 @@ pub trait Query {
     }
 
     /// An instruction of a debug-information set and its id operands. Its uses are weak: they keep no code alive.
-    #[inline]
+    #[inline(always)]
     fn debug_info(&self, value: Value) -> Option<(DebugOp, &[Value])> {
         self.extended(value)
             .and_then(|(set, number, operands)| set.is_debug_info().then_some((DebugOp(number), operands)))
     }
 
-    #[inline]
+    #[inline(always)]
     fn is_debug_info(&self, value: Value) -> bool {
         self.debug_info(value).is_some()
     }
 
-    #[inline]
+    #[inline(always)]
     fn marks(&self, value: Value) -> Marks {
         self.globals().marks_in(self.inst(value).notes().decorations)
     }

@@ -66,45 +66,50 @@ pub enum Type<'a> {
 }
 
 impl<'a> Type<'a> {
-    #[inline]
+    /// Inlined, a caller's match on the result becomes a test of the opcode.
+    #[inline(always)]
     pub fn of(inst: Inst<'a>) -> Self {
-        match inst.op() {
-            Op::TypeVoid => Self::Void,
-            Op::TypeBool => Self::Bool,
-            Op::TypeSampler => Self::Sampler,
-            op => match (op, inst.args(), inst.literals()) {
-                (Op::TypeInt, _, &[width, signed]) => Self::Int { width, signed: signed != 0 },
-                (Op::TypeFloat, _, &[width, ref encoding @ ..]) => {
-                    Self::Float { width, encoding: encoding.first().copied().map(FPEncoding) }
-                }
-                (Op::TypeVector, &[component], &[count]) => Self::Vector { component, count },
-                (Op::TypeMatrix, &[column], &[count]) => Self::Matrix { column, count },
-                (Op::TypeArray, &[element, length], _) => Self::Array { element, length },
-                (Op::TypeRuntimeArray, &[element], _) => Self::RuntimeArray { element },
-                (Op::TypeStruct, members, _) => Self::Struct { members },
-                (Op::TypePointer | Op::TypeUntypedPointerKHR, pointee, &[storage, ..]) => {
-                    Self::Pointer { storage: StorageClass(storage), pointee: pointee.first().copied() }
-                }
-                (Op::TypeFunction, &[result, ref parameters @ ..], _) => Self::Function { result, parameters },
-                (Op::TypeImage, &[sampled_type], &[dim, depth, arrayed, multisampled, sampled, format, ..]) => {
-                    Self::Image { sampled_type, dim, depth, arrayed, multisampled, sampled, format }
-                }
-                (Op::TypeSampledImage, &[image], _) => Self::SampledImage { image },
-                (
-                    Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV | Op::TypeVectorIdEXT,
-                    &[component, ..],
-                    _,
-                ) => Self::Cooperative { component },
-                _ => Self::Other,
-            },
-        }
+        Self::named(inst).unwrap_or(Self::Other)
     }
 
+    #[inline(always)]
+    fn named(inst: Inst<'a>) -> Option<Self> {
+        let (word, arg) =
+            (|index: usize| inst.literals().get(index).copied(), |index: usize| inst.args().get(index).copied());
+        Some(match inst.op() {
+            Op::TypeVoid => Self::Void,
+            Op::TypeBool => Self::Bool,
+            Op::TypeInt => Self::Int { width: word(0)?, signed: word(1)? != 0 },
+            Op::TypeFloat => Self::Float { width: word(0)?, encoding: word(1).map(FPEncoding) },
+            Op::TypeVector => Self::Vector { component: arg(0)?, count: word(0)? },
+            Op::TypeMatrix => Self::Matrix { column: arg(0)?, count: word(0)? },
+            Op::TypeArray => Self::Array { element: arg(0)?, length: arg(1)? },
+            Op::TypeRuntimeArray => Self::RuntimeArray { element: arg(0)? },
+            Op::TypeStruct => Self::Struct { members: inst.args() },
+            Op::TypePointer | Op::TypeUntypedPointerKHR => {
+                Self::Pointer { storage: StorageClass(word(0)?), pointee: arg(0) }
+            }
+            Op::TypeFunction => Self::Function { result: arg(0)?, parameters: inst.args().get(1..)? },
+            Op::TypeImage => {
+                let &[dim, depth, arrayed, multisampled, sampled, format] = inst.literals().first_chunk()?;
+                Self::Image { sampled_type: arg(0)?, dim, depth, arrayed, multisampled, sampled, format }
+            }
+            Op::TypeSampler => Self::Sampler,
+            Op::TypeSampledImage => Self::SampledImage { image: arg(0)? },
+            Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV | Op::TypeVectorIdEXT => {
+                Self::Cooperative { component: arg(0)? }
+            }
+            _ => Self::Other,
+        })
+    }
+
+    #[inline]
     pub fn is_scalar(self) -> bool {
         matches!(self, Self::Bool | Self::Int { .. } | Self::Float { .. })
     }
 
     /// The width of an integer or a float.
+    #[inline]
     pub fn width(self) -> Option<u32> {
         match self {
             Self::Int { width, .. } | Self::Float { width, .. } => Some(width),

@@ -90,7 +90,8 @@ pub(crate) fn simplify_functions(module: &mut Module, options: &Options) {
     module.edit_each(|editor| {
         into_values(editor, &simplifier);
         if may_gain_from_optimism(editor.body()) && propagate_constants(editor, &simplifier.floats) {
-            into_values(editor, &simplifier);
+            simplifier.run(editor, Work::all());
+            promote_more(editor, &simplifier);
         }
         reshape(editor, &simplifier);
     });
@@ -104,7 +105,8 @@ pub(crate) fn optimize_functions(module: &mut Module, options: &Options, unrolli
             if !unroller.unroll(editor) {
                 break;
             }
-            into_values(editor, &simplifier);
+            simplifier.run(editor, Work::all());
+            promote_more(editor, &simplifier);
             reshape(editor, &simplifier);
         }
 
@@ -124,16 +126,22 @@ pub(crate) fn optimize_functions(module: &mut Module, options: &Options, unrolli
 }
 
 /// Turns variables into values and simplifies, until no more variables go.
-fn into_values(editor: &mut Editor<'_>, simplifier: &Simplifier) {
+pub(crate) fn into_values(editor: &mut Editor<'_>, simplifier: &Simplifier) {
     expand_copies(editor);
-    for round in 0..MAX_PROMOTION_ROUNDS {
-        let has_split = split_aggregates(editor, u32::MAX);
-        if !(promote(editor, Promotion::All) | has_split) && round > 0 {
-            break;
-        }
-        editor.compact();
+    if !promote_more(editor, simplifier) {
         simplifier.run(editor, Work::all());
     }
+}
+
+/// Returns whether any variable went, in which case the function has also been simplified.
+fn promote_more(editor: &mut Editor<'_>, simplifier: &Simplifier) -> bool {
+    let mut rounds = 0;
+    while rounds < MAX_PROMOTION_ROUNDS && split_aggregates(editor, u32::MAX) | promote(editor, Promotion::All) {
+        editor.compact();
+        simplifier.run(editor, Work::all());
+        rounds += 1;
+    }
+    rounds > 0
 }
 
 /// Removes dead code, and the constructs and blocks that have no more use.

@@ -50,8 +50,8 @@ pub struct Place {
 pub fn root_of(code: &impl Query, mut pointer: Value) -> Value {
     for _ in 0..MAX_CHAIN_DEPTH {
         let inst = code.inst(pointer);
-        match inst.form() {
-            Form::AccessChain { base, .. } | Form::Copy { source: base } => pointer = base,
+        match (inst.op(), inst.args()) {
+            (Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject, &[base, ..]) => pointer = base,
             _ => return inst.value(),
         }
     }

@@ -40,7 +40,7 @@ impl Query for Editor<'_> {
         self.globals
     }
 
-    #[inline]
+    #[inline(always)]
     fn inst(&self, value: Value) -> Inst<'_> {
         self.function.lookup(self.globals, value)
     }

@@ -47,6 +47,7 @@ impl<'a> Loader<'a> {
         function.arena.records.reserve(insts + insts / 4);
         function.arena.positions.reserve(insts);
         function.arena.args.reserve(words / 2);
+        function.arena.literals.reserve(insts / 4);
         function.blocks.reserve(blocks);
         self.module.functions.push(function);
         self.open = Some(OpenFunction {

@@ -51,7 +51,7 @@ impl<'a> Writer<'a> {
         let instructions: usize = module.functions.iter().map(|function| function.value_count()).sum();
         Self {
             globals: &module.globals,
-            out: Vec::with_capacity(4 * (instructions + module.globals.value_count())),
+            out: Vec::with_capacity(5 * (instructions + module.globals.value_count()) + module.input_words),
             names: Vec::new(),
             decorations: Vec::new(),
             global_ids: ValueMap::default(),

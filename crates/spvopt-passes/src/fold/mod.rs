@@ -72,6 +72,9 @@ impl Folder {
         let args = editor.inst(value).args();
         let is_constant = are_known(editor, op, args);
         if is_constant {
+            if let Some(bits) = integer_result(editor, value) {
+                return Some(Folded::Equals(editor.globals.scalar_constant(ty, bits)));
+            }
             let args = SmallVec::<[Value; 8]>::from_slice(args);
             if let Some(constant) = self.evaluate(editor, value, &args) {
                 return Some(Folded::Equals(constant));
@@ -113,6 +116,16 @@ impl Folder {
         let licence = self.modes.licence(editor, value);
         evaluate::evaluate(editor.globals, Operation { op, ty, args, literals: &literals }, licence)
     }
+}
+
+/// A short cut for what unrolling leaves most of: an undecorated operation on two 32-bit integer constants.
+#[inline]
+fn integer_result(editor: &Editor<'_>, value: Value) -> Option<u64> {
+    let inst = editor.inst(value);
+    let &[left, right] = inst.args() else { return None };
+    let is_plain = inst.notes().decorations.is_empty()
+        && matches!(editor.value_type(left), spvopt_ir::Type::Int { width: 32, .. });
+    spvopt_ir::integer::binary(inst.op(), editor.scalar(left).filter(|_| is_plain)?, editor.scalar(right)?, 32)
 }
 
 /// Whether all of an instruction's operands are constant or undefined.

@@ -48,7 +48,7 @@ impl Simplifier {
                 work,
                 dominators: &dominators,
                 folder: Folder::new(&self.floats, editor.body()),
-                numbering: Numbering::with_capacity(editor.value_count().min(4096) / 4),
+                numbering: Numbering::with_capacity(editor.value_count() / 3),
                 memory: work.contains(Work::FORWARD).then(|| KnownMemory::new(editor.body(), &self.memory)),
                 reach: editor.block_map(Reach::Unvisited),
                 conditions: ValueMap::default(),
@@ -148,7 +148,7 @@ impl Sweep<'_> {
         {
             return true;
         }
-        if !self.work.contains(Work::FOLD) || op == Op::Load || op == Op::Store {
+        if !self.work.contains(Work::FOLD) || op == Op::Load || op == Op::Store || editor.is_debug_info(value) {
             return false;
         }
         match (op, editor.type_of(value)) {
