@@ -69,8 +69,8 @@ pub fn append(passes: &mut Vec<Pass>, mut more: Vec<Pass>) {
 
 pub(crate) fn inline(module: &mut Module, options: &Options, which: Which) {
     if module.functions().len() > 1 {
-        remove_dead_functions(module);
         if which != Which::Permitted {
+            remove_dead_functions(module);
             pass_by_value(module);
         }
         let simplifier = Simplifier::new(module, options);
@@ -81,7 +81,6 @@ pub(crate) fn inline(module: &mut Module, options: &Options, which: Which) {
             editor.compact();
         });
     }
-    remove_dead_functions(module);
     private_to_local(module);
 }
 

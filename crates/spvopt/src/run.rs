@@ -61,13 +61,22 @@ pub(crate) struct Run<'a> {
     input: &'a [u32],
     observe: &'a mut dyn FnMut(Event<'_>),
     validates_each: bool,
+    /// Such an input gets only some checks, so no more can be asked of the output.
+    has_unknowns: bool,
     /// When verifying, the words before and after each pass since the last that changed the module's meaning.
     history: Vec<(&'static str, Vec<u32>)>,
 }
 
 impl<'a> Run<'a> {
     pub fn new(optimizer: &'a Optimizer, input: &'a [u32], observe: &'a mut dyn FnMut(Event<'_>)) -> Self {
-        Self { optimizer, input, observe, validates_each: optimizer.validates_after_all, history: Vec::new() }
+        Self {
+            optimizer,
+            input,
+            observe,
+            validates_each: optimizer.validates_after_all,
+            has_unknowns: false,
+            history: Vec::new(),
+        }
     }
 
     /// Runs every pass, and returns the checked output.
@@ -82,7 +91,8 @@ impl<'a> Run<'a> {
             // The same run again, checked at every step, finds the pass to blame.
             let mut ignore = |_: Event<'_>| {};
             let mut again = Run { validates_each: true, ..Run::new(self.optimizer, self.input, &mut ignore) };
-            again.apply(&mut load(again.input)?, passes)?;
+            let mut module = again.read()?;
+            again.apply(&mut module, passes)?;
             return Err(error.blame("the optimizer"));
         }
         Ok(output)
@@ -96,6 +106,7 @@ impl<'a> Run<'a> {
             self.validate(self.input)
         }?;
         if let Some(unknown) = module.unknown().first() {
+            self.has_unknowns = true;
             let message = format!("line {}: {}, which is kept as it is", unknown.position, unknown.description);
             (self.observe)(Event::Warning { message: &message });
         }
@@ -140,6 +151,9 @@ impl<'a> Run<'a> {
 
     fn validate(&self, words: &[u32]) -> Result<Module, Error> {
         guard("validation", || {
+            if self.has_unknowns {
+                return load_sound(words);
+            }
             let module = load(words)?;
             check(
                 &module,

@@ -27,22 +27,18 @@ impl CallGraph {
         };
         let functions = module.functions().iter().map(|function| function.value());
         let mut is_root: Vec<bool> = functions.map(|value| is_exported(value) || globals.is_pinned(value)).collect();
-        let referrers = [Section::EntryPoints, Section::Declarations, Section::Trailer]
+        let referrers = [Section::EntryPoints, Section::ExecutionModes, Section::Declarations, Section::Trailer]
             .into_iter()
             .flat_map(|section| globals.section(section));
         for referrer in referrers.filter(|inst| !globals.is_debug_info(inst.value())) {
             referrer.args().iter().filter_map(|&arg| indices[arg]).for_each(|index| is_root[index as usize] = true);
         }
 
-        let (mut edges, mut call_counts, mut addressed) = (Vec::new(), vec![0; count], Vec::new());
+        let (mut edges, call_counts, mut addressed) = (Vec::new(), vec![0; count], Vec::new());
         for (caller, body) in module.bodies().enumerate() {
             for inst in body.all_insts().filter(|inst| inst.op() == Op::FunctionCall || may_name_function(inst.op())) {
                 if let Form::Call { callee, .. } = inst.form() {
-                    edges.extend(
-                        indices[callee]
-                            .inspect(|&callee| call_counts[callee as usize] += 1)
-                            .map(|callee| (caller as u32, callee)),
-                    );
+                    edges.extend(indices[callee].map(|callee| (caller as u32, callee)));
                 } else if !body.is_debug_info(inst.value()) {
                     addressed.extend(inst.args().iter().filter_map(|&arg| indices[arg]));
                 }
@@ -56,6 +52,9 @@ impl CallGraph {
         let roots: Vec<usize> = (0..count).filter(|&index| graph.is_root[index]).collect();
         let mut closes_cycle = Vec::new();
         graph.bottom_up = graph.walk(roots, |callee| closes_cycle.push(callee));
+        for &caller in &graph.bottom_up {
+            graph.callees.get(caller).iter().for_each(|&callee| graph.call_counts[callee as usize] += 1);
+        }
         closes_cycle.into_iter().for_each(|index| graph.is_recursive[index] = true);
         graph
     }
@@ -94,7 +93,7 @@ impl CallGraph {
         self.callees.get(function).iter().map(|&callee| callee as usize)
     }
 
-    /// How many calls name a function, in dead functions too.
+    /// How many calls name a function, in the functions that the roots reach.
     pub fn call_count(&self, function: usize) -> u32 {
         self.call_counts[function]
     }

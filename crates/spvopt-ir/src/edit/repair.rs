@@ -37,11 +37,20 @@ impl Editor<'_> {
     }
 
     /// Every use of a value from one block in another, for which `wanted(value, its block, the use's block)` holds.
-    pub(super) fn distant_uses(&self, mut wanted: impl FnMut(Value, Block, Block) -> bool) -> Vec<Use> {
+    pub(super) fn distant_uses(&self, wanted: impl FnMut(Value, Block, Block) -> bool) -> Vec<Use> {
+        self.distant_uses_among(Value::is_local, wanted)
+    }
+
+    /// The same for only the operands that pass a quick test.
+    fn distant_uses_among(
+        &self,
+        is_candidate: impl Fn(Value) -> bool,
+        mut wanted: impl FnMut(Value, Block, Block) -> bool,
+    ) -> Vec<Use> {
         let mut uses = Vec::new();
         for user in self.all_insts() {
             let Some(block) = user.block() else { continue };
-            for (index, &arg) in user.args().iter().enumerate().filter(|entry| entry.1.is_local()) {
+            for (index, &arg) in user.args().iter().enumerate().filter(|entry| is_candidate(*entry.1)) {
                 let definition = self.inst(arg);
                 let site = if user.op() == Op::Phi { self.predecessors(block)[index] } else { block };
                 if definition.block().is_some_and(|home| home != site && wanted(definition.value(), home, site)) {
@@ -160,7 +169,7 @@ impl Editor<'_> {
         if anchored.map(|inst| is_anchored[inst.value()] = true).count() == 0 {
             return;
         }
-        let mut pending = self.distant_uses(|value, _, _| is_anchored[value]);
+        let mut pending = self.distant_uses_among(|value| is_anchored[value], |_, _, _| true);
         let mut left_behind = Vec::new();
         while let Some(operand) = pending.pop() {
             let value = self.operand(operand);

@@ -11,8 +11,11 @@ use body::OpenFunction;
 use ids::{Definition, Ids};
 use locations::CurrentLocation;
 use smallvec::SmallVec;
-use spvopt_format::binary::{self, Context, DecodeError, Instruction};
-use spvopt_format::{Class, ExtSet, Op, OperandKind, grammar::Tail};
+use spvopt_format::binary::{self, Context, DecodeError, Instruction, string_length};
+use spvopt_format::{Class, ExtSet, MemoryAccess, Op, OperandKind, StorageClass, grammar::Tail};
+
+/// It keeps every index within a handle.
+const MAX_WORDS: usize = 1 << 28;
 
 /// Why some words cannot be loaded.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -133,6 +136,9 @@ struct Loader<'a> {
 impl Module {
     /// Reads a module from native-endian words.
     pub fn load(words: &[u32]) -> Result<Self> {
+        if words.len() > MAX_WORDS {
+            return Err(LoadError { position: None, message: "the module is larger than the limit of 1 GiB".into() });
+        }
         let (header, rest) = binary::decode(words)?;
         let mut loader = Loader {
             module: Module {
@@ -159,6 +165,10 @@ impl Module {
             scratch: Default::default(),
             rest,
         };
+        // Room that is never touched costs nothing, and growing would copy.
+        let expected = (words.len() / 8).min(2048);
+        loader.module.globals.arena.records.reserve(expected);
+        loader.annotations.reserve(expected);
         let mut last_position = 0;
         while let Some(instruction) = loader.rest.next() {
             let instruction = instruction?;
@@ -210,6 +220,23 @@ impl<'a> Loader<'a> {
     /// Reads an instruction whose ids and literals only the grammar can tell apart.
     fn read_mixed(&mut self, instruction: &Instruction<'a>) -> Result<()> {
         match (instruction.op, instruction.operands) {
+            // The commonest cases, in which the grammar has nothing to say.
+            (Op::Variable, &[storage]) if StorageClass(storage) == StorageClass::Function => {
+                return self.place(instruction, &[], &[storage]);
+            }
+            (Op::Constant, number @ [_, ..]) => return self.place(instruction, &[], number),
+            (Op::SelectionMerge, &[merge, 0]) => return self.place(instruction, &[merge], &[0]),
+            (Op::Load, &[pointer, access, bytes]) if MemoryAccess(access) == MemoryAccess::Aligned => {
+                return self.place(instruction, &[pointer], &[access, bytes]);
+            }
+            (Op::Store, &[pointer, value, access, bytes]) if MemoryAccess(access) == MemoryAccess::Aligned => {
+                return self.place(instruction, &[pointer, value], &[access, bytes]);
+            }
+            (Op::Name, [_, name @ ..]) | (Op::MemberName, [_, _, name @ ..])
+                if string_length(name) == Some(name.len()) =>
+            {
+                return self.place(instruction, &[], &[]);
+            }
             (Op::Line, &[file, line, column]) => return self.place(instruction, &[file], &[line, column]),
             (Op::ExtInst, &[set, number, ref operands @ ..])
                 if self.ext_set(set).is_some_and(ExtSet::is_non_semantic) =>
@@ -225,7 +252,11 @@ impl<'a> Loader<'a> {
         literals.clear();
         let (mut opaque, mut last_known) = (0, None);
         let is_known = instruction.visit_operands(self, |operand| {
-            if operand.kind.is_id() { &mut ids } else { &mut literals }.extend(operand.words.iter().copied());
+            match (operand.kind.is_id(), operand.words) {
+                (true, &[id]) => ids.push(id),
+                (_, &[word]) => literals.push(word),
+                (_, words) => literals.extend_from_slice(words),
+            }
             match operand.kind {
                 OperandKind::Unknown => opaque += operand.words.len(),
                 kind => last_known = Some((kind, operand.words[0])),

@@ -58,6 +58,8 @@ pub struct Inliner {
     which: Which,
     functions: Vec<Readiness>,
     is_flat: Vec<bool>,
+    /// Whether some call of a function was left.
+    is_called: Vec<bool>,
     budget: usize,
     copies: Copies,
     /// Whether a callee's variables are given an undefined value at each call, so that SSA need not carry them around
@@ -74,23 +76,27 @@ impl Inliner {
             which,
             functions: vec![Readiness::Unexamined; count],
             is_flat: vec![false; count],
+            is_called: vec![false; count],
             budget: GROWTH_ALLOWANCE + GROWTH_FACTOR * size,
             copies: Copies::default(),
             resets_variables: false,
         }
     }
 
-    pub fn run(self, module: &mut Module) {
+    pub fn run(mut self, module: &mut Module) {
         self.flatten_all(module, &mut |_| {});
     }
 
-    /// Inlines, and gives each shared function to `clean` before it is copied.
+    /// Inlines, gives each shared function to `clean` before it is copied, and removes those that are no longer called.
     pub fn run_cleaning(mut self, module: &mut Module, mut clean: impl FnMut(&mut Editor<'_>)) {
         self.resets_variables = true;
         self.flatten_all(module, &mut clean);
+        let mut is_live = (0..self.is_called.len()).map(|index| self.is_called[index] || self.graph.is_root(index));
+        module.retain_functions(|_| is_live.next().unwrap_or(true));
+        crate::module::forget_removed(&mut module.globals);
     }
 
-    fn flatten_all(mut self, module: &mut Module, clean: &mut dyn FnMut(&mut Editor<'_>)) {
+    fn flatten_all(&mut self, module: &mut Module, clean: &mut dyn FnMut(&mut Editor<'_>)) {
         let mut pending: Vec<usize> =
             self.graph.bottom_up().iter().rev().copied().filter(|&index| !self.is_moved(index)).collect();
         while let Some(index) = pending.pop() {
@@ -98,7 +104,7 @@ impl Inliner {
                 continue;
             }
             if !module.functions()[index].is_editable() {
-                pending.extend(self.graph.callees(index));
+                pending.extend(self.graph.callees(index).inspect(|&callee| self.is_called[callee] = true));
                 continue;
             }
             self.flatten(module, index, &mut pending);
@@ -146,7 +152,10 @@ impl Inliner {
                         under_continue: site.under_continue || inner.under_continue,
                     }));
                 }
-                _ => left.push(target),
+                _ => {
+                    self.is_called[target] = true;
+                    left.push(target);
+                }
             }
         }
     }

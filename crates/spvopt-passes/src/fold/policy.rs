@@ -117,6 +117,10 @@ impl Modes {
         let (inst, marks) = (code.inst(value), code.marks(value));
         let mask = marks.contains(Marks::OTHER).then(|| code.decoration_word(value, Decoration::FPFastMathMode));
         let mut licence = if marks.contains(Marks::NO_CONTRACTION) { Licence::EXACT } else { Licence::all() };
+        let of_width = |slot: usize| self.default[slot] & self.limit[slot];
+        if mask.is_none() && (1..self.default.len()).all(|slot| of_width(slot) == of_width(0)) {
+            return licence & of_width(0);
+        }
         for mut ty in inst.ty().into_iter().chain(inst.args().iter().filter_map(|&arg| code.type_of(arg))) {
             while let Type::Vector { component: part, .. } | Type::Matrix { column: part, .. } = code.ty(ty) {
                 ty = part;

@@ -58,7 +58,22 @@ fn owners(module: &Module, candidates: &[Value]) -> ValueMap<Owner> {
 
     let mut runs_once: FxHashSet<Value> = globals.entry_points().map(|entry| entry.function).collect();
     for (index, body) in module.bodies().enumerate() {
-        for inst in body.all_insts().filter(|inst| !body.is_debug_info(inst.value())) {
+        let mut roots = ValueMap::default();
+        for pointer in body
+            .all_insts()
+            .filter(|inst| matches!(inst.op(), Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject))
+        {
+            if body.storage_class(pointer.value()) == Some(StorageClass::Private) {
+                roots[pointer.value()] = Some(root_of(&body, pointer.value()));
+            }
+        }
+        let is_of_interest = |owners: &ValueMap<Owner>, arg: Value| owners[roots[arg].unwrap_or(arg)] != Owner::Module;
+        for inst in body.all_insts() {
+            if inst.op() != Op::FunctionCall && !inst.args().iter().any(|&arg| is_of_interest(&owners, arg))
+                || body.is_debug_info(inst.value())
+            {
+                continue;
+            }
             // Only these take a pointer of any storage class.
             let movable = match inst.form() {
                 Form::Load { .. } | Form::Store { .. } | Form::AccessChain { .. } | Form::Copy { .. } => 1,
@@ -70,7 +85,7 @@ fn owners(module: &Module, candidates: &[Value]) -> ValueMap<Owner> {
                 _ => 0,
             };
             for (position, &arg) in inst.args().iter().enumerate() {
-                let root = root_of(&body, arg);
+                let root = roots[arg].unwrap_or(arg);
                 if root.is_global() && owners[root] != Owner::Module {
                     let is_sole_user =
                         position < movable && [Owner::Nobody, Owner::Function(index)].contains(&owners[root]);
