@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 use spvopt_format::Op;
 use spvopt_ir::analysis::{Effects, Uses, effects};
-use spvopt_ir::{Block, BlockMap, Body, Editor, Form, Query, Value, ValueMap};
+use spvopt_ir::{Block, Body, Editor, Form, Query, Value, ValueMap};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Known {
@@ -33,19 +33,18 @@ pub fn propagate_constants(editor: &mut Editor<'_>, floats: &FloatPolicy) -> boo
     let mut solver = Solver {
         folder: Folder::new(floats, editor.body()),
         known: editor.value_map(Known::Unreached),
-        is_reached: editor.block_map(false),
         taken: FxHashSet::default(),
         blocks: vec![editor.entry()],
         changed: Vec::new(),
     };
     let uses = Uses::new(editor.body());
-    solver.is_reached[editor.entry()] = true;
+    let mut is_visited = editor.block_map(false);
     let mut joins: Vec<Value> = Vec::new();
     let mut is_queued = editor.value_map(false);
     loop {
         if let Some(value) = solver.changed.pop() {
             for &user in uses.of(value) {
-                match editor.inst(user).block().filter(|&block| solver.is_reached[block]) {
+                match editor.inst(user).block().filter(|&block| is_visited[block]) {
                     // A wide phi waits, so that it is not evaluated once for each input.
                     Some(_) if editor.op(user) == Op::Phi => {
                         joins.extend((!std::mem::replace(&mut is_queued[user], true)).then_some(user))
@@ -55,7 +54,7 @@ pub fn propagate_constants(editor: &mut Editor<'_>, floats: &FloatPolicy) -> boo
                 }
             }
         } else if let Some(block) = solver.blocks.pop() {
-            let is_first_visit = solver.known[editor.terminator(block).value()] == Known::Unreached;
+            let is_first_visit = !std::mem::replace(&mut is_visited[block], true);
             let mut next = editor.first(block);
             while let Some(value) = next.filter(|&value| is_first_visit || editor.op(value) == Op::Phi) {
                 next = editor.next(value);
@@ -86,7 +85,6 @@ struct Solver {
     folder: Folder,
     /// For a terminator, what is known of its operand.
     known: ValueMap<Known>,
-    is_reached: BlockMap<bool>,
     taken: FxHashSet<(Block, Block)>,
     /// The blocks with a newly taken edge.
     blocks: Vec<Block>,
@@ -119,7 +117,6 @@ impl Solver {
         let only = decided.map(|bits| editor.body().target_for(block, bits));
         for &target in editor.successors(block).iter().filter(|&&target| only.is_none_or(|only| only == target)) {
             if self.taken.insert((block, target)) {
-                self.is_reached[target] = true;
                 self.blocks.push(target);
             }
         }
