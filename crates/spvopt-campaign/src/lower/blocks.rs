@@ -101,10 +101,10 @@ impl Lowering<'_> {
         }
     }
 
-    /// Begins a merge block, and ends it at once if nothing leads there.
+    /// Begins a merge block, and ends it at once if nothing leads there. Only a continue construct has no dead ends.
     pub fn open_merge(&mut self, block: Block) {
         self.open(block);
-        if !self.blocks.has_edges(block) {
+        if !self.blocks.has_edges(block) && !self.is_sealed() {
             self.terminate(Op::Unreachable, &[], &[]);
         }
     }

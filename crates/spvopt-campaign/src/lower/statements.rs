@@ -38,6 +38,10 @@ impl Lowering<'_> {
         }
     }
 
+    pub fn is_sealed(&self) -> bool {
+        self.constructs.iter().any(|construct| matches!(construct, Construct::Sealed))
+    }
+
     fn within(&mut self, construct: Construct, statements: &[Statement]) {
         self.constructs.push(construct);
         self.statements(statements);
@@ -62,7 +66,7 @@ impl Lowering<'_> {
             }
             (&Action::Jump(jump), condition, _) => self.jump(jump, condition.first()),
             (Action::Return, value, _) => {
-                if !self.constructs.iter().any(|construct| matches!(construct, Construct::Sealed)) {
+                if !self.is_sealed() {
                     self.leave(value.first());
                 }
             }
