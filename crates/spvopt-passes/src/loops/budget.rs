@@ -1,7 +1,7 @@
 //! The limit on what copying loops may add to a function.
 
 use crate::Options;
-use spvopt_ir::Function;
+use spvopt_ir::Editor;
 
 /// All the loops of a function together may grow to twice the limit for one, and this many times its size.
 const GROWTH_FACTOR: usize = 20;
@@ -12,8 +12,9 @@ pub struct Budget {
 }
 
 impl Budget {
-    pub fn new(function: &Function, options: &Options) -> Self {
-        let left = options.unroll_limit.saturating_mul(2).saturating_add(GROWTH_FACTOR * function.value_count());
+    pub fn new(editor: &Editor<'_>, options: &Options) -> Self {
+        let size = if editor.blocks().any(|block| editor.is_loop_header(block)) { editor.body().size() } else { 0 };
+        let left = options.unroll_limit.saturating_mul(2).saturating_add(GROWTH_FACTOR * size);
         Self { for_one: options.unroll_limit, left }
     }
 

@@ -12,7 +12,7 @@ use super::{Context, MAX_ROUNDS, shape};
 use rustc_hash::FxHashSet;
 use spvopt_format::{LoopControl, Op};
 use spvopt_ir::analysis::{ExitTest, Loop, LoopMemory, LoopNest, Memory, MemoryAccess, Pressure, Relation};
-use spvopt_ir::{Block, Body, Editor, Header, Query, Value};
+use spvopt_ir::{Block, Body, Editor, Header, MAX_NESTING, Query, Value};
 
 /// The most accesses between two loops.
 const MAX_ACCESSES_BETWEEN: usize = 128;
@@ -31,7 +31,7 @@ pub fn fuse_loops(editor: &mut Editor<'_>, context: &Context, registers: u32) {
             }
             let pair = Pair::from(body, header)
                 .filter(|pair| pressure.of_fused(body, &pair.first, &pair.second) <= registers)?;
-            let plan = pair.plan(body, &memory, context)?;
+            let plan = pair.plan(body, &memory, context).filter(|_| nest.deepest(pair.second.header) < MAX_NESTING)?;
             taken = Some(pair.second.header);
             Some((pair, plan))
         });

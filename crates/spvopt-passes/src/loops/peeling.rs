@@ -103,7 +103,7 @@ impl Plan {
             Phase::Last(count) => Lookahead::new(body, of_loop, count + 1).map(|_| count),
             Phase::During(_) => None,
         });
-        [front, back, at_run_time].into_iter().flatten().min_by_key(|plan| plan.count)
+        [front, back.or(at_run_time)].into_iter().flatten().min_by_key(|plan| plan.count)
     }
 
     fn apply(&self, editor: &mut Editor<'_>, of_loop: &Loop, copies: &mut Copies) {

@@ -1,5 +1,6 @@
 //! Finding the branches of a loop that go their usual way in all but a run of iterations.
 
+use rustc_hash::FxHashSet;
 use spvopt_format::Op;
 use spvopt_ir::analysis::{Comparison, Interval, Loop, Relation, TripCount};
 use spvopt_ir::integer::truncate;
@@ -26,14 +27,14 @@ impl Switchover {
     /// The selections of a loop that has at most `trips` iterations. One that changes its way once is listed for
     /// the iterations before that, and for those after.
     pub fn all(body: Body<'_>, of_loop: &Loop, trips: Option<TripCount>) -> Vec<Self> {
-        let (tests, mut found) = (of_loop.exit_tests(body), Vec::new());
+        let tests: FxHashSet<Block> = of_loop.exit_tests(body).iter().map(|test| test.block).collect();
+        let mut found = Vec::new();
         let exit = of_loop.only_exit(body).and_then(|test| test.comparison(body, of_loop));
         for &block in &of_loop.blocks {
             let Form::BranchConditional { condition } = body.terminator(block).form() else {
                 continue;
             };
-            if body.header(block).is_none_or(|header| header.is_loop()) || tests.iter().any(|test| test.block == block)
-            {
+            if body.header(block).is_none_or(|header| header.is_loop()) || tests.contains(&block) {
                 continue;
             }
             let mut add = |phase, usually| found.push(Self { block, phase, usually });

@@ -31,6 +31,11 @@ pub fn prepare(
         return true;
     }
 
+    // A wrapper and a selection may be added here, and a wrapper for each loop around this one.
+    let is_too_deep = |editor: &Editor<'_>| {
+        let added = 2 + constructs.around(header).depth;
+        of_loop.blocks.iter().any(|&block| constructs.inside(editor, block).depth + added > MAX_NESTING)
+    };
     let falls_into_continue = match *editor.predecessors(continue_target) {
         _ if continue_target == header => true,
         [only] => {
@@ -44,20 +49,19 @@ pub fn prepare(
         _ => false,
     };
     if !falls_into_continue {
-        let is_too_deep = of_loop
-            .blocks
-            .iter()
-            .any(|&block| constructs.inside(editor, block).depth + constructs.around(header).depth >= MAX_NESTING);
         let leaves_switch = editor
             .predecessors(continue_target)
             .iter()
             .any(|&pred| constructs.inside(editor, pred).breakable.is_some_and(|inner| inner != header));
         let wrap = |editor: &mut Editor<'_>| wrap_body(editor, of_loop, body_start, constructs);
-        return !is_too_deep && if leaves_switch { editor.attempt(wrap) } else { wrap(editor) };
+        return !is_too_deep(editor) && if leaves_switch { editor.attempt(wrap) } else { wrap(editor) };
     }
     if editor.successors(header).len() > 1
         && editor.successors(header).iter().all(|&next| editor.merge_of(next) != Some(header))
     {
+        if is_too_deep(editor) {
+            return false;
+        }
         editor.split_block(editor.terminator(header).value());
     }
     true

@@ -15,7 +15,7 @@ use rustc_hash::FxHashSet;
 use spvopt_format::{LoopControl, Op};
 use spvopt_ir::analysis::{Effects, Loop, LoopNest, TripCount, effects};
 use spvopt_ir::edit::Copies;
-use spvopt_ir::{Block, Body, Editor, Function, Query, Value};
+use spvopt_ir::{Block, Body, Editor, Query, Value};
 
 /// The most iterations of a loop without a hint that are worth sizing up.
 const MAX_UNHINTED_TRIPS: u32 = 16;
@@ -50,8 +50,8 @@ pub struct Unroller {
 }
 
 impl Unroller {
-    pub fn new(function: &Function, options: &Options, which: Unrolling) -> Self {
-        Self { which, budget: Budget::new(function, options), copies: Copies::default() }
+    pub fn new(editor: &Editor<'_>, options: &Options, which: Unrolling) -> Self {
+        Self { which, budget: Budget::new(editor, options), copies: Copies::default() }
     }
 
     /// Unrolls the loops whose trip counts are known now, inner ones first. Returns whether there were any.
