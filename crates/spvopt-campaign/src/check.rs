@@ -7,6 +7,7 @@ use spvopt_format::TargetEnv;
 use spvopt_format::text::disassemble_instruction;
 use spvopt_interpreter::{self as interpreter, Verdict};
 use spvopt_ir::Module;
+use spvopt_passes::table::Entry;
 use spvopt_passes::{Options, Pass};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -28,6 +29,8 @@ pub struct Subject {
     module: Module,
     dialect: Dialect,
     validation: spvopt_validate::Options,
+    /// The module after each stage of the first pipeline, for later runs that begin alike.
+    stages: Vec<(&'static Entry, Module, Vec<u32>)>,
     valid: Vec<Vec<u32>>,
     equivalent: Vec<Vec<u32>>,
 }
@@ -53,15 +56,22 @@ impl Subject {
             pass: "",
             message,
         })?;
-        Ok(Self { words, module, dialect, validation, valid: Vec::new(), equivalent: Vec::new() })
+        Ok(Self { words, module, dialect, validation, stages: Vec::new(), valid: Vec::new(), equivalent: Vec::new() })
     }
 
     /// Runs the flags, validates after every pass, and compares what the result computes. Returns the output.
     pub fn check(&mut self, flags: &[&Flag], is_repeated: bool, tally: &mut Tally) -> Result<Vec<u32>, Finding> {
-        let (mut module, mut words) = (self.module.clone(), self.words.clone());
+        let stages = flags.first().map_or(&[][..], |flag| &flag.stages);
+        let mut shared =
+            self.stages.iter().zip(stages).take_while(|(known, stage)| std::ptr::eq(known.0, **stage)).count();
+        let (mut module, mut words) = match self.stages[..shared].last() {
+            Some((_, module, words)) => (module.clone(), words.clone()),
+            None => (self.module.clone(), self.words.clone()),
+        };
+        let (mut before, mut unrecorded) =
+            (self.words.clone(), if self.stages.is_empty() { stages } else { &[] }.iter());
         for flag in flags {
-            let before = words.clone();
-            for pass in &flag.passes {
+            for pass in &flag.passes[std::mem::take(&mut shared)..] {
                 let Some(output) = self.run(pass, &mut module)? else { return Ok(before) };
                 if output != words && !self.valid.contains(&output) {
                     let blame = |message| Finding { fault: Fault::InvalidOutput, pass: pass.name, message };
@@ -69,10 +79,12 @@ impl Subject {
                     self.valid.push(output.clone());
                 }
                 words = output;
+                self.stages.extend(unrecorded.next().map(|&stage| (stage, module.clone(), words.clone())));
             }
             let uses = tally.flags.entry(flag.name).or_default();
             uses.runs += 1;
             uses.changes += u64::from(words != before);
+            before.clone_from(&words);
         }
         if is_repeated {
             self.check_repeatable(flags, &words)?;

@@ -2,7 +2,7 @@
 
 use crate::Profile;
 use crate::random::Random;
-use spvopt_passes::table::{self, Entry, FAMILIES};
+use spvopt_passes::table::{self, Entry, FAMILIES, Kind};
 use spvopt_passes::{Pass, Role};
 use std::fmt;
 
@@ -15,6 +15,8 @@ pub struct Flag {
     pub(crate) name: &'static str,
     argument: Option<String>,
     pub(crate) passes: Vec<Pass>,
+    /// The entry of each pass, by whose address pipelines are seen to begin alike.
+    pub(crate) stages: Vec<&'static Entry>,
 }
 
 impl Flag {
@@ -25,8 +27,11 @@ impl Flag {
         Self::new(entry, argument).map_err(|error| format!("{name} {error}"))
     }
 
-    fn new(entry: &Entry, argument: Option<&str>) -> table::Result<Self> {
-        Ok(Self { name: entry.name, argument: argument.map(str::to_owned), passes: entry.instantiate(argument)? })
+    fn new(entry: &'static Entry, argument: Option<&str>) -> table::Result<Self> {
+        let passes = entry.instantiate(argument)?;
+        let stages =
+            if let Kind::Pipeline(parts) = entry.kind { parts.iter().copied().flatten().collect() } else { Vec::new() };
+        Ok(Self { name: entry.name, argument: argument.map(str::to_owned), passes, stages })
     }
 
     fn is_level(&self) -> bool {
@@ -82,9 +87,12 @@ impl Catalogue {
         Self { flags, loops, preludes: preludes.map(parse).into() }
     }
 
-    /// `-O` and its like.
-    pub fn levels(&self) -> impl Iterator<Item = &Flag> {
-        self.flags.iter().flatten().filter(|flag| flag.is_level())
+    /// `-O` and its like. One that shares no stages with the others costs as much as they all do, and takes turns.
+    pub fn levels(&self, seed: u64) -> impl Iterator<Item = &Flag> {
+        self.flags
+            .iter()
+            .flatten()
+            .filter(move |flag| flag.is_level() && (!flag.stages.is_empty() || seed.is_multiple_of(4)))
     }
 
     pub fn sequence(&self, random: &mut Random, profile: Profile) -> Vec<&Flag> {

@@ -96,7 +96,7 @@ impl Worker<'_> {
             Some(flags) => vec![flags.iter().collect()],
             None => {
                 let sequence = self.catalogue.sequence(&mut Random(!seed), self.campaign.profile);
-                self.catalogue.levels().map(|level| vec![level]).chain([sequence]).collect()
+                self.catalogue.levels(seed).map(|level| vec![level]).chain([sequence]).collect()
             }
         };
         for (index, flags) in runs.into_iter().enumerate() {

@@ -228,8 +228,12 @@ impl Sweep<'_> {
             }
         }
         let Some(only) = only else { return editor.type_of(phi).map(|ty| editor.globals.undef(ty)) };
-        let dominates = || editor.inst(only).block().is_none_or(|home| self.dominators.strictly_dominates(home, block));
-        (!may_be_undefined || dominates()).then_some(only)
+        // A cycle with several entries may prove dead only later, and must not be made to define a value by itself.
+        let is_available = |home| {
+            self.dominators.strictly_dominates(home, block)
+                || !may_be_undefined && home != block && self.reach[home] != Reach::Unvisited
+        };
+        editor.inst(only).block().is_none_or(is_available).then_some(only)
     }
 
     fn visit_terminator(&mut self, editor: &mut Editor<'_>, block: Block, terminator: Value) {
