@@ -129,6 +129,7 @@ impl Subject {
             fuel: FUEL,
             strict_floats: self.dialect.has_floats,
             varies_spec_constants,
+            has_one_workgroup: true,
             ..interpreter::Options::quick(SEEDS)
         };
         match interpreter::verify(&self.words, output, &options) {

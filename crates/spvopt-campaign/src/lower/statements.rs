@@ -71,7 +71,12 @@ impl Lowering<'_> {
                 }
             }
             (Action::Graph(targets), conditions, bodies) => {
-                self.graph(&self.changed_by(statement), targets, conditions, bodies);
+                // An idle phi gives a new name to a value that does not change.
+                let mut changed = self.changed_by(statement);
+                for (changes, &ty) in changed.iter_mut().zip(&self.blocks.slot_types) {
+                    *changes |= ty != NONE && self.dialect.habits.has(Habit::IdlePhis);
+                }
+                self.graph(&changed, targets, conditions, bodies);
             }
             _ => unreachable!("malformed statement {statement:?}"),
         }

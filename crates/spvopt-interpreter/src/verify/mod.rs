@@ -38,6 +38,8 @@ pub struct Options {
     /// Without one, all of the first module's are compared.
     pub entry_point: Option<String>,
     pub subgroup_size: u32,
+    /// For modules that are known to race if several workgroups run.
+    pub has_one_workgroup: bool,
 }
 
 impl Default for Options {
@@ -53,6 +55,7 @@ impl Default for Options {
             varies_spec_constants: true,
             entry_point: None,
             subgroup_size: 32,
+            has_one_workgroup: false,
         }
     }
 }

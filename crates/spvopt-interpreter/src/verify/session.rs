@@ -164,8 +164,9 @@ impl<'a> Session<'a> {
     }
 
     fn attempt(&mut self, trial: &Trial, search: &mut Search) -> Finding {
+        let seed = if self.options.has_one_workgroup { 0 } else { trial.dispatch };
         let dispatch = match self.machine(FIRST, &trial.specialization) {
-            Ok(machine) => dispatch(machine, trial.dispatch),
+            Ok(machine) => dispatch(machine, seed),
             Err(error) => return Finding::Void(blame(FIRST, &error)),
         };
         self.inputs.invent(trial.recipe.clone());
