@@ -106,7 +106,7 @@ impl Comparison {
     pub fn meeting(&self) -> Option<u64> {
         let gap = self.limit.clone()?.minus(&self.start).as_constant()?;
         let gap = truncate(if self.step > 0 { gap } else { gap.wrapping_neg() }, self.start.width);
-        (gap % self.step.unsigned_abs() == 0).then_some(gap / self.step.unsigned_abs())
+        gap.is_multiple_of(self.step.unsigned_abs()).then_some(gap / self.step.unsigned_abs())
     }
 
     /// The values that the counter may start with.

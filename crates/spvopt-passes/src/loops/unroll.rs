@@ -27,9 +27,9 @@ const MAX_COUNTED_TRIPS: u32 = 1024;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Unrolling {
     Hinted,
-    /// Also the innermost loops without a hint that unroll to no more code.
+    /// Those of them whose count is exact, and the innermost loops without a hint that unroll to no more code.
     HintedOrNoLarger,
-    /// Only those, whatever their hints ask for.
+    /// Only the latter, whatever their hints ask for.
     NoLarger,
     /// The hinted loops, by this factor unless they name their own.
     HintedBy(u32),
@@ -128,7 +128,9 @@ impl Unroller {
         }
         let most_run = if factor.is_some() { MAX_COUNTED_TRIPS } else { affordable };
         let trips = of_loop.trip_count(body, most_run).or_else(|| of_loop.closed_trip_count(body));
-        let most = |trips: &TripCount| factor.unwrap_or(if trips.is_exact { u32::MAX } else { MAX_UNCERTAIN_TRIPS });
+        // With every test kept, the code grows and little folds, so the pipelines leave such loops to the driver.
+        let most_uncertain = if self.which == Unrolling::Hinted { MAX_UNCERTAIN_TRIPS } else { 0 };
+        let most = |trips: &TripCount| factor.unwrap_or(if trips.is_exact { u32::MAX } else { most_uncertain });
         if let Some(trips) = trips.filter(|trips| trips.stays <= most(trips).min(affordable).into()) {
             return Some(Plan::Full(trips));
         }

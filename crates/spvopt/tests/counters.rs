@@ -1,0 +1,115 @@
+//! The loop passes on 8-bit counters, where every way to wrap around is within a few hundred iterations.
+
+use spvopt::{Optimizer, Verdict, VerifyOptions};
+
+const SEEDS: u64 = 6000;
+const PASSES: [&str; 3] = ["--loop-unroll", "--loop-unroll-partial=3", "--loop-peeling"];
+const COMPARISONS: [&str; 10] = [
+    "IEqual",
+    "INotEqual",
+    "ULessThan",
+    "SLessThan",
+    "ULessThanEqual",
+    "SLessThanEqual",
+    "UGreaterThan",
+    "SGreaterThan",
+    "UGreaterThanEqual",
+    "SGreaterThanEqual",
+];
+
+struct Random(u64);
+
+impl Random {
+    fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
+        self.0 = self.0.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+        choices[(self.0 >> 33) as usize % choices.len()]
+    }
+
+    /// A byte near a place where one reading or the other wraps.
+    fn edge(&mut self, center: u8) -> u8 {
+        center.wrapping_add(self.pick(&[0, 1, 2, 3, 5, 8, 255, 254, 253, 250]))
+    }
+}
+
+/// A loop that hashes its counter, with a branch on it. Its start and its bounds are constants, or partly unknown.
+fn random_loop(random: &mut Random) -> String {
+    let center = random.pick(&[0, 128]);
+    let [first, second, third] = [(); 3].map(|()| random.edge(center));
+    let start = random.pick(&["%zero", "%zero", "%few", "%any"]);
+    let bound = random.pick(&["%zero", "%zero", "%few", "%any", "%some"]);
+    let turn = random.pick(&["%third", "%third", "%start", "%bound", "%before", "%after"]);
+    let (step, tested) = (random.pick(&[1, 1, 1, 255, 255, 2, 3, 254, 253, 64]), random.pick(&["%i", "%i", "%next"]));
+    let (test, branch) = (random.pick(&COMPARISONS), random.pick(&COMPARISONS));
+    let targets = random.pick(&["%body %exit", "%exit %body"]);
+    let prelude = include_str!("passes/prelude.spvasm");
+    format!(
+        "OpCapability Int8
+        {prelude}
+        %byte = OpTypeInt 8 0
+        %zero = OpConstant %byte 0
+        %one = OpConstant %byte 1
+        %three = OpConstant %byte 3
+        %first = OpConstant %byte {first}
+        %second = OpConstant %byte {second}
+        %third = OpConstant %byte {third}
+        %step = OpConstant %byte {step}
+        %main = OpFunction %void None %main_type
+        %entry = OpLabel
+        %source = OpAccessChain %word_pointer %input %uint_0 %uint_0
+        %target = OpAccessChain %word_pointer %output %uint_0 %uint_0
+        %word = OpLoad %uint %source
+        %any = OpUConvert %byte %word
+        %few = OpBitwiseAnd %byte %any %three
+        %some = OpShiftRightLogical %byte %any %three
+        %start = OpIAdd %byte %first {start}
+        %bound = OpIAdd %byte %second {bound}
+        %before = OpISub %byte %bound %one
+        %after = OpIAdd %byte %bound %one
+        OpBranch %loop
+        %loop = OpLabel
+        %i = OpPhi %byte %start %entry %next %continue
+        %hash = OpPhi %uint %uint_1 %entry %mixed %continue
+        %next = OpIAdd %byte %i %step
+        %more = Op{test} %bool {tested} %bound
+        OpLoopMerge %exit %continue Unroll
+        OpBranchConditional %more {targets}
+        %body = OpLabel
+        %wide = OpUConvert %uint %i
+        %turns = Op{branch} %bool {tested} {turn}
+        OpSelectionMerge %join None
+        OpBranchConditional %turns %then %join
+        %then = OpLabel
+        OpBranch %join
+        %join = OpLabel
+        %factor = OpPhi %uint %uint_3 %then %uint_7 %body
+        %scaled = OpIMul %uint %hash %factor
+        %mixed = OpIAdd %uint %scaled %wide
+        OpBranch %continue
+        %continue = OpLabel
+        OpBranch %loop
+        %exit = OpLabel
+        OpStore %target %hash
+        OpReturn
+        OpFunctionEnd"
+    )
+}
+
+#[test]
+fn loops_compute_the_same_however_their_counters_wrap() {
+    let options = VerifyOptions::new().seeds(6).fuel(10_000);
+    let mut confirmed = [0; PASSES.len()];
+    for seed in 0..SEEDS {
+        let text = random_loop(&mut Random(seed));
+        let input = spvopt::read_module(text.as_bytes(), "vulkan1.1".parse().unwrap()).unwrap();
+        for (pass, confirmed) in PASSES.into_iter().zip(&mut confirmed) {
+            let output = Optimizer::new().pass(pass).unwrap().run(&input).unwrap();
+            match (output != input).then(|| spvopt::verify(&input, &output, &options)) {
+                Some(Verdict::Same(_)) => *confirmed += 1,
+                // Some of the loops never end.
+                Some(Verdict::Inconclusive(_)) | None => {}
+                Some(verdict) => panic!("{pass}: {verdict}\n{text}"),
+            }
+        }
+    }
+    assert!(confirmed.iter().all(|&count| count >= 10), "{confirmed:?}");
+}
