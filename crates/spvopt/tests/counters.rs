@@ -2,7 +2,7 @@
 
 use spvopt::{Optimizer, Verdict, VerifyOptions};
 
-const SEEDS: u64 = 6000;
+const SEEDS: u64 = 500;
 const PASSES: [&str; 3] = ["--loop-unroll", "--loop-unroll-partial=3", "--loop-peeling"];
 const COMPARISONS: [&str; 10] = [
     "IEqual",

@@ -35,7 +35,9 @@ pub fn fuse_loops(editor: &mut Editor<'_>, context: &Context, registers: u32) {
             taken = Some(pair.second.header);
             Some((pair, plan))
         });
-        let fused = pairs.into_iter().filter_map(|(pair, plan)| pair.fuse(editor, plan, &nest)).count();
+        let mut repair = shape::Repair::default();
+        let fused = pairs.into_iter().filter_map(|(pair, plan)| pair.fuse(editor, plan, &nest, &mut repair)).count();
+        repair.finish(editor);
         editor.tidy();
         if fused == 0 {
             return;
@@ -152,9 +154,10 @@ impl Pair {
         Some((rising, staying))
     }
 
-    fn fuse(self, editor: &mut Editor<'_>, plan: Plan, nest: &LoopNest) -> Option<()> {
+    fn fuse(self, editor: &mut Editor<'_>, plan: Plan, nest: &LoopNest, repair: &mut shape::Repair) -> Option<()> {
         let Self { first, second, tests: [first_test, second_test], control, .. } = self;
-        shape::prepare(editor, &first, Some((first_test.block, first_test.stay)), nest.constructs()).then_some(())?;
+        shape::prepare(editor, &first, Some((first_test.block, first_test.stay)), nest.constructs(), repair)
+            .then_some(())?;
         let first = Loop::at(editor, first.header)?;
         let first_test = first.only_exit(editor.body())?;
         let end =

@@ -47,11 +47,14 @@ pub fn peel_loops(editor: &mut Editor<'_>, options: &Options) {
             allowance[header] = if matches!(end, End::Front) { allowance[header] - count as usize * size } else { 0 };
             Some((of_loop, count))
         });
+        let mut repair = shape::Repair::default();
         let prepare = |(of_loop, count): (Loop, u64)| {
             let body_start = of_loop.only_exit(editor.body()).map(|test| (test.block, test.stay));
-            shape::prepare(editor, &of_loop, body_start, nest.constructs()).then_some((of_loop.header, count))
+            shape::prepare(editor, &of_loop, body_start, nest.constructs(), &mut repair)
+                .then_some((of_loop.header, count))
         };
         let (headers, counts): (Vec<Block>, Vec<u64>) = chosen.into_iter().filter_map(prepare).unzip();
+        repair.finish(editor);
         if headers.is_empty() {
             return;
         }

@@ -8,6 +8,33 @@ use spvopt_ir::analysis::{Constructs, Loop};
 use spvopt_ir::edit::Exit;
 use spvopt_ir::{Block, Editor, Header, MAX_NESTING};
 
+/// The repair of SSA that a `continue` from inside a switch calls for. Where no value can stand in its way, it is
+/// done once for all the loops of a round.
+#[derive(Default)]
+pub struct Repair {
+    is_always_possible: Option<bool>,
+    is_due: bool,
+}
+
+impl Repair {
+    pub fn finish(self, editor: &mut Editor<'_>) {
+        assert!(!self.is_due || editor.repair_ssa());
+    }
+
+    /// Makes an edit that lets control pass around definitions, unless those could not be repaired.
+    fn after(&mut self, editor: &mut Editor<'_>, edit: impl FnOnce(&mut Editor<'_>)) -> bool {
+        if *self.is_always_possible.get_or_insert_with(|| editor.can_always_repair()) {
+            edit(editor);
+            self.is_due = true;
+            return true;
+        }
+        editor.attempt(|editor| {
+            edit(editor);
+            editor.repair_ssa()
+        })
+    }
+}
+
 /// Prepares a loop: its merge block is its own, its continue target is reached only from the end of its body, and its
 /// header's branch needs no declaration. `body_start` is an edge that every iteration takes before any `continue`.
 ///
@@ -17,6 +44,7 @@ pub fn prepare(
     of_loop: &Loop,
     body_start: Option<(Block, Block)>,
     constructs: &Constructs,
+    repair: &mut Repair,
 ) -> bool {
     let Loop { header, merge, continue_target, .. } = *of_loop;
     if editor.is_loop_header(merge)
@@ -54,7 +82,14 @@ pub fn prepare(
             .iter()
             .any(|&pred| constructs.inside(editor, pred).breakable.is_some_and(|inner| inner != header));
         let wrap = |editor: &mut Editor<'_>| wrap_body(editor, of_loop, body_start, constructs);
-        return !is_too_deep(editor) && if leaves_switch { editor.attempt(wrap) } else { wrap(editor) };
+        if is_too_deep(editor) {
+            return false;
+        }
+        if leaves_switch {
+            return repair.after(editor, wrap);
+        }
+        wrap(editor);
+        return true;
     }
     if editor.successors(header).len() > 1
         && editor.successors(header).iter().all(|&next| editor.merge_of(next) != Some(header))
@@ -77,12 +112,7 @@ pub fn close(editor: &mut Editor<'_>, headers: &[Block]) -> Vec<Option<Loop>> {
     is_found.into_iter().map(|is_found| is_found.then(|| closed.next()?).flatten()).collect()
 }
 
-fn wrap_body(
-    editor: &mut Editor<'_>,
-    of_loop: &Loop,
-    body_start: Option<(Block, Block)>,
-    constructs: &Constructs,
-) -> bool {
+fn wrap_body(editor: &mut Editor<'_>, of_loop: &Loop, body_start: Option<(Block, Block)>, constructs: &Constructs) {
     let Loop { header, continue_target, .. } = *of_loop;
     let continues = editor.predecessors(continue_target).to_vec();
     let end = editor.split_predecessors(continue_target, &continues);
@@ -104,7 +134,9 @@ fn wrap_body(
         editor.set_terminator(block, Op::Unreachable, &[], &[], &[]);
         exits.push(Exit { block, nesting: constructs.inside(editor, from), values });
     }
-    let needs_repair = !exits.is_empty() && editor.route_exits(exits, end, &phis, Some(header), constructs);
+    if !exits.is_empty() {
+        editor.route_exits(exits, end, &phis, Some(header), constructs);
+    }
 
     let is_top_level = |&(from, _): &(Block, Block)| {
         from == header
@@ -120,5 +152,4 @@ fn wrap_body(
     let wrapper = editor.split_edge(from, first);
     editor.enter_wrapper(wrapper, first);
     editor.set_header(wrapper, Some(Header::selection(end, SelectionControl::None)));
-    !needs_repair || editor.repair_ssa()
 }

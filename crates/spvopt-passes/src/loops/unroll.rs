@@ -61,7 +61,7 @@ impl Unroller {
             return false;
         }
         let nest = LoopNest::new(editor);
-        let mut chosen = Vec::new();
+        let (mut chosen, mut repair) = (Vec::new(), shape::Repair::default());
         for &header in nest.headers() {
             let Some((of_loop, plan)) = self.examine(editor.body(), header, nest.has_inner_loop(header)) else {
                 continue;
@@ -70,10 +70,11 @@ impl Unroller {
                 Plan::Full(trips) | Plan::Partial(_, Some(trips)) => Some((trips.test, trips.stay)),
                 Plan::Partial(_, None) => of_loop.only_exit(editor.body()).map(|test| (test.block, test.stay)),
             };
-            if shape::prepare(editor, &of_loop, body_start, nest.constructs()) {
+            if shape::prepare(editor, &of_loop, body_start, nest.constructs(), &mut repair) {
                 chosen.push(header);
             }
         }
+        repair.finish(editor);
 
         let mut has_unrolled = false;
         for of_loop in shape::close(editor, &chosen).into_iter().rev().flatten() {
