@@ -40,7 +40,7 @@ impl Editor<'_> {
             let construct = if nesting.loop_header != within { nesting.loop_header } else { nesting.breakable };
             construct.filter(|_| construct != within).map(|header| (constructs.around(header).depth, header))
         };
-        let mut waiting: BTreeMap<Option<(u32, Block)>, Vec<(Exit, Otherwise)>> = BTreeMap::new();
+        let mut waiting: BTreeMap<_, Vec<(Exit, Otherwise)>> = BTreeMap::new();
         for exit in exits {
             waiting.entry(next_to_leave(exit.nesting)).or_default().push((exit, None));
         }
