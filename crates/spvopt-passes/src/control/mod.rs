@@ -21,7 +21,7 @@ pub const PASSES: &[Entry] = &[
     ),
     Entry::plain(
         "cfg-cleanup",
-        |module, _| module.edit_each(|editor| bypass_empty_blocks(editor)),
+        |module, _| module.edit_each(bypass_empty_blocks),
         "Remove unreachable blocks, and empty ones that a branch can skip.",
     ),
     Entry::plain(
