@@ -216,6 +216,11 @@ impl<'a> Inst<'a> {
         self.record.notes
     }
 
+    #[inline]
+    pub fn has_result(self) -> bool {
+        self.ty().is_some() || self.op().info().is_some_and(|info| info.has_result)
+    }
+
     /// The id that it had in the input.
     pub fn id(self) -> Option<u32> {
         (self.record.id != 0).then_some(self.record.id)

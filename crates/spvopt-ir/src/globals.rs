@@ -244,6 +244,20 @@ impl Globals {
         }
     }
 
+    pub fn remove_extension(&mut self, name: &str) {
+        for extension in self.values_in(Section::Extensions) {
+            if string_bytes(self.inst(extension).literals()).eq(name.bytes()) {
+                self.remove(extension);
+            }
+        }
+    }
+
+    /// Raises the module's version if it is older.
+    pub fn require_version(&mut self, version: Version) {
+        self.changed |= self.version < version;
+        self.version = self.version.max(version);
+    }
+
     /// The import of the set with this name, added if the module lacks it.
     pub fn require_import(&mut self, name: &str) -> Value {
         let existing = self.import_of(ExtSet::named(name));

@@ -1,6 +1,6 @@
 //! A whole module.
 
-use crate::{Body, Editor, Function, Globals, Query, Unknown, Value};
+use crate::{Block, BlockMap, Body, Editor, Function, Globals, Notes, Query, Unknown, Value, ValueMap};
 use spvopt_format::{FunctionControl, Op};
 
 #[derive(Clone, Debug)]
@@ -16,6 +16,7 @@ pub struct Module {
     pub(crate) unknown: Vec<Unknown>,
     pub(crate) has_opaque_ids: bool,
     pub(crate) had_groups: bool,
+    pub(crate) unmarked_forward_reference: Option<usize>,
     pub(crate) renumbers: bool,
 }
 
@@ -102,6 +103,63 @@ impl Module {
                 *value = self.globals.resolve(*value);
             }
         }
+    }
+
+    /// Passes the names and decorations of every result that has any through `map`, in every function.
+    pub fn map_notes(&mut self, mut map: impl FnMut(&mut Globals, Notes) -> Notes) {
+        for value in (0..self.globals.value_count()).map(Value::global) {
+            let inst = self.globals.arena.inst(value);
+            if let Some(notes) = Some(inst.notes()).filter(|&notes| notes != Notes::default() && !inst.is_removed()) {
+                let notes = map(&mut self.globals, notes);
+                self.globals.set_notes(value, notes);
+            }
+        }
+        for function in &mut self.functions {
+            let of_values = function
+                .arena
+                .records
+                .iter_mut()
+                .filter(|record| record.op != crate::arena::REMOVED)
+                .map(|record| &mut record.notes);
+            for notes in of_values
+                .chain(function.blocks.iter_mut().map(|block| &mut block.notes))
+                .filter(|notes| **notes != Notes::default())
+            {
+                let new = map(&mut self.globals, *notes);
+                function.revision += u64::from(std::mem::replace(notes, new) != new);
+            }
+        }
+    }
+
+    /// Gives results other ids, if that is allowed: the globals', and each function's values and labels. All must differ.
+    pub fn assign_ids(&mut self, of_global: impl Fn(Value) -> u32, of_functions: &[(ValueMap<u32>, BlockMap<u32>)]) {
+        if !self.allows_renumbering() {
+            return;
+        }
+        let mut largest = 0;
+        let mut assign = |slot: &mut u32, id: u32| (*slot, largest) = (id, largest.max(id));
+        for (index, record) in self.globals.arena.records.iter_mut().enumerate() {
+            assign(&mut record.id, of_global(Value::global(index)));
+        }
+        for (function, (values, labels)) in self.functions.iter_mut().zip(of_functions) {
+            function
+                .arena
+                .records
+                .iter_mut()
+                .enumerate()
+                .for_each(|(index, record)| assign(&mut record.id, values[Value::local(index)]));
+            function
+                .blocks
+                .iter_mut()
+                .enumerate()
+                .for_each(|(index, block)| assign(&mut block.id, labels[Block::new(index)]));
+        }
+        (self.first_free_id, self.renumbers, self.globals.changed) = (largest + 1, false, true);
+    }
+
+    /// The position of a global `OpExtInst` that refers to a later instruction without saying so, which is invalid.
+    pub fn unmarked_forward_reference(&self) -> Option<usize> {
+        self.unmarked_forward_reference
     }
 
     /// Whether anything was edited since loading.

@@ -15,6 +15,7 @@ mod memory;
 mod module;
 mod options;
 mod pipeline;
+mod precision;
 mod resources;
 mod smallest;
 pub mod table;

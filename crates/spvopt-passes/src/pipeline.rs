@@ -20,7 +20,7 @@ pub const PASSES: &[Entry] = &[
     Entry::pipeline("O", &[PREPARE, OPTIMIZE, SWEEP_UP], "Optimize for performance."),
     Entry::pipeline(
         "Os",
-        &[PREPARE, OPTIMIZE, SWEEP_UP],
+        &[PREPARE, OPTIMIZE, SWEEP_UP, &[crate::module::DEAD_MEMBERS], SWEEP_UP],
         "Optimize as -O does, and also remove unused struct members.",
     ),
     Entry::plain(

@@ -7,7 +7,7 @@ use crate::Options;
 use crate::calls::{Which, merge_identical_functions, remove_needless_parameters};
 use crate::constants::settle;
 use crate::loops::Unrolling;
-use crate::module::{remove_dead_functions, remove_dead_globals};
+use crate::module::{merge_types, remove_dead_functions, remove_dead_globals, remove_dead_members};
 use crate::pipeline::{inline, optimize_functions, simplify_functions};
 use spvopt_format::Op;
 use spvopt_ir::Module;
@@ -63,6 +63,9 @@ fn optimize(mut module: Module, options: &Options, which: Which) -> Module {
 
 fn finish(module: &mut Module, options: &Options) {
     crate::constants::respell_negative_indices(module);
+    remove_dead_globals(module, options);
+    remove_dead_members(module);
+    merge_types(module);
     remove_dead_globals(module, options);
     module.resolve_aliases();
     module.renumber_on_write();

@@ -14,6 +14,7 @@ pub const FAMILIES: &[(&str, &[Entry])] = &[
     ("Loops", loops::PASSES),
     ("Constants", constants::PASSES),
     ("Resources", resources::PASSES),
+    ("Precision", crate::precision::PASSES),
     ("Module", module::PASSES),
 ];
 

@@ -27,6 +27,11 @@ use spvopt_ir::{Module, Unknown};
 
 /// Checks a module that is as it was loaded, and returns the first rule that it breaks.
 pub fn validate(module: &Module, options: &Options) -> Result<(), Violation> {
+    if let position @ Some(_) = module.unmarked_forward_reference() {
+        let message =
+            "OpExtInst uses a result before its definition, which only OpExtInstWithForwardRefsKHR may".into();
+        return Err(Violation { position, message });
+    }
     // Source languages are added all the time, and mean nothing to a consumer.
     let is_significant = |unknown: &&Unknown| !unknown.description.starts_with("unknown SourceLanguage");
     match module.unknown().iter().find(is_significant) {

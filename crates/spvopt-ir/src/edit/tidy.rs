@@ -20,6 +20,14 @@ impl Editor<'_> {
         self.resolve_aliases();
     }
 
+    /// Makes unreachable merge blocks branch somewhere, as the last edit. Opening the function again undoes it.
+    pub fn finish_with_stub_edges(&mut self, edges: &[(Block, Block)]) {
+        self.tidy();
+        self.anchor_handles();
+        edges.iter().for_each(|&(stub, target)| self.jump(stub, target));
+        self.opened_at = self.revision();
+    }
+
     fn reached_blocks(&self) -> BlockMap<bool> {
         let mut reached = self.block_map(false);
         reached[self.entry()] = true;

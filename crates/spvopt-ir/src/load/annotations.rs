@@ -4,10 +4,13 @@ use super::{Definition, Loader, Result, fail};
 use crate::{Annotation, Notes, Query, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
-use spvopt_format::{Op, binary::Instruction};
+use spvopt_format::{Decoration, Op, binary::Instruction};
 
 /// The most decorations that groups may expand to.
 const MAX_GROUP_EXPANSION: usize = 1 << 20;
+
+const VARIABLE_DECORATIONS: [Decoration; 4] =
+    [Decoration::Constant, Decoration::Binding, Decoration::DescriptorSet, Decoration::InputAttachmentIndex];
 
 impl<'a> Loader<'a> {
     pub(super) fn attach_annotations(&mut self) -> Result<()> {
@@ -62,6 +65,14 @@ impl<'a> Loader<'a> {
                 for decoration in
                     decorations.iter().filter(|entry| present.insert((target, member, &entry.operands[1..])))
                 {
+                    // Through a group it may land on anything, where it means nothing; said directly it would be invalid.
+                    let is_for_variables = decoration
+                        .operands
+                        .get(1)
+                        .is_some_and(|&kind| VARIABLE_DECORATIONS.contains(&Decoration(kind)));
+                    if is_for_variables && member.is_none() && !self.is_variable(target) {
+                        continue;
+                    }
                     let op = match (decoration.op, member) {
                         (op, None) => op,
                         (Op::DecorateString, _) => Op::MemberDecorateString,
@@ -113,6 +124,15 @@ impl<'a> Loader<'a> {
                 &mut self.module.globals.arena.records[value.index()].notes
             }
         }))
+    }
+
+    fn is_variable(&self, id: u32) -> bool {
+        let op = match self.ids.get(id) {
+            Definition::Global(value) => self.module.globals.op(value),
+            Definition::Local(owner, value) => self.module.functions[owner as usize].arena.inst(value).op(),
+            _ => return false,
+        };
+        matches!(op, Op::Variable | Op::UntypedVariableKHR)
     }
 
     fn continues_structs(&self) -> bool {

@@ -152,6 +152,7 @@ impl Module {
                 unknown: Vec::new(),
                 has_opaque_ids: false,
                 had_groups: false,
+                unmarked_forward_reference: None,
                 renumbers: false,
             },
             ids: Ids::new(header.bound, words.len()),
@@ -450,7 +451,12 @@ impl<'a> Loader<'a> {
         }
         for forward in std::mem::take(&mut self.forwards) {
             let value = self.resolve(forward.id, forward.function, forward.position)?;
-            if !self.may_refer_forward(&forward, value) {
+            let is_among_extended =
+                forward.op == Op::ExtInst && forward.function.is_none() && self.module.globals.op(value).is_extended();
+            if is_among_extended && !self.may_refer_forward(&forward, value) {
+                // A pass exists to mend this, so it is left for validation to refuse.
+                self.module.unmarked_forward_reference.get_or_insert(forward.position);
+            } else if !self.may_refer_forward(&forward, value) {
                 return fail(
                     forward.position,
                     format_args!("{} uses %{} before its definition", forward.op, forward.id),

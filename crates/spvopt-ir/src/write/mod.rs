@@ -135,7 +135,7 @@ impl<'a> Writer<'a> {
         if let Some(ty) = inst.ty() {
             self.push_id(ty);
         }
-        if inst.ty().is_some() || inst.op().info().is_some_and(|info| info.has_result) {
+        if inst.has_result() {
             let id = self.id(inst.value());
             self.out.push(id);
             self.annotate(id, inst.notes());

@@ -1,5 +1,6 @@
 //! Passes over calls and returns.
 
+mod controls;
 mod identical;
 mod inline;
 mod parameters;
@@ -33,5 +34,15 @@ pub const PASSES: &[Entry] = &[
             });
         },
         "Give each function one return, outside all its constructs.",
+    ),
+    Entry::plain(
+        "wrap-opkill",
+        |module, _| controls::wrap_kills(module),
+        "Move each kill that a continue construct can reach into a function of its own, so that the rest can be inlined.",
+    ),
+    Entry::plain(
+        "remove-dont-inline",
+        |module, _| controls::remove_dont_inline(module),
+        "Remove the DontInline control from every function.",
     ),
 ];

@@ -3,6 +3,7 @@
 mod empty_blocks;
 mod if_conversion;
 mod merge_blocks;
+mod unreachable_in_loops;
 
 use crate::table::Entry;
 use crate::values::{self, Work};
@@ -38,5 +39,10 @@ pub const PASSES: &[Entry] = &[
         "if-conversion",
         |module, _| module.edit_each(|editor| _ = convert_ifs(editor, Conversion::EveryPhi)),
         "Turn phis into selects, hoisting cheap and safe operands, and remove the branches that this empties.",
+    ),
+    Entry::plain(
+        "workaround-1209",
+        |module, _| module.edit_each(unreachable_in_loops::break_instead_of_unreachable),
+        "Replace OpUnreachable inside a loop with a break, for drivers that mishandle it.\nRun it last: other passes may bring OpUnreachable back.",
     ),
 ];

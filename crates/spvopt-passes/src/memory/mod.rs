@@ -1,6 +1,7 @@
 //! Passes that turn memory into values, or use less of it.
 
 mod array_copies;
+mod narrow_loads;
 mod private_to_local;
 mod promote;
 mod split;
@@ -66,6 +67,10 @@ pub const PASSES: &[Entry] = &[
         },
         "Read from the original instead of from a local copy that is never changed.",
     ),
+Entry::configured("reduce-load-size", "SHARE", |argument| {
+ let threshold = argument.parse().ok().filter(|share: &f64| *share >= 0.0).ok_or_else(|| table::PassError(format!("needs a number such as 0.5, but was given '{argument}'")))?;
+ Ok(Arc::new(move |module, _| { module.edit_each(|editor| narrow_loads::narrow_loads(editor, threshold)); Ok(()) }))
+}, "Load only the used parts of a struct or an array, where they are less than SHARE of it.\nFrom 1 on, every such load is split.").with_default("0.9"),
 ];
 
 fn promote_all(module: &mut Module, which: Promotion) {

@@ -1,0 +1,77 @@
+//! Removing what keeps functions from being inlined.
+
+use rustc_hash::FxHashMap;
+use spvopt_format::{FunctionControl, Op};
+use spvopt_ir::analysis::CallGraph;
+use spvopt_ir::{Block, Form, Module, Query, Type, Value};
+
+pub fn remove_dont_inline(module: &mut Module) {
+    for function in module.functions().iter().map(|function| function.value()).collect::<Vec<_>>() {
+        if let Form::Function { control, function_type } = module.globals.form(function)
+            && control.contains(FunctionControl::DontInline)
+        {
+            module.globals.rewrite(
+                function,
+                Op::Function,
+                &[function_type],
+                &[control.without(FunctionControl::DontInline).0],
+            );
+        }
+    }
+}
+
+/// In the functions that a continue construct calls, replaces each kill with a call of a function that only kills.
+pub fn wrap_kills(module: &mut Module) {
+    let graph = CallGraph::new(module);
+    let mut pending = Vec::new();
+    for body in module.bodies().filter(|body| body.is_editable()) {
+        let continuing = body.blocks().filter(|&block| body.constructs().inside(&body, block).under_continue);
+        pending.extend(continuing.flat_map(|block| body.function.insts(block)).filter_map(|inst| match inst.form() {
+            Form::Call { callee, .. } => graph.index_of(callee),
+            _ => None,
+        }));
+    }
+
+    let mut is_seen = vec![false; module.functions().len()];
+    let mut killers: FxHashMap<Op, Value> = FxHashMap::default();
+    while let Some(index) = pending.pop() {
+        if std::mem::replace(&mut is_seen[index], true) {
+            continue;
+        }
+        pending.extend(graph.callees(index));
+        // A function that only kills is a wrapper already.
+        if !module.functions()[index].is_editable() || module.body(index).size() == 2 {
+            continue;
+        }
+        let editor = module.edit(index);
+        let ends = editor.blocks().map(|block| (block, editor.terminator(block).op()));
+        let kills: Vec<(Block, Op)> =
+            ends.filter(|(_, op)| matches!(*op, Op::Kill | Op::TerminateInvocation)).collect();
+        drop(editor);
+        let calls: Vec<(Block, Value)> = kills
+            .into_iter()
+            .map(|(block, op)| (block, *killers.entry(op).or_insert_with(|| add_killer(module, op))))
+            .collect();
+
+        let mut editor = module.edit(index);
+        for (block, killer) in calls {
+            editor.append(block, Op::FunctionCall, editor.type_of(killer), &[killer], &[]);
+            match editor
+                .type_of(editor.value())
+                .filter(|&ty| editor.ty(ty) != Type::Void)
+                .map(|ty| editor.globals.undef(ty))
+            {
+                Some(result) => editor.set_terminator(block, Op::ReturnValue, &[result], &[], &[]),
+                None => editor.set_terminator(block, Op::Return, &[], &[], &[]),
+            }
+        }
+    }
+}
+
+fn add_killer(module: &mut Module, kill: Op) -> Value {
+    let void = module.globals.void_type();
+    let index = module.add_function(void, &[], FunctionControl::None);
+    let mut editor = module.edit(index);
+    editor.set_terminator(editor.entry(), kill, &[], &[], &[]);
+    editor.value()
+}

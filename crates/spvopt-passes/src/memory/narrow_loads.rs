@@ -1,0 +1,48 @@
+//! Loading only the parts of an aggregate that are used.
+//!
+//! ```text
+//! s = load(p);  x = s.a;    →    x = load(&p->a);
+//! ```
+
+use spvopt_format::Op;
+use spvopt_ir::analysis::Uses;
+use spvopt_ir::{Editor, Form, Query, Type, Value};
+
+/// Narrows each load that is only taken apart, if less than the share `threshold` of its parts is used.
+pub fn narrow_loads(editor: &mut Editor<'_>, threshold: f64) {
+    let uses = Uses::new(editor.body());
+    for load in editor.values_since(0) {
+        let (Form::Load { pointer, access }, Some(ty)) = (editor.form(load), editor.type_of(load)) else { continue };
+        let is_aggregate =
+            editor.resolve(load) == load && matches!(editor.ty(ty), Type::Struct { .. } | Type::Array { .. });
+        let is_plain = access.0 == 0
+            && editor.pointee(pointer).is_some()
+            && editor.marks(pointer).intersection(spvopt_ir::Marks::NON_UNIFORM).is_empty();
+        let Some(storage) = editor.storage_class(pointer).filter(|_| is_aggregate && is_plain) else { continue };
+        let as_extract = |&user: &Value| match editor.form(user) {
+            Form::Extract { path, .. } => Some((user, path.to_vec())),
+            _ => None,
+        };
+        let users = uses.of(load).iter().filter(|&&user| !editor.is_debug_info(user));
+        let Some(extracts) = users.map(as_extract).collect::<Option<Vec<_>>>().filter(|all| !all.is_empty()) else {
+            continue;
+        };
+        let used: rustc_hash::FxHashSet<Option<&u32>> = extracts.iter().map(|(_, path)| path.first()).collect();
+        if threshold < 1.0
+            && editor.part_count(ty).is_some_and(|count| used.len() as f64 >= threshold * f64::from(count))
+        {
+            continue;
+        }
+        // The parts are read where the whole was, so no store can come between.
+        for (extract, path) in extracts {
+            let Some(part) = editor.type_of(extract) else { continue };
+            let chain_type = editor.globals.pointer_type(storage, part);
+            let args: Vec<Value> =
+                [pointer].into_iter().chain(path.into_iter().map(|index| editor.globals.u32_constant(index))).collect();
+            let chain = editor.insert(load, Op::AccessChain, Some(chain_type), &args, &[]);
+            editor.move_before(extract, load);
+            editor.rewrite(extract, Op::Load, &[chain], &[]);
+        }
+        editor.remove(load);
+    }
+}

@@ -1,0 +1,241 @@
+//! Removing the struct members that nothing reads. The others keep their offsets.
+//!
+//! A struct stays whole wherever something outside the module, or an instruction that is not understood here, may see it.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+use spvopt_format::{Capability, Op, StorageClass};
+use spvopt_ir::{Annotation, Body, Editor, Form, Globals, Inst, Marks, Module, Notes, Query, Section, Type, Value};
+
+/// For each struct that loses members, each member's new index.
+type Renumbering = FxHashMap<Value, Vec<Option<u32>>>;
+
+pub fn remove_dead_members(module: &mut Module) {
+    let globals = &module.globals;
+    let has_hidden_users = [Capability::Linkage, Capability::UntypedPointersKHR, Capability::LongCompositesINTEL]
+        .iter()
+        .any(|&one| globals.has_capability(one));
+    if !globals.is_structured()
+        || has_hidden_users
+        || !module.unknown().is_empty()
+        || module.functions().iter().any(|function| !function.is_editable())
+    {
+        return;
+    }
+    module.edit_each(|_| {});
+    let renumbering = Usage::of(module).renumbering(&module.globals);
+    if renumbering.is_empty() {
+        return;
+    }
+    module.edit_each(|editor| {
+        for value in editor.values_since(0) {
+            if editor.resolve(value) == value {
+                renumber(editor, value, &renumbering);
+            }
+        }
+    });
+    let globals = &mut module.globals;
+    for value in globals.values_in(Section::Declarations) {
+        let inst = globals.inst(value);
+        let is_list = matches!(inst.op(), Op::TypeStruct | Op::ConstantComposite | Op::SpecConstantComposite);
+        let Some(indices) = renumbering.get(&inst.ty().unwrap_or(value)).filter(|_| is_list) else { continue };
+        let (is_type, kept) = (inst.op() == Op::TypeStruct, survivors(inst.args(), indices));
+        globals.set_args(value, &kept);
+        if is_type {
+            let notes = renumbered_notes(globals, globals.inst(value).notes(), indices);
+            globals.set_notes(value, notes);
+        }
+    }
+}
+
+fn survivors(parts: &[Value], indices: &[Option<u32>]) -> Vec<Value> {
+    parts.iter().zip(indices).filter(|entry| entry.1.is_some()).map(|entry| *entry.0).collect()
+}
+
+#[derive(Default)]
+struct Usage {
+    members: FxHashSet<(Value, u32)>,
+    whole: FxHashSet<Value>,
+}
+
+impl Usage {
+    fn of(module: &Module) -> Self {
+        let (mut usage, globals) = (Self::default(), &module.globals);
+        for inst in globals.section(Section::Declarations) {
+            let is_buffer_block = || globals.marks(inst.value()).contains(Marks::BUFFER_BLOCK);
+            match (inst.op(), globals.ty(inst.value())) {
+                (_, Type::Pointer { storage, pointee: Some(pointee) }) if !is_closed(globals, storage) => {
+                    usage.mark_whole(globals, pointee)
+                }
+                (Op::TypeStruct, _) if is_buffer_block() => usage.mark_whole(globals, inst.value()),
+                (
+                    Op::Variable | Op::Undef | Op::ConstantNull | Op::ConstantComposite | Op::SpecConstantComposite,
+                    _,
+                ) => {}
+                (
+                    _,
+                    Type::Struct { .. }
+                    | Type::Pointer { .. }
+                    | Type::Array { .. }
+                    | Type::RuntimeArray { .. }
+                    | Type::Function { .. },
+                ) => {}
+                _ => usage.mark_operands(globals, inst),
+            }
+        }
+        for body in module.bodies() {
+            body.all_insts().for_each(|inst| usage.visit(body, inst));
+        }
+        usage
+    }
+
+    fn visit(&mut self, body: Body<'_>, inst: Inst<'_>) {
+        match (inst.form(), inst.op(), inst.args(), inst.literals()) {
+            (Form::AccessChain { base, indices } | Form::PtrAccessChain { base, indices, .. }, ..) => {
+                self.members.extend(
+                    struct_steps(&body, body.pointee(base), constant_path(&body, indices)).map(|step| (step.1, step.2)),
+                );
+            }
+            (Form::Extract { composite, path }, ..) => {
+                self.members.extend(
+                    struct_steps(&body, body.type_of(composite), path.iter().copied()).map(|step| (step.1, step.2)),
+                );
+            }
+            (_, Op::ArrayLength, &[block], &[member]) => {
+                self.members.extend(body.pointee(block).map(|ty| (ty, member)))
+            }
+            // These move a struct without looking inside.
+            (
+                Form::Variable { .. }
+                | Form::Load { .. }
+                | Form::Copy { .. }
+                | Form::Construct { .. }
+                | Form::Insert { .. },
+                ..,
+            ) => {}
+            (Form::Select { .. } | Form::Phi { .. } | Form::Call { .. } | Form::Return { .. }, ..)
+            | (_, Op::FunctionParameter | Op::Undef, ..) => {}
+            (Form::Store { pointer, value, .. }, ..) if body.pointee(pointer) == body.type_of(value) => {}
+            _ => self.mark_operands(&body, inst),
+        }
+    }
+
+    fn mark_operands(&mut self, code: &impl Query, inst: Inst<'_>) {
+        for value in inst.args().iter().copied().chain([inst.value()]) {
+            self.mark_whole(code.globals(), code.pointee(value).or(code.type_of(value)).unwrap_or(value));
+        }
+    }
+
+    fn mark_whole(&mut self, globals: &Globals, ty: Value) {
+        let mut pending = SmallVec::<[Value; 8]>::from_slice(&[ty]);
+        while let Some(ty) = pending.pop() {
+            if ty.is_global()
+                && matches!(globals.op(ty), Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray)
+                && self.whole.insert(ty)
+            {
+                pending.extend_from_slice(globals.inst(ty).args());
+            }
+        }
+    }
+
+    fn renumbering(&self, globals: &Globals) -> Renumbering {
+        let structs = globals
+            .section(Section::Declarations)
+            .filter(|inst| inst.op() == Op::TypeStruct && !self.whole.contains(&inst.value()));
+        let of_struct = |inst: Inst<'_>| {
+            let mut is_kept: Vec<bool> =
+                (0..inst.args().len() as u32).map(|member| self.members.contains(&(inst.value(), member))).collect();
+            // Drivers do not expect an empty struct.
+            *is_kept.first_mut()? |=
+                (0..inst.args().len() as u32).all(|member| !self.members.contains(&(inst.value(), member)));
+            let mut next = 0..;
+            is_kept
+                .contains(&false)
+                .then(|| (inst.value(), is_kept.iter().map(|&kept| kept.then(|| next.next()).flatten()).collect()))
+        };
+        structs.filter_map(of_struct).collect()
+    }
+}
+
+/// Whether nothing outside the module reads what it writes to a storage class, or matches its members by position.
+fn is_closed(globals: &Globals, storage: StorageClass) -> bool {
+    match storage {
+        StorageClass::Function | StorageClass::Private | StorageClass::Uniform | StorageClass::PushConstant => true,
+        StorageClass::Workgroup => !globals.has_capability(Capability::WorkgroupMemoryExplicitLayoutKHR),
+        _ => false,
+    }
+}
+
+/// A chain's indices as numbers. Only those into structs matter, and they are constant.
+fn constant_path<'a>(code: &'a impl Query, indices: &'a [Value]) -> impl Iterator<Item = u32> + 'a {
+    indices.iter().map(|&index| code.scalar(index).unwrap_or(0) as u32)
+}
+
+/// The steps of a path that go into a struct: the step's number, the struct and the member.
+fn struct_steps<'a>(
+    code: &'a impl Query,
+    mut ty: Option<Value>,
+    path: impl Iterator<Item = u32> + 'a,
+) -> impl Iterator<Item = (usize, Value, u32)> + 'a {
+    path.enumerate().filter_map(move |(step, index)| {
+        let whole = ty?;
+        let is_struct = code.op(whole) == Op::TypeStruct;
+        ty = code.part_type(whole, if is_struct { index } else { 0 });
+        is_struct.then_some((step, whole, index))
+    })
+}
+
+fn renumber(editor: &mut Editor<'_>, value: Value, renumbering: &Renumbering) {
+    let inst = editor.inst(value);
+    let (op, mut args, mut literals) = (inst.op(), inst.args().to_vec(), inst.literals().to_vec());
+    let new_index =
+        |ty: Value, member: u32| renumbering.get(&ty).map_or(Some(member), |indices| *indices.get(member as usize)?);
+    match inst.form() {
+        Form::AccessChain { base, indices } | Form::PtrAccessChain { base, indices, .. } => {
+            let first = args.len() - indices.len();
+            let steps: Vec<_> = struct_steps(editor, editor.pointee(base), constant_path(editor, indices)).collect();
+            for (step, ty, member) in steps {
+                if let Some((new, index_type)) =
+                    new_index(ty, member).filter(|&new| new != member).zip(editor.type_of(args[first + step]))
+                {
+                    args[first + step] = editor.globals.scalar_constant(index_type, new.into());
+                }
+            }
+        }
+        Form::Extract { composite, path } | Form::Insert { composite, path, .. } => {
+            for (step, ty, member) in
+                struct_steps(editor, editor.type_of(composite), path.iter().copied()).collect::<Vec<_>>()
+            {
+                let Some(new) = new_index(ty, member) else {
+                    return editor.rewrite(value, Op::CopyObject, &[composite], &[]);
+                };
+                literals[step] = new;
+            }
+        }
+        Form::Construct { parts } => {
+            let Some(indices) = inst.ty().and_then(|ty| renumbering.get(&ty)) else { return };
+            args = survivors(parts, indices);
+        }
+        _ => match (op, args.as_slice(), literals.as_mut_slice()) {
+            (Op::ArrayLength, &[block], [member]) => {
+                *member = editor.pointee(block).and_then(|ty| new_index(ty, *member)).unwrap_or(*member)
+            }
+            _ => return,
+        },
+    }
+    if (editor.inst(value).args(), editor.inst(value).literals()) != (&args, &literals) {
+        editor.rewrite(value, op, &args, &literals);
+    }
+}
+
+fn renumbered_notes(globals: &mut Globals, notes: Notes, indices: &[Option<u32>]) -> Notes {
+    let entries = globals.annotations(notes.names).chain(globals.annotations(notes.decorations));
+    let entries: Vec<_> =
+        entries.map(|entry| (entry.op, entry.member, entry.args.to_vec(), entry.literals.to_vec())).collect();
+    entries.iter().rev().fold(Notes::default(), |notes, (op, member, args, literals)| {
+        match member.map(|member| indices.get(member as usize).copied().flatten()) {
+            Some(None) => notes,
+            member => globals.with_annotation(notes, Annotation { op: *op, member: member.flatten(), args, literals }),
+        }
+    })
+}

@@ -1,0 +1,264 @@
+//! Moving from the GLSL450 memory model to Vulkan's.
+//!
+//! There, `Coherent` and `Volatile` are said by each access instead of by its variable, and `Workgroup` memory is no
+//! longer coherent by itself.
+
+use crate::table::{PassError, Result};
+use smallvec::SmallVec;
+use spvopt_format::{
+    Capability, Class, Decoration, ExecutionModel, Glsl, ImageOperands, MemoryAccess, MemoryModel, MemorySemantics,
+};
+use spvopt_format::{Op, OperandKind, Scope, StorageClass, Version};
+use spvopt_ir::analysis::{CallGraph, GlobalMemory, Memory};
+use spvopt_ir::{Editor, Form, Globals, Marks, Module, Notes, Query, Section, Type, Value};
+
+const QUALIFIERS: Marks = Marks::COHERENT.union(Marks::VOLATILE);
+
+/// What an access must say about its memory.
+#[derive(Clone, Copy, Debug, Default)]
+struct Qualities {
+    coherent_in: Option<Scope>,
+    is_volatile: bool,
+}
+
+pub fn upgrade_memory_model(module: &mut Module) -> Result {
+    let Some((addressing, MemoryModel::GLSL450)) = module.globals.models() else { return Ok(()) };
+    if module.functions().iter().any(|function| function.is_frozen()) {
+        return Err(PassError("a function holds an unknown instruction, whose accesses cannot be upgraded".into()));
+    }
+    let mut anywhere = Marks::empty();
+    module.map_notes(|globals, notes| {
+        anywhere |= (globals.marks_in(notes.decorations) | globals.member_marks_in(notes.decorations)) & QUALIFIERS;
+        notes
+    });
+    let graph = CallGraph::new(module);
+    let mut shares_outputs = vec![false; module.functions().len()];
+    for entry in module.globals.entry_points().filter(|entry| entry.model == ExecutionModel::TessellationControl) {
+        graph
+            .index_of(entry.function)
+            .into_iter()
+            .flat_map(|root| graph.reached_from(root))
+            .for_each(|index| shares_outputs[index] = true);
+    }
+
+    let regions = GlobalMemory::new(&module.globals);
+    module.edit_each(|editor| {
+        editor.values_since(0).for_each(|value| return_parts_as_values(editor, value));
+        let upgrade = Upgrade { memory: Memory::new(editor.body(), &regions), anywhere };
+        let shares_outputs = graph.index_of(editor.value()).is_some_and(|index| shares_outputs[index]);
+        for value in editor.values_since(0) {
+            if editor.resolve(value) == value {
+                upgrade.access(editor, value);
+                upgrade.synchronization(editor, value, shares_outputs);
+            }
+        }
+    });
+
+    module.map_notes(|globals, notes| {
+        let is_kept = |entry: spvopt_ir::Annotation<'_>| {
+            !matches!(entry.decoration(), Some(Decoration::Coherent | Decoration::Volatile))
+        };
+        Notes { decorations: globals.filter_annotations(notes.decorations, is_kept), ..notes }
+    });
+    let globals = &mut module.globals;
+    for model in globals.values_in(Section::MemoryModel).into_iter().take(1) {
+        globals.rewrite(model, Op::MemoryModel, &[], &[addressing.0, MemoryModel::Vulkan.0]);
+    }
+    globals.require_version(Version::v1(3));
+    globals.require_capability(Capability::VulkanMemoryModel);
+    globals.require_extension("SPV_KHR_vulkan_memory_model");
+    Ok(())
+}
+
+/// `Modf` and `Frexp` write through a pointer with no mask to say how, so they become their struct forms and a store.
+fn return_parts_as_values(editor: &mut Editor<'_>, value: Value) {
+    let Some((op @ (Glsl::Modf | Glsl::Frexp), &[operand, pointer])) =
+        editor.glsl(value).filter(|_| editor.resolve(value) == value)
+    else {
+        return;
+    };
+    let (Some(first), Some(second), import) =
+        (editor.type_of(value), editor.pointee(pointer), editor.inst(value).args()[0])
+    else {
+        return;
+    };
+    let pair = editor.globals.intern(Op::TypeStruct, None, &[first, second], &[]);
+    let number = if op == Glsl::Modf { Glsl::ModfStruct } else { Glsl::FrexpStruct };
+    let both = editor.insert(value, Op::ExtInst, Some(pair), &[import, operand], &[number.0]);
+    let part = editor.insert(value, Op::CompositeExtract, Some(second), &[both], &[1]);
+    editor.insert(value, Op::Store, None, &[pointer, part], &[]);
+    editor.rewrite(value, Op::CompositeExtract, &[both], &[0]);
+}
+
+struct Upgrade<'a> {
+    memory: Memory<'a>,
+    /// The qualifiers that occur in the module, any of which a pointer of unknown origin may have.
+    anywhere: Marks,
+}
+
+impl Upgrade<'_> {
+    /// The qualities of what a pointer or an image names.
+    fn qualities(&self, editor: &Editor<'_>, mut object: Value) -> Qualities {
+        let storage = editor.storage_class(object);
+        if matches!(storage, Some(StorageClass::Function | StorageClass::Private | StorageClass::UniformConstant)) {
+            return Qualities::default();
+        }
+        while let (Op::Load | Op::Image | Op::SampledImage | Op::ImageTexelPointer | Op::CopyObject, &[source, ..]) =
+            (editor.op(object), editor.inst(object).args())
+        {
+            if editor.op(object) == Op::Load && editor.storage_class(object).is_some() {
+                break;
+            }
+            object = source;
+        }
+        let place = self.memory.place(editor, object);
+        let mut marks = if editor.op(place.root) == Op::Variable { editor.marks(place.root) } else { self.anywhere };
+        let mut ty = editor.pointee(place.root);
+        for &index in &place.path {
+            let Some(whole) = ty else { break };
+            let member =
+                editor.scalar(index).filter(|_| editor.op(whole) == Op::TypeStruct).map(|member| member as u32);
+            for (decoration, mark) in [(Decoration::Coherent, Marks::COHERENT), (Decoration::Volatile, Marks::VOLATILE)]
+            {
+                let is_marked = member.is_some()
+                    && editor
+                        .globals
+                        .find_decoration(editor.inst(whole).notes().decorations, member, decoration)
+                        .is_some();
+                marks |= if is_marked { mark } else { Marks::empty() };
+            }
+            ty = editor.part_type(whole, member.unwrap_or(0));
+        }
+        marks |= ty.map_or(Marks::empty(), |ty| marks_within(editor.globals, ty));
+
+        let is_shared =
+            !matches!(storage, Some(StorageClass::Input | StorageClass::Output | StorageClass::PushConstant));
+        let coherent_in = match storage {
+            Some(StorageClass::Workgroup) => Some(Scope::Workgroup),
+            _ => (is_shared && marks.contains(Marks::COHERENT)).then_some(Scope::QueueFamily),
+        };
+        Qualities { coherent_in, is_volatile: marks.contains(Marks::VOLATILE) }
+    }
+
+    fn access(&self, editor: &mut Editor<'_>, value: Value) {
+        let inst = editor.inst(value);
+        let (object, is_write) = match (inst.form(), inst.op(), inst.args()) {
+            (Form::CopyMemory { target, source, .. }, ..) => {
+                let is_plain = |pointer| {
+                    matches!(self.qualities(editor, pointer), Qualities { coherent_in: None, is_volatile: false })
+                };
+                if is_plain(target) && is_plain(source) {
+                    return;
+                }
+                // Before SPIR-V 1.4 a copy has one mask for both sides.
+                let masks = SmallVec::<[u32; 4]>::from_slice(inst.literals());
+                let length = masks
+                    .first()
+                    .map_or(0, |&mask| 1 + usize::from(MemoryAccess(mask).contains(MemoryAccess::Aligned)));
+                let (for_target, for_source) = masks.split_at(length.min(masks.len()));
+                let load = editor.insert(
+                    value,
+                    Op::Load,
+                    editor.pointee(source),
+                    &[source],
+                    if for_source.is_empty() { for_target } else { for_source },
+                );
+                editor.rewrite(value, Op::Store, &[target, load], for_target);
+                self.access(editor, load);
+                (target, true)
+            }
+            (_, Op::Load | Op::CooperativeMatrixLoadKHR | Op::ImageRead | Op::ImageSparseRead, &[object, ..]) => {
+                (object, false)
+            }
+            (_, Op::Store | Op::CooperativeMatrixStoreKHR | Op::ImageWrite, &[object, ..]) => (object, true),
+            _ => return,
+        };
+        let Qualities { coherent_in, is_volatile } = self.qualities(editor, object);
+        let inst = editor.inst(value);
+        let [available, visible, non_private, volatile] = if inst.op().class() == Class::Image {
+            [
+                ImageOperands::MakeTexelAvailable,
+                ImageOperands::MakeTexelVisible,
+                ImageOperands::NonPrivateTexel,
+                ImageOperands::VolatileTexel,
+            ]
+            .map(|bit| bit.0)
+        } else {
+            [
+                MemoryAccess::MakePointerAvailable,
+                MemoryAccess::MakePointerVisible,
+                MemoryAccess::NonPrivatePointer,
+                MemoryAccess::Volatile,
+            ]
+            .map(|bit| bit.0)
+        };
+        let coherent = non_private | if is_write { available } else { visible };
+        let added = if coherent_in.is_some() { coherent } else { 0 } | if is_volatile { volatile } else { 0 };
+        if added == 0 {
+            return;
+        }
+        // No operand that a GLSL450 module can have comes after the scope.
+        let (op, mut args, mut literals) = (inst.op(), inst.args().to_vec(), inst.literals().to_vec());
+        literals.resize(literals.len().max(1), 0);
+        literals[0] |= added;
+        args.extend(coherent_in.map(|scope| editor.globals.u32_constant(scope.0)));
+        editor.rewrite(value, op, &args, &literals);
+    }
+
+    /// Rewrites the scopes and semantics of an atomic or a barrier.
+    fn synchronization(&self, editor: &mut Editor<'_>, value: Value, shares_outputs: bool) {
+        let op = editor.op(value);
+        let Some(info) = op.info().filter(|info| matches!(info.class, Class::Atomic | Class::Barrier)) else { return };
+        let is_volatile =
+            info.class == Class::Atomic && self.qualities(editor, editor.inst(value).args()[0]).is_volatile;
+        for (index, operand) in info.operands().iter().enumerate() {
+            let Some(&arg) = editor.inst(value).args().get(index) else { break };
+            let (Some(old), Some(ty)) = (editor.scalar(arg), editor.type_of(arg)) else { continue };
+            let new = match operand.kind {
+                OperandKind::IdScope if Scope(old as u32) == Scope::Device => Scope::QueueFamily.0,
+                OperandKind::IdMemorySemantics => {
+                    upgraded_semantics(op, MemorySemantics(old as u32), is_volatile, shares_outputs).0
+                }
+                _ => continue,
+            };
+            let constant = if u64::from(new) == old { arg } else { editor.globals.scalar_constant(ty, new.into()) };
+            editor.set_arg(value, index, constant);
+        }
+    }
+}
+
+fn upgraded_semantics(
+    op: Op,
+    mut semantics: MemorySemantics,
+    is_volatile: bool,
+    shares_outputs: bool,
+) -> MemorySemantics {
+    if semantics.contains(MemorySemantics::SequentiallyConsistent) {
+        let order = match op {
+            Op::AtomicLoad => MemorySemantics::Acquire,
+            Op::AtomicStore => MemorySemantics::Release,
+            _ => MemorySemantics::AcquireRelease,
+        };
+        semantics = semantics.without(MemorySemantics::SequentiallyConsistent) | order;
+    }
+    // A barrier in a tessellation control shader ordered its outputs without saying so.
+    if op == Op::ControlBarrier && shares_outputs {
+        let orders = MemorySemantics::Acquire | MemorySemantics::Release;
+        semantics = semantics.without(orders) | MemorySemantics::AcquireRelease | MemorySemantics::OutputMemory;
+    }
+    if is_volatile { semantics | MemorySemantics::Volatile } else { semantics }
+}
+
+/// The qualifiers of the members of a type, at any depth.
+fn marks_within(globals: &Globals, ty: Value) -> Marks {
+    let (mut marks, mut pending, mut seen) = (Marks::empty(), vec![ty], rustc_hash::FxHashSet::default());
+    while let Some(ty) = pending.pop() {
+        if matches!(globals.ty(ty), Type::Struct { .. } | Type::Array { .. } | Type::RuntimeArray { .. })
+            && seen.insert(ty)
+        {
+            marks |= globals.member_marks_in(globals.inst(ty).notes().decorations);
+            pending.extend_from_slice(globals.inst(ty).args());
+        }
+    }
+    marks & QUALIFIERS
+}

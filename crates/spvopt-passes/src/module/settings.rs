@@ -1,0 +1,61 @@
+//! Small changes to what a module declares.
+
+use crate::table::{PassError, Result, Run};
+use spvopt_format::{ExecutionMode, Op};
+use spvopt_ir::{Inst, Module, Query, Section, Value};
+use std::sync::Arc;
+
+const MAXIMAL_RECONVERGENCE: &str = "SPV_KHR_maximal_reconvergence";
+
+pub fn bind_maximal_reconvergence(argument: &str) -> Result<Run> {
+    let is_added = match argument {
+        "add" => true,
+        "remove" => false,
+        _ => return Err(PassError(format!("needs add or remove, but was given '{argument}'"))),
+    };
+    Ok(Arc::new(move |module, _| {
+        set_maximal_reconvergence(module, is_added);
+        Ok(())
+    }))
+}
+
+fn set_maximal_reconvergence(module: &mut Module, is_added: bool) {
+    let (globals, mode) = (&mut module.globals, [ExecutionMode::MaximallyReconvergesKHR.0]);
+    let modes: Vec<Value> =
+        globals.section(Section::ExecutionModes).filter(|inst| inst.literals() == mode).map(Inst::value).collect();
+    if !is_added {
+        modes.into_iter().for_each(|mode| globals.remove(mode));
+        return globals.remove_extension(MAXIMAL_RECONVERGENCE);
+    }
+    let mut has_mode: rustc_hash::FxHashSet<Value> =
+        modes.iter().flat_map(|&mode| globals.inst(mode).args()).copied().collect();
+    let lacking: Vec<Value> =
+        globals.entry_points().map(|entry| entry.function).filter(|&function| has_mode.insert(function)).collect();
+    for function in lacking {
+        globals.require_capability(spvopt_format::Capability::Shader);
+        globals.require_extension(MAXIMAL_RECONVERGENCE);
+        globals.append(Section::ExecutionModes, Op::ExecutionMode, None, &[function], &mode);
+    }
+}
+
+/// Gives each global non-semantic instruction the opcode that says whether it refers to a later one.
+pub fn fix_extended_opcodes(module: &mut Module) {
+    let globals = &mut module.globals;
+    let (mut is_declared, mut has_forward_references) = (spvopt_ir::ValueMap::new(0, false), false);
+    for value in globals.values_in(Section::Declarations) {
+        if globals.extended(value).is_some_and(|(set, ..)| set.is_non_semantic()) {
+            let inst = globals.inst(value);
+            let looks_ahead = inst.args().iter().any(|&arg| globals.op(arg).is_extended() && !is_declared[arg]);
+            let op = if looks_ahead { Op::ExtInstWithForwardRefsKHR } else { Op::ExtInst };
+            if op != inst.op() {
+                let (args, literals) = (inst.args().to_vec(), inst.literals().to_vec());
+                globals.rewrite(value, op, &args, &literals);
+            }
+            has_forward_references |= looks_ahead;
+        }
+        is_declared[value] = true;
+    }
+    if has_forward_references {
+        globals.require_extension("SPV_KHR_relaxed_extended_instruction");
+    }
+}
