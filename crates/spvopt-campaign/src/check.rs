@@ -68,8 +68,8 @@ impl Subject {
             Some((_, module, words)) => (module.clone(), words.clone()),
             None => (self.module.clone(), self.words.clone()),
         };
-        let (mut before, mut unrecorded) =
-            (self.words.clone(), if self.stages.is_empty() { stages } else { &[] }.iter());
+        let mut unrecorded = if self.stages.is_empty() { stages.iter() } else { [].iter() };
+        let mut before = self.words.clone();
         for flag in flags {
             for pass in &flag.passes[std::mem::take(&mut shared)..] {
                 let Some(output) = self.run(pass, &mut module)? else { return Ok(before) };

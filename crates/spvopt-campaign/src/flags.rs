@@ -8,6 +8,8 @@ use std::fmt;
 
 /// Tried on every pass that takes an argument. Those that it accepts are used.
 const ARGUMENTS: &[&str] = &["0", "1", "2", "3", "4", "8", "100"];
+/// Limits on registers: fission acts under a low one, and fusion under a high one.
+const REGISTERS: &[&str] = &["2", "8", "30", "100"];
 
 /// A flag with its argument.
 #[derive(Clone, Debug)]
@@ -65,7 +67,9 @@ impl Catalogue {
         for (family, entry) in
             FAMILIES.iter().flat_map(|(family, entries)| entries.iter().map(move |entry| (*family, entry)))
         {
-            let samples = ARGUMENTS.iter().copied().filter(|_| entry.role != Role::Specialization).map(Some);
+            let is_limit = entry.argument().is_some_and(|argument| argument.placeholder == "REGISTERS");
+            let samples = if is_limit { REGISTERS } else { ARGUMENTS };
+            let samples = samples.iter().copied().filter(|_| entry.role != Role::Specialization).map(Some);
             let forms = samples.chain([None]).filter_map(|argument| Flag::new(entry, argument).ok());
             let forms: Vec<Flag> =
                 forms.filter(|flag| flag.passes.iter().all(|pass| pass.role != Role::ChangesMeaning)).collect();

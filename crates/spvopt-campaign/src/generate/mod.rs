@@ -97,8 +97,10 @@ impl Generator {
     fn new(mut random: Random, profile: Profile) -> Self {
         let (version, is_kernel) = (random.below(7) as u8, random.one_in(10));
         let mut habits = random.bits() as u32;
+        // These are rarer than the rest.
         for habit in [Habit::Lines, Habit::DebugInfo, Habit::DeadBlocks, Habit::IdlePhis, Habit::NullConstants] {
-            habits &= !(u32::from(!random.one_in(3) || is_kernel && matches!(habit, Habit::DebugInfo)) << habit as u32);
+            let is_dropped = !random.one_in(3) || is_kernel && matches!(habit, Habit::DebugInfo);
+            habits &= !(u32::from(is_dropped) << habit as u32);
         }
         let dialect = Dialect {
             version,
@@ -220,7 +222,8 @@ impl Generator {
             let value = (!keeps_constant).then(|| self.expression(ty, 1));
             let local = self.new_local(ty, true);
             if let Some(value) = value {
-                self.locals.last_mut().into_iter().for_each(|local| local.initial = None);
+                let newest = self.locals.len() - 1;
+                self.locals[newest].initial = None;
                 body.push(Statement::assign(local, value));
             }
         }

@@ -92,7 +92,6 @@ impl Generator {
             root.kind = Kind::Neighbour(global);
         }
         let (copy, barrier) = (self.new_local(place.ty, true), Statement::new(Action::Barrier, []));
-        // Reading twice, with the neighbour's write between, leaves a load that must not be reused.
         for _ in 0..self.random.pick(&[1, 2]) {
             out.push(Statement::assign(own.clone(), self.expression(own.ty, 1)));
             out.extend([barrier.clone(), Statement::assign(copy.clone(), place.clone()), barrier.clone()]);
@@ -109,7 +108,7 @@ impl Generator {
             (may_continue, Some(Jump::Continue)),
             (may_continue, Some(Jump::Continue)),
             (is_in_if && self.random.one_in(3), Some(Jump::LeaveIf)),
-            (may_return && (!self.context.is_converged) && self.random.one_in(2), None),
+            (may_return && !self.context.is_converged && self.random.one_in(2), None),
             (may_return && self.result.is_some(), None),
         ];
         Some(match self.random.choose(jumps.iter().filter(|(is_allowed, _)| *is_allowed))?.1 {

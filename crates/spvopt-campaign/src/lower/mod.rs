@@ -194,8 +194,9 @@ impl Lowering<'_> {
         self.describe_function(self.functions[index]);
         self.start_locals();
         for (index, global) in self.program.globals.iter().enumerate().filter(|_| is_main) {
-            if let (Some(_), Some(initial), None) =
-                (self.globals[index], global.initial, self.globals[index].and_then(|_| self.initializer(global)))
+            if self.globals[index].is_some()
+                && self.initializer(global).is_none()
+                && let Some(initial) = global.initial
             {
                 self.assign(
                     &Expression::new(global.ty, Kind::Global(index), []),
