@@ -151,7 +151,8 @@ impl Generator {
         let op = if shape.exits_on { facts(count.comparison).1 } else { count.comparison };
         let (counter, bound) = (count.counter.clone(), count.bound.clone());
         // The operands mostly keep their order, so that neighbouring loops test alike.
-        let mut test = if shape.control == LoopControl::None && count.step.1 % 2 == 0 || self.random.one_in(12) {
+        let mut test = if shape.control == LoopControl::None && count.step.1.is_multiple_of(2) || self.random.one_in(12)
+        {
             bound.compare(facts(op).2, counter)
         } else {
             counter.compare(op, bound)
