@@ -10,6 +10,7 @@ mod constants;
 mod control;
 mod debug;
 mod fold;
+mod legalize;
 mod loops;
 mod memory;
 mod module;
@@ -21,6 +22,8 @@ mod smallest;
 pub mod table;
 mod values;
 
+pub use legalize::explain_illegality;
+pub use resources::next_stage;
 pub use options::Options;
 pub use pipeline::append;
 pub use table::{Pass, PassError, Role};

@@ -4,6 +4,7 @@ use crate::Options;
 use crate::calls::{Inliner, Which, pass_by_value};
 use crate::constants::settle;
 use crate::control::{Conversion, bypass_empty_blocks, convert_ifs, merge_blocks};
+use crate::legalize::{has_resource_variables, inline_mistyped_calls, trace_resources};
 use crate::loops::{MAX_UNROLL_ROUNDS, Unroller, Unrolling};
 use crate::memory::{Promotion, expand_copies, private_to_local, promote, propagate_copies, split_aggregates};
 use crate::module::{remove_dead_functions, remove_dead_globals};
@@ -69,6 +70,7 @@ pub fn append(passes: &mut Vec<Pass>, mut more: Vec<Pass>) {
 
 pub(crate) fn inline(module: &mut Module, options: &Options, which: Which) {
     if module.functions().len() > 1 {
+        inline_mistyped_calls(module);
         if which != Which::Permitted {
             remove_dead_functions(module);
             pass_by_value(module);
@@ -106,6 +108,11 @@ pub(crate) fn optimize_functions(module: &mut Module, options: &Options, unrolli
             }
             simplifier.run(editor, Work::all());
             promote_more(editor, &simplifier);
+            reshape(editor, &simplifier);
+        }
+
+        if has_resource_variables(editor) && trace_resources(editor) {
+            into_values(editor, &simplifier);
             reshape(editor, &simplifier);
         }
 

@@ -1,6 +1,6 @@
 //! Every pass with its flag. Parsing, `--help` and the reference page all read this.
 
-use crate::{Options, calls, constants, control, loops, memory, module, pipeline, resources, values};
+use crate::{Options, calls, constants, control, legalize, loops, memory, module, pipeline, resources, values};
 use spvopt_ir::Module;
 use std::{fmt, sync::Arc};
 
@@ -13,6 +13,7 @@ pub const FAMILIES: &[(&str, &[Entry])] = &[
     ("Control flow", control::PASSES),
     ("Loops", loops::PASSES),
     ("Constants", constants::PASSES),
+    ("Legalization", legalize::PASSES),
     ("Resources", resources::PASSES),
     ("Precision", crate::precision::PASSES),
     ("Module", module::PASSES),
@@ -53,6 +54,8 @@ pub enum Role {
     Ordinary,
     /// An ordinary first stage of a pipeline, which need not wait for specialization.
     Preparation,
+    /// An ordinary pass whose input may break the rules that HLSL front ends leave to it.
+    Legalization,
     /// It fixes specialization constants.
     Specialization,
     /// It is meant to change what the module computes, or how it is bound or fed.
@@ -187,6 +190,10 @@ pub struct Pass {
 }
 
 impl Pass {
+    pub(crate) fn new(name: &'static str, role: Role, run: Run) -> Self {
+        Self { name, role, run }
+    }
+
     pub fn run(&self, module: &mut Module, options: &Options) -> Result {
         (self.run)(module, options)?;
         module.resolve_aliases();

@@ -1,8 +1,9 @@
 //! Choosing passes and options.
 
-use crate::run::Run;
-use crate::{Error, Event, Prepared, TargetEnv, ValidateOptions, VerifyOptions, flags};
-use spvopt_passes::{Options, Pass};
+use crate::run::{Run, guard};
+use crate::validate::load_sound;
+use crate::{Error, ErrorKind, Event, Prepared, TargetEnv, ValidateOptions, VerifyOptions, flags};
+use spvopt_passes::{Options, Pass, Role};
 
 /// Optimizes a module for performance, as `spvopt -O` does.
 ///
@@ -71,6 +72,20 @@ impl Optimizer {
     pub fn pass(mut self, flag: &str) -> Result<Self, Error> {
         spvopt_passes::append(&mut self.passes, flags::passes_for(flag, &mut self.options)?);
         Ok(self)
+    }
+
+    /// Adds a pass that removes the outputs which the next stage of a graphics pipeline does not read, and the code
+    /// behind them. `words` is that stage's module; optimize it first, since any load counts as a read.
+    pub fn next_stage(mut self, words: &[u32]) -> Result<Self, Error> {
+        let pass = guard("reading the next stage", || {
+            spvopt_passes::next_stage(load_sound(words)?).map_err(|error| Error::new(ErrorKind::InvalidOption, error.0))
+        });
+        self.passes.push(pass.map_err(|error| Error::new(error.kind(), format!("the next stage: {error}")))?);
+        Ok(self)
+    }
+
+    pub(crate) fn legalizes(&self) -> bool {
+        self.passes.iter().any(|pass| pass.role == Role::Legalization)
     }
 
     /// The environment that the input and the output are validated for.

@@ -84,7 +84,9 @@ impl<'a> Run<'a> {
         let Optimizer { passes, skips_validation, .. } = self.optimizer;
         let module = self.read()?;
         let output = self.finish(module, passes)?;
+        let is_valid = self.optimizer.legalizes() && self.check_legality(&output)?;
         if !skips_validation
+            && !is_valid
             && output != self.input
             && let Err(error) = self.validate(&output)
         {
@@ -96,6 +98,26 @@ impl<'a> Run<'a> {
             return Err(error.blame("the optimizer"));
         }
         Ok(output)
+    }
+
+    /// Returns whether legalized words keep the caller's own rules. A resource that no pass could trace is an error if
+    /// they do not. Whatever else is left gets a warning, since a later run may still deal with it.
+    fn check_legality(&mut self, words: &[u32]) -> Result<bool, Error> {
+        let module = guard("reading the output", || load(words)).map_err(|error| error.blame("the optimizer"))?;
+        let checks = !self.optimizer.skips_validation;
+        let rules = spvopt_validate::Options { allows_unknown: true, ..self.optimizer.validation.0.clone() };
+        let broken = checks.then(|| guard("validation", || check(&module, words, &rules)).err()).flatten();
+        let cause = match (guard("legalization", || Ok(spvopt_passes::explain_illegality(&module)))?, &broken) {
+            (Some(cause), Some(_)) => {
+                return Err(Error::new(ErrorKind::PassFailed, format!("cannot legalize the module: {cause}")));
+            }
+            (None, Some(error)) if self.validate(words).is_ok() => Some(error.message().to_owned()),
+            (cause, _) => cause,
+        };
+        if let Some(cause) = cause {
+            (self.observe)(Event::Warning { message: &format!("the module is not yet legal for Vulkan: {cause}") });
+        }
+        Ok(checks && broken.is_none())
     }
 
     /// Loads and checks the input.
@@ -155,11 +177,9 @@ impl<'a> Run<'a> {
                 return load_sound(words);
             }
             let module = load(words)?;
-            check(
-                &module,
-                words,
-                &spvopt_validate::Options { allows_unknown: true, ..self.optimizer.validation.0.clone() },
-            )?;
+            let mut rules = spvopt_validate::Options { allows_unknown: true, ..self.optimizer.validation.0.clone() };
+            rules.before_hlsl_legalization |= self.optimizer.legalizes();
+            check(&module, words, &rules)?;
             Ok(module)
         })
     }

@@ -9,6 +9,7 @@ mod returns;
 use crate::table::Entry;
 pub use identical::merge_identical_functions;
 pub use inline::{Inliner, Which};
+pub use returns::merge_returns;
 pub use parameters::{pass_by_value, remove_needless_parameters};
 
 pub const PASSES: &[Entry] = &[

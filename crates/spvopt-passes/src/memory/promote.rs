@@ -15,6 +15,8 @@ use spvopt_ir::{Block, Body, Contents, Editor, Form, Marks, Notes, Query, Type, 
 pub enum Promotion {
     All,
     WithoutPhis,
+    /// All, even with phis of resources, which the caller must then remove. Those have their variables' names.
+    AlsoResources,
     /// The variables that have an access chain.
     Indexed,
 }
@@ -69,8 +71,10 @@ pub fn promote(editor: &mut Editor<'_>, which: Promotion) -> bool {
         let (ty, Form::Variable { initializer, .. }) = (editor.pointee(variable)?, editor.form(variable)) else {
             return None;
         };
-        let has_phis_if_needed = !plan.needs_phi(number) || which != Promotion::WithoutPhis && editor.allows_phi(ty);
+        let is_forced = which == Promotion::AlsoResources && crate::legalize::is_resource(editor, ty);
+        let has_phis_if_needed = is_forced || !plan.needs_phi(number) || which != Promotion::WithoutPhis && editor.allows_phi(ty);
         let notes = if editor.marks(variable).contains(Marks::RELAXED_PRECISION) { relaxed } else { Notes::default() };
+        let notes = if is_forced { Notes { names: editor.inst(variable).notes().names, ..notes } } else { notes };
         (survey.is_promotable[number as usize] && has_phis_if_needed).then_some(SsaVariable {
             ty,
             initial: initializer,

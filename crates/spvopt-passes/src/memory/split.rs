@@ -197,8 +197,10 @@ impl Tree {
             let count = body.part_count(node.ty).unwrap_or(0);
             let stored_parts = if node.whole_loads > 0 { count.into() } else { node.children.len() as u64 };
             let expansion = node.whole_loads * u64::from(count) + node.whole_stores * stored_parts;
+            // Resources cannot pass through phis, and must not keep the data beside them from doing so.
+            let mixes_in_resources = body.op(node.ty) == Op::TypeStruct && crate::legalize::is_resource(&body, node.ty);
             node.is_split = is_reached
-                && node.uses_of_parts > 0
+                && (node.uses_of_parts > 0 || mixes_in_resources && node.depth < MAX_DEPTH)
                 && !node.must_stay_whole
                 && count <= if node.whole_loads > 0 { limit.min(MAX_PARTS) } else { limit }
                 && expansion <= EXPANSION_ALLOWANCE + EXPANSION_PER_USE * node.uses_of_parts;

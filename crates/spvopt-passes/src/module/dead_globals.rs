@@ -36,6 +36,10 @@ pub fn remove_dead_constants(module: &mut Module, options: &Options) {
     remove_dead(module, options, Op::is_constant);
 }
 
+pub fn remove_dead_types(module: &mut Module, options: &Options) {
+    remove_dead(module, options, |op| op.is_type() && op != Op::TypeForwardPointer);
+}
+
 /// Takes removed variables and functions out of entry points' interfaces and out of debug information.
 pub fn forget_removed(globals: &mut Globals) {
     for entry in globals.values_in(Section::EntryPoints) {

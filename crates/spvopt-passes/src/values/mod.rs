@@ -57,12 +57,7 @@ pub const PASSES: &[Entry] = &[
     ),
     Entry::plain(
         "eliminate-dead-code-aggressive",
-        |module, options| {
-            crate::module::remove_dead_functions(module);
-            let memory = GlobalMemory::new(&module.globals);
-            module.edit_each(|editor| remove_dead_code(editor, &memory));
-            crate::module::remove_dead_globals(module, options);
-        },
+        remove_all_dead,
         "Remove everything that cannot affect a result: instructions, constructs, functions and globals.",
     ),
     Entry::plain(
@@ -76,6 +71,13 @@ pub const PASSES: &[Entry] = &[
 pub fn sweep(module: &mut Module, options: &Options, work: Work) {
     let simplifier = Simplifier::new(module, options);
     module.edit_each(|editor| simplifier.run(editor, work));
+}
+
+pub fn remove_all_dead(module: &mut Module, options: &Options) {
+    crate::module::remove_dead_functions(module);
+    let memory = GlobalMemory::new(&module.globals);
+    module.edit_each(|editor| remove_dead_code(editor, &memory));
+    crate::module::remove_dead_globals(module, options);
 }
 
 fn dead_components(module: &mut Module, _: &Options) {

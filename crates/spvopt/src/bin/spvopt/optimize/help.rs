@@ -28,6 +28,7 @@ Options:
   --preserve-interface       Keep unused variables that an entry point lists
   --preserve-spec-constants  Keep unused specialization constants
   --unroll-limit=N           The most instructions that one loop may be unrolled to [default: 200000]
+  --next-stage=FILE          A pass: remove the outputs that the stage in FILE does not read, and their code
   --verify                   Execute the module before and after, and name the first pass that makes a difference
   --skip-validation          Check only the input's structure, and not the output
   --validate-after-all       Check the module after every pass

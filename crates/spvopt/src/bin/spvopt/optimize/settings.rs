@@ -2,6 +2,7 @@
 
 use super::progress::Progress;
 use super::{help, stats};
+use crate::input::Input;
 use crate::report::{Failure, Result};
 use crate::validation_flags;
 use lexopt::prelude::*;
@@ -105,6 +106,10 @@ impl Settings {
             "unroll-limit" => {
                 let limit = arguments.value()?.parse()?;
                 self.change(|optimizer| optimizer.unroll_limit(limit));
+            }
+            "next-stage" => {
+                let words = spvopt::read_module(&Input::read_file(arguments.value()?)?, self.env)?;
+                self.optimizer = mem::take(&mut self.optimizer).next_stage(&words)?;
             }
             "skip-validation" => self.change(|optimizer| optimizer.skip_validation(true)),
             "validate-after-all" => self.change(|optimizer| optimizer.validate_after_all(true)),

@@ -1,0 +1,109 @@
+//! Making the types of derived pointers, and of what passes through them, agree with their bases.
+//!
+//! A front end types a parameter as a local variable, whatever is passed. Once the call is inlined the pointer has
+//! another storage class, and may point to a struct with an explicit layout.
+
+use crate::resources::accesses::instructions_in_order;
+use crate::resources::variables::type_at;
+use spvopt_format::{Op, Version};
+use spvopt_ir::{Editor, Form, Query, Type, Value};
+
+/// The deepest aggregate that is converted, which bounds the recursion.
+const MAX_DEPTH: u32 = 64;
+/// The most parts that one conversion may take apart.
+const MAX_PARTS: u64 = 65_000;
+
+pub fn repair_pointer_types(editor: &mut Editor<'_>) {
+    editor.tidy();
+    for value in instructions_in_order(editor) {
+        match editor.form(value) {
+            Form::AccessChain { base, indices } | Form::PtrAccessChain { base, indices, .. } => {
+                let pointee = editor.pointee(base).and_then(|ty| type_at(editor, ty, indices));
+                if let (Some(storage), Some(pointee)) = (editor.storage_class(base), pointee)
+                    && editor.value_type(value) != (Type::Pointer { storage, pointee: Some(pointee) })
+                    && editor.pointee(value).is_some()
+                {
+                    let ty = editor.globals.pointer_type(storage, pointee);
+                    editor.set_type(value, ty);
+                }
+            }
+            Form::Copy { source } | Form::Select { if_true: source, .. } => follow(editor, value, source),
+            Form::Phi { inputs } if editor.pointee(value).is_some() => {
+                let is_retyped = |&&input: &&Value| !editor.is_undef(input) && editor.type_of(input) != editor.type_of(value);
+                if let Some(&source) = inputs.iter().find(is_retyped) {
+                    follow(editor, value, source);
+                }
+            }
+            Form::Load { pointer, .. } => {
+                let (Some(held), Some(wanted)) = (editor.pointee(pointer), editor.type_of(value)) else { continue };
+                if held != wanted && matches!(editor.ty(held), Type::Pointer { .. }) {
+                    editor.set_type(value, held);
+                } else if needs_conversion(editor, held, wanted) {
+                    let load = editor.insert_copy(value, value);
+                    editor.set_type(load, held);
+                    let converted = convert(editor, value, load, wanted);
+                    editor.replace(value, converted);
+                }
+            }
+            Form::Store { pointer, value: object, .. } => {
+                let (Some(held), Some(given)) = (editor.pointee(pointer), editor.type_of(object)) else { continue };
+                if needs_conversion(editor, given, held) {
+                    let converted = convert(editor, value, object, held);
+                    editor.map_args(value, |arg| if arg == object { converted } else { arg });
+                }
+            }
+            Form::CopyMemory { target, source, .. } => {
+                let (Some(to), Some(from)) = (editor.pointee(target), editor.pointee(source)) else { continue };
+                if editor.inst(value).literals().is_empty() && needs_conversion(editor, from, to) {
+                    let load = editor.insert(value, Op::Load, Some(from), &[source], &[]);
+                    let converted = convert(editor, value, load, to);
+                    editor.rewrite(value, Op::Store, &[target, converted], &[]);
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+/// Gives a pointer the type of the one that it stands for.
+fn follow(editor: &mut Editor<'_>, value: Value, source: Value) {
+    if let Some(ty) = editor.type_of(source).filter(|&ty| editor.pointee(source).is_some() && editor.type_of(value) != Some(ty)) {
+        editor.set_type(value, ty);
+    }
+}
+
+/// Whether two types differ, but only in layout.
+fn needs_conversion(code: &impl Query, from: Value, to: Value) -> bool {
+    if from == to {
+        return false;
+    }
+    let (mut pending, mut budget) = (vec![(from, to, 1u64, 0)], MAX_PARTS);
+    while let Some((from, to, repeats, depth)) = pending.pop() {
+        let Some(count) = code.part_count(from).filter(|&count| code.part_count(to) == Some(count)) else { return false };
+        let Some(rest) = budget.checked_sub(repeats * u64::from(count)).filter(|_| depth < MAX_DEPTH) else { return false };
+        budget = rest;
+        let repeats = match (code.op(from), code.op(to)) {
+            (Op::TypeArray, Op::TypeArray) => repeats * u64::from(count),
+            (Op::TypeStruct, Op::TypeStruct) => repeats,
+            _ => return false,
+        };
+        let distinct = if code.op(from) == Op::TypeArray { 1 } else { count };
+        let parts = (0..distinct).filter_map(|index| code.part_type(from, index).zip(code.part_type(to, index)));
+        pending.extend(parts.filter(|(from, to)| from != to).map(|(from, to)| (from, to, repeats, depth + 1)));
+    }
+    true
+}
+
+fn convert(editor: &mut Editor<'_>, anchor: Value, value: Value, to: Value) -> Value {
+    let Some(from) = editor.type_of(value).filter(|&from| from != to) else { return value };
+    if editor.globals.version() >= Version::v1(4) {
+        return editor.insert(anchor, Op::CopyLogical, Some(to), &[value], &[]);
+    }
+    let indices = 0..editor.part_count(to).unwrap_or(0);
+    let convert_part = |index| {
+        let part = editor.insert(anchor, Op::CompositeExtract, editor.part_type(from, index), &[value], &[index]);
+        Some(convert(editor, anchor, part, editor.part_type(to, index)?))
+    };
+    let parts: Vec<Value> = indices.filter_map(convert_part).collect();
+    editor.insert(anchor, Op::CompositeConstruct, Some(to), &parts, &[])
+}

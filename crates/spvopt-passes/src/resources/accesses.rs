@@ -1,0 +1,194 @@
+//! Finding where some global variables are used, and pointing those uses elsewhere.
+
+use super::variables::type_at;
+use smallvec::SmallVec;
+use spvopt_format::{Decoration, Op};
+use spvopt_ir::{Contents, Editor, Form, Marks, Module, Query, Value, ValueMap};
+
+pub type Path = SmallVec<[Value; 4]>;
+
+/// An operand that points into a variable, of any instruction but an access chain, a copy or debug information.
+#[derive(Clone, Debug)]
+pub struct Access {
+    pub function: usize,
+    pub user: Value,
+    pub pointer: Value,
+    pub variable: Value,
+    /// The indices of all the chains between the variable and the pointer.
+    pub path: Path,
+    pub is_non_uniform: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Accesses {
+    /// Function by function.
+    pub all: Vec<Access>,
+    /// The chains and copies on the way, each with its function and its variable.
+    steps: Vec<(usize, Value, Value)>,
+}
+
+impl Accesses {
+    pub fn of(module: &mut Module, variables: &[Value]) -> Self {
+        let mut found = Self::default();
+        if variables.is_empty() {
+            return found;
+        }
+        // Opening a function drops its unreachable code.
+        module.edit_each(|_| {});
+        let mut is_wanted = ValueMap::default();
+        variables.iter().for_each(|&variable| is_wanted[variable] = true);
+        for (function, body) in module.bodies().enumerate().filter(|(_, body)| body.has_body()) {
+            let mut derived: ValueMap<Option<Access>> = ValueMap::default();
+            let access = |derived: &ValueMap<Option<Access>>, user, pointer| match &derived[pointer] {
+                Some(known) => Some(Access { user, pointer, ..known.clone() }),
+                None if is_wanted[pointer] => {
+                    Some(Access { function, user, pointer, variable: pointer, path: Path::new(), is_non_uniform: false })
+                }
+                None => None,
+            };
+            let mut users = Vec::new();
+            for inst in body.order().blocks().iter().flat_map(|&block| body.insts(block)) {
+                let (base, indices) = match inst.form() {
+                    Form::AccessChain { base, indices } => (base, indices),
+                    Form::Copy { source } => (source, &[][..]),
+                    _ => {
+                        users.extend(Some(inst).filter(|inst| !body.is_debug_info(inst.value())));
+                        continue;
+                    }
+                };
+                if let Some(mut step) = access(&derived, inst.value(), base) {
+                    step.path.extend_from_slice(indices);
+                    step.is_non_uniform |= body.marks(inst.value()).contains(Marks::NON_UNIFORM);
+                    found.steps.push((function, inst.value(), step.variable));
+                    derived[inst.value()] = Some(step);
+                }
+            }
+            for user in users.into_iter().chain(body.variables().map(|variable| body.inst(variable))) {
+                found.all.extend(user.args().iter().filter_map(|&arg| access(&derived, user.value(), arg)));
+            }
+        }
+        found
+    }
+
+    /// Forgets the variables that have an access which `is_fit` rejects or which cannot be edited.
+    pub fn keep_fit(&mut self, module: &Module, variables: &mut Vec<Value>, mut is_fit: impl FnMut(&Access) -> bool) {
+        let mut is_unfit = ValueMap::new(0, false);
+        for access in &self.all {
+            is_unfit[access.variable] |= !module.functions()[access.function].is_editable() || !is_fit(access);
+        }
+        variables.retain(|&variable| !is_unfit[variable]);
+        self.keep_only(variables);
+    }
+
+    pub fn keep_only(&mut self, variables: &[Value]) {
+        let mut is_kept = ValueMap::default();
+        variables.iter().for_each(|&variable| is_kept[variable] = true);
+        self.all.retain(|access| is_kept[access.variable]);
+        self.steps.retain(|&(_, _, variable)| is_kept[variable]);
+    }
+
+    /// Gives each access to `edit`, which must leave no use of its pointer, and removes the old chains.
+    pub fn rewrite(self, module: &mut Module, mut edit: impl FnMut(&mut Editor<'_>, &Access)) {
+        let (mut accesses, mut steps) = (self.all.iter().peekable(), self.steps.iter().peekable());
+        for function in 0..module.functions().len() {
+            if !module.functions()[function].is_editable() {
+                while accesses.next_if(|access| access.function == function).is_some() {}
+                while steps.next_if(|step| step.0 == function).is_some() {}
+                continue;
+            }
+            let mut editor = module.edit(function);
+            while let Some(access) = accesses.next_if(|access| access.function == function) {
+                edit(&mut editor, access);
+            }
+            while let Some(&(_, step, _)) = steps.next_if(|step| step.0 == function) {
+                editor.remove(step);
+            }
+        }
+    }
+}
+
+impl Access {
+    /// Where code for a new pointer goes: a phi's input must be made before the phi's block.
+    pub fn anchor(&self) -> Value {
+        if self.pointer.is_local() { self.pointer } else { self.user }
+    }
+
+    /// Makes the user point at a path from another variable.
+    pub fn repoint(&self, editor: &mut Editor<'_>, variable: Value, path: &[Value]) {
+        let pointer = chain(editor, self.anchor(), variable, path);
+        if self.is_non_uniform && pointer.is_local() {
+            mark_non_uniform(editor, pointer);
+        }
+        editor.map_args(self.user, |arg| if arg == self.pointer { pointer } else { arg });
+    }
+}
+
+/// A pointer to a part of what `base` points to, made before `anchor`.
+pub fn chain(editor: &mut Editor<'_>, anchor: Value, base: Value, path: &[Value]) -> Value {
+    let part = editor.pointee(base).and_then(|ty| type_at(editor, ty, path));
+    let Some((storage, part)) = editor.storage_class(base).zip(part).filter(|_| !path.is_empty()) else { return base };
+    let (ty, args) = (editor.globals.pointer_type(storage, part), [&[base], path].concat());
+    editor.insert(anchor, Op::AccessChain, Some(ty), &args, &[])
+}
+
+pub fn constant_path(editor: &mut Editor<'_>, indices: &[u32]) -> Path {
+    indices.iter().map(|&index| editor.globals.u32_constant(index)).collect()
+}
+
+pub fn mark_non_uniform(editor: &mut Editor<'_>, value: Value) {
+    if !editor.marks(value).contains(Marks::NON_UNIFORM) {
+        let notes = editor.inst(value).notes();
+        let notes = editor.globals.with_decoration(notes, Decoration::NonUniform, &[]);
+        editor.set_notes(value, notes);
+    }
+}
+
+/// Removes those of `values` that nothing uses. Each comes after its operands.
+pub fn remove_unused(editor: &mut Editor<'_>, values: &[Value]) {
+    if values.is_empty() {
+        return;
+    }
+    editor.resolve_aliases();
+    let mut counts = spvopt_ir::analysis::use_counts(editor.body());
+    for &value in values.iter().rev() {
+        let inst = editor.inst(value);
+        if inst.value() == value && !inst.is_removed() && counts[value] == 0 {
+            inst.args().iter().filter(|arg| arg.is_local()).for_each(|&arg| counts[arg] -= 1);
+            editor.remove(value);
+        }
+    }
+}
+
+/// Turns each extract from a loaded aggregate of resources, or from a loaded buffer, into a load of the part.
+pub fn narrow_loads(editor: &mut Editor<'_>) {
+    let is_whole = |editor: &Editor<'_>, value: Value| {
+        let holds = Contents::HANDLE | Contents::OPAQUE | Contents::RUNTIME_ARRAY;
+        editor.op(value) == Op::Load && editor.type_of(value).is_some_and(|ty| editor.contents(ty).intersects(holds))
+    };
+    let mut spent = Vec::new();
+    for value in instructions_in_order(editor) {
+        let Form::Extract { composite, path } = editor.form(value) else { continue };
+        let load = editor.resolve(composite);
+        let (true, Form::Load { pointer, .. }) = (is_whole(editor, load), editor.form(load)) else { continue };
+        let indices = SmallVec::<[u32; 4]>::from_slice(path);
+        let path = constant_path(editor, &indices);
+        let part = chain(editor, load, pointer, &path);
+        let narrow = editor.insert_copy(load, load);
+        editor.map_args(narrow, |arg| if arg == pointer { part } else { arg });
+        editor.set_type(narrow, editor.type_of(value).expect("an extract has a type"));
+        if part.is_local() && editor.marks(pointer).contains(Marks::NON_UNIFORM) {
+            mark_non_uniform(editor, part);
+        }
+        editor.forward(value, narrow);
+        spent.extend([load, part, narrow]);
+    }
+    spent.sort();
+    spent.dedup();
+    spent.retain(|value| value.is_local());
+    remove_unused(editor, &spent);
+}
+
+/// The instructions of all blocks, each after its operands unless it is a phi, as a list that outlives edits.
+pub fn instructions_in_order(editor: &Editor<'_>) -> Vec<Value> {
+    editor.order().blocks().iter().flat_map(|&block| editor.insts(block)).map(|inst| inst.value()).collect()
+}

@@ -1,0 +1,112 @@
+//! Clamping the indices of access chains to what they index. An index counts as signed.
+
+use super::accesses::{Path, chain, instructions_in_order, mark_non_uniform};
+use super::variables::{constant_index, type_at};
+use crate::table::{PassError, Result};
+use spvopt_format::{AddressingModel, Capability, Glsl, Op};
+use spvopt_ir::{Editor, Form, Marks, Module, Query, Type, Value, integer};
+
+pub fn clamp_indices(module: &mut Module) -> Result {
+    let globals = &module.globals;
+    let unbounded = [Capability::VariablePointers, Capability::VariablePointersStorageBuffer, Capability::RuntimeDescriptorArray];
+    if !globals.has_capability(Capability::Shader) {
+        return Err(PassError("works only on shaders".into()));
+    } else if let Some(capability) = unbounded.into_iter().find(|&capability| globals.has_capability(capability)) {
+        return Err(PassError(format!("cannot know the bounds of every access with the capability {capability}")));
+    } else if let Some((model, _)) = globals.models().filter(|&(model, _)| model != AddressingModel::Logical) {
+        return Err(PassError(format!("needs Logical addressing, not {model}")));
+    } else if let Some(body) = module.bodies().find(|body| body.is_frozen()) {
+        return Err(PassError(format!("cannot clamp in {}, which has an unknown instruction", body.describe(body.value()))));
+    }
+    let mut outcome = Ok(());
+    module.edit_each(|editor| {
+        outcome = outcome.clone().and_then(|()| instructions_in_order(editor).into_iter().try_for_each(|value| clamp_chain(editor, value)));
+    });
+    outcome
+}
+
+fn clamp_chain(editor: &mut Editor<'_>, value: Value) -> Result {
+    let unbounded = |editor: &Editor<'_>| PassError(format!("cannot find the bounds of {}", editor.describe(value)));
+    if matches!(editor.op(value), Op::UntypedAccessChainKHR | Op::UntypedInBoundsAccessChainKHR) {
+        return Err(unbounded(editor));
+    }
+    let Form::AccessChain { base, indices } = editor.form(value) else { return Ok(()) };
+    let (mut path, mut ty) = (Path::from_slice(indices), editor.pointee(base));
+    for position in 0..path.len() {
+        let (Some(whole), index) = (ty, path[position]) else { break };
+        path[position] = match (editor.ty(whole), editor.part_count(whole)) {
+            (Type::Struct { .. }, _) => index,
+            (_, Some(count)) => clamp_to_constant(editor, value, index, count),
+            _ if editor.scalar(index) == Some(0) => index,
+            (Type::Array { length, .. }, None) => clamp_to_value(editor, value, index, length),
+            (Type::RuntimeArray { .. }, _) => {
+                let length = runtime_length(editor, value, base, &path[..position]).ok_or_else(|| unbounded(editor))?;
+                clamp_to_value(editor, value, index, length)
+            }
+            _ => index,
+        };
+        if path[position] != index && path[position].is_local() && editor.marks(index).contains(Marks::NON_UNIFORM) {
+            mark_non_uniform(editor, path[position]);
+        }
+        editor.set_arg(value, position + 1, path[position]);
+        ty = type_at(editor, whole, &[index]);
+    }
+    Ok(())
+}
+
+fn width_of(editor: &Editor<'_>, value: Value) -> u32 {
+    editor.value_type(value).width().unwrap_or(32)
+}
+
+fn largest_signed(width: u32) -> u64 {
+    integer::truncate(u64::MAX, width) >> 1
+}
+
+fn glsl(editor: &mut Editor<'_>, anchor: Value, op: Glsl, ty: Value, operands: &[Value]) -> Value {
+    let args = [&[editor.globals.require_import("GLSL.std.450")], operands].concat();
+    editor.insert(anchor, Op::ExtInst, Some(ty), &args, &[op.0])
+}
+
+fn clamp_to_constant(editor: &mut Editor<'_>, anchor: Value, index: Value, count: u32) -> Value {
+    let (Some(ty), width) = (editor.type_of(index), width_of(editor, index)) else { return index };
+    let last = u64::from(count.saturating_sub(1)).min(largest_signed(width));
+    match editor.scalar(index).map(|bits| integer::signed(bits, width)) {
+        Some(known) if (0..=last as i64).contains(&known) => index,
+        Some(known) => editor.globals.scalar_constant(ty, known.clamp(0, last as i64) as u64),
+        None => {
+            let [zero, last] = [0, last].map(|bits| editor.globals.scalar_constant(ty, bits));
+            if zero == last { zero } else { glsl(editor, anchor, Glsl::SClamp, ty, &[index, zero, last]) }
+        }
+    }
+}
+
+/// An empty array leaves index 0, which is for the device's own robustness to catch.
+fn clamp_to_value(editor: &mut Editor<'_>, anchor: Value, index: Value, length: Value) -> Value {
+    let width = width_of(editor, index).max(width_of(editor, length));
+    let ty = editor.globals.int_type(width, false);
+    let [index, length] = [(index, Op::SConvert), (length, Op::UConvert)].map(|(value, widen)| {
+        if width_of(editor, value) == width { value } else { editor.insert(anchor, widen, Some(ty), &[value], &[]) }
+    });
+    let [zero, one, most] = [0, 1, largest_signed(width)].map(|bits| editor.globals.scalar_constant(ty, bits));
+    let length = glsl(editor, anchor, Glsl::UClamp, ty, &[length, one, most]);
+    let last = editor.insert(anchor, Op::ISub, Some(ty), &[length, one], &[]);
+    glsl(editor, anchor, Glsl::SClamp, ty, &[index, zero, last])
+}
+
+/// The length of the runtime array at `path` from `base`. The struct that holds it may be in an earlier chain.
+fn runtime_length(editor: &mut Editor<'_>, anchor: Value, mut base: Value, path: &[Value]) -> Option<Value> {
+    let mut path = Path::from_slice(path);
+    while path.is_empty() {
+        (base, path) = match editor.form(base) {
+            Form::AccessChain { base, indices } => (base, indices.into()),
+            Form::Copy { source } => (source, path),
+            _ => return None,
+        };
+    }
+    let member = constant_index(editor, path.pop()?)?;
+    let (block, ty) = (chain(editor, anchor, base, &path), editor.globals.int_type(32, false));
+    if block != base && editor.marks(anchor).contains(Marks::NON_UNIFORM) {
+        mark_non_uniform(editor, block);
+    }
+    Some(editor.insert(anchor, Op::ArrayLength, Some(ty), &[block], &[member]))
+}

@@ -1,0 +1,161 @@
+//! Making, changing and retiring global variables.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use spvopt_format::binary::encode_string;
+use spvopt_format::{Decoration, ExecutionModel, Op};
+use spvopt_ir::analysis::CallGraph;
+use spvopt_ir::{Annotation, Globals, Module, Notes, Query, Section, Type, Value, ValueMap};
+
+/// The typed global variables that `is_wanted` accepts and that passes may change.
+pub fn variables_where(globals: &Globals, is_wanted: impl Fn(Value) -> bool) -> Vec<Value> {
+    let typed = globals.variables().filter(|inst| inst.op() == Op::Variable).map(|inst| inst.value());
+    typed.filter(|&variable| !globals.is_pinned(variable) && is_wanted(variable)).collect()
+}
+
+/// The type that a typed variable holds.
+pub fn held_type(globals: &Globals, variable: Value) -> Value {
+    globals.pointee(variable).expect("a typed variable has a pointee")
+}
+
+/// A variable's descriptor set and binding.
+pub fn slot_of(globals: &Globals, variable: Value) -> Option<(u32, u32)> {
+    globals
+        .decoration_word(variable, Decoration::DescriptorSet)
+        .zip(globals.decoration_word(variable, Decoration::Binding))
+}
+
+pub fn element_of(code: &impl Query, ty: Value) -> Option<Value> {
+    match code.ty(ty) {
+        Type::Array { element, .. } | Type::RuntimeArray { element } => Some(element),
+        _ => None,
+    }
+}
+
+/// The type inside any arrays.
+pub fn innermost(code: &impl Query, ty: Value) -> Value {
+    std::iter::successors(Some(ty), |&ty| element_of(code, ty)).last().unwrap_or(ty)
+}
+
+/// The type that the indices of an access chain lead to.
+pub fn type_at(code: &impl Query, ty: Value, indices: &[Value]) -> Option<Value> {
+    indices.iter().try_fold(ty, |ty, &index| match code.ty(ty) {
+        Type::Struct { .. } => code.part_type(ty, constant_index(code, index)?),
+        _ => code.part_type(ty, 0),
+    })
+}
+
+pub fn constant_index(code: &impl Query, index: Value) -> Option<u32> {
+    code.scalar(index)?.try_into().ok()
+}
+
+pub fn array_type(globals: &mut Globals, element: Value, length: u32) -> Value {
+    let length = globals.u32_constant(length);
+    globals.intern(Op::TypeArray, None, &[element, length], &[])
+}
+
+/// An array as long as `array`, of other elements.
+pub fn array_like(globals: &mut Globals, array: Value, element: Value) -> Value {
+    match globals.ty(array) {
+        Type::Array { length, .. } => globals.intern(Op::TypeArray, None, &[element, length], &[]),
+        _ => globals.intern(Op::TypeRuntimeArray, None, &[element], &[]),
+    }
+}
+
+/// A fact about each type, computed from those of its parts.
+pub fn measure_types<T: Clone + Default>(globals: &Globals, measure: impl Fn(Value, &ValueMap<T>) -> T) -> ValueMap<T> {
+    let mut table = ValueMap::default();
+    for ty in globals.section(Section::Declarations).filter(|inst| inst.op().is_type()).map(|inst| inst.value()) {
+        table[ty] = measure(ty, &table);
+    }
+    table
+}
+
+/// The operand of a decoration for each member of a struct. One that has no operand gives 0.
+pub fn member_words(globals: &Globals, ty: Value, decoration: Decoration) -> Vec<Option<u32>> {
+    let mut words = vec![None; globals.inst(ty).args().len()];
+    let entries = globals.annotations(globals.inst(ty).notes().decorations);
+    for entry in entries.filter(|entry| entry.decoration() == Some(decoration)) {
+        if let Some(word) = entry.member.and_then(|member| words.get_mut(member as usize)) {
+            *word = Some(entry.operands().first().copied().unwrap_or(0));
+        }
+    }
+    words
+}
+
+/// Gives a variable a decoration with one operand, in place of any that it has.
+pub fn redecorate(globals: &mut Globals, variable: Value, decoration: Decoration, word: u32) {
+    if globals.decoration_word(variable, decoration) != Some(word) {
+        let mut notes = globals.inst(variable).notes();
+        notes.decorations = globals.filter_annotations(notes.decorations, |old| old.decoration() != Some(decoration));
+        let notes = globals.with_decoration(notes, decoration, &[word]);
+        globals.set_notes(variable, notes);
+    }
+}
+
+/// `notes` with a suffix on its name.
+pub fn with_suffix(globals: &mut Globals, notes: Notes, suffix: &str) -> Notes {
+    let Some(name) = globals.name_in(notes.names).filter(|name| !name.is_empty()) else { return notes };
+    let name = Annotation { op: Op::Name, member: None, args: &[], literals: &encode_string(name + suffix) };
+    globals.with_annotation(Notes { names: Default::default(), ..notes }, name)
+}
+
+/// A new variable that holds `ty`, with the storage class, the decorations and the suffixed name of `original`.
+pub fn derive_variable(globals: &mut Globals, original: Value, ty: Value, suffix: &str) -> Value {
+    let storage = globals.storage_class(original).expect("a variable is a pointer");
+    let pointer = globals.pointer_type(storage, ty);
+    let variable = globals.append(Section::Declarations, Op::Variable, Some(pointer), &[], &[storage.0]);
+    let notes = with_suffix(globals, globals.inst(original).notes(), suffix);
+    globals.set_notes(variable, notes);
+    variable
+}
+
+/// Makes a variable hold another type.
+pub fn retype_variable(globals: &mut Globals, variable: Value, ty: Value) {
+    let pointer = globals.pointer_type(globals.storage_class(variable).expect("a variable is a pointer"), ty);
+    globals.set_type(variable, pointer);
+}
+
+/// Removes variables that no code uses any more. Entry points list the heirs of each in its place.
+pub fn retire_variables(module: &mut Module, heirs: &FxHashMap<Value, Vec<Value>>) {
+    if heirs.is_empty() {
+        return;
+    }
+    for entry in module.globals.values_in(Section::EntryPoints) {
+        let listed = module.globals.inst(entry).args().iter();
+        let listed = listed.flat_map(|old| heirs.get(old).map_or(std::slice::from_ref(old), Vec::as_slice));
+        module.globals.set_args(entry, &listed.copied().collect::<Vec<_>>());
+    }
+    if module.globals.has_debug_info() {
+        module.edit_each(|editor| {
+            let descriptions = editor.all_insts().filter(|inst| inst.args().iter().any(|arg| heirs.contains_key(arg)));
+            let descriptions: Vec<Value> = descriptions.map(|inst| inst.value()).collect();
+            descriptions.into_iter().for_each(|description| editor.remove(description));
+        });
+    }
+    heirs.keys().for_each(|&variable| module.globals.remove(variable));
+    crate::module::forget_removed(&mut module.globals);
+}
+
+/// The global variables that the code of an entry point names, directly or through an initializer.
+pub fn used_variables(module: &Module, graph: &CallGraph, entry_function: Value) -> FxHashSet<Value> {
+    let globals = &module.globals;
+    let is_variable = |arg: &Value| arg.is_global() && matches!(globals.op(*arg), Op::Variable | Op::UntypedVariableKHR);
+    let mut used = FxHashSet::default();
+    for index in graph.index_of(entry_function).map(|index| graph.reached_from(index)).unwrap_or_default() {
+        for inst in module.functions()[index].all_insts() {
+            for &variable in inst.args().iter().filter(|arg| is_variable(arg)) {
+                let mut next = Some(variable);
+                while let Some(variable) = next.filter(|&variable| used.insert(variable)) {
+                    next = globals.inst(variable).args().last().copied().filter(is_variable);
+                }
+            }
+        }
+    }
+    used
+}
+
+/// The execution model, if all entry points have the same.
+pub fn only_model(globals: &Globals) -> Option<ExecutionModel> {
+    let mut models = globals.entry_points().map(|entry| entry.model);
+    models.next().filter(|&first| models.all(|model| model == first))
+}
