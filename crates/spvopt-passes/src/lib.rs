@@ -23,7 +23,7 @@ pub mod table;
 mod values;
 
 pub use legalize::explain_illegality;
-pub use resources::next_stage;
 pub use options::Options;
 pub use pipeline::append;
+pub use resources::next_stage;
 pub use table::{Pass, PassError, Role};

@@ -9,11 +9,12 @@
 //! | --- | --- |
 //! | `flags` | The command line, split at spaces unless quoted with `'` |
 //! | `env` | The target environment; `vulkan1.1` by default |
-//! | `prelude` | `compute` adds `prelude.spvasm`, names every result, and shows only the output's functions |
+//! | `prelude` | `compute` adds `prelude.spvasm`, names every result, and shows only the output's functions; `resources` also adds `resources.spvasm` |
 //! | `show` | `all` shows the whole output of a test with a prelude |
 //! | `compare` | `no` for a pass that is meant to change what the module computes |
 //!
-//! With a prelude, two shorthands reach the buffers: `%x = read INDEX` and `write INDEX %x`.
+//! With a prelude, two shorthands reach the buffers: `%x = read INDEX` and `write INDEX %x`. With
+//! resources, `sample INDEX %image` writes a texel.
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::Write;
@@ -23,6 +24,7 @@ use std::{env, fs};
 
 const SEPARATOR: &str = ";; expected\n";
 const PRELUDE: &str = include_str!("passes/prelude.spvasm");
+const RESOURCES: &str = include_str!("passes/resources.spvasm");
 
 #[test]
 fn every_file_gives_its_expected_output() {
@@ -118,7 +120,8 @@ fn output_of(source: &str) -> Result<String, String> {
 /// Joins the prelude and a test, with each line moved to its section.
 fn with_prelude(source: &str) -> String {
     let mut lines: Vec<String> = Vec::new();
-    for (number, line) in PRELUDE.lines().chain(source.lines()).enumerate() {
+    let resources = if setting(source, "prelude") == Some("resources") { RESOURCES } else { "" };
+    for (number, line) in PRELUDE.lines().chain(resources.lines()).chain(source.lines()).enumerate() {
         let index = |word: &str| if word.starts_with('%') { word.to_owned() } else { format!("%uint_{word}") };
         let words: Vec<&str> = line.split_whitespace().collect();
         match words.as_slice() {
@@ -129,6 +132,16 @@ fn with_prelude(source: &str) -> String {
             ["write", at, value] => lines.extend([
                 format!("%unnamed{number} = OpAccessChain %word_pointer %output %uint_0 {}", index(at)),
                 format!("OpStore %unnamed{number} {value}"),
+            ]),
+            ["sample", at, image] => lines.extend([
+                format!("%unnamed{number}_sampler = OpLoad %Sampler %sampler"),
+                format!("%unnamed{number}_joined = OpSampledImage %Combined {image} %unnamed{number}_sampler"),
+                format!(
+                    "%unnamed{number}_texel = OpImageSampleExplicitLod %v4uint %unnamed{number}_joined %half Lod %half"
+                ),
+                format!("%unnamed{number}_red = OpCompositeExtract %uint %unnamed{number}_texel 0"),
+                format!("%unnamed{number} = OpAccessChain %word_pointer %output %uint_0 {}", index(at)),
+                format!("OpStore %unnamed{number} %unnamed{number}_red"),
             ]),
             _ => lines.push(line.to_owned()),
         }
@@ -148,6 +161,7 @@ fn with_prelude(source: &str) -> String {
         "OpExecutionMode",
         "OpString",
         "OpName",
+        "OpMemberName",
         "OpDecorate",
         "OpMemberDecorate",
     ];

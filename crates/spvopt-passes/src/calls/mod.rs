@@ -9,8 +9,9 @@ mod returns;
 use crate::table::Entry;
 pub use identical::merge_identical_functions;
 pub use inline::{Inliner, Which};
-pub use returns::merge_returns;
+pub use controls::wrap_kills;
 pub use parameters::{pass_by_value, remove_needless_parameters};
+pub use returns::merge_returns;
 
 pub const PASSES: &[Entry] = &[
     Entry::plain(

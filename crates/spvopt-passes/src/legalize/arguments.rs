@@ -18,7 +18,8 @@ pub fn pass_parts_through_variables(editor: &mut Editor<'_>) {
         let Type::Function { parameters, .. } = editor.ty(function_type) else { continue };
         let is_local_part = |&(&argument, &parameter): &(&Value, &Value)| {
             matches!(editor.form(argument), Form::AccessChain { .. })
-                && editor.ty(parameter) == Type::Pointer { storage: StorageClass::Function, pointee: editor.pointee(argument) }
+                && editor.ty(parameter)
+                    == Type::Pointer { storage: StorageClass::Function, pointee: editor.pointee(argument) }
         };
         let parts: Vec<Value> = arguments.iter().zip(parameters).filter(is_local_part).map(|(&part, _)| part).collect();
         for part in parts {

@@ -6,13 +6,29 @@
 
 use super::pointer_types::repair_pointer_types;
 use crate::resources::accesses::instructions_in_order;
-use spvopt_format::Op;
-use spvopt_ir::analysis::root_of;
+use spvopt_format::{Op, StorageClass};
 use spvopt_ir::{Contents, Editor, Form, Query, Value};
 
-/// Gives each variable that is only ever assigned whole a pointer to hold instead, which promotion then removes.
 pub fn alias_buffer_copies(editor: &mut Editor<'_>) {
-    let is_unsized = |editor: &Editor<'_>, pointer| editor.pointee(pointer).is_some_and(|ty| editor.contents(ty).contains(Contents::RUNTIME_ARRAY));
+    // Each round uncovers the copies of the last one's copies.
+    for _ in 0..super::MAX_ROUNDS {
+        let before = editor.revision();
+        hold_pointers(editor);
+        if editor.revision() == before {
+            break;
+        }
+    }
+}
+
+fn is_in_buffer(editor: &Editor<'_>, pointer: Value) -> bool {
+    matches!(editor.storage_class(pointer), Some(StorageClass::Uniform | StorageClass::StorageBuffer))
+}
+
+/// Gives each variable that is assigned whole buffers a pointer to hold instead, which promotion then removes.
+fn hold_pointers(editor: &mut Editor<'_>) {
+    let is_unsized = |editor: &Editor<'_>, pointer| {
+        editor.pointee(pointer).is_some_and(|ty| editor.contents(ty).contains(Contents::RUNTIME_ARRAY))
+    };
     if !editor.variables().any(|variable| is_unsized(editor, variable)) {
         return;
     }
@@ -23,7 +39,7 @@ pub fn alias_buffer_copies(editor: &mut Editor<'_>) {
         let Form::Store { pointer, value: stored, .. } = editor.form(value) else { continue };
         if editor.resolve(pointer).is_local() && editor.op(pointer) == Op::Variable && is_unsized(editor, pointer) {
             let ty = match editor.form(stored) {
-                Form::Load { pointer: source, .. } if root_of(editor, source).is_global() => editor.type_of(source),
+                Form::Load { pointer: source, .. } if is_in_buffer(editor, source) => editor.type_of(source),
                 _ => None,
             };
             sources.entry(editor.resolve(pointer)).or_insert(ty).take_if(|&mut known| Some(known) != ty);
@@ -39,7 +55,11 @@ pub fn alias_buffer_copies(editor: &mut Editor<'_>) {
         holders[variable] = Some((holder, ty));
     }
     for value in values {
-        let Some((variable, (holder, ty))) = editor.inst(value).args().first().and_then(|&first| Some((first, holders[first]?))) else { continue };
+        let Some((variable, (holder, ty))) =
+            editor.inst(value).args().first().and_then(|&first| Some((first, holders[first]?)))
+        else {
+            continue;
+        };
         if let Form::Store { value: stored, .. } = editor.form(value)
             && let Form::Load { pointer: source, .. } = editor.form(stored)
         {

@@ -53,7 +53,9 @@ pub fn resolve_choices(editor: &mut Editor<'_>) {
 
 fn is_choice(editor: &Editor<'_>, value: Value) -> bool {
     let inst = editor.inst(value);
-    inst.value() == value && matches!(inst.op(), Op::Phi | Op::Select) && inst.ty().is_some_and(|ty| is_resource(editor, ty))
+    inst.value() == value
+        && matches!(inst.op(), Op::Phi | Op::Select)
+        && inst.ty().is_some_and(|ty| is_resource(editor, ty))
 }
 
 fn inputs<'a>(editor: &'a Editor<'_>, choice: Value) -> &'a [Value] {
@@ -77,7 +79,10 @@ fn origin(editor: &Editor<'_>, mut value: Value) -> Option<Origin> {
                 origin.path.insert_from_slice(0, indices);
                 base
             }
-            Form::Load { pointer, .. } if editor.storage_class(pointer) == Some(StorageClass::UniformConstant) && editor.pointee(value).is_none() => {
+            Form::Load { pointer, .. }
+                if editor.storage_class(pointer) == Some(StorageClass::UniformConstant)
+                    && editor.pointee(value).is_none() =>
+            {
                 origin.is_loaded = true;
                 pointer
             }
@@ -135,11 +140,17 @@ fn resolve(editor: &mut Editor<'_>, web: &[Value]) -> Option<()> {
 }
 
 /// Makes a web of the same form over indices, given the index of each source. Returns one for each member.
-fn choose_indices(editor: &mut Editor<'_>, web: &[Value], ty: Value, sources: impl Iterator<Item = (Value, Value)>) -> Vec<Value> {
+fn choose_indices(
+    editor: &mut Editor<'_>,
+    web: &[Value],
+    ty: Value,
+    sources: impl Iterator<Item = (Value, Value)>,
+) -> Vec<Value> {
     let mut index_of = FxHashMap::default();
     for (source, index) in sources {
         let is_alike = editor.type_of(index) == Some(ty);
-        index_of.insert(source, if is_alike { index } else { editor.insert(source, Op::Bitcast, Some(ty), &[index], &[]) });
+        index_of
+            .insert(source, if is_alike { index } else { editor.insert(source, Op::Bitcast, Some(ty), &[index], &[]) });
     }
     let unassigned = editor.globals.scalar_constant(ty, 0);
     for &member in web {

@@ -19,11 +19,13 @@ pub fn flatten_arrays(module: &mut Module, options: &Options) -> Result {
     if nested.is_empty() {
         return Ok(());
     }
-    let shapes: FxHashMap<Value, Shape> = nested.iter().filter_map(|&variable| Some((variable, Shape::of(globals, variable)?))).collect();
+    let shapes: FxHashMap<Value, Shape> =
+        nested.iter().filter_map(|&variable| Some((variable, Shape::of(globals, variable)?))).collect();
     let mut variables: Vec<Value> = nested.iter().copied().filter(|variable| shapes.contains_key(variable)).collect();
     module.edit_each(narrow_loads);
     let mut accesses = Accesses::of(module, &variables);
-    accesses.keep_fit(module, &mut variables, |access| access.path.len() > shapes[&access.variable].inner_lengths.len());
+    accesses
+        .keep_fit(module, &mut variables, |access| access.path.len() > shapes[&access.variable].inner_lengths.len());
 
     for &variable in &variables {
         let globals = &mut module.globals;
@@ -48,8 +50,10 @@ pub fn flatten_arrays(module: &mut Module, options: &Options) -> Result {
 }
 
 fn is_nested(globals: &Globals, variable: Value) -> bool {
-    matches!(globals.storage_class(variable), Some(StorageClass::UniformConstant | StorageClass::Uniform | StorageClass::StorageBuffer))
-        && globals.is_structured()
+    matches!(
+        globals.storage_class(variable),
+        Some(StorageClass::UniformConstant | StorageClass::Uniform | StorageClass::StorageBuffer)
+    ) && globals.is_structured()
         && element_of(globals, held_type(globals, variable)).and_then(|row| element_of(globals, row)).is_some()
 }
 
@@ -67,7 +71,10 @@ impl Shape {
         let inner_lengths: Vec<u32> = arrays.map(|ty| globals.part_count(ty)).collect::<Option<_>>()?;
         let row = inner_lengths.iter().try_fold(1u32, |all, &length| all.checked_mul(length))?;
         let is_sized = globals.op(outer) == Op::TypeArray;
-        Some(Self { inner_lengths, length: if is_sized { Some(globals.part_count(outer)?.checked_mul(row)?) } else { None } })
+        Some(Self {
+            inner_lengths,
+            length: if is_sized { Some(globals.part_count(outer)?.checked_mul(row)?) } else { None },
+        })
     }
 
     fn flat_path(&self, editor: &mut Editor<'_>, access: &Access) -> Path {
@@ -77,11 +84,13 @@ impl Shape {
             Some(32) => index,
             _ => editor.insert(anchor, Op::UConvert, Some(ty), &[index], &[]),
         };
-        let apply = |editor: &mut Editor<'_>, op, left, right| {
-            match editor.scalar(left).zip(editor.scalar(right)).and_then(|(a, b)| integer::binary(op, a, b, 32)) {
-                Some(bits) => editor.globals.scalar_constant(ty, bits),
-                None => editor.insert(anchor, op, Some(ty), &[left, right], &[]),
-            }
+        let apply = |editor: &mut Editor<'_>, op, left, right| match editor
+            .scalar(left)
+            .zip(editor.scalar(right))
+            .and_then(|(a, b)| integer::binary(op, a, b, 32))
+        {
+            Some(bits) => editor.globals.scalar_constant(ty, bits),
+            None => editor.insert(anchor, op, Some(ty), &[left, right], &[]),
         };
         let mut flat = word(editor, indices[0]);
         for (&index, &length) in indices[1..].iter().zip(&self.inner_lengths) {

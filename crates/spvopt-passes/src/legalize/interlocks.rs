@@ -12,7 +12,8 @@ use spvopt_ir::{Block, Editor, Form, Inst, Module, Query, Value};
 const BRACKETS: [Op; 2] = [Op::BeginInvocationInterlockEXT, Op::EndInvocationInterlockEXT];
 
 pub fn place_interlocks(module: &mut Module) {
-    let mut locks: Vec<bool> = module.bodies().map(|body| body.all_insts().any(|inst| BRACKETS.contains(&inst.op()))).collect();
+    let mut locks: Vec<bool> =
+        module.bodies().map(|body| body.all_insts().any(|inst| BRACKETS.contains(&inst.op()))).collect();
     if !locks.contains(&true) || module.functions().iter().any(|function| function.is_frozen()) {
         return;
     }
@@ -25,7 +26,8 @@ pub fn place_interlocks(module: &mut Module) {
         _ => BRACKETS.contains(&inst.op()),
     };
     let fragments = module.globals.entry_points().filter(|entry| entry.model == ExecutionModel::Fragment);
-    let entries: Vec<usize> = fragments.filter_map(|entry| graph.index_of(entry.function)).filter(|&index| locks[index]).collect();
+    let entries: Vec<usize> =
+        fragments.filter_map(|entry| graph.index_of(entry.function)).filter(|&index| locks[index]).collect();
     if !entries.iter().all(|&entry| enclose(&mut module.edit(entry), is_site).is_some()) {
         return;
     }
@@ -50,7 +52,9 @@ fn enclose(editor: &mut Editor<'_>, is_site: impl Fn(Inst<'_>) -> bool) -> Optio
     let sites_in = |editor: &Editor<'_>| -> Vec<Value> {
         instructions_in_order(editor).into_iter().filter(|&value| is_site(editor.inst(value))).collect()
     };
-    let is_outside = |editor: &Editor<'_>, block: Block| editor.constructs().around(block).header.is_none() && !editor.is_loop_header(block);
+    let is_outside = |editor: &Editor<'_>, block: Block| {
+        editor.constructs().around(block).header.is_none() && !editor.is_loop_header(block)
+    };
     let sites = sites_in(editor);
     let is_placed = sites.iter().map(|&site| editor.op(site)).eq(BRACKETS)
         && sites.iter().all(|&site| editor.inst(site).block().is_some_and(|block| is_outside(editor, block)));
@@ -66,7 +70,8 @@ fn enclose(editor: &mut Editor<'_>, is_site: impl Fn(Inst<'_>) -> bool) -> Optio
     let &before = blocks[..=place(first)?].iter().rev().find(|&&block| is_outside(editor, block))?;
     let &after = blocks[place(last)?..].iter().find(|&&block| is_outside(editor, block))?;
     let begin = if editor.inst(first).block() == Some(before) { first } else { editor.terminator(before).value() };
-    let end = if editor.inst(last).block() == Some(after) { editor.next(last)? } else { editor.first_after_phis(after) };
+    let end =
+        if editor.inst(last).block() == Some(after) { editor.next(last)? } else { editor.first_after_phis(after) };
     for (anchor, op) in [begin, end].into_iter().zip(BRACKETS) {
         editor.insert(anchor, op, None, &[], &[]);
     }

@@ -20,7 +20,9 @@ const INTERPOLANT: usize = 1;
 /// The first operand of an instruction that interpolates.
 pub fn interpolant(code: &impl Query, value: Value) -> Option<Value> {
     match code.glsl(value)? {
-        (Glsl::InterpolateAtCentroid | Glsl::InterpolateAtSample | Glsl::InterpolateAtOffset, &[operand, ..]) => Some(operand),
+        (Glsl::InterpolateAtCentroid | Glsl::InterpolateAtSample | Glsl::InterpolateAtOffset, &[operand, ..]) => {
+            Some(operand)
+        }
         _ => None,
     }
 }
@@ -69,18 +71,26 @@ impl Tracer {
         let is_float = matches!(editor.ty(editor.scalar_type(editor.type_of(value)?)), Type::Float { .. });
         let result = if let Some((pointer, path)) = input_behind(editor, value).filter(|_| is_float) {
             let path = constant_path(editor, &path);
-            let (pointer, result) = (chain(editor, self.user, pointer, &path), editor.insert_copy(self.user, self.user));
+            let (pointer, result) =
+                (chain(editor, self.user, pointer, &path), editor.insert_copy(self.user, self.user));
             editor.set_arg(result, INTERPOLANT, pointer);
             editor.set_type(result, editor.type_of(value)?);
             result
         } else {
             let rearranges = matches!(
                 editor.form(value),
-                Form::Copy { .. } | Form::Extract { .. } | Form::Insert { .. } | Form::Shuffle { .. } | Form::Construct { .. }
+                Form::Copy { .. }
+                    | Form::Extract { .. }
+                    | Form::Insert { .. }
+                    | Form::Shuffle { .. }
+                    | Form::Construct { .. }
             );
             (rearranges && depth < MAX_DEPTH).then_some(())?;
             let operands = SmallVec::<[Value; 4]>::from_slice(editor.inst(value).args());
-            let operands: Vec<Value> = operands.into_iter().map(|operand| self.interpolate(editor, operand, depth + 1)).collect::<Option<_>>()?;
+            let operands: Vec<Value> = operands
+                .into_iter()
+                .map(|operand| self.interpolate(editor, operand, depth + 1))
+                .collect::<Option<_>>()?;
             let result = editor.insert_copy(self.user, value);
             operands.into_iter().enumerate().for_each(|(place, operand)| editor.set_arg(result, place, operand));
             result

@@ -10,12 +10,23 @@ const POISON: u64 = 0xDEAD_BEEF_DEAD_BEEF;
 pub fn replace_invalid_opcodes(module: &mut Module) {
     let globals = &module.globals;
     let is_complete_shader = globals.is_structured() && !globals.has_capability(Capability::Linkage);
-    let Some(model) = only_model(globals).filter(|&model| is_complete_shader && model != ExecutionModel::Kernel) else { return };
+    let Some(model) = only_model(globals).filter(|&model| is_complete_shader && model != ExecutionModel::Kernel) else {
+        return;
+    };
     let groups = [ExecutionMode::DerivativeGroupQuadsKHR.0, ExecutionMode::DerivativeGroupLinearKHR.0];
     let has_derivatives = model == ExecutionModel::Fragment
-        || globals.section(Section::ExecutionModes).filter_map(|mode| mode.literals().first()).any(|mode| groups.contains(mode));
+        || globals
+            .section(Section::ExecutionModes)
+            .filter_map(|mode| mode.literals().first())
+            .any(|mode| groups.contains(mode));
     let has_barriers = globals.version() >= Version::v1(3)
-        || matches!(model, ExecutionModel::TessellationControl | ExecutionModel::GLCompute | ExecutionModel::TaskNV | ExecutionModel::MeshNV);
+        || matches!(
+            model,
+            ExecutionModel::TessellationControl
+                | ExecutionModel::GLCompute
+                | ExecutionModel::TaskNV
+                | ExecutionModel::MeshNV
+        );
 
     module.edit_each(|editor| {
         let is_invalid = |op| !has_derivatives && needs_derivatives(op) || !has_barriers && op == Op::ControlBarrier;
@@ -26,7 +37,8 @@ pub fn replace_invalid_opcodes(module: &mut Module) {
                 continue;
             };
             let is_numeric = editor.ty(editor.scalar_type(ty)).is_scalar();
-            let poison = if is_numeric { editor.globals.splat_constant(ty, POISON) } else { editor.globals.null_constant(ty) };
+            let poison =
+                if is_numeric { editor.globals.splat_constant(ty, POISON) } else { editor.globals.null_constant(ty) };
             editor.replace(value, poison);
         }
     });

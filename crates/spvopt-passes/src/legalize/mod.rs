@@ -80,6 +80,11 @@ fn legalize(module: &mut Module, options: &Options) {
     });
     crate::constants::settle(module, options);
     module.resolve_aliases();
+    crate::calls::wrap_kills(module);
+    // A store to a copy of a buffer looks dead, so this comes before any simplification.
+    module.edit_each(buffers::alias_buffer_copies);
+    inline_mistyped_calls(module);
+    module.edit_each(buffers::alias_buffer_copies);
     optimize(module, options);
 
     let unlimited = Options { unroll_limit: options.unroll_limit.max(MAX_VALUES / 2), ..options.clone() };
@@ -141,7 +146,6 @@ pub fn has_resource_variables(editor: &Editor<'_>) -> bool {
 /// Removes the copies of resources that plain promotion cannot. Returns whether anything changed.
 pub fn trace_resources(editor: &mut Editor<'_>) -> bool {
     let before = editor.revision();
-    buffers::alias_buffer_copies(editor);
     choices::resolve_choices(editor);
     editor.revision() != before
 }

@@ -37,7 +37,9 @@ pub fn find(module: &Module) -> Vec<Obstacle> {
 /// The calls with an argument of another type than its parameter.
 pub fn mistyped_calls(module: &Module) -> Vec<Obstacle> {
     collect(module, |body, inst| match (inst.op(), inst.args()) {
-        (Op::FunctionCall, &[callee, ref arguments @ ..]) if is_mistyped(body, callee, arguments) => Some(Cause::Call(callee)),
+        (Op::FunctionCall, &[callee, ref arguments @ ..]) if is_mistyped(body, callee, arguments) => {
+            Some(Cause::Call(callee))
+        }
         _ => None,
     })
 }
@@ -86,15 +88,21 @@ fn cause_of(body: Body<'_>, inst: Inst<'_>) -> Option<Cause> {
             let index = *indices.iter().find(|&&index| !body.is_constant(index))?;
             Some(Cause::Indexed { variable: root_of(&body, base), index })
         }
-        Form::Load { pointer, .. } | Form::Store { pointer, .. } | Form::CopyMemory { target: pointer, .. } if points_to_copy(body, pointer) => {
+        Form::Load { pointer, .. } | Form::Store { pointer, .. } | Form::CopyMemory { target: pointer, .. }
+            if points_to_copy(body, pointer) =>
+        {
             Some(Cause::Held(root_of(&body, pointer)))
         }
         Form::Phi { .. } | Form::Select { .. } if names_resource(value) => Some(Cause::Chosen),
         Form::Return { value: Some(result) } if names_resource(result) => Some(Cause::Returned),
-        Form::Construct { .. } | Form::Insert { .. } | Form::Extract { .. } if names_resource(value) => Some(Cause::Aggregate),
+        Form::Construct { .. } | Form::Insert { .. } | Form::Extract { .. } if names_resource(value) => {
+            Some(Cause::Aggregate)
+        }
         _ if body.is_debug_info(value) => None,
         _ if inst.args().iter().any(|&arg| body.is_undef(arg) && names_resource(arg)) => Some(Cause::Unassigned),
-        _ => interpolant(&body, value).filter(|&operand| body.storage_class(operand) != Some(StorageClass::Input)).map(Cause::Interpolant),
+        _ => interpolant(&body, value)
+            .filter(|&operand| body.storage_class(operand) != Some(StorageClass::Input))
+            .map(Cause::Interpolant),
     }
 }
 
@@ -116,7 +124,8 @@ pub fn explain_illegality(module: &Module) -> Option<String> {
             format!("{} holds a resource that is chosen at run time{}", name(variable), candidates(body, stored))
         }
         Cause::Chosen => {
-            let inputs = body.inst(value).args().iter().copied().filter(|&arg| body.type_of(arg) == body.type_of(value));
+            let inputs =
+                body.inst(value).args().iter().copied().filter(|&arg| body.type_of(arg) == body.type_of(value));
             format!("{} is a resource that is chosen at run time{}", name(value), candidates(body, inputs))
         }
         Cause::Unassigned => format!("an {} uses a resource that is never assigned", body.op(value)),

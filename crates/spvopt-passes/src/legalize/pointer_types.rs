@@ -29,7 +29,8 @@ pub fn repair_pointer_types(editor: &mut Editor<'_>) {
             }
             Form::Copy { source } | Form::Select { if_true: source, .. } => follow(editor, value, source),
             Form::Phi { inputs } if editor.pointee(value).is_some() => {
-                let is_retyped = |&&input: &&Value| !editor.is_undef(input) && editor.type_of(input) != editor.type_of(value);
+                let is_retyped =
+                    |&&input: &&Value| !editor.is_undef(input) && editor.type_of(input) != editor.type_of(value);
                 if let Some(&source) = inputs.iter().find(is_retyped) {
                     follow(editor, value, source);
                 }
@@ -67,7 +68,9 @@ pub fn repair_pointer_types(editor: &mut Editor<'_>) {
 
 /// Gives a pointer the type of the one that it stands for.
 fn follow(editor: &mut Editor<'_>, value: Value, source: Value) {
-    if let Some(ty) = editor.type_of(source).filter(|&ty| editor.pointee(source).is_some() && editor.type_of(value) != Some(ty)) {
+    if let Some(ty) =
+        editor.type_of(source).filter(|&ty| editor.pointee(source).is_some() && editor.type_of(value) != Some(ty))
+    {
         editor.set_type(value, ty);
     }
 }
@@ -79,8 +82,12 @@ fn needs_conversion(code: &impl Query, from: Value, to: Value) -> bool {
     }
     let (mut pending, mut budget) = (vec![(from, to, 1u64, 0)], MAX_PARTS);
     while let Some((from, to, repeats, depth)) = pending.pop() {
-        let Some(count) = code.part_count(from).filter(|&count| code.part_count(to) == Some(count)) else { return false };
-        let Some(rest) = budget.checked_sub(repeats * u64::from(count)).filter(|_| depth < MAX_DEPTH) else { return false };
+        let Some(count) = code.part_count(from).filter(|&count| code.part_count(to) == Some(count)) else {
+            return false;
+        };
+        let Some(rest) = budget.checked_sub(repeats * u64::from(count)).filter(|_| depth < MAX_DEPTH) else {
+            return false;
+        };
         budget = rest;
         let repeats = match (code.op(from), code.op(to)) {
             (Op::TypeArray, Op::TypeArray) => repeats * u64::from(count),

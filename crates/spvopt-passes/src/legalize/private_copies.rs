@@ -12,7 +12,8 @@ use spvopt_ir::{Module, Query, Value};
 pub fn localize_private_resources(module: &mut Module) {
     let globals = &module.globals;
     let mut shared = variables_where(globals, |variable| {
-        globals.storage_class(variable) == Some(StorageClass::Private) && is_copy_of_resource(globals, held_type(globals, variable))
+        globals.storage_class(variable) == Some(StorageClass::Private)
+            && is_copy_of_resource(globals, held_type(globals, variable))
     });
     if shared.is_empty() || globals.entry_points().count() < 2 {
         return;

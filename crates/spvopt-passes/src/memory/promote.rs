@@ -72,7 +72,8 @@ pub fn promote(editor: &mut Editor<'_>, which: Promotion) -> bool {
             return None;
         };
         let is_forced = which == Promotion::AlsoResources && crate::legalize::is_resource(editor, ty);
-        let has_phis_if_needed = is_forced || !plan.needs_phi(number) || which != Promotion::WithoutPhis && editor.allows_phi(ty);
+        let has_phis_if_needed =
+            is_forced || !plan.needs_phi(number) || which != Promotion::WithoutPhis && editor.allows_phi(ty);
         let notes = if editor.marks(variable).contains(Marks::RELAXED_PRECISION) { relaxed } else { Notes::default() };
         let notes = if is_forced { Notes { names: editor.inst(variable).notes().names, ..notes } } else { notes };
         (survey.is_promotable[number as usize] && has_phis_if_needed).then_some(SsaVariable {

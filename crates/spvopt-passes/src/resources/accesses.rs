@@ -41,9 +41,14 @@ impl Accesses {
             let mut derived: ValueMap<Option<Access>> = ValueMap::default();
             let access = |derived: &ValueMap<Option<Access>>, user, pointer| match &derived[pointer] {
                 Some(known) => Some(Access { user, pointer, ..known.clone() }),
-                None if is_wanted[pointer] => {
-                    Some(Access { function, user, pointer, variable: pointer, path: Path::new(), is_non_uniform: false })
-                }
+                None if is_wanted[pointer] => Some(Access {
+                    function,
+                    user,
+                    pointer,
+                    variable: pointer,
+                    path: Path::new(),
+                    is_non_uniform: false,
+                }),
                 None => None,
             };
             let mut users = Vec::new();

@@ -15,8 +15,9 @@ pub fn combine_samplers(module: &mut Module, options: &Options, slots: &FxHashSe
     let globals = &module.globals;
     let is_chosen = |variable| slot_of(globals, variable).is_some_and(|slot| slots.contains(&slot));
     let images = variables_where(globals, |variable| is_chosen(variable) && is_sampleable(globals, variable));
-    let mut samplers =
-        variables_where(globals, |variable| is_chosen(variable) && globals.ty(held_type(globals, variable)) == Type::Sampler);
+    let mut samplers = variables_where(globals, |variable| {
+        is_chosen(variable) && globals.ty(held_type(globals, variable)) == Type::Sampler
+    });
     let image_slots: FxHashSet<_> = images.iter().map(|&image| slot_of(globals, image)).collect();
     if let Some(&alone) = samplers.iter().find(|&&sampler| !image_slots.contains(&slot_of(globals, sampler))) {
         return Err(PassError(format!("the sampler {} shares its binding with no image", globals.describe(alone))));

@@ -15,7 +15,8 @@ pub fn remove_unused_interface(module: &mut Module, options: &Options) {
     let mut lists = Vec::new();
     for entry in module.globals.entry_points() {
         let mut used = used_variables(module, &graph, entry.function);
-        let kept = entry.interface.iter().filter(|&variable| used.remove(variable) || module.globals.is_pinned(*variable));
+        let kept =
+            entry.interface.iter().filter(|&variable| used.remove(variable) || module.globals.is_pinned(*variable));
         let args: Vec<Value> = [&entry.function].into_iter().chain(kept).copied().collect();
         lists.extend((args.len() <= entry.interface.len()).then_some((entry.value, args)));
     }
@@ -48,14 +49,18 @@ pub fn per_vertex_type(globals: &Globals, model: ExecutionModel, variable: Value
 
 /// Whether transform feedback may record an output or a member of it.
 pub fn is_captured(globals: &Globals, variable: Value) -> bool {
-    let mut of_block = globals.annotations(globals.inst(innermost(globals, held_type(globals, variable))).notes().decorations);
-    globals.decoration(variable, Decoration::Offset).is_some() || of_block.any(|entry| entry.decoration() == Some(Decoration::Offset))
+    let mut of_block =
+        globals.annotations(globals.inst(innermost(globals, held_type(globals, variable))).notes().decorations);
+    globals.decoration(variable, Decoration::Offset).is_some()
+        || of_block.any(|entry| entry.decoration() == Some(Decoration::Offset))
 }
 
 /// Cuts the unused elements and members off the ends of the variables in one storage class.
 pub fn trim_components(module: &mut Module, options: &Options, storage: StorageClass) {
     let globals = &module.globals;
-    let Some(model) = only_model(globals).filter(|_| globals.is_structured() && !options.preserve_interface) else { return };
+    let Some(model) = only_model(globals).filter(|_| globals.is_structured() && !options.preserve_interface) else {
+        return;
+    };
     let mut variables = variables_where(globals, |variable| {
         let (ty, _) = per_vertex_type(globals, model, variable);
         globals.storage_class(variable) == Some(storage)
@@ -95,8 +100,10 @@ fn truncated(globals: &mut Globals, ty: Value, count: u32) -> Value {
     if let Some(element) = element_of(globals, ty) {
         return array_type(globals, element, count);
     }
-    let (members, Notes { names, decorations }) = (globals.inst(ty).args()[..count as usize].to_vec(), globals.inst(ty).notes());
-    let [names, decorations] = [names, decorations].map(|list| globals.filter_annotations(list, |entry| entry.member.is_none_or(|member| member < count)));
+    let (members, Notes { names, decorations }) =
+        (globals.inst(ty).args()[..count as usize].to_vec(), globals.inst(ty).notes());
+    let [names, decorations] = [names, decorations]
+        .map(|list| globals.filter_annotations(list, |entry| entry.member.is_none_or(|member| member < count)));
     let shorter = globals.append(Section::Declarations, Op::TypeStruct, None, &members, &[]);
     globals.set_notes(shorter, Notes { names, decorations });
     shorter

@@ -51,7 +51,8 @@ pub const PASSES: &[Entry] = &[
         "convert-to-sampled-image",
         "'SET:BINDING ...'",
         |argument| {
-            let slots: rustc_hash::FxHashSet<_> = argument.split_whitespace().map(number_pair).collect::<Result<_>>()?;
+            let slots: rustc_hash::FxHashSet<_> =
+                argument.split_whitespace().map(number_pair).collect::<Result<_>>()?;
             if slots.is_empty() {
                 return Err(PassError("needs at least one SET:BINDING".into()));
             }

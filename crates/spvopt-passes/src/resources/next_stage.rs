@@ -78,7 +78,8 @@ struct Interface {
 impl Interface {
     fn of(globals: &Globals, storage: StorageClass) -> Option<Self> {
         let variables = globals.variables().map(|inst| inst.value());
-        let variables = variables.filter(|&found| globals.storage_class(found) == Some(storage) && globals.pointee(found).is_some());
+        let variables = variables
+            .filter(|&found| globals.storage_class(found) == Some(storage) && globals.pointee(found).is_some());
         Some(Self { model: only_model(globals)?, counts: location_counts(globals), variables: variables.collect() })
     }
 
@@ -96,13 +97,18 @@ impl Interface {
                 (Type::Struct { members }, index) => {
                     let slots = self.member_slots(globals, ty, start);
                     match index.and_then(|index| members.get(index as usize).zip(slots.get(index as usize))) {
-                        Some((&member, Slot::Locations(range))) if range.end != u32::MAX => (ty, start) = (member, Some(range.start)),
+                        Some((&member, Slot::Locations(range))) if range.end != u32::MAX => {
+                            (ty, start) = (member, Some(range.start))
+                        }
                         Some((_, slot)) => return vec![slot.clone()],
                         None => return slots,
                     }
                 }
-                (Type::Array { element: part, .. } | Type::Matrix { column: part, .. }, Some(index)) if start.is_some() && self.counts[part] != u32::MAX => {
-                    (ty, start) = (part, start.map(|start| start.saturating_add(index.saturating_mul(self.counts[part]))));
+                (Type::Array { element: part, .. } | Type::Matrix { column: part, .. }, Some(index))
+                    if start.is_some() && self.counts[part] != u32::MAX =>
+                {
+                    (ty, start) =
+                        (part, start.map(|start| start.saturating_add(index.saturating_mul(self.counts[part]))));
                 }
                 _ => return vec![self.slot_at(ty, start)],
             }
@@ -110,11 +116,17 @@ impl Interface {
     }
 
     fn slot_at(&self, ty: Value, start: Option<u32>) -> Slot {
-        start.filter(|&start| start != u32::MAX).map_or(EVERY_LOCATION, |start| Slot::Locations(start..start.saturating_add(self.counts[ty])))
+        start
+            .filter(|&start| start != u32::MAX)
+            .map_or(EVERY_LOCATION, |start| Slot::Locations(start..start.saturating_add(self.counts[ty])))
     }
 
     fn member_slots(&self, globals: &Globals, ty: Value, mut next: Option<u32>) -> Vec<Slot> {
-        let places = member_words(globals, ty, Decoration::Location).into_iter().zip(member_words(globals, ty, Decoration::BuiltIn));
+        let places = member_words(globals, ty, Decoration::Location).into_iter().zip(member_words(
+            globals,
+            ty,
+            Decoration::BuiltIn,
+        ));
         let slot = |(&member, (location, built_in)): (&Value, (Option<u32>, Option<u32>))| {
             let start = location.or(next);
             next = start.map(|start| start.saturating_add(self.counts[member]));
@@ -146,14 +158,18 @@ struct Consumer {
 /// The pass that fits a module to the stage that follows it.
 pub fn next_stage(mut next: Module) -> Result<Pass> {
     let inputs = Interface::of(&next.globals, StorageClass::Input).filter(|inputs| STAGES[1..].contains(&inputs.model));
-    let inputs = inputs.ok_or_else(|| PassError("its entry points must be of one tessellation, geometry or fragment stage".into()))?;
+    let inputs = inputs
+        .ok_or_else(|| PassError("its entry points must be of one tessellation, geometry or fragment stage".into()))?;
     let accesses = Accesses::of(&mut next, &inputs.variables);
     let mut consumer = Consumer {
         model: inputs.model,
         declared: inputs.variables.iter().flat_map(|&variable| inputs.slots(&next.globals, variable, &[])).collect(),
         read: inputs.touched(&next, accesses.all.iter()),
     };
-    if next.globals.variables().any(|inst| next.globals.storage_class(inst.value()) == Some(StorageClass::Input) && next.globals.pointee(inst.value()).is_none()) {
+    if next.globals.variables().any(|inst| {
+        next.globals.storage_class(inst.value()) == Some(StorageClass::Input)
+            && next.globals.pointee(inst.value()).is_none()
+    }) {
         consumer.read = OPTIONAL_BUILT_INS.map(Slot::BuiltIn).into_iter().chain([EVERY_LOCATION]).collect();
     }
     let run = move |module: &mut Module, options: &Options| consumer.remove_dead_outputs(module, options);
@@ -170,17 +186,22 @@ impl Consumer {
     }
 
     fn needs(&self, slot: &Slot) -> bool {
-        let is_fixed_function = |built_in| self.model == ExecutionModel::Fragment || !OPTIONAL_BUILT_INS.contains(built_in);
+        let is_fixed_function =
+            |built_in| self.model == ExecutionModel::Fragment || !OPTIONAL_BUILT_INS.contains(built_in);
         self.read.meets(slot) || matches!(slot, Slot::BuiltIn(built_in) if is_fixed_function(built_in))
     }
 
     fn remove_dead_outputs(&self, module: &mut Module, options: &Options) -> Result {
-        let outputs = Interface::of(&module.globals, StorageClass::Output).filter(|outputs| self.can_follow(outputs.model));
-        let outputs = outputs.ok_or_else(|| PassError(format!("the entry points must be of one stage that a {} shader can follow", self.model)))?;
+        let outputs =
+            Interface::of(&module.globals, StorageClass::Output).filter(|outputs| self.can_follow(outputs.model));
+        let outputs = outputs.ok_or_else(|| {
+            PassError(format!("the entry points must be of one stage that a {} shader can follow", self.model))
+        })?;
         let accesses = Accesses::of(module, &outputs.variables);
         let is_store = |access: &Access| {
             let body = module.body(access.function);
-            body.is_editable() && matches!(body.form(access.user), Form::Store { pointer, .. } if pointer == access.pointer)
+            body.is_editable()
+                && matches!(body.form(access.user), Form::Store { pointer, .. } if pointer == access.pointer)
         };
         let read_back = outputs.touched(module, accesses.all.iter().filter(|access| !is_store(access)));
         let is_dead = |access: &&Access| {
@@ -197,7 +218,8 @@ impl Consumer {
 
         // An output that the next stage declares must exist, even if neither stage touches it.
         let globals = &module.globals;
-        let is_unmatched = |slot: &Slot| matches!(slot, Slot::Locations(_)) && !self.declared.meets(slot) && !self.needs(slot);
+        let is_unmatched =
+            |slot: &Slot| matches!(slot, Slot::Locations(_)) && !self.declared.meets(slot) && !self.needs(slot);
         let mut unmatched = variables_where(globals, |variable| {
             !options.preserve_interface
                 && globals.storage_class(variable) == Some(StorageClass::Output)

@@ -48,7 +48,8 @@ struct Shape {
 
 pub fn pack_struct(globals: &mut Globals, name: &str, rule: Rule) -> Result {
     let structs = globals.section(Section::Declarations).filter(|inst| inst.op() == Op::TypeStruct);
-    let named: Vec<Value> = structs.map(|inst| inst.value()).filter(|&ty| globals.name(ty).as_deref() == Some(name)).collect();
+    let named: Vec<Value> =
+        structs.map(|inst| inst.value()).filter(|&ty| globals.name(ty).as_deref() == Some(name)).collect();
     if named.is_empty() {
         return Err(PassError(format!("no struct is named '{name}'")));
     }
@@ -56,7 +57,8 @@ pub fn pack_struct(globals: &mut Globals, name: &str, rule: Rule) -> Result {
     for ty in named {
         let (old, mut new, mut end) = (member_words(globals, ty, Decoration::Offset), Vec::new(), 0);
         for Extent { size, alignment } in rule.members(globals, ty, &shapes) {
-            let offset = u32::try_from(round_up(end, alignment)).map_err(|_| PassError(format!("'{name}' is too large")))?;
+            let offset =
+                u32::try_from(round_up(end, alignment)).map_err(|_| PassError(format!("'{name}' is too large")))?;
             end = size.saturating_add(offset.into());
             new.push(Some(offset));
         }
@@ -65,10 +67,15 @@ pub fn pack_struct(globals: &mut Globals, name: &str, rule: Rule) -> Result {
             continue;
         }
         let mut notes = globals.inst(ty).notes();
-        notes.decorations = globals.filter_annotations(notes.decorations, |entry| entry.member.is_none() || entry.decoration() != Some(Decoration::Offset));
+        notes.decorations = globals.filter_annotations(notes.decorations, |entry| {
+            entry.member.is_none() || entry.decoration() != Some(Decoration::Offset)
+        });
         for (offset, member) in new.into_iter().flatten().zip(0..) {
             let literals = &[Decoration::Offset.0, offset];
-            notes = globals.with_annotation(notes, Annotation { op: Op::MemberDecorate, member: Some(member), args: &[], literals });
+            notes = globals.with_annotation(
+                notes,
+                Annotation { op: Op::MemberDecorate, member: Some(member), args: &[], literals },
+            );
         }
         globals.set_notes(ty, notes);
     }
@@ -81,7 +88,8 @@ fn round_up(bytes: u64, alignment: u64) -> u64 {
 
 impl Rule {
     pub fn named(name: &str) -> Result<Self> {
-        let unknown = || PassError(format!("has no rule '{name}': choose from {}", RULES.map(|rule| rule.0).join(", ")));
+        let unknown =
+            || PassError(format!("has no rule '{name}': choose from {}", RULES.map(|rule| rule.0).join(", ")));
         RULES.iter().find(|rule| rule.0 == name).map(|rule| rule.1).ok_or_else(unknown)
     }
 
@@ -99,7 +107,10 @@ impl Rule {
             Type::Vector { component, count } => self.vector(shapes[component].core.size, count.into()),
             Type::Matrix { column, count } => {
                 let component = shapes[globals.scalar_type(column)].core.size;
-                return Shape { matrix: Some((component, globals.lanes(column).into(), count.into())), ..Shape::default() };
+                return Shape {
+                    matrix: Some((component, globals.lanes(column).into(), count.into())),
+                    ..Shape::default()
+                };
             }
             Type::Array { element, .. } | Type::RuntimeArray { element } => {
                 let length = match globals.ty(ty) {
@@ -108,12 +119,18 @@ impl Rule {
                 };
                 let stride = u64::from(globals.decoration_word(ty, Decoration::ArrayStride).unwrap_or(0));
                 let (end, inner) = (stride * u64::from(length), shapes[element].array.map_or(0, |(last, _)| last));
-                return Shape { array: Some((end.saturating_sub(stride).saturating_add(inner), end)), ..shapes[element] };
+                return Shape {
+                    array: Some((end.saturating_sub(stride).saturating_add(inner), end)),
+                    ..shapes[element]
+                };
             }
             Type::Struct { .. } => {
-                let (members, offsets) = (self.members(globals, ty, shapes), member_words(globals, ty, Decoration::Offset));
-                let ends = members.iter().zip(offsets).map(|(member, at)| member.size.saturating_add(at.unwrap_or(0).into()));
-                let alignment = self.aggregate_alignment(members.iter().map(|member| member.alignment).max().unwrap_or(1));
+                let (members, offsets) =
+                    (self.members(globals, ty, shapes), member_words(globals, ty, Decoration::Offset));
+                let ends =
+                    members.iter().zip(offsets).map(|(member, at)| member.size.saturating_add(at.unwrap_or(0).into()));
+                let alignment =
+                    self.aggregate_alignment(members.iter().map(|member| member.alignment).max().unwrap_or(1));
                 Extent { size: round_up(ends.max().unwrap_or(0), alignment), alignment }
             }
             Type::Pointer { .. } => self.vector(8, 1),
@@ -123,7 +140,11 @@ impl Rule {
     }
 
     fn members(self, globals: &Globals, ty: Value, shapes: &ValueMap<Shape>) -> Vec<Extent> {
-        let matrices = member_words(globals, ty, Decoration::MatrixStride).into_iter().zip(member_words(globals, ty, Decoration::RowMajor));
+        let matrices = member_words(globals, ty, Decoration::MatrixStride).into_iter().zip(member_words(
+            globals,
+            ty,
+            Decoration::RowMajor,
+        ));
         let extent = |(&member, (stride, row_major)): (&Value, (Option<u32>, Option<u32>))| {
             let Shape { mut core, matrix, array } = shapes[member];
             // Only HLSL puts the next member into the padding after an aggregate's last element.

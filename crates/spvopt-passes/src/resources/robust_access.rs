@@ -8,7 +8,8 @@ use spvopt_ir::{Editor, Form, Marks, Module, Query, Type, Value, integer};
 
 pub fn clamp_indices(module: &mut Module) -> Result {
     let globals = &module.globals;
-    let unbounded = [Capability::VariablePointers, Capability::VariablePointersStorageBuffer, Capability::RuntimeDescriptorArray];
+    let unbounded =
+        [Capability::VariablePointers, Capability::VariablePointersStorageBuffer, Capability::RuntimeDescriptorArray];
     if !globals.has_capability(Capability::Shader) {
         return Err(PassError("works only on shaders".into()));
     } else if let Some(capability) = unbounded.into_iter().find(|&capability| globals.has_capability(capability)) {
@@ -16,11 +17,16 @@ pub fn clamp_indices(module: &mut Module) -> Result {
     } else if let Some((model, _)) = globals.models().filter(|&(model, _)| model != AddressingModel::Logical) {
         return Err(PassError(format!("needs Logical addressing, not {model}")));
     } else if let Some(body) = module.bodies().find(|body| body.is_frozen()) {
-        return Err(PassError(format!("cannot clamp in {}, which has an unknown instruction", body.describe(body.value()))));
+        return Err(PassError(format!(
+            "cannot clamp in {}, which has an unknown instruction",
+            body.describe(body.value())
+        )));
     }
     let mut outcome = Ok(());
     module.edit_each(|editor| {
-        outcome = outcome.clone().and_then(|()| instructions_in_order(editor).into_iter().try_for_each(|value| clamp_chain(editor, value)));
+        outcome = outcome
+            .clone()
+            .and_then(|()| instructions_in_order(editor).into_iter().try_for_each(|value| clamp_chain(editor, value)));
     });
     outcome
 }

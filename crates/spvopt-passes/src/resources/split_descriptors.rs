@@ -136,7 +136,8 @@ impl Splitter {
 
         let of_member = globals.annotations(notes.decorations).filter(|entry| entry.member == Some(index));
         let of_member = of_member.filter(|entry| entry.op == Op::MemberDecorate);
-        let is_new = |entry: &Annotation<'_>| entry.decoration().is_some_and(|kind| globals.decoration(part, kind).is_none());
+        let is_new =
+            |entry: &Annotation<'_>| entry.decoration().is_some_and(|kind| globals.decoration(part, kind).is_none());
         for literals in of_member.filter(is_new).map(|entry| entry.literals.to_vec()).collect::<Vec<_>>() {
             let decoration = Annotation { op: Op::Decorate, member: None, args: &[], literals: &literals };
             let notes = globals.with_annotation(globals.inst(part).notes(), decoration);

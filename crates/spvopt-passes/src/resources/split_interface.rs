@@ -30,11 +30,15 @@ pub fn split_interface(module: &mut Module, options: &Options) {
         }
     }
     let mut variables = variables_where(globals, |variable| models.contains_key(&variable));
-    let splits: FxHashMap<Value, Split> =
-        variables.iter().filter_map(|&variable| Some((variable, Split::of(globals, models[&variable]?, variable)?))).collect();
+    let splits: FxHashMap<Value, Split> = variables
+        .iter()
+        .filter_map(|&variable| Some((variable, Split::of(globals, models[&variable]?, variable)?)))
+        .collect();
     variables.retain(|variable| splits.contains_key(variable));
     let mut accesses = Accesses::of(module, &variables);
-    accesses.keep_fit(module, &mut variables, |access| splits[&access.variable].can_follow(&module.body(access.function), access));
+    accesses.keep_fit(module, &mut variables, |access| {
+        splits[&access.variable].can_follow(&module.body(access.function), access)
+    });
     if variables.is_empty() {
         return;
     }
@@ -93,13 +97,22 @@ impl Split {
 
     fn declare(&self, globals: &mut Globals, variable: Value, locations_each: u32) -> Vec<Value> {
         let first = globals.decoration_word(variable, Decoration::Location).unwrap_or(0);
-        let ty = if self.vertex_indices == 0 { self.element } else { array_like(globals, held_type(globals, variable), self.element) };
+        let ty = if self.vertex_indices == 0 {
+            self.element
+        } else {
+            array_like(globals, held_type(globals, variable), self.element)
+        };
         let suffixes = self.lengths.iter().fold(vec![String::new()], |outer, &length| {
             outer.iter().flat_map(|outer| (0..length).map(move |index| format!("{outer}[{index}]"))).collect()
         });
         let declare = |(suffix, number): (&String, u32)| {
             let part = derive_variable(globals, variable, ty, suffix);
-            redecorate(globals, part, Decoration::Location, first.saturating_add(number.saturating_mul(locations_each)));
+            redecorate(
+                globals,
+                part,
+                Decoration::Location,
+                first.saturating_add(number.saturating_mul(locations_each)),
+            );
             part
         };
         suffixes.iter().zip(0..).map(declare).collect()
@@ -109,12 +122,23 @@ impl Split {
     fn locate(&self, code: &impl Query, parts: &[Value], path: &[Value]) -> (Value, Path) {
         let (vertex, rest) = path.split_at(self.vertex_indices);
         let (indices, inner) = rest.split_at(self.lengths.len());
-        let number = indices.iter().zip(&self.lengths).fold(0, |outer, (&index, length)| outer * length + constant_index(code, index).unwrap_or(0));
+        let number = indices
+            .iter()
+            .zip(&self.lengths)
+            .fold(0, |outer, (&index, length)| outer * length + constant_index(code, index).unwrap_or(0));
         (parts[number as usize], vertex.iter().chain(inner).copied().collect())
     }
 
     /// Loads the `ty` at `path` piece by piece and returns it, or stores `stored` there.
-    fn transfer(&self, editor: &mut Editor<'_>, access: &Access, parts: &[Value], path: &mut Path, ty: Value, stored: Option<Value>) -> Option<Value> {
+    fn transfer(
+        &self,
+        editor: &mut Editor<'_>,
+        access: &Access,
+        parts: &[Value],
+        path: &mut Path,
+        ty: Value,
+        stored: Option<Value>,
+    ) -> Option<Value> {
         let user = access.user;
         if path.len() == self.depth() {
             let (part, path) = self.locate(editor, parts, path);
@@ -124,7 +148,8 @@ impl Split {
         }
         let (part_type, mut pieces) = (editor.part_type(ty, 0)?, Vec::new());
         for index in 0..editor.part_count(ty)? {
-            let piece = stored.map(|whole| editor.insert(user, Op::CompositeExtract, Some(part_type), &[whole], &[index]));
+            let piece =
+                stored.map(|whole| editor.insert(user, Op::CompositeExtract, Some(part_type), &[whole], &[index]));
             path.push(editor.globals.u32_constant(index));
             pieces.extend(self.transfer(editor, access, parts, path, part_type, piece));
             path.pop();

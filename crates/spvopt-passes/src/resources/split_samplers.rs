@@ -16,13 +16,18 @@ type Halves = [Value; 2];
 
 pub fn split_samplers(module: &mut Module, options: &Options) -> Result {
     for body in module.bodies().filter(|body| body.is_frozen()) {
-        if body.all_insts().flat_map(|inst| inst.args()).any(|&arg| body.type_of(arg).is_some_and(|ty| is_combined(&body, ty))) {
+        if body
+            .all_insts()
+            .flat_map(|inst| inst.args())
+            .any(|&arg| body.type_of(arg).is_some_and(|ty| is_combined(&body, ty)))
+        {
             let name = body.describe(body.value());
             return Err(PassError(format!("{name} uses both a combined sampler and an unknown instruction")));
         }
     }
     let globals = &module.globals;
-    let combined = variables_where(globals, |variable| globals.type_of(variable).is_some_and(|ty| is_combined(globals, ty)));
+    let combined =
+        variables_where(globals, |variable| globals.type_of(variable).is_some_and(|ty| is_combined(globals, ty)));
     let mut heirs = FxHashMap::default();
     for variable in combined {
         let types = split_type(&mut module.globals, variable);
@@ -34,8 +39,12 @@ pub fn split_samplers(module: &mut Module, options: &Options) -> Result {
     }
 
     let graph = CallGraph::new(module);
-    let is_open: Vec<bool> =
-        module.functions().iter().enumerate().map(|(index, function)| function.is_editable() && !graph.is_root(index)).collect();
+    let is_open: Vec<bool> = module
+        .functions()
+        .iter()
+        .enumerate()
+        .map(|(index, function)| function.is_editable() && !graph.is_root(index))
+        .collect();
     let takes_halves = |function: Value| graph.index_of(function).is_some_and(|index| is_open[index]);
     let mut outcome = Ok(());
     module.edit_each(|editor| outcome = outcome.clone().and_then(|()| split_in(editor, &heirs, &takes_halves)));
@@ -72,7 +81,11 @@ fn split_type(globals: &mut Globals, subject: Value) -> Halves {
     })
 }
 
-fn split_in(editor: &mut Editor<'_>, heirs: &FxHashMap<Value, Vec<Value>>, takes_halves: &impl Fn(Value) -> bool) -> Result {
+fn split_in(
+    editor: &mut Editor<'_>,
+    heirs: &FxHashMap<Value, Vec<Value>>,
+    takes_halves: &impl Fn(Value) -> bool,
+) -> Result {
     let combined_type = |editor: &Editor<'_>, value| editor.type_of(value).filter(|&ty| is_combined(editor, ty));
     let mut known: FxHashMap<Value, Halves> = FxHashMap::default();
     let mut parameters = Vec::new();
@@ -95,7 +108,11 @@ fn split_in(editor: &mut Editor<'_>, heirs: &FxHashMap<Value, Vec<Value>>, takes
         let args = editor.inst(value).args();
         let first = args.first().and_then(|&whole| Some((whole, halves_of(whole)?)));
         match (editor.form(value), first, combined_type(editor, value)) {
-            (Form::AccessChain { .. } | Form::Copy { .. } | Form::Load { .. } | Form::Extract { .. }, Some((whole, halves)), Some(ty)) => {
+            (
+                Form::AccessChain { .. } | Form::Copy { .. } | Form::Load { .. } | Form::Extract { .. },
+                Some((whole, halves)),
+                Some(ty),
+            ) => {
                 let types = split_type(editor.globals, ty);
                 let copies = [0, 1].map(|half| {
                     let copy = editor.insert_copy(value, value);
@@ -107,7 +124,9 @@ fn split_in(editor: &mut Editor<'_>, heirs: &FxHashMap<Value, Vec<Value>>, takes
                 made.extend(copies);
                 spent.push(value);
             }
-            (_, Some((_, [image, _])), _) if editor.op(value) == Op::Image => editor.rewrite(value, Op::CopyObject, &[image], &[]),
+            (_, Some((_, [image, _])), _) if editor.op(value) == Op::Image => {
+                editor.rewrite(value, Op::CopyObject, &[image], &[])
+            }
             (Form::Call { callee, .. }, ..) if takes_halves(callee) => {
                 let mut split = vec![callee];
                 for &argument in &args[1..] {
@@ -123,9 +142,12 @@ fn split_in(editor: &mut Editor<'_>, heirs: &FxHashMap<Value, Vec<Value>>, takes
             }
             _ if editor.is_debug_info(value) => {}
             _ => {
-                let wholes: Vec<(Value, Halves)> = args.iter().filter_map(|&arg| Some((arg, halves_of(arg)?))).collect();
+                let wholes: Vec<(Value, Halves)> =
+                    args.iter().filter_map(|&arg| Some((arg, halves_of(arg)?))).collect();
                 for (whole, halves) in wholes {
-                    if !matches!(editor.value_type(whole), Type::SampledImage { .. }) || matches!(editor.op(value), Op::Phi | Op::Select | Op::FunctionCall | Op::ReturnValue) {
+                    if !matches!(editor.value_type(whole), Type::SampledImage { .. })
+                        || matches!(editor.op(value), Op::Phi | Op::Select | Op::FunctionCall | Op::ReturnValue)
+                    {
                         return Err(refusal(editor, whole, value));
                     }
                     let joined = editor.insert(value, Op::SampledImage, editor.type_of(whole), &halves, &[]);

@@ -66,7 +66,12 @@ fn switch_once(editor: &mut Editor<'_>) -> Result {
                 choices[value] = Some(choice);
                 derived.push(value);
             }
-        } else if has_room && can_merge && inst.op() != Op::Phi && !inst.op().is_terminator() && !editor.is_debug_info(value) {
+        } else if has_room
+            && can_merge
+            && inst.op() != Op::Phi
+            && !inst.op().is_terminator()
+            && !editor.is_debug_info(value)
+        {
             users.push((value, choice));
         }
     }

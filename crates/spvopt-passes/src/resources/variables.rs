@@ -139,7 +139,8 @@ pub fn retire_variables(module: &mut Module, heirs: &FxHashMap<Value, Vec<Value>
 /// The global variables that the code of an entry point names, directly or through an initializer.
 pub fn used_variables(module: &Module, graph: &CallGraph, entry_function: Value) -> FxHashSet<Value> {
     let globals = &module.globals;
-    let is_variable = |arg: &Value| arg.is_global() && matches!(globals.op(*arg), Op::Variable | Op::UntypedVariableKHR);
+    let is_variable =
+        |arg: &Value| arg.is_global() && matches!(globals.op(*arg), Op::Variable | Op::UntypedVariableKHR);
     let mut used = FxHashSet::default();
     for index in graph.index_of(entry_function).map(|index| graph.reached_from(index)).unwrap_or_default() {
         for inst in module.functions()[index].all_insts() {

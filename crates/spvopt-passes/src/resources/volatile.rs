@@ -27,10 +27,17 @@ pub fn spread_volatile(module: &mut Module) -> Result {
 
     variables.retain(|&variable| !globals.marks(variable).contains(Marks::VOLATILE));
     for entry in globals.entry_points() {
-        let steady = entry.interface.iter().filter(|&&found| variables.binary_search(&found).is_ok() && !can_change(globals, entry, found));
-        if let Some(&variable) = steady.into_iter().find(|found| used_variables(module, &graph, entry.function).contains(found)) {
+        let steady = entry
+            .interface
+            .iter()
+            .filter(|&&found| variables.binary_search(&found).is_ok() && !can_change(globals, entry, found));
+        if let Some(&variable) =
+            steady.into_iter().find(|found| used_variables(module, &graph, entry.function).contains(found))
+        {
             let (variable, model) = (globals.describe(variable), entry.model);
-            return Err(PassError(format!("{variable} must be Volatile for one entry point, but a {model} shader also reads it")));
+            return Err(PassError(format!(
+                "{variable} must be Volatile for one entry point, but a {model} shader also reads it"
+            )));
         }
     }
     for variable in variables {
@@ -75,7 +82,14 @@ fn can_change(globals: &Globals, entry: EntryPoint<'_>, variable: Value) -> bool
             | BuiltIn::SubgroupGtMask
             | BuiltIn::SubgroupLeMask
             | BuiltIn::SubgroupLtMask,
-        ) => matches!(entry.model, Model::RayGenerationKHR | Model::ClosestHitKHR | Model::MissKHR | Model::IntersectionKHR | Model::CallableKHR),
+        ) => matches!(
+            entry.model,
+            Model::RayGenerationKHR
+                | Model::ClosestHitKHR
+                | Model::MissKHR
+                | Model::IntersectionKHR
+                | Model::CallableKHR
+        ),
         _ => false,
     }
 }
