@@ -57,8 +57,8 @@ fn live_components(body: Body<'_>) -> ValueMap<Components> {
     let mut pending = Vec::new();
     for inst in body.all_insts() {
         let effects = effects(&body, inst.value());
-        // An unused load may yet have to stay, with its operands.
-        if effects.has_side_effects() || effects.contains(Effects::READS) {
+        // An unused load or division may yet stay, and must then keep its operands.
+        if effects.has_side_effects() || effects.intersects(Effects::READS | Effects::GUARDED) {
             live[inst.value()] = ALL;
             pending.push(inst.value());
         }
