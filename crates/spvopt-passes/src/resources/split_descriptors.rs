@@ -81,8 +81,9 @@ pub fn split_descriptors(module: &mut Module, options: &Options, which: Aggregat
     Ok(())
 }
 
+/// Whether a struct holds data rather than descriptors. One with no members holds neither, and takes no binding.
 fn is_buffer(globals: &Globals, ty: Value) -> bool {
-    globals.marks(ty).intersects(Marks::BLOCK | Marks::BUFFER_BLOCK)
+    globals.marks(ty).intersects(Marks::BLOCK | Marks::BUFFER_BLOCK) && globals.part_count(ty) != Some(0)
         || globals.find_decoration(globals.inst(ty).notes().decorations, Some(0), Decoration::Offset).is_some()
 }
 
