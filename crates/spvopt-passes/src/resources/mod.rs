@@ -105,7 +105,8 @@ pub const PASSES: &[Entry] = &[
         "graphics-robust-access",
         |module, _| robust_access::clamp_indices(module),
         "Clamp every index of an access chain to the bounds of what it indexes.\n\
-         It needs a shader with Logical addressing, and no variable pointers or runtime arrays of descriptors.",
+         It needs a shader with Logical addressing, and no variable pointers or runtime arrays of descriptors.\n\
+         An index into a descriptor heap has no bound, and stays.",
     )
     .with_role(Role::ChangesMeaning),
     Entry::plain(

@@ -33,11 +33,16 @@ pub fn clamp_indices(module: &mut Module) -> Result {
 
 fn clamp_chain(editor: &mut Editor<'_>, value: Value) -> Result {
     let unbounded = |editor: &Editor<'_>| PassError(format!("cannot find the bounds of {}", editor.describe(value)));
-    if matches!(editor.op(value), Op::UntypedAccessChainKHR | Op::UntypedInBoundsAccessChainKHR) {
-        return Err(unbounded(editor));
-    }
-    let Form::AccessChain { base, indices } = editor.form(value) else { return Ok(()) };
-    let (mut path, mut ty) = (Path::from_slice(indices), editor.pointee(base));
+    let (base, untyped_base, mut path) = match (editor.op(value), editor.inst(value).args()) {
+        (Op::AccessChain | Op::InBoundsAccessChain, &[base, ref indices @ ..]) => {
+            (base, None, Path::from_slice(indices))
+        }
+        (Op::UntypedAccessChainKHR | Op::UntypedInBoundsAccessChainKHR, &[ty, base, ref indices @ ..]) => {
+            (base, Some(ty), Path::from_slice(indices))
+        }
+        _ => return Ok(()),
+    };
+    let (mut ty, first_index) = (untyped_base.or(editor.pointee(base)), editor.inst(value).args().len() - path.len());
     for position in 0..path.len() {
         let (Some(whole), index) = (ty, path[position]) else { break };
         path[position] = match (editor.ty(whole), editor.part_count(whole)) {
@@ -45,6 +50,11 @@ fn clamp_chain(editor: &mut Editor<'_>, value: Value) -> Result {
             (_, Some(count)) => clamp_to_constant(editor, value, index, count),
             _ if editor.scalar(index) == Some(0) => index,
             (Type::Array { length, .. }, None) => clamp_to_value(editor, value, index, length),
+            (Type::RuntimeArray { .. }, _) if untyped_base.is_some() => {
+                let length =
+                    untyped_base.and_then(|block| untyped_length(editor, value, block, base, &path[..position]));
+                length.map_or(index, |length| clamp_to_value(editor, value, index, length))
+            }
             (Type::RuntimeArray { .. }, _) => {
                 let length = runtime_length(editor, value, base, &path[..position]).ok_or_else(|| unbounded(editor))?;
                 clamp_to_value(editor, value, index, length)
@@ -54,7 +64,7 @@ fn clamp_chain(editor: &mut Editor<'_>, value: Value) -> Result {
         if path[position] != index && path[position].is_local() && editor.marks(index).contains(Marks::NON_UNIFORM) {
             mark_non_uniform(editor, path[position]);
         }
-        editor.set_arg(value, position + 1, path[position]);
+        editor.set_arg(value, first_index + position, path[position]);
         ty = type_at(editor, whole, &[index]);
     }
     Ok(())
@@ -115,4 +125,12 @@ fn runtime_length(editor: &mut Editor<'_>, anchor: Value, mut base: Value, path:
         mark_non_uniform(editor, block);
     }
     Some(editor.insert(anchor, Op::ArrayLength, Some(ty), &[block], &[member]))
+}
+
+/// The length of a block's runtime array behind an untyped pointer. Any other, such as a descriptor heap, has none.
+fn untyped_length(editor: &mut Editor<'_>, anchor: Value, block: Value, base: Value, path: &[Value]) -> Option<Value> {
+    let &[member] = path else { return None };
+    let member = constant_index(editor, member).filter(|_| editor.marks(block).contains(Marks::BLOCK))?;
+    let ty = editor.globals.int_type(32, false);
+    Some(editor.insert(anchor, Op::UntypedArrayLengthKHR, Some(ty), &[block, base], &[member]))
 }
