@@ -75,9 +75,13 @@ fn remove_dead(module: &mut Module, options: &Options, is_removable: impl Fn(Op)
             }
         }
     }
+    let has_debug_info = globals.has_debug_info();
     for body in module.bodies() {
         marker.mark(body.value());
-        body.all_insts().for_each(|inst| marker.mark_references(inst, |_| true));
+        for inst in body.all_insts() {
+            let is_weak = has_debug_info && body.is_editable() && body.is_debug_info(inst.value());
+            marker.mark_references(inst, |arg| !is_weak || body.op(arg) != Op::Variable);
+        }
     }
     while let Some(value) = marker.pending.pop() {
         let is_debug_info = globals.is_debug_info(value);
@@ -94,6 +98,25 @@ fn remove_dead(module: &mut Module, options: &Options, is_removable: impl Fn(Op)
     if !dead.is_empty() {
         dead.into_iter().for_each(|value| module.globals.remove(value));
         forget_removed(&mut module.globals);
+        remove_orphaned_descriptions(module);
+    }
+}
+
+/// Removes the debug instructions in functions that name a removed global variable.
+pub fn remove_orphaned_descriptions(module: &mut Module) {
+    if !module.globals.has_debug_info() {
+        return;
+    }
+    for index in 0..module.functions().len() {
+        let body = module.body(index);
+        let is_orphan = |inst: &Inst<'_>| {
+            body.is_debug_info(inst.value()) && inst.args().iter().any(|&arg| body.inst(arg).is_removed())
+        };
+        let orphans: Vec<Value> = body.all_insts().filter(is_orphan).map(Inst::value).collect();
+        if !orphans.is_empty() && body.is_editable() {
+            let mut editor = module.edit(index);
+            orphans.into_iter().for_each(|orphan| editor.remove(orphan));
+        }
     }
 }
 

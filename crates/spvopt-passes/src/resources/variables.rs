@@ -125,15 +125,9 @@ pub fn retire_variables(module: &mut Module, heirs: &FxHashMap<Value, Vec<Value>
         let listed = listed.flat_map(|old| heirs.get(old).map_or(std::slice::from_ref(old), Vec::as_slice));
         module.globals.set_args(entry, &listed.copied().collect::<Vec<_>>());
     }
-    if module.globals.has_debug_info() {
-        module.edit_each(|editor| {
-            let descriptions = editor.all_insts().filter(|inst| inst.args().iter().any(|arg| heirs.contains_key(arg)));
-            let descriptions: Vec<Value> = descriptions.map(|inst| inst.value()).collect();
-            descriptions.into_iter().for_each(|description| editor.remove(description));
-        });
-    }
     heirs.keys().for_each(|&variable| module.globals.remove(variable));
     crate::module::forget_removed(&mut module.globals);
+    crate::module::remove_orphaned_descriptions(module);
 }
 
 /// The global variables that the code of an entry point names, directly or through an initializer.
