@@ -12,7 +12,7 @@ const MAIN: &str = "%main = OpFunction %void None %action %entry = OpLabel\n";
 const END: &str = "OpReturn OpFunctionEnd\n";
 
 fn assemble(text: &str) -> Vec<u32> {
-    spvopt::assemble(&format!("{START}{text}"), &Default::default()).unwrap()
+    spvopt::assemble(format!("{START}{text}"), &Default::default()).unwrap()
 }
 
 fn run(flag: &'static str, words: Vec<u32>) -> Result<Vec<u32>, spvopt::Error> {
