@@ -108,7 +108,9 @@ impl Settings {
                 self.change(|optimizer| optimizer.unroll_limit(limit));
             }
             "next-stage" => {
-                let words = spvopt::read_module(&Input::read_file(arguments.value()?)?, self.env)?;
+                let path = arguments.value()?;
+                let words = spvopt::read_module(&Input::read_file(&path)?, self.env)
+                    .map_err(|error| Failure::new(format!("{}: {error}", path.display())))?;
                 self.optimizer = mem::take(&mut self.optimizer).next_stage(&words)?;
             }
             "skip-validation" => self.change(|optimizer| optimizer.skip_validation(true)),
