@@ -53,6 +53,7 @@ pub struct Globals {
     /// For each type, what it holds.
     pub(crate) contents: Vec<Contents>,
     pub(crate) pinned: FxHashSet<Value>,
+    pub(crate) journal: Option<crate::remark::Journal>,
     pub(crate) changed: bool,
     pub(crate) has_aliases: bool,
     /// Declared and implied, sorted.
@@ -95,6 +96,7 @@ impl Globals {
             locations: vec![Location::default()],
             contents: Vec::new(),
             pinned: FxHashSet::default(),
+            journal: None,
             changed: false,
             has_aliases: false,
             capabilities: Vec::new(),

@@ -29,6 +29,7 @@ mod load;
 mod location;
 mod module;
 mod query;
+mod remark;
 mod types;
 mod write;
 
@@ -43,6 +44,7 @@ pub use load::{LoadError, Unknown};
 pub use location::{DebugLine, Line, Location, LocationId, Scope};
 pub use module::{Module, Others};
 pub use query::Query;
+pub use remark::{Remark, Subject};
 pub use types::{Contents, Type};
 pub use write::WriteError;
 

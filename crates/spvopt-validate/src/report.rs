@@ -1,8 +1,7 @@
 //! Saying which rule is broken, and where.
 
 use crate::context::{Context, Def};
-use spvopt_format::binary::decode_string;
-use spvopt_ir::{Block, Function, Globals, Inst, Notes, Query};
+use spvopt_ir::{Block, Function, Globals, Inst, Notes};
 use std::fmt::{self, Arguments, Display};
 
 /// A rule that a module breaks.
@@ -81,13 +80,7 @@ impl Place for Def<'_> {
 
 /// The file and line that an instruction was compiled from.
 fn source_line(globals: &Globals, inst: Inst<'_>) -> Option<String> {
-    let location = globals.location(inst.location());
-    let (file, line) = match (location.line, location.debug_line) {
-        (Some(line), _) => (line.file, line.line.into()),
-        (None, Some(line)) => (*globals.debug_info(line.source)?.1.first()?, globals.scalar(line.lines[0])?),
-        (None, None) => return None,
-    };
-    Some(format!("{}:{line}", decode_string(globals.inst(file).literals()).escape_debug()))
+    globals.source_line(inst).map(|(file, line)| format!("{}:{line}", file.escape_debug()))
 }
 
 /// Writes `%name`, or `%id` for what has none.

@@ -49,6 +49,7 @@ pub struct Optimizer {
     pub(crate) validation: ValidateOptions,
     pub(crate) skips_validation: bool,
     pub(crate) validates_after_all: bool,
+    pub(crate) explains: bool,
     pub(crate) verification: Option<VerifyOptions>,
 }
 
@@ -110,6 +111,12 @@ impl Optimizer {
     #[must_use]
     pub fn validate_after_all(self, validates_after_all: bool) -> Self {
         Self { validates_after_all, ..self }
+    }
+
+    /// Makes [`Optimizer::run_with`] give a [`Remark`](crate::Remark) on each loop, branch and call.
+    #[must_use]
+    pub fn explain(self, explains: bool) -> Self {
+        Self { explains, ..self }
     }
 
     /// Executes the module before and after, and fails with the name of the first pass that makes a difference.

@@ -16,6 +16,12 @@ pub enum Event<'a> {
         /// The warning, on one line.
         message: &'a str,
     },
+    /// A pass decided something, in a run that was asked to [explain](Optimizer::explain).
+    #[non_exhaustive]
+    Remark {
+        /// The decision.
+        remark: &'a crate::Remark,
+    },
     /// A pass is about to run. A pipeline is several passes.
     #[non_exhaustive]
     BeforePass {
@@ -143,6 +149,9 @@ impl<'a> Run<'a> {
 
     pub fn apply(&mut self, module: &mut Module, passes: &[Pass]) -> Result<(), Error> {
         self.record("", module)?;
+        if self.optimizer.explains {
+            module.globals.record_remarks();
+        }
         for pass in passes {
             let name = pass.name;
             let before = self.snapshot(module);
@@ -151,6 +160,9 @@ impl<'a> Run<'a> {
                 pass.run(module, &self.optimizer.options)
                     .map_err(|error| Error::new(ErrorKind::PassFailed, format!("{name}: {error}")))
             })?;
+            for inner in module.globals.take_remarks() {
+                (self.observe)(Event::Remark { remark: &crate::Remark { pass: name, inner } });
+            }
             let after = self.snapshot(module);
             (self.observe)(Event::AfterPass { name, module: after });
             if self.validates_each {

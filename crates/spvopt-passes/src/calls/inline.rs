@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use spvopt_format::{DebugOp, Decoration, FunctionControl, FunctionParameterAttribute, Op};
 use spvopt_ir::analysis::CallGraph;
 use spvopt_ir::edit::Copies;
-use spvopt_ir::{Block, Body, Contents, Editor, Form, Function, MAX_NESTING, Marks, Module, Query, Value};
+use spvopt_ir::{Block, Body, Contents, Editor, Form, Function, MAX_NESTING, Marks, Module, Query, Subject, Value};
 
 /// Copies of shared functions may add this many instructions to a module, and this many times its size.
 const GROWTH_ALLOWANCE: usize = 500_000;
@@ -50,7 +50,8 @@ struct Callee {
 enum Readiness {
     Unexamined,
     Ready(Callee),
-    Never,
+    /// With the reason.
+    Never(&'static str),
 }
 
 pub struct Inliner {
@@ -135,6 +136,9 @@ impl Inliner {
             let cost = |callee: &Callee| if self.is_moved(target) { 0 } else { callee.size };
             match (&self.functions[target], others.get(target)) {
                 (Readiness::Ready(callee), Some(source)) if callee.fits(site) && cost(callee) <= self.budget => {
+                    editor.body().remark(Subject::Call(site.call), "inlined", || {
+                        format!("{}, of {} instructions", editor.describe(source.value()), callee.size)
+                    });
                     self.budget -= cost(callee);
                     self.copies.clear();
                     inline(
@@ -152,7 +156,19 @@ impl Inliner {
                         under_continue: site.under_continue || inner.under_continue,
                     }));
                 }
-                _ => {
+                (readiness, _) => {
+                    let why = match readiness {
+                        Readiness::Ready(callee) if site.under_continue && callee.may_not_return => {
+                            "it may not return, and is called from a continue construct; see --wrap-opkill"
+                        }
+                        Readiness::Ready(callee) if !callee.fits(site) => "it would nest control flow too deeply",
+                        Readiness::Ready(_) => "the module has grown as much as inlining may make it",
+                        Readiness::Never(why) => why,
+                        Readiness::Unexamined => "it is recursive",
+                    };
+                    editor.body().refuse::<()>(Subject::Call(site.call), "inlined", || {
+                        format!("{}: {why}", editor.describe(callee))
+                    });
                     self.is_called[target] = true;
                     left.push(target);
                 }
@@ -167,10 +183,12 @@ impl Inliner {
             if callee == index || !matches!(self.functions[callee], Readiness::Unexamined) {
                 continue;
             }
-            let is_ready = self.is_wanted(module.body(callee), callee) && merge_returns(&mut module.edit(callee));
+            let obstacle = self
+                .obstacle(module.body(callee), callee)
+                .or_else(|| (!merge_returns(&mut module.edit(callee))).then_some("its returns cannot be merged"));
             self.functions[callee] =
-                if is_ready { Readiness::Ready(Callee::of(module.body(callee))) } else { Readiness::Never };
-            if is_ready && !self.is_flat[callee] {
+                obstacle.map_or_else(|| Readiness::Ready(Callee::of(module.body(callee))), Readiness::Never);
+            if obstacle.is_none() && !self.is_flat[callee] {
                 pending.extend(self.graph.callees(callee));
             }
         }
@@ -185,8 +203,9 @@ impl Inliner {
         calls * code <= original + calls * (1 + parameters / 3 + slack)
     }
 
-    fn is_wanted(&self, body: Body<'_>, index: usize) -> bool {
-        let Form::Function { control, .. } = body.form(body.value()) else { return false };
+    /// Why a function is not to be inlined anywhere.
+    fn obstacle(&self, body: Body<'_>, index: usize) -> Option<&'static str> {
+        let Form::Function { control, .. } = body.form(body.value()) else { return Some("it is not a function") };
         // The callee of such a parameter works on a hidden copy.
         let is_by_value = |&parameter: &Value| {
             body.globals.annotations(body.inst(parameter).notes().decorations).any(|entry| {
@@ -197,12 +216,18 @@ impl Inliner {
         let is_opaque = |&value: &Value| {
             body.pointee(value).or(body.type_of(value)).is_some_and(|ty| body.contents(ty).contains(Contents::HANDLE))
         };
-        body.is_editable()
-            && !self.graph.is_recursive(index)
-            && self.is_worth_its_copies(body, index)
-            && !control.contains(FunctionControl::DontInline)
-            && !body.parameters().iter().any(is_by_value)
-            && (self.which != Which::Opaque || body.parameters().iter().chain([&body.value()]).any(is_opaque))
+        Some(match self.which {
+            _ if !body.has_body() => "it is imported",
+            _ if body.is_frozen() => "it holds an unknown instruction",
+            _ if self.graph.is_recursive(index) => "it is recursive",
+            _ if control.contains(FunctionControl::DontInline) => "it is marked DontInline",
+            _ if body.parameters().iter().any(is_by_value) => "it has a ByVal parameter",
+            _ if !self.is_worth_its_copies(body, index) => "that would make the code larger",
+            Which::Opaque if !body.parameters().iter().chain([&body.value()]).any(is_opaque) => {
+                "it takes no image or sampler"
+            }
+            _ => return None,
+        })
     }
 }
 

@@ -9,13 +9,14 @@
 use smallvec::SmallVec;
 use spvopt_format::{Glsl, Op, SelectionControl, StorageClass, Version};
 use spvopt_ir::analysis::{Dominators, Effects, effects, root_of};
-use spvopt_ir::{Block, Body, Editor, Form, Marks, Query, Type, Value};
+use spvopt_ir::{Block, Body, Editor, Form, Marks, Query, Subject, Type, Value};
 
 /// The most work that may be done in vain, in simple instructions, unless the selection asks to be flattened.
 const MAX_SPECULATION: u32 = 12;
 /// The most selects that may stand in for one branch.
 const MAX_SELECTS: usize = 16;
 const COSTLY: u32 = 4;
+const FLATTENED: &str = "flattened";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Conversion {
@@ -45,8 +46,21 @@ pub fn convert_ifs(editor: &mut Editor<'_>, conversion: Conversion) -> bool {
     let before = editor.revision();
     let dominators = editor.dominators().clone();
     for &head in dominators.preorder().iter().rev() {
-        let Some(diamond) = Diamond::at(editor.body(), head, &dominators) else { continue };
-        if let Some(arms) = diamond.hoistable_arms(editor.body()) {
+        let Some(diamond) = Diamond::at(editor.body(), head, &dominators) else {
+            if editor.globals.records_remarks() && editor.header(head).is_some_and(|header| !header.is_loop()) {
+                editor
+                    .body()
+                    .refuse::<()>(Subject::Branch(head), FLATTENED, || shape_obstacle(editor.body(), head).into());
+            }
+            continue;
+        };
+        let (body, subject) = (editor.body(), Subject::Branch(head));
+        if let Some(arms) =
+            diamond.hoistable_arms(body).or_else(|| body.refuse(subject, FLATTENED, || diamond.obstacle(body)))
+        {
+            body.remark(subject, FLATTENED, || {
+                format!("{} selects, after {} hoisted instructions", body.phis(diamond.join).count(), arms.len())
+            });
             diamond.flatten(editor, &arms);
         } else if conversion == Conversion::EveryPhi {
             diamond.convert_phis(editor, &dominators);
@@ -112,6 +126,30 @@ impl Diamond {
         let mut phis = body.phis(self.join).map(|phi| phi.ty().is_some_and(|ty| body.allows_select(ty))).enumerate();
         phis.all(|(count, allows_select)| allows_select && (count < MAX_SELECTS || self.budget == u32::MAX))
             .then_some(hoisted)
+    }
+
+    /// Why the arms cannot be hoisted.
+    fn obstacle(self, body: Body<'_>) -> String {
+        let mut cost = 0u32;
+        for (&side, end) in body.successors(self.head).iter().zip(self.ends).filter(|&(&side, _)| side != self.join) {
+            if straight_run(body, side).last() != Some(end) {
+                return "an arm has a loop or a branch of its own".into();
+            }
+            let code = straight_run(body, side).flat_map(|block| body.function.insts(block));
+            for inst in code.filter(|inst| inst.op() != Op::Branch && !body.is_debug_info(inst.value())) {
+                let Some(own) = speculation_cost(body, inst.value()) else {
+                    return format!("an arm has an {}, which is not safe to run regardless", inst.op());
+                };
+                cost = cost.saturating_add(own);
+            }
+        }
+        match body.phis(self.join).count() {
+            _ if cost > self.budget => format!("its arms cost {cost}, more than {}; mark it Flatten", self.budget),
+            count if count > MAX_SELECTS && self.budget != u32::MAX => {
+                format!("it would need {count} selects; mark it Flatten")
+            }
+            _ => "OpSelect cannot choose between its values in this module's version".into(),
+        }
     }
 
     fn flatten(self, editor: &mut Editor<'_>, arms: &[Value]) {
@@ -181,6 +219,17 @@ impl Diamond {
         editor.move_before(phi, anchor);
         editor.rewrite(phi, Op::Select, &[condition, if_true, if_false], &[]);
         editor.set_location(phi, editor.inst(anchor).location());
+    }
+}
+
+/// Why a selection is not a [`Diamond`].
+fn shape_obstacle(body: Body<'_>, head: Block) -> &'static str {
+    match body.header(head) {
+        Some(header) if header.selection_control().contains(SelectionControl::DontFlatten) => {
+            "it is marked DontFlatten"
+        }
+        _ if body.terminator(head).op() == Op::Switch => "it is a switch",
+        _ => "an arm returns, breaks or continues, or the arms meet before its merge block",
     }
 }
 

@@ -16,7 +16,7 @@ use spvopt_ir::analysis::{
     Effects, Lists, Loop, LoopMemory, LoopNest, Memory, MemoryAccess, Pressure, Relation, Uses, effects,
 };
 use spvopt_ir::edit::Copies;
-use spvopt_ir::{Block, Body, Editor, Query, Value};
+use spvopt_ir::{Block, Body, Editor, Query, Subject, Value};
 
 type Values = FxHashSet<Value>;
 
@@ -30,13 +30,23 @@ pub fn split_loops(editor: &mut Editor<'_>, options: &Options, context: &Context
         let (memory, pressure, uses) =
             (Memory::new(body, &context.memory), Pressure::new(body, &nest), Uses::new(body));
         let splits = nest.plan_disjoint(|header| {
-            let of_loop = Loop::at(&body, header).filter(|of_loop| pressure.of(of_loop) > registers)?;
+            let (of_loop, subject) = (Loop::at(&body, header)?, Subject::Loop(header));
+            let refuse = |why: &str| body.refuse::<()>(subject, "split", || why.into());
+            if pressure.of(&of_loop) <= registers {
+                return body.refuse(subject, "split", || format!("only {} values are live", pressure.of(&of_loop)));
+            }
+            // Each reason stands unless a later one is given.
+            refuse("a copy would pass --unroll-limit");
             let size = Some(of_loop.size(body)).filter(|&size| budget.copies_of(size) > 0)?;
             // With one exit, what the first loop computes is available after the second without any phi.
+            refuse("it has several exits");
             of_loop.only_exit(body)?;
+            refuse("it has a barrier, an atomic, a call with effects or too many accesses");
             let accesses = LoopMemory::new(body, &of_loop, &memory, &context.quiet).accesses()?;
+            refuse("its work has no independent parts");
             let split = Split::new(body, of_loop, &accesses, &uses, &nest)?;
             budget.spend(1, size);
+            body.remark(subject, "split", || "into two loops".into());
             Some(split)
         });
         if splits.is_empty() {

@@ -12,7 +12,7 @@ use super::{Context, MAX_ROUNDS, shape};
 use rustc_hash::FxHashSet;
 use spvopt_format::{LoopControl, Op};
 use spvopt_ir::analysis::{ExitTest, Loop, LoopMemory, LoopNest, Memory, MemoryAccess, Pressure, Relation};
-use spvopt_ir::{Block, Body, Editor, Header, MAX_NESTING, Query, Value};
+use spvopt_ir::{Block, Body, Editor, Header, MAX_NESTING, Query, Subject, Value};
 
 /// The most accesses between two loops.
 const MAX_ACCESSES_BETWEEN: usize = 128;
@@ -20,7 +20,7 @@ const MAX_ACCESSES_BETWEEN: usize = 128;
 pub fn fuse_loops(editor: &mut Editor<'_>, context: &Context, registers: u32) {
     for _ in 0..MAX_ROUNDS {
         let (body, nest) = (editor.body(), LoopNest::new(editor));
-        if nest.headers().len() < 2 || !body.is_structured() {
+        if nest.headers().is_empty() || !body.is_structured() {
             return;
         }
         let (memory, pressure) = (Memory::new(body, &context.memory), Pressure::new(body, &nest));
@@ -29,10 +29,18 @@ pub fn fuse_loops(editor: &mut Editor<'_>, context: &Context, registers: u32) {
             if taken.is_some_and(|second| nest.contains(second, header)) {
                 return None;
             }
-            let pair = Pair::from(body, header)
-                .filter(|pair| pressure.of_fused(body, &pair.first, &pair.second) <= registers)?;
+            let pair = Pair::from(body, header).or_else(|| {
+                not_fused(body, header, "no loop follows it directly, or one of the two has several exits")
+            })?;
+            let live = pressure.of_fused(body, &pair.first, &pair.second);
+            if live > registers {
+                return body.refuse(Subject::Loop(header), FUSED, || {
+                    format!("{live} values would be live, more than {registers}")
+                });
+            }
             let plan = pair.plan(body, &memory, context).filter(|_| nest.deepest(pair.second.header) < MAX_NESTING)?;
             taken = Some(pair.second.header);
+            body.remark(Subject::Loop(header), FUSED, || "with the loop after it".into());
             Some((pair, plan))
         });
         let mut repair = shape::Repair::default();
@@ -43,6 +51,12 @@ pub fn fuse_loops(editor: &mut Editor<'_>, context: &Context, registers: u32) {
             return;
         }
     }
+}
+
+const FUSED: &str = "fused";
+
+fn not_fused<T>(body: Body<'_>, header: Block, why: &str) -> Option<T> {
+    body.refuse(Subject::Loop(header), FUSED, || why.into())
 }
 
 /// Two loops, each with one exit, and only straight code between them.
@@ -96,13 +110,25 @@ impl Pair {
 
     fn plan(&self, body: Body<'_>, memory: &Memory<'_>, context: &Context) -> Option<Plan> {
         let Self { first, second, tests: [first_test, second_test], .. } = self;
-        let twins = twin_counters(body, memory, [first, second], self.tests)?;
+        let twins = twin_counters(body, memory, [first, second], self.tests)
+            .or_else(|| not_fused(body, first.header, "the next loop has another start, test or step"))?;
         let is_at_bottom = first_test.block == first.latch && second_test.block == second.latch;
-        let head = if is_at_bottom { Vec::new() } else { straight_head(body, second, second_test.block)? };
+        let head = if is_at_bottom {
+            Vec::new()
+        } else {
+            straight_head(body, second, second_test.block)
+                .or_else(|| not_fused(body, first.header, "the next loop branches before its test"))?
+        };
 
         let [first_memory, second_memory] =
             [first, second].map(|of_loop| LoopMemory::new(body, of_loop, memory, &context.quiet));
-        let (earlier, later) = (first_memory.accesses()?, second_memory.accesses()?);
+        let (earlier, later) = first_memory.accesses().zip(second_memory.accesses()).or_else(|| {
+            not_fused(
+                body,
+                first.header,
+                "one of the two has a barrier, an atomic, a call with effects or too many accesses",
+            )
+        })?;
         let past_test = first.blocks_past(&body, first_test.block);
         let is_reversed = |earlier: &MemoryAccess, later: &MemoryAccess| {
             let block = |access: &MemoryAccess| body.inst(access.instruction).block();
@@ -113,15 +139,21 @@ impl Pair {
                     && block(later).is_some_and(|block| head.contains(&block))
         };
         if earlier.iter().any(|earlier| later.iter().any(|later| is_reversed(earlier, later))) {
-            return None;
+            return not_fused(body, first.header, "that could reverse a dependence through memory");
         }
 
-        let (rising, staying) = self.sort_between(body, &first_memory, earlier, &later)?;
+        let (rising, staying) = self
+            .sort_between(body, &first_memory, earlier, &later)
+            .or_else(|| not_fused(body, first.header, "the code before the next loop cannot be moved away"))?;
         let is_too_late = |&arg: &Value| first.defines(&body, arg) || staying.contains(&body.resolve(arg));
         let code = second.blocks.iter().flat_map(|&block| body.insts(block));
         let outdated: Vec<Value> =
             code.filter(|inst| inst.args().iter().any(is_too_late)).map(|inst| inst.value()).collect();
-        outdated.iter().all(|&user| body.is_debug_info(user)).then_some(Plan { rising, head, twins, outdated })
+        outdated
+            .iter()
+            .all(|&user| body.is_debug_info(user))
+            .then_some(Plan { rising, head, twins, outdated })
+            .or_else(|| not_fused(body, first.header, "the next loop uses its results"))
     }
 
     /// Divides the code between the loops into what can go before the first, and what the second can go before.

@@ -7,7 +7,7 @@ use super::invariance::Invariance;
 use rustc_hash::FxHashSet;
 use spvopt_format::Op;
 use spvopt_ir::analysis::{Effects, GlobalMemory, Loop, LoopNest, Memory, effects};
-use spvopt_ir::{Block, Body, Editor, Query, Value};
+use spvopt_ir::{Block, Body, Editor, Query, Subject, Value};
 
 pub fn hoist_invariants(editor: &mut Editor<'_>, globals: &GlobalMemory) {
     let nest = LoopNest::new(editor);
@@ -19,8 +19,15 @@ pub fn hoist_invariants(editor: &mut Editor<'_>, globals: &GlobalMemory) {
         let Some(of_loop) = Loop::at(editor, header) else { continue };
         let invariants = invariants(editor.body(), &of_loop, &memory);
         if !invariants.is_empty() && of_loop.entries(editor).next().is_some() {
+            editor.body().remark(Subject::Loop(header), "lightened", || {
+                format!("{} instructions moved before it", invariants.len())
+            });
             let preheader = editor.ensure_preheader(&of_loop);
             invariants.into_iter().for_each(|value| editor.move_before(value, editor.terminator(preheader).value()));
+        } else {
+            editor.body().refuse::<()>(Subject::Loop(header), "lightened", || {
+                "nothing in it is both invariant and safe to run early".into()
+            });
         }
     }
 }

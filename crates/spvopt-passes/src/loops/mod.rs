@@ -10,6 +10,7 @@ mod lookahead;
 mod partial;
 mod peeling;
 mod phases;
+mod reasons;
 mod shape;
 mod sinking;
 mod strength;

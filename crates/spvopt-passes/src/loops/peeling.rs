@@ -12,7 +12,7 @@ use crate::Options;
 use spvopt_format::LoopControl;
 use spvopt_ir::analysis::{Loop, LoopNest, TripCount};
 use spvopt_ir::edit::Copies;
-use spvopt_ir::{Block, Body, Editor, Header, MAX_NESTING};
+use spvopt_ir::{Block, Body, Editor, Header, MAX_NESTING, Subject};
 
 /// The iterations to peel, and the branches that this decides.
 struct Plan {
@@ -41,7 +41,13 @@ pub fn peel_loops(editor: &mut Editor<'_>, options: &Options) {
             let of_loop = Loop::at(editor, header).filter(|_| nest.deepest(header) + 2 < MAX_NESTING)?;
             let size = of_loop.size(editor.body());
             let most = u64::from(budget.copies_of(size)).min((allowance[header] / size) as u64);
-            let Plan { end, count, .. } = Plan::new(editor.body(), &of_loop, most)?;
+            let Plan { end, count, .. } = Plan::new(editor.body(), &of_loop, most).or_else(|| {
+                editor.body().refuse(Subject::Loop(header), "peeled", || {
+                    format!(
+                        "no branch is decided by peeling the {most} iterations that --loop-peeling-threshold allows"
+                    )
+                })
+            })?;
             budget.spend(count, size);
             // Once its back is peeled, a loop's own blocks run only the last iterations.
             allowance[header] = if matches!(end, End::Front) { allowance[header] - count as usize * size } else { 0 };
@@ -61,6 +67,10 @@ pub fn peel_loops(editor: &mut Editor<'_>, options: &Options) {
         for (of_loop, count) in shape::close(editor, &headers).into_iter().zip(counts) {
             let Some(of_loop) = of_loop else { continue };
             let Some(plan) = Plan::new(editor.body(), &of_loop, count) else { continue };
+            let end = if matches!(plan.end, End::Front) { "first" } else { "last" };
+            editor
+                .body()
+                .remark(Subject::Loop(of_loop.header), "peeled", || format!("its {end} {} iterations", plan.count));
             plan.apply(editor, &of_loop, &mut copies);
         }
         editor.dissolve_wrappers();

@@ -15,8 +15,9 @@ use rustc_hash::FxHashSet;
 use spvopt_format::{LoopControl, Op};
 use spvopt_ir::analysis::{Effects, Loop, LoopNest, TripCount, effects};
 use spvopt_ir::edit::Copies;
-use spvopt_ir::{Block, Body, Editor, Query, Value};
+use spvopt_ir::{Block, Body, Editor, Query, Subject, Value};
 
+const UNROLLED: &str = "unrolled";
 /// The most iterations of a loop without a hint that are worth sizing up.
 const MAX_UNHINTED_TRIPS: u32 = 16;
 /// The most iterations of a loop whose count is only a maximum. Each copy keeps its test.
@@ -64,6 +65,7 @@ impl Unroller {
         let (mut chosen, mut repair) = (Vec::new(), shape::Repair::default());
         for &header in nest.headers() {
             let Some((of_loop, plan)) = self.examine(editor.body(), header, nest.has_inner_loop(header)) else {
+                editor.body().refuse::<()>(Subject::Loop(header), UNROLLED, || self.obstacle(editor.body(), header));
                 continue;
             };
             let body_start = match plan {
@@ -72,6 +74,14 @@ impl Unroller {
             };
             if shape::prepare(editor, &of_loop, body_start, nest.constructs(), &mut repair) {
                 chosen.push(header);
+                // This stands unless something later is said.
+                editor.body().refuse::<()>(Subject::Loop(header), UNROLLED, || {
+                    "a value that is used after it cannot pass through a phi".into()
+                });
+            } else {
+                editor.body().refuse::<()>(Subject::Loop(header), UNROLLED, || {
+                    "its exits cannot be restructured within the rules".into()
+                });
             }
         }
         repair.finish(editor);
@@ -85,7 +95,17 @@ impl Unroller {
                 Some(of_loop)
             };
             let Some(of_loop) = of_loop else { continue };
-            let Some(plan) = self.plan(editor.body(), &of_loop) else { continue };
+            let (body, subject) = (editor.body(), Subject::Loop(of_loop.header));
+            let Some(plan) = self
+                .plan(body, &of_loop)
+                .or_else(|| body.refuse(subject, UNROLLED, || self.obstacle(body, of_loop.header)))
+            else {
+                continue;
+            };
+            body.remark(subject, UNROLLED, || match plan {
+                Plan::Full(trips) => format!("in full, with {} tests of its exit", trips.stays + 1),
+                Plan::Partial(factor, _) => format!("by a factor of {factor}"),
+            });
             let (Plan::Full(TripCount { stays: count, .. }) | Plan::Partial(count, _)) = plan;
             self.budget.spend(count, of_loop.size(editor.body()));
             match plan {
@@ -117,6 +137,27 @@ impl Unroller {
         let affordable = self.budget.copies_of(of_loop.size(body));
         let trips = of_loop.trip_count(body, affordable.min(MAX_UNHINTED_TRIPS))?;
         (unrolled_size(body, &of_loop, trips) <= of_loop.size(body)).then_some((of_loop, Plan::Full(trips)))
+    }
+
+    /// Why a loop has no plan.
+    fn obstacle(&self, body: Body<'_>, header: Block) -> String {
+        let control = body.header(header).map_or(LoopControl::None, spvopt_ir::Header::loop_control);
+        let is_hinted = control.intersects(LoopControl::Unroll | LoopControl::PartialCount);
+        let Some(of_loop) = Loop::at(&body, header) else { return "it has several entries or back edges".into() };
+        let trips = of_loop.trip_count(body, MAX_COUNTED_TRIPS).or_else(|| of_loop.closed_trip_count(body));
+        match (self.which, trips) {
+            _ if control.contains(LoopControl::DontUnroll) => "it is marked DontUnroll".into(),
+            (Unrolling::Hinted | Unrolling::HintedBy(_), _) if !is_hinted => "it is not marked Unroll".into(),
+            (Unrolling::HintedBy(1), _) => "the factor is 1".into(),
+            (Unrolling::HintedBy(_), _) => "its copies would pass --unroll-limit".into(),
+            (_, None) => super::reasons::unknown_count(body, &of_loop),
+            (Unrolling::NoLarger, _) => "that would make the code larger".into(),
+            _ if !is_hinted => "it is not marked Unroll, and that would make the code larger".into(),
+            (_, Some(trips)) if !trips.is_exact => format!("only a maximum of {} iterations is known", trips.stays),
+            (_, Some(trips)) => {
+                format!("{} iterations of {} instructions would pass --unroll-limit", trips.stays, of_loop.size(body))
+            }
+        }
     }
 
     /// How to unroll a loop within the limits.

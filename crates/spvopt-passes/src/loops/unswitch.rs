@@ -14,7 +14,7 @@ use smallvec::SmallVec;
 use spvopt_format::{Op, SelectionControl};
 use spvopt_ir::analysis::{GlobalMemory, Loop, LoopNest, Memory, is_uniform};
 use spvopt_ir::edit::Copies;
-use spvopt_ir::{Block, Body, Editor, Header, MAX_NESTING, Query, Value};
+use spvopt_ir::{Block, Body, Editor, Header, MAX_NESTING, Query, Subject, Value};
 
 /// The most copies that one loop of the input becomes.
 const MAX_VERSIONS: u32 = 16;
@@ -39,7 +39,15 @@ pub fn unswitch_loops(editor: &mut Editor<'_>, options: &Options, globals: &Glob
             let size = of_loop.size(body);
             let most =
                 (MAX_VERSIONS / versions[header]).min(budget.copies_of(size.saturating_mul(versions[header] as usize)));
-            let plan = Plan::new(body, &of_loop, &memory, most as usize)?;
+            let why = || match most {
+                0 | 1 => "it has as many versions as the limits allow",
+                _ if of_loop.is_convergent(body) => {
+                    "its invocations work together, and no branch has a uniform, invariant condition"
+                }
+                _ => "no branch has an invariant condition",
+            };
+            let plan = Plan::new(body, &of_loop, &memory, most as usize)
+                .or_else(|| body.refuse(Subject::Loop(header), "unswitched", || why().into()))?;
             budget.spend(body.successors(plan.branch).len() as u64 - 1, size);
             Some((header, plan))
         }))
@@ -51,6 +59,7 @@ pub fn unswitch_loops(editor: &mut Editor<'_>, options: &Options, globals: &Glob
         for (of_loop, plan) in shape::close(editor, &headers).into_iter().zip(plans) {
             let Some(of_loop) = of_loop else { continue };
             let ways = editor.distinct_successors(plan.branch).len() as u32;
+            editor.body().remark(Subject::Loop(of_loop.header), "unswitched", || format!("into {ways} versions"));
             let inner: Vec<Block> =
                 of_loop.blocks.iter().copied().filter(|&block| editor.is_loop_header(block)).collect();
             inner.iter().for_each(|&header| versions[header] *= ways);

@@ -7,7 +7,7 @@
 use crate::debug::Description;
 use spvopt_format::Op;
 use spvopt_ir::analysis::{Constructs, Effects, GlobalMemory, RegionFacts, effects, root_of};
-use spvopt_ir::{Block, BlockMap, Body, Editor, Form, Marks, Query, Value, ValueMap};
+use spvopt_ir::{Block, BlockMap, Body, Editor, Form, Marks, Query, Subject, Value, ValueMap};
 
 pub fn remove_dead_code(editor: &mut Editor<'_>, memory: &GlobalMemory) {
     editor.tidy();
@@ -47,6 +47,8 @@ pub fn remove_dead_code(editor: &mut Editor<'_>, memory: &GlobalMemory) {
         editor.blocks().filter(|&block| editor.header(block).is_some()).filter(is_outermost_dead).collect();
     for header in dead {
         let Some(declaration) = editor.header(header) else { continue };
+        let subject = if declaration.is_loop() { Subject::Loop(header) } else { Subject::Branch(header) };
+        editor.body().remark(subject, "removed", || "it has no effect".into());
         editor.set_header(header, None);
         editor.jump(header, declaration.merge);
     }

@@ -8,7 +8,7 @@ use crate::fold::{FloatPolicy, Folded, Folder};
 use smallvec::SmallVec;
 use spvopt_format::Op;
 use spvopt_ir::analysis::{Dominators, Effects, GlobalMemory, effects};
-use spvopt_ir::{Block, BlockMap, Editor, Form, Module, Query, Value, ValueMap};
+use spvopt_ir::{Block, BlockMap, Editor, Form, Module, Query, Subject, Value, ValueMap};
 
 /// A sweep cannot see what it later finds out about a loop's back edge, so it is repeated, up to this many times.
 const MAX_SWEEPS: usize = 8;
@@ -261,7 +261,9 @@ impl Sweep<'_> {
             return;
         };
         if let Some(bits) = editor.scalar(operand) {
-            editor.fold_branch(block, editor.body().target_for(block, bits));
+            if editor.fold_branch(block, editor.body().target_for(block, bits)) {
+                editor.body().remark(Subject::Branch(block), "removed", || "its condition is known".into());
+            }
         }
     }
 

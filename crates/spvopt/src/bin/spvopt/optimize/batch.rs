@@ -33,8 +33,8 @@ struct Outcome {
 type Shared = Mutex<HashMap<Vec<u8>, Arc<OnceLock<Outcome>>>>;
 
 pub fn run(settings: &Settings, folder: &Path) -> Result {
-    if settings.progress.prints_modules || settings.progress.reports_times {
-        return Err(Failure::new("--print-all and --time-report describe one module: use -o, or --stats"));
+    if settings.progress.prints_modules || settings.progress.reports_times || settings.progress.explanations.is_some() {
+        return Err(Failure::new("--explain, --print-all and --time-report describe one module: use -o, or --stats"));
     }
     let (mut jobs, mut rows) = find_jobs(&settings.inputs, folder)?;
     // The largest go first, so that no core is left with one at the end.

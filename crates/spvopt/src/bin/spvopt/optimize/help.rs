@@ -32,6 +32,7 @@ Options:
   --verify                   Execute the module before and after, and name the first pass that makes a difference
   --skip-validation          Check only the input's structure, and not the output
   --validate-after-all       Check the module after every pass
+  --explain[=text|json]      Say on standard error what was done to each loop, branch and call, or why not
   --print-all                Print the module to standard error before each pass and after the last
   --time-report              Print each pass's time to standard error
   --quiet                    Print no warnings

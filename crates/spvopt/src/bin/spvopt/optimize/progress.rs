@@ -1,14 +1,22 @@
-//! What an optimizing run says on standard error: warnings, `--print-all` and `--time-report`.
+//! What an optimizing run says on standard error: warnings, `--explain`, `--print-all` and `--time-report`.
 
 use spvopt::{DisassembleOptions, Error, Event};
 use std::io::{self, Write};
 use std::time::{Duration, Instant};
+
+#[derive(Clone, Debug)]
+pub enum Explanations {
+    Text,
+    /// The remarks so far.
+    Json(Vec<serde_json::Value>),
+}
 
 #[derive(Clone, Debug, Default)]
 pub struct Progress {
     pub is_quiet: bool,
     pub prints_modules: bool,
     pub reports_times: bool,
+    pub explanations: Option<Explanations>,
     started: Option<Instant>,
     times: Vec<(String, Duration)>,
 }
@@ -17,6 +25,20 @@ impl Progress {
     pub fn observe(&mut self, event: Event<'_>) {
         match event {
             Event::Warning { message, .. } if !self.is_quiet => say(&format!("warning: {message}\n")),
+            Event::Remark { remark, .. } => match &mut self.explanations {
+                Some(Explanations::Json(remarks)) => remarks.push(serde_json::json!({
+                    "pass": remark.pass(),
+                    "subject": remark.subject().to_string(),
+                    "action": remark.action(),
+                    "done": remark.is_done(),
+                    "detail": remark.detail(),
+                    "function": remark.function(),
+                    "id": remark.id(),
+                    "file": remark.source().map(|source| source.0),
+                    "line": remark.source().map(|source| source.1),
+                })),
+                _ => say(&format!("{remark}\n")),
+            },
             Event::BeforePass { name, module, .. } => {
                 if self.prints_modules {
                     print_module(&format!("before pass {name}"), module.words());
@@ -31,6 +53,9 @@ impl Progress {
     }
 
     pub fn finish(&self, output: &[u32]) {
+        if let Some(Explanations::Json(remarks)) = &self.explanations {
+            say(&format!("{:#}\n", serde_json::json!({ "remarks": remarks })));
+        }
         if self.prints_modules {
             print_module("after last pass", Ok(output.to_vec()));
         }

@@ -1,6 +1,6 @@
 //! Reading the optimizer's command line, and the files that `-Oconfig` names.
 
-use super::progress::Progress;
+use super::progress::{Explanations, Progress};
 use super::{help, stats};
 use crate::input::Input;
 use crate::report::{Failure, Result};
@@ -116,6 +116,16 @@ impl Settings {
             "skip-validation" => self.change(|optimizer| optimizer.skip_validation(true)),
             "validate-after-all" => self.change(|optimizer| optimizer.validate_after_all(true)),
             "verify" => self.change(|optimizer| optimizer.verify(VerifyOptions::new())),
+            "explain" => {
+                let is_json = match arguments.optional_value().map(|format| format.string()).transpose()?.as_deref() {
+                    None | Some("text") => false,
+                    Some("json") => true,
+                    Some(other) => return Err(Failure::new(format!("--explain is text or json, not '{other}'"))),
+                };
+                self.progress.explanations =
+                    Some(if is_json { Explanations::Json(Vec::new()) } else { Explanations::Text });
+                self.change(|optimizer| optimizer.explain(true));
+            }
             "print-all" => self.progress.prints_modules = true,
             "time-report" => self.progress.reports_times = true,
             "quiet" => self.progress.is_quiet = true,
