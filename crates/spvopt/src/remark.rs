@@ -24,7 +24,7 @@ impl fmt::Display for Subject {
     }
 }
 
-/// One decision of one pass. It displays as a line, such as `sum.comp:14: loop unrolled: 4 iterations`.
+/// One decision of one pass. It displays as a line, such as `sum.comp:14: loop unrolled: in full, into 4 iterations`.
 ///
 /// ```
 /// # let words = spvopt::read_module(include_bytes!("../examples/sum.spvasm"), Default::default())?;

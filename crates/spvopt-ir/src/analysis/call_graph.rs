@@ -27,6 +27,8 @@ impl CallGraph {
         };
         let functions = module.functions().iter().map(|function| function.value());
         let mut is_root: Vec<bool> = functions.map(|value| is_exported(value) || globals.is_pinned(value)).collect();
+        // An unknown instruction may define an id that a name or a decoration refers to.
+        is_root.iter_mut().zip(module.functions()).for_each(|(is_root, function)| *is_root |= function.is_frozen());
         let referrers = [Section::EntryPoints, Section::ExecutionModes, Section::Declarations, Section::Trailer]
             .into_iter()
             .flat_map(|section| globals.section(section));

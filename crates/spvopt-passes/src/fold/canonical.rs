@@ -60,7 +60,11 @@ fn partner(op: Op, pairs: &[(Op, Op)]) -> Option<Op> {
 pub fn order_operands(site: &mut Site<'_, '_>) -> Outcome {
     let [left, right] = site.operands()?;
     let rank = |value: Value| (value.is_global() && site.is_constant(value), value);
-    if rank(left) <= rank(right) {
+    // The order decides which NaN is passed on, and which product a driver fuses into a sum.
+    let is_order_visible = || {
+        matches!(site.op, Op::FAdd | Op::FMul | Op::Dot) && !rank(left).0 && !site.allows(super::Licence::APPROXIMATE)
+    };
+    if rank(left) <= rank(right) || is_order_visible() {
         return None;
     }
     site.editor.rewrite(site.value, mirror(site.op)?, &[right, left], &[]);

@@ -103,7 +103,9 @@ impl Unroller {
                 continue;
             };
             body.remark(subject, UNROLLED, || match plan {
-                Plan::Full(trips) => format!("in full, with {} tests of its exit", trips.stays + 1),
+                Plan::Full(trips) => {
+                    format!("in full, into {} iterations", trips.stays + u64::from(trips.test == of_loop.latch))
+                }
                 Plan::Partial(factor, _) => format!("by a factor of {factor}"),
             });
             let (Plan::Full(TripCount { stays: count, .. }) | Plan::Partial(count, _)) = plan;
@@ -150,10 +152,9 @@ impl Unroller {
             (Unrolling::Hinted | Unrolling::HintedBy(_), _) if !is_hinted => "it is not marked Unroll".into(),
             (Unrolling::HintedBy(1), _) => "the factor is 1".into(),
             (Unrolling::HintedBy(_), _) => "its copies would pass --unroll-limit".into(),
-            (_, None) => super::reasons::unknown_count(body, &of_loop),
+            (_, None | Some(TripCount { is_exact: false, .. })) => super::reasons::unknown_count(body, &of_loop),
             (Unrolling::NoLarger, _) => "that would make the code larger".into(),
             _ if !is_hinted => "it is not marked Unroll, and that would make the code larger".into(),
-            (_, Some(trips)) if !trips.is_exact => format!("only a maximum of {} iterations is known", trips.stays),
             (_, Some(trips)) => {
                 format!("{} iterations of {} instructions would pass --unroll-limit", trips.stays, of_loop.size(body))
             }
