@@ -3,7 +3,7 @@
 use super::Editor;
 use crate::arena::{Arena, REMOVED, Record};
 use crate::{Function, Query, Value};
-use spvopt_format::Op;
+use spvopt_format::{DebugOp, Op};
 
 /// What a local value stands for. The chain of aliases is shortened on the way, so that long ones cost linear time.
 #[inline]
@@ -42,18 +42,33 @@ impl Editor<'_> {
         let has_debug_info = self.globals.has_debug_info();
         for value in self.values_since(0) {
             self.resolve_args(value);
-            if has_debug_info
-                && let inst = self.function.arena.inst(value)
-                && inst.op() == Op::ExtInst
-                && inst.args().iter().any(|&arg| self.inst(arg).is_removed())
-                && self.is_debug_info(value)
-            {
-                self.remove(value);
+            if has_debug_info && self.function.arena.inst(value).op() == Op::ExtInst && self.is_debug_info(value) {
+                self.follow_subject(value);
             }
         }
         let Function { variables, arena, has_aliases, .. } = self.function;
         variables.retain(|&variable| !arena.inst(variable).is_removed());
         *has_aliases = false;
+    }
+
+    /// Keeps a debug instruction valid after what it describes was replaced or removed.
+    fn follow_subject(&mut self, description: Value) {
+        if self.inst(description).args().iter().any(|&arg| self.inst(arg).is_removed()) {
+            return self.remove(description);
+        }
+        // Only a variable or a parameter can be declared, and an argument that replaces a parameter may be neither.
+        let Some((DebugOp::Declare, &[_, subject, ..])) = self.debug_info(description) else { return };
+        if matches!(self.op(subject), Op::Variable | Op::UntypedVariableKHR | Op::FunctionParameter)
+            || self.is_debug_info(subject)
+        {
+            return;
+        }
+        if self.storage_class(subject).is_some() {
+            self.remove(description);
+        } else {
+            let args = self.inst(description).args().to_vec();
+            self.rewrite(description, Op::ExtInst, &args, &[DebugOp::Value.0]);
+        }
     }
 
     /// Frees the records of removed instructions if they are many, so that later walks and tables are smaller.
