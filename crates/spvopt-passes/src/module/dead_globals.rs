@@ -6,7 +6,7 @@
 use crate::{Options, debug};
 use spvopt_format::{BuiltIn, Capability, DebugOp, Decoration, LinkageType, Op, StorageClass};
 use spvopt_ir::analysis::CallGraph;
-use spvopt_ir::{Globals, Inst, LocationId, Marks, Module, Notes, Query, Section, Value};
+use spvopt_ir::{Globals, Inst, LocationId, Marks, Module, Notes, Query, Section, Type, Value};
 
 pub fn remove_dead_functions(module: &mut Module) {
     if let [only] = module.functions()
@@ -134,7 +134,9 @@ fn is_root(globals: &Globals, inst: Inst<'_>, options: &Options) -> bool {
     is_kept_by_decoration
         || globals.is_pinned(value)
         || match inst.op() {
-            Op::Variable | Op::UntypedVariableKHR => initializes_shared_blocks(globals, inst),
+            Op::Variable | Op::UntypedVariableKHR => {
+                initializes_shared_blocks(globals, inst) || is_named_by_location(globals, value)
+            }
             Op::Undef | Op::TypeForwardPointer => false,
             op if op.is_extended() => globals.debug_info(value).is_none_or(|(op, _)| stands_alone(op)),
             op => !op.is_type() && !op.is_constant(),
@@ -146,6 +148,20 @@ fn initializes_shared_blocks(globals: &Globals, variable: Inst<'_>) -> bool {
     globals.has_capability(Capability::WorkgroupMemoryExplicitLayoutKHR)
         && globals.storage_class(variable.value()) == Some(StorageClass::Workgroup)
         && variable.args().iter().any(|&initializer| globals.is_constant(initializer))
+}
+
+/// `OpTraceNV` and `OpExecuteCallableNV` name their data by its location, not by its id.
+fn is_named_by_location(globals: &Globals, variable: Value) -> bool {
+    globals.has_capability(Capability::RayTracingNV)
+        && matches!(
+            globals.storage_class(variable),
+            Some(
+                StorageClass::RayPayloadKHR
+                    | StorageClass::IncomingRayPayloadKHR
+                    | StorageClass::CallableDataKHR
+                    | StorageClass::IncomingCallableDataKHR
+            )
+        )
 }
 
 /// Whether a debug instruction says something even if nothing refers to it.
@@ -170,15 +186,26 @@ fn stands_alone(op: DebugOp) -> bool {
 }
 
 /// Whether something that an entry point names must stay even if its code does not use it. The next stage may
-/// declare any output, and some inputs make a fragment shader run for each sample.
+/// declare any output, a geometry shader may pass inputs through to it, and some inputs make a fragment shader run for
+/// each sample.
 fn is_needed_interface(globals: &Globals, value: Value, options: &Options) -> bool {
     let decorations = globals.inst(value).notes().decorations;
+    let is_decorated = |target: Value| {
+        globals
+            .annotations(globals.inst(target).notes().decorations)
+            .any(|entry| matches!(entry.decoration(), Some(Decoration::Sample | Decoration::PassthroughNV)))
+    };
+    let element = |&ty: &Value| match globals.ty(ty) {
+        Type::Array { element, .. } => Some(element),
+        _ => None,
+    };
     options.preserve_interface
         || globals
             .storage_class(value)
             .is_none_or(|storage| storage == StorageClass::Output || globals.op(value) == Op::Function)
         || matches!(globals.built_in(decorations), Some(BuiltIn::SampleId | BuiltIn::SamplePosition))
-        || globals.decoration(value, Decoration::Sample).is_some()
+        || is_decorated(value)
+        || std::iter::successors(globals.pointee(value), element).any(is_decorated)
 }
 
 struct Marker<'a> {
