@@ -9,7 +9,7 @@ use super::is_plain_access;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spvopt_format::{Op, StorageClass, Version};
-use spvopt_ir::analysis::{GlobalMemory, RegionFacts, Uses, root_of};
+use spvopt_ir::analysis::{GlobalMemory, Memory, RegionFacts, Uses, is_uniform, root_of};
 use spvopt_ir::{Body, Editor, Form, Marks, Query, Type, Value};
 
 /// How deeply a copy may be taken apart and put together again.
@@ -62,6 +62,7 @@ pub fn propagate_copies(editor: &mut Editor<'_>, memory: &GlobalMemory) {
     let mut tables: FxHashMap<(Option<Value>, Value), Value> = FxHashMap::default();
     // Once a variable is a source, its snapshot of uses is out of date.
     let mut is_settled = editor.value_map(false);
+    let mut view = None;
     for (variable, usage) in variables.iter().filter_map(|variable| Some((*variable, usages.get(variable)?))) {
         if let Some(constant) = only_constant(editor.body(), variable, usage) {
             usage.stores.iter().for_each(|&store| editor.remove(store));
@@ -82,9 +83,15 @@ pub fn propagate_copies(editor: &mut Editor<'_>, memory: &GlobalMemory) {
             Some(stores) => stores.is_empty(),
             None => memory.of(root).is_some_and(|(_, facts)| facts.contains(RegionFacts::CONSTANT)),
         };
-        let is_uniform = editor.marks(pointer).is_empty() || pointer == root;
+        let is_undecorated = editor.marks(pointer).is_empty() || pointer == root;
+        // An array in the push constants may only have a dynamically uniform index, unlike a copy of it.
+        let allows_indices = editor.storage_class(pointer) != Some(StorageClass::PushConstant) || {
+            let view = view.get_or_insert_with(|| Memory::new(editor.body(), memory));
+            usage.chains.iter().all(|&chain| indexes_arrays_uniformly(editor.body(), view, chain))
+        };
         if never_changes
-            && is_uniform
+            && is_undecorated
+            && allows_indices
             && usage.loads.iter().chain(&usage.chains).all(|&reader| precedes(editor, store, reader))
             && redirect(editor, variable, usage, pointer, &source.path)
             && root.is_local()
@@ -115,6 +122,15 @@ fn usage(body: Body<'_>, uses: &Uses, variable: Value) -> Option<Usage> {
         (pointer, next) = (chain, next + 1);
     }
     (!body.marks(variable).contains(Marks::VOLATILE)).then_some(usage)
+}
+
+fn indexes_arrays_uniformly(body: Body<'_>, memory: &Memory<'_>, chain: Value) -> bool {
+    let Form::AccessChain { base, indices } = body.form(chain) else { return false };
+    let descend = |ty, &index: &Value| {
+        let part = body.part_type(ty, body.scalar(index).unwrap_or(0).try_into().ok()?);
+        part.filter(|_| body.op(ty) != Op::TypeArray || is_uniform(body, memory, index))
+    };
+    body.pointee(base).and_then(|whole| indices.iter().try_fold(whole, descend)).is_some()
 }
 
 /// The constant that is all a variable ever holds.
