@@ -69,8 +69,7 @@ pub fn pointer_operands<'a>(code: &'a impl Query, value: Value) -> impl Iterator
 #[derive(Debug, Default)]
 pub struct GlobalMemory {
     variables: ValueMap<Option<(Region, RegionFacts)>>,
-    /// Whether any pointer, parameter or struct is decorated as volatile or coherent.
-    has_volatile_types: bool,
+    volatile_types: rustc_hash::FxHashSet<Value>,
 }
 
 /// What makes global variables overlap.
@@ -105,7 +104,7 @@ impl GlobalMemory {
             *all = *all & facts & RegionFacts::CONSTANT | (*all | facts).difference(RegionFacts::CONSTANT);
         }
 
-        let mut memory = Self { has_volatile_types: !volatile_types.is_empty(), ..Self::default() };
+        let mut memory = Self { volatile_types, ..Self::default() };
         for (variable, key, own) in members {
             let (first, all) = regions[&key];
             // A descriptor for an image is constant even if it shares its binding with a buffer.
@@ -119,6 +118,12 @@ impl GlobalMemory {
     #[inline]
     pub fn of(&self, variable: Value) -> Option<(Region, RegionFacts)> {
         self.variables[variable]
+    }
+
+    /// Whether a pointer, or what it points to, is decorated as volatile or coherent.
+    pub fn is_declared_volatile(&self, code: &impl Query, pointer: Value) -> bool {
+        code.marks(pointer).intersects(Marks::VOLATILE | Marks::COHERENT)
+            || code.pointee(pointer).is_some_and(|ty| self.volatile_types.contains(&ty))
     }
 }
 
@@ -305,7 +310,7 @@ impl<'a> Memory<'a> {
             Some(StorageClass::Function | StorageClass::Private) => RegionFacts::EXPOSED,
             // Without its variable, nothing says that the memory is not volatile.
             _ if code.globals().is_structured()
-                && (self.globals.has_volatile_types
+                && (!self.globals.volatile_types.is_empty()
                     || code.storage_class(root) != Some(StorageClass::PhysicalStorageBuffer)) =>
             {
                 RegionFacts::EXPOSED | RegionFacts::SHARED | RegionFacts::VOLATILE

@@ -5,9 +5,9 @@
 //! effect is taken to end, as shaders must; in a kernel every branch stays.
 
 use crate::debug::Description;
-use spvopt_format::Op;
+use spvopt_format::{ImageOperands, Op, StorageClass};
 use spvopt_ir::analysis::{Constructs, Effects, GlobalMemory, RegionFacts, effects, root_of};
-use spvopt_ir::{Block, BlockMap, Body, Editor, Form, Marks, Query, Subject, Value, ValueMap};
+use spvopt_ir::{Block, BlockMap, Body, Editor, Form, Inst, Marks, Query, Subject, Value, ValueMap};
 
 pub fn remove_dead_code(editor: &mut Editor<'_>, memory: &GlobalMemory) {
     editor.tidy();
@@ -108,7 +108,7 @@ impl Marker<'_> {
         let body = self.body;
         for inst in body.all_insts() {
             let (value, effects) = (inst.value(), effects(&body, inst.value()));
-            if !effects.intersects(Effects::SIDE_EFFECTS | Effects::READS) {
+            if !effects.intersects(Effects::SIDE_EFFECTS | Effects::READS | Effects::READS_IMAGE) {
                 continue;
             }
             let is_root = match (inst.form(), inst.block()) {
@@ -129,13 +129,33 @@ impl Marker<'_> {
                         || memory
                             .of(root)
                             .is_some_and(|(_, facts)| facts.contains(RegionFacts::VOLATILE | RegionFacts::SHARED))
+                        || self.may_be_polling(inst, memory)
                 }
-                _ => effects.has_side_effects(),
+                _ => effects.has_side_effects() || self.may_be_polling(inst, memory),
             };
             if is_root {
                 self.mark(value);
             }
         }
+    }
+
+    /// Whether a loop reads a coherent image, or coherent memory behind a physical pointer.
+    fn may_be_polling(&self, read: Inst<'_>, memory: &GlobalMemory) -> bool {
+        let body = self.body;
+        let is_coherent = |pointer| memory.is_declared_volatile(&body, root_of(&body, pointer));
+        let sees_others = match (read.op(), read.args()) {
+            (Op::Load, &[pointer, ..]) => {
+                body.storage_class(pointer) == Some(StorageClass::PhysicalStorageBuffer) && is_coherent(pointer)
+            }
+            (Op::ImageRead | Op::ImageSparseRead, &[image, ..]) => {
+                read.literals()
+                    .first()
+                    .is_some_and(|&mask| ImageOperands(mask).contains(ImageOperands::MakeTexelVisible))
+                    || matches!(body.form(image), Form::Load { pointer, .. } if is_coherent(pointer))
+            }
+            _ => false,
+        };
+        sees_others && read.block().is_some_and(|block| self.constructs.inside(&body, block).loop_header.is_some())
     }
 
     fn defer_store(&mut self, store: Value, pointer: Value) -> Option<()> {
