@@ -260,10 +260,10 @@ impl Sweep<'_> {
         else {
             return;
         };
-        if let Some(bits) = editor.scalar(operand) {
-            if editor.fold_branch(block, editor.body().target_for(block, bits)) {
-                editor.body().remark(Subject::Branch(block), "removed", || "its condition is known".into());
-            }
+        if let Some(bits) = editor.scalar(operand)
+            && editor.fold_branch(block, editor.body().target_for(block, bits))
+        {
+            editor.body().remark(Subject::Branch(block), "removed", || "its condition is known".into());
         }
     }
 
