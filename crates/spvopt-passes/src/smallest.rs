@@ -68,7 +68,10 @@ fn finish(module: &mut Module, options: &Options) {
     merge_types(module);
     remove_dead_globals(module, options);
     module.resolve_aliases();
-    module.renumber_on_write();
+    // spirv-val takes the id of a long vector's length for the length, so a smaller id can make it refuse a shuffle.
+    if !module.globals.has_long_vectors() {
+        module.renumber_on_write();
+    }
 }
 
 fn size(module: &Module) -> usize {

@@ -192,6 +192,9 @@ impl Shared {
             return Err(OUT_OF_BOUNDS);
         }
         let changes_nothing = || bytes & !page.loaded == 0 && page.cell(at, scalar) == cell;
+        if self.survives_races && changes_nothing() {
+            return Ok(());
+        }
         let overwrites = page.conflicts_with_write(at, size, atomic, order);
         if overwrites || page.conflicts_with_read(at, size, atomic, order) {
             if changes_nothing() {

@@ -214,6 +214,10 @@ impl<'a> Session<'a> {
         let [ours, theirs] = &self.memories;
         let mut comparison = compare([ours, theirs], &mut self.inputs, self.options.strict_floats);
         if !comparison.discrepancies.is_empty() {
+            // A race that the first module got away with may leave it undefined too, under the second's conditions.
+            self.run(FIRST, &Conditions { survives_races: true, ..first.clone() });
+            let (memory, inputs) = (&self.memories[FIRST], &mut self.inputs);
+            comparison.discrepancies.retain(|found| memory.result(found.address, found.scalar, inputs).get().is_some());
             let completes = self.rule_out_chance(&[first, second], may_reorder, &mut comparison.discrepancies);
             if !completes || (comparison.discrepancies.is_empty() && comparison.agreed == 0) {
                 return unstable();

@@ -4,7 +4,7 @@
 //! a stage. Debug information keeps what it is made of, but never a function or a variable.
 
 use crate::{Options, debug};
-use spvopt_format::{BuiltIn, Capability, DebugOp, Decoration, LinkageType, Op, StorageClass};
+use spvopt_format::{BuiltIn, Capability, DebugOp, Decoration, ExecutionMode, LinkageType, Op, StorageClass};
 use spvopt_ir::analysis::CallGraph;
 use spvopt_ir::{Globals, Inst, LocationId, Marks, Module, Notes, Query, Section, Type, Value};
 
@@ -24,16 +24,29 @@ pub fn remove_dead_functions(module: &mut Module) {
 }
 
 pub fn remove_dead_globals(module: &mut Module, options: &Options) {
-    remove_dead(module, options, |_| true);
+    remove_dead(module, options, |_| true, |_, _| false);
 }
 
 pub fn remove_dead_variables(module: &mut Module, options: &Options) {
     let options = Options { preserve_interface: true, ..options.clone() };
-    remove_dead(module, &options, |op| matches!(op, Op::Variable | Op::UntypedVariableKHR));
+    remove_dead(module, &options, |op| matches!(op, Op::Variable | Op::UntypedVariableKHR), |_, _| false);
 }
 
 pub fn remove_dead_constants(module: &mut Module, options: &Options) {
-    remove_dead(module, options, Op::is_constant);
+    remove_dead(module, options, Op::is_constant, repeats_local_size);
+}
+
+/// Whether a constant is a `WorkgroupSize` that says only what every entry point's `LocalSize` does.
+fn repeats_local_size(globals: &Globals, constant: Inst<'_>) -> bool {
+    let is_built_in = globals.built_in(constant.notes().decorations) == Some(BuiltIn::WorkgroupSize);
+    if !is_built_in || constant.op() != Op::ConstantComposite || globals.is_pinned(constant.value()) {
+        return false;
+    }
+    let size = constant.args().iter().map(|&side| globals.scalar(side).unwrap_or(0) as u32);
+    let mode: Vec<u32> = [ExecutionMode::LocalSize.0].into_iter().chain(size).collect();
+    let agreeing = globals.section(Section::ExecutionModes).filter(|inst| inst.literals() == mode);
+    let functions: rustc_hash::FxHashSet<Value> = agreeing.flat_map(Inst::args).copied().collect();
+    !functions.is_empty() && globals.entry_points().all(|entry| functions.contains(&entry.function))
 }
 
 pub fn remove_dead_types(module: &mut Module, options: &Options) {
@@ -54,8 +67,14 @@ pub fn forget_removed(globals: &mut Globals) {
     }
 }
 
-/// Removes the dead declarations whose opcode `is_removable`. The others count as needed.
-fn remove_dead(module: &mut Module, options: &Options, is_removable: impl Fn(Op) -> bool) {
+/// Removes the dead declarations whose opcode `is_removable`. The others count as needed, and so do the roots
+/// unless one `is_redundant`.
+fn remove_dead(
+    module: &mut Module,
+    options: &Options,
+    is_removable: impl Fn(Op) -> bool,
+    is_redundant: fn(&Globals, Inst<'_>) -> bool,
+) {
     let globals = &module.globals;
     let mut marker = Marker {
         globals,
@@ -70,7 +89,10 @@ fn remove_dead(module: &mut Module, options: &Options, is_removable: impl Fn(Op)
                     .iter()
                     .filter(|&&arg| is_needed_interface(globals, arg, options))
                     .for_each(|&arg| marker.mark(arg));
-            } else if section != Section::Declarations || !is_removable(inst.op()) || is_root(globals, inst, options) {
+            } else if section != Section::Declarations
+                || !is_removable(inst.op())
+                || is_root(globals, inst, options) && !is_redundant(globals, inst)
+            {
                 marker.mark(inst.value());
             }
         }
