@@ -50,7 +50,7 @@ fn repeats_local_size(globals: &Globals, constant: Inst<'_>) -> bool {
 }
 
 pub fn remove_dead_types(module: &mut Module, options: &Options) {
-    remove_dead(module, options, |op| op.is_type() && op != Op::TypeForwardPointer);
+    remove_dead(module, options, |op| op.is_type() && op != Op::TypeForwardPointer, |_, _| false);
 }
 
 /// Takes removed variables and functions out of entry points' interfaces and out of debug information.
