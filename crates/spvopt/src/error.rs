@@ -35,7 +35,7 @@ pub enum ErrorKind {
 /// assert_eq!((error.line(), error.column()), (Some(1), Some(14)));
 /// assert_eq!(error.to_string(), "line 1, column 14: unknown Capability 'Shadr'");
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error {
     kind: ErrorKind,
     message: String,
@@ -43,7 +43,7 @@ pub struct Error {
     excerpt: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Place {
     Instruction(usize),
     Text { line: usize, column: usize },

@@ -2,6 +2,39 @@
 
 use crate::{Error, TargetEnv};
 use spvopt_format::{binary, text};
+use std::borrow::Cow;
+
+/// What a module in binary is a slice of: `u32` for its words, or `u8` for the bytes of its file, in either byte order.
+///
+/// Bytes need no alignment, so those of `include_bytes!` will do. No other type can implement this.
+pub trait WordOrByte: sealed::Sealed {}
+
+impl WordOrByte for u32 {}
+impl WordOrByte for u8 {}
+
+mod sealed {
+    use super::{Cow, Error, binary};
+
+    pub trait Sealed: Sized {
+        fn words(module: &[Self]) -> Result<Cow<'_, [u32]>, Error>;
+    }
+
+    impl Sealed for u32 {
+        fn words(module: &[Self]) -> Result<Cow<'_, [u32]>, Error> {
+            Ok(module.into())
+        }
+    }
+
+    impl Sealed for u8 {
+        fn words(module: &[Self]) -> Result<Cow<'_, [u32]>, Error> {
+            binary::words_from_bytes(module).map(Cow::Owned).map_err(Error::from_binary)
+        }
+    }
+}
+
+pub(crate) fn words_of<T: WordOrByte>(module: &[T]) -> Result<Cow<'_, [u32]>, Error> {
+    T::words(module)
+}
 
 /// How much of a file decides whether it is text.
 const SNIFFED_BYTES: usize = 32;
@@ -18,6 +51,11 @@ const SNIFFED_BYTES: usize = 32;
 /// assert_eq!(spvopt::read_module(&spvopt::module_bytes(&words), Default::default())?, words);
 /// # Ok::<(), spvopt::Error>(())
 /// ```
+///
+/// # Errors
+///
+/// [`InvalidBinary`](crate::ErrorKind::InvalidBinary) or [`InvalidText`](crate::ErrorKind::InvalidText), by what the file
+/// seems to be.
 pub fn read_module(file: &[u8], env: TargetEnv) -> Result<Vec<u32>, Error> {
     let from_binary = |bytes: &[u8]| binary::words_from_bytes(bytes).map_err(Error::from_binary);
     let contents = text::utf8(file);
@@ -34,6 +72,7 @@ pub fn read_module(file: &[u8], env: TargetEnv) -> Result<Vec<u32>, Error> {
 }
 
 /// The contents of a module's binary file, in little-endian order.
+#[must_use]
 pub fn module_bytes(words: &[u32]) -> Vec<u8> {
     binary::bytes_from_words(words)
 }

@@ -3,6 +3,7 @@
 use crate::{Error, ErrorKind};
 use spvopt_passes::table::{self, Entry};
 use spvopt_passes::{Options, Pass};
+use std::fmt::Display;
 
 /// A flag that names a pass or a pipeline.
 ///
@@ -56,6 +57,17 @@ impl PassFlag {
     pub fn description(self) -> &'static str {
         self.entry.description
     }
+}
+
+/// The passes that fix these specialization constants.
+pub(crate) fn specialization(
+    values: impl IntoIterator<Item = (impl Display, impl Display)>,
+) -> Result<Vec<Pass>, Error> {
+    let pairs: Vec<String> = values.into_iter().map(|(constant, value)| format!("{constant}={value}")).collect();
+    if pairs.is_empty() {
+        return Ok(Vec::new());
+    }
+    passes_for(&format!("--specialize={}", pairs.join(",")), &mut Options::default())
 }
 
 /// The passes that a flag such as `--loop-unroll-partial=4` stands for. A setting changes `options` instead.

@@ -1,9 +1,11 @@
-//! A fast SPIR-V optimizer, with a validator, an assembler and a disassembler. A module is a slice of words.
+//! A fast SPIR-V optimizer, with a validator, an assembler and a disassembler.
+//!
+//! A module goes in as [words or bytes](WordOrByte), and comes out as words.
 //!
 //! ```
-//! # let bytes = include_bytes!("../examples/blur.spvasm");
-//! let words = spvopt::read_module(bytes, Default::default())?;
-//! let optimized = spvopt::optimize(&words)?;
+//! # let words = spvopt::read_module(include_bytes!("../examples/blur.spvasm"), Default::default())?;
+//! # let bytes = spvopt::module_bytes(&words);
+//! let optimized: Vec<u32> = spvopt::optimize(&bytes)?;
 //! let file: Vec<u8> = spvopt::module_bytes(&optimized);
 //! # Ok::<(), spvopt::Error>(())
 //! ```
@@ -11,14 +13,21 @@
 //! | To | Use |
 //! | --- | --- |
 //! | Choose passes and options | [`Optimizer`] |
-//! | Specialize at run time | [`Prepared`] |
+//! | Fix specialization constants | [`Optimizer::specialize`], or [`Prepared`] for many variants |
+//! | Learn what was done to each loop, branch and call | [`Remark`] |
 //! | Check that a module is valid | [`validate`] |
 //! | Check that two modules compute the same | [`verify`] |
-//! | Convert to and from text | [`assemble`], [`disassemble`] |
+//! | Convert to and from text | [`assemble`], [`disassemble`]; [`read_module`] takes any form |
 //!
 //! The library uses no files, threads or clocks, and gives the same output for the same input on every machine.
+//! Every type is [`Send`] and [`Sync`]. Bad input gives an [`Error`], never a panic.
+//!
+//! # Features
+//!
+//! `cli`, on by default, builds the `spvopt` program and adds nothing to the library. Depend on the crate with
+//! `default-features = false` to leave the program's dependencies out.
 
-#![warn(missing_docs)]
+#![warn(missing_docs, missing_debug_implementations, clippy::missing_errors_doc, clippy::return_self_not_must_use)]
 
 mod environment;
 mod error;
@@ -34,7 +43,7 @@ mod verify;
 
 pub use environment::TargetEnv;
 pub use error::{Error, ErrorKind};
-pub use file::{module_bytes, read_module};
+pub use file::{WordOrByte, module_bytes, read_module};
 pub use flags::PassFlag;
 pub use optimize::{FloatMode, Optimizer, optimize};
 pub use prepared::Prepared;

@@ -1,9 +1,11 @@
 //! Choosing passes and options.
 
+use crate::file::words_of;
 use crate::run::{Run, guard};
 use crate::validate::load_sound;
-use crate::{Error, ErrorKind, Event, Prepared, TargetEnv, ValidateOptions, VerifyOptions, flags};
+use crate::{Error, ErrorKind, Event, Prepared, TargetEnv, ValidateOptions, VerifyOptions, WordOrByte, flags};
 use spvopt_passes::{Options, Pass, Role};
+use std::{fmt, str::FromStr};
 
 /// Optimizes a module for performance, as `spvopt -O` does.
 ///
@@ -13,11 +15,15 @@ use spvopt_passes::{Options, Pass, Role};
 /// assert!(optimized.len() < words.len());
 /// # Ok::<(), spvopt::Error>(())
 /// ```
-pub fn optimize(words: &[u32]) -> Result<Vec<u32>, Error> {
-    Optimizer::performance().run(words)
+///
+/// # Errors
+///
+/// As for [`Optimizer::run`].
+pub fn optimize(module: &[impl WordOrByte]) -> Result<Vec<u32>, Error> {
+    Optimizer::performance().run(module)
 }
 
-/// What floating-point code may be rewritten to.
+/// What floating-point code may be rewritten to. It parses from, and displays as, `environment` or `strict`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum FloatMode {
@@ -26,6 +32,25 @@ pub enum FloatMode {
     Environment,
     /// Only what gives the same bits for every input.
     Strict,
+}
+
+impl FromStr for FloatMode {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        [Self::Environment, Self::Strict].into_iter().find(|mode| mode.to_string() == name).ok_or_else(|| {
+            Error::new(ErrorKind::InvalidOption, format!("unknown float mode '{name}': choose environment or strict"))
+        })
+    }
+}
+
+impl fmt::Display for FloatMode {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Environment => "environment",
+            Self::Strict => "strict",
+        })
+    }
 }
 
 /// A list of passes and the options that they run under. It can be shared between threads and run many times.
@@ -70,16 +95,48 @@ impl Optimizer {
     }
 
     /// Adds the pass or pipeline that a [flag](crate::PassFlag) names, such as `--loop-unroll-partial=4`.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorKind::InvalidOption`] if there is no such flag, or its argument is missing or wrong.
     pub fn pass(mut self, flag: &str) -> Result<Self, Error> {
         spvopt_passes::append(&mut self.passes, flags::passes_for(flag, &mut self.options)?);
         Ok(self)
     }
 
+    /// Adds a pass that fixes some specialization constants, ahead of all other passes so that they gain by it. Each is
+    /// given by its `SpecId` or its name, and its value by anything that prints as a number, `true` or `false`.
+    ///
+    /// ```
+    /// # let words = spvopt::read_module(include_bytes!("../examples/sum.spvasm"), Default::default())?;
+    /// let unrolled = spvopt::Optimizer::performance().specialize([("TERMS", 2)])?.run(&words)?;
+    /// assert!(!spvopt::disassemble(&unrolled, &Default::default())?.contains("OpLoopMerge"));
+    /// # Ok::<(), spvopt::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorKind::InvalidOption`] if a pair cannot be read. Constants and values are checked against the module when
+    /// it is [run](Optimizer::run).
+    pub fn specialize(
+        self,
+        values: impl IntoIterator<Item = (impl fmt::Display, impl fmt::Display)>,
+    ) -> Result<Self, Error> {
+        let mut passes = flags::specialization(values)?;
+        spvopt_passes::append(&mut passes, self.passes);
+        Ok(Self { passes, ..self })
+    }
+
     /// Adds a pass that removes the outputs which the next stage of a graphics pipeline does not read, and the code
-    /// behind them. `words` is that stage's module; optimize it first, since any load counts as a read.
-    pub fn next_stage(mut self, words: &[u32]) -> Result<Self, Error> {
+    /// behind them. `module` is that stage; optimize it first, since any load counts as a read.
+    ///
+    /// # Errors
+    ///
+    /// If `module` cannot be read, or is no stage that another can feed.
+    pub fn next_stage(mut self, module: &[impl WordOrByte]) -> Result<Self, Error> {
         let pass = guard("reading the next stage", || {
-            spvopt_passes::next_stage(load_sound(words)?).map_err(|error| Error::new(ErrorKind::InvalidOption, error.0))
+            spvopt_passes::next_stage(load_sound(&words_of(module)?)?)
+                .map_err(|error| Error::new(ErrorKind::InvalidOption, error.0))
         });
         self.passes.push(pass.map_err(|error| Error::new(error.kind(), format!("the next stage: {error}")))?);
         Ok(self)
@@ -95,7 +152,8 @@ impl Optimizer {
         Self { validation: self.validation.target_env(env), ..self }
     }
 
-    /// The rules that the input and the output are held to, the environment and the id bound included.
+    /// The rules that the input and the output are held to, the environment and the id bound included. It
+    /// replaces an earlier [`Optimizer::target_env`].
     #[must_use]
     pub fn validate_options(self, validation: ValidateOptions) -> Self {
         Self { validation, ..self }
@@ -163,17 +221,31 @@ impl Optimizer {
 
     /// Optimizes a module. The same input and options always give the same words, and a run that changes nothing
     /// gives the input's.
-    pub fn run(&self, words: &[u32]) -> Result<Vec<u32>, Error> {
-        self.run_with(words, |_| {})
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorKind::InvalidBinary`] or [`ErrorKind::InvalidModule`] for the input; [`ErrorKind::PassFailed`] or
+    /// [`ErrorKind::LimitExceeded`] if what was asked cannot be done; [`ErrorKind::Miscompiled`] or
+    /// [`ErrorKind::Internal`] for a fault in spvopt, with the name of the pass.
+    pub fn run(&self, module: &[impl WordOrByte]) -> Result<Vec<u32>, Error> {
+        self.run_with(module, |_| {})
     }
 
     /// Like [`Optimizer::run`], and tells `observe` of warnings and of each pass.
-    pub fn run_with(&self, words: &[u32], mut observe: impl FnMut(Event<'_>)) -> Result<Vec<u32>, Error> {
-        Run::new(self, words, &mut observe).all()
+    ///
+    /// # Errors
+    ///
+    /// As for [`Optimizer::run`].
+    pub fn run_with(&self, module: &[impl WordOrByte], mut observe: impl FnMut(Event<'_>)) -> Result<Vec<u32>, Error> {
+        Run::new(self, &words_of(module)?, &mut observe).all()
     }
 
     /// Does once all the work that specialization does not affect.
-    pub fn prepare(&self, words: &[u32]) -> Result<Prepared, Error> {
-        Prepared::new(self.clone(), words)
+    ///
+    /// # Errors
+    ///
+    /// As for [`Optimizer::run`].
+    pub fn prepare(&self, module: &[impl WordOrByte]) -> Result<Prepared, Error> {
+        Prepared::new(self.clone(), &words_of(module)?)
     }
 }

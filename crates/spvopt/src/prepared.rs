@@ -40,16 +40,16 @@ impl Prepared {
 
     /// The optimized module with some constants fixed. Each is given by its `SpecId` or its name, and its value by
     /// anything that prints as a number, `true` or `false`. The others stay specializable.
+    ///
+    /// # Errors
+    ///
+    /// [`PassFailed`](crate::ErrorKind::PassFailed) if the module has no such constant, or a value does not fit its type or
+    /// would make the module invalid. Otherwise as for [`Optimizer::run`].
     pub fn specialize(
         &self,
         values: impl IntoIterator<Item = (impl Display, impl Display)>,
     ) -> Result<Vec<u32>, Error> {
-        let pairs: Vec<String> = values.into_iter().map(|(constant, value)| format!("{constant}={value}")).collect();
-        let mut passes = if pairs.is_empty() {
-            Vec::new()
-        } else {
-            flags::passes_for(&format!("--specialize={}", pairs.join(",")), &mut Default::default())?
-        };
+        let mut passes = flags::specialization(values)?;
         spvopt_passes::append(&mut passes, self.optimizer.passes.clone());
         Run::new(&self.optimizer, &self.input, &mut |_| {}).finish(self.module.clone(), &passes[self.done..])
     }

@@ -50,7 +50,11 @@ pub struct Snapshot<'a> {
 
 impl Snapshot<'_> {
     /// Writes it out.
-    pub fn words(&self) -> Result<Vec<u32>, Error> {
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorKind::LimitExceeded`] if at this stage it passes one of SPIR-V's limits.
+    pub fn to_words(&self) -> Result<Vec<u32>, Error> {
         if !self.module.is_changed() {
             return Ok(self.input.to_vec());
         }
@@ -144,7 +148,7 @@ impl<'a> Run<'a> {
     /// Runs the last passes, and writes the module.
     pub fn finish(&mut self, mut module: Module, passes: &[Pass]) -> Result<Vec<u32>, Error> {
         self.apply(&mut module, passes)?;
-        self.snapshot(&module).words()
+        self.snapshot(&module).to_words()
     }
 
     pub fn apply(&mut self, module: &mut Module, passes: &[Pass]) -> Result<(), Error> {
@@ -166,7 +170,7 @@ impl<'a> Run<'a> {
             let after = self.snapshot(module);
             (self.observe)(Event::AfterPass { name, module: after });
             if self.validates_each {
-                self.validate(&after.words()?).map_err(|error| error.blame(name))?;
+                self.validate(&after.to_words()?).map_err(|error| error.blame(name))?;
             }
             if matches!(pass.role, Role::Specialization | Role::ChangesMeaning) {
                 self.verify_history()?;
@@ -198,7 +202,7 @@ impl<'a> Run<'a> {
 
     fn record(&mut self, pass: &'static str, module: &Module) -> Result<(), Error> {
         if self.optimizer.verification.is_some() {
-            self.history.push((pass, self.snapshot(module).words()?));
+            self.history.push((pass, self.snapshot(module).to_words()?));
         }
         Ok(())
     }
@@ -211,8 +215,11 @@ impl<'a> Run<'a> {
         else {
             return Ok(());
         };
-        let options =
-            if self.optimizer.options.strict_floats { options.clone().strict_floats(true) } else { options.clone() };
+        let options = if self.optimizer.options.strict_floats {
+            options.clone().float_mode(crate::FloatMode::Strict)
+        } else {
+            options.clone()
+        };
         match verify(first, last, &options) {
             Verdict::Same(_) => Ok(()),
             Verdict::Inconclusive(reason) => {

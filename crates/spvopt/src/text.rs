@@ -1,6 +1,7 @@
 //! The assembler and the disassembler.
 
-use crate::{Error, TargetEnv};
+use crate::file::words_of;
+use crate::{Error, TargetEnv, WordOrByte};
 use spvopt_format::text;
 
 /// Assembles text in the syntax of `spirv-as`, given as a string or as the contents of its file. The module is not
@@ -12,6 +13,10 @@ use spvopt_format::text;
 /// assert_eq!(words, [0x0723_0203, 0x0001_0300, 0, 8, 0, 0x0002_0013, 7]);
 /// # Ok::<(), spvopt::Error>(())
 /// ```
+///
+/// # Errors
+///
+/// [`InvalidText`](crate::ErrorKind::InvalidText), with the line and column.
 pub fn assemble(text: impl AsRef<[u8]>, options: &AssembleOptions) -> Result<Vec<u32>, Error> {
     text::assemble(text, &options.0).map_err(Error::from_text)
 }
@@ -19,13 +24,17 @@ pub fn assemble(text: impl AsRef<[u8]>, options: &AssembleOptions) -> Result<Vec
 /// Disassembles a module, which need not be valid. Unknown opcodes and enumerants are written as raw words.
 ///
 /// ```
-/// let words = [0x0723_0203, 0x0001_0300, 0, 8, 0, 0x0002_0013, 7];
+/// let words: [u32; 7] = [0x0723_0203, 0x0001_0300, 0, 8, 0, 0x0002_0013, 7];
 /// let options = spvopt::DisassembleOptions::new().header(false).indent(false);
 /// assert_eq!(spvopt::disassemble(&words, &options)?, "%void = OpTypeVoid\n");
 /// # Ok::<(), spvopt::Error>(())
 /// ```
-pub fn disassemble(words: &[u32], options: &DisassembleOptions) -> Result<String, Error> {
-    text::disassemble(words, &options.0).map_err(Error::from_binary)
+///
+/// # Errors
+///
+/// [`InvalidBinary`](crate::ErrorKind::InvalidBinary) if it cannot be split into instructions and operands.
+pub fn disassemble(module: &[impl WordOrByte], options: &DisassembleOptions) -> Result<String, Error> {
+    text::disassemble(&words_of(module)?, &options.0).map_err(Error::from_binary)
 }
 
 /// How to [`assemble`].

@@ -1,6 +1,7 @@
 //! Validation.
 
-use crate::{Error, ErrorKind, TargetEnv};
+use crate::file::words_of;
+use crate::{Error, ErrorKind, TargetEnv, WordOrByte};
 use spvopt_format::text::disassemble_instruction;
 use spvopt_ir::Module;
 
@@ -106,9 +107,23 @@ impl ValidateOptions {
     }
 }
 
-/// Checks a module, and returns the first rule that it breaks.
-pub fn validate(words: &[u32], options: &ValidateOptions) -> Result<(), Error> {
-    check(&load(words)?, words, &options.0)
+/// Checks that a module keeps the rules.
+///
+/// ```
+/// # let words = spvopt::read_module(include_bytes!("../examples/blur.spvasm"), Default::default())?;
+/// let rules = |env: &str| env.parse().map(|env| spvopt::ValidateOptions::new().target_env(env));
+/// spvopt::validate(&words, &rules("vulkan1.1")?)?;
+/// let too_new = spvopt::validate(&words, &rules("vulkan1.0")?).unwrap_err();
+/// assert_eq!(too_new.kind(), spvopt::ErrorKind::InvalidModule);
+/// # Ok::<(), spvopt::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// [`ErrorKind::InvalidModule`] with the first rule that it breaks, or [`ErrorKind::InvalidBinary`].
+pub fn validate(module: &[impl WordOrByte], options: &ValidateOptions) -> Result<(), Error> {
+    let words = words_of(module)?;
+    check(&load(&words)?, &words, &options.0)
 }
 
 pub(crate) fn load(words: &[u32]) -> Result<Module, Error> {

@@ -1,5 +1,7 @@
 //! Checking that one module computes what another does, by running both.
 
+use crate::file::words_of;
+use crate::{FloatMode, WordOrByte};
 use spvopt_interpreter as interpreter;
 use std::fmt;
 
@@ -29,7 +31,14 @@ use std::fmt;
 /// assert!(matches!(spvopt::verify(&original, &shader("OpIAdd %int %x %two")?, &options), Verdict::Different(_)));
 /// # Ok::<(), spvopt::Error>(())
 /// ```
-pub fn verify(original: &[u32], optimized: &[u32], options: &VerifyOptions) -> Verdict {
+pub fn verify(original: &[impl WordOrByte], optimized: &[impl WordOrByte], options: &VerifyOptions) -> Verdict {
+    match (words_of(original), words_of(optimized)) {
+        (Ok(original), Ok(optimized)) => verify_words(&original, &optimized, options),
+        (Err(error), _) | (_, Err(error)) => Verdict::Inconclusive(error.to_string()),
+    }
+}
+
+fn verify_words(original: &[u32], optimized: &[u32], options: &VerifyOptions) -> Verdict {
     match interpreter::verify(original, optimized, &options.0) {
         interpreter::Verdict::Same { coverage } => Verdict::Same(Coverage(coverage)),
         interpreter::Verdict::Different(difference) => Verdict::Different(Difference(difference)),
@@ -39,6 +48,7 @@ pub fn verify(original: &[u32], optimized: &[u32], options: &VerifyOptions) -> V
 
 /// How [`verify`] chooses inputs and compares results.
 #[derive(Clone, Debug, Default)]
+#[must_use]
 pub struct VerifyOptions(interpreter::Options);
 
 impl VerifyOptions {
@@ -67,9 +77,10 @@ impl VerifyOptions {
         self
     }
 
-    /// Compares floats bit for bit, and lets nothing be assumed about NaNs, infinities and the sign of zero.
-    pub fn strict_floats(mut self, on: bool) -> Self {
-        self.0.strict_floats = on;
+    /// [`FloatMode::Strict`] compares floats bit for bit, and lets nothing be assumed about NaNs, infinities and the
+    /// sign of zero.
+    pub fn float_mode(mut self, mode: FloatMode) -> Self {
+        self.0.strict_floats = mode == FloatMode::Strict;
         self
     }
 

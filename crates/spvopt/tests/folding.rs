@@ -50,7 +50,7 @@ type Step = fn(&mut Program);
 fn check(steps: &[Step], mode: FloatMode, is_constant: bool) {
     let seeds = std::env::var("FOLD_SEEDS").map_or(60, |count| count.parse().unwrap());
     let optimizer = Optimizer::new().pass("--simplify-instructions").unwrap().float_mode(mode);
-    let options = VerifyOptions::new().seeds(12).strict_floats(mode == FloatMode::Strict);
+    let options = VerifyOptions::new().seeds(12).float_mode(mode);
     let mut evidence = 0;
     for seed in 0..seeds {
         let text = Program::generate(seed, steps, is_constant);

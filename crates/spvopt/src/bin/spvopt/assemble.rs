@@ -1,8 +1,8 @@
 //! `spvopt as`, which stands in for `spirv-as`.
 
+use crate::console::{self, Result};
 use crate::input::Input;
 use crate::output;
-use crate::report::{self, Result};
 use lexopt::prelude::*;
 use spvopt::AssembleOptions;
 use std::path::PathBuf;
@@ -33,8 +33,8 @@ pub fn run(mut arguments: lexopt::Parser) -> Result {
             Short('o') => destination = arguments.value()?.into(),
             Long("preserve-numeric-ids") => options = options.preserve_numeric_ids(true),
             Long("target-env") => options = options.target_env(arguments.value()?.string()?.parse()?),
-            Short('h') | Long("help") => return report::print(HELP),
-            Long("version") => return report::version(),
+            Short('h') | Long("help") => return console::print(HELP),
+            Long("version") => return console::version(),
             _ => return Err(argument.unexpected().into()),
         }
     }

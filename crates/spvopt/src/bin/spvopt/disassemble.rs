@@ -1,8 +1,8 @@
 //! `spvopt dis`, which stands in for `spirv-dis`.
 
+use crate::console::{self, Result};
 use crate::input::Input;
 use crate::output;
-use crate::report::{self, Result};
 use lexopt::prelude::*;
 use spvopt::{DisassembleOptions, TargetEnv};
 use std::io::{self, IsTerminal};
@@ -49,8 +49,8 @@ pub fn run(mut arguments: lexopt::Parser) -> Result {
             Long("color") => color = Some(true),
             Long("no-color") => color = Some(false),
             Long("handle-unknown-opcodes") => {}
-            Short('h') | Long("help") => return report::print(HELP),
-            Long("version") => return report::version(),
+            Short('h') | Long("help") => return console::print(HELP),
+            Long("version") => return console::version(),
             _ => return Err(argument.unexpected().into()),
         }
     }

@@ -1,6 +1,6 @@
 //! Reading the one input of a command.
 
-use crate::report::{Failure, Result};
+use crate::console::{Failure, Result};
 use std::ffi::OsString;
 use std::fs;
 use std::io::{self, Read};

@@ -1,7 +1,7 @@
 //! `spvopt link-names`, which lets a build that calls SPIRV-Tools' programs find this one.
 
 use crate::TOOLS;
-use crate::report::{self, Failure, Result};
+use crate::console::{self, Failure, Result};
 use lexopt::prelude::*;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
@@ -23,7 +23,7 @@ pub fn run(mut arguments: lexopt::Parser) -> Result {
         match argument {
             Value(path) if folder.is_none() => folder = Some(PathBuf::from(path)),
             Long("force") => force = true,
-            Short('h') | Long("help") => return report::print(HELP),
+            Short('h') | Long("help") => return console::print(HELP),
             _ => return Err(argument.unexpected().into()),
         }
     }

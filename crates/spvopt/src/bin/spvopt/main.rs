@@ -2,18 +2,18 @@
 
 mod assemble;
 mod buffers;
+mod console;
 mod disassemble;
 mod input;
 mod link_names;
 mod optimize;
 mod output;
-mod report;
 mod run;
 mod validate;
 mod validation_flags;
 mod verify;
 
-use report::Result;
+use console::Result;
 use std::{env, ffi::OsString, path::Path, process::ExitCode};
 
 /// A job that is chosen by its subcommand, or by running the program under the name of the tool that it replaces.
@@ -53,7 +53,7 @@ fn main() -> ExitCode {
         } else {
             (optimize::run as _, arguments)
         };
-    report::finish(run(lexopt::Parser::from_args(arguments)))
+    console::finish(run(lexopt::Parser::from_args(arguments)))
 }
 
 /// glibc gives freed memory back to the system, and then pays a page fault for each page that it needs again, until

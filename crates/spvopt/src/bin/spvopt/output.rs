@@ -1,6 +1,6 @@
 //! Writing results. A file appears whole or not at all.
 
-use crate::report::{Failure, Result};
+use crate::console::{Failure, Result};
 use std::fs::{self, File, Permissions};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};

@@ -1,9 +1,9 @@
 //! `spvopt run`, which executes a module on given buffers.
 
 use crate::buffers::{self, Name};
+use crate::console::{self, Failure, Result};
 use crate::input::Input;
 use crate::output;
-use crate::report::{self, Failure, Result};
 use lexopt::prelude::*;
 use spvopt::TargetEnv;
 use spvopt_interpreter::{Buffer, Job, Written};
@@ -53,7 +53,7 @@ pub fn run(mut arguments: lexopt::Parser) -> Result {
             Long("entry") => job.entry_point = Some(arguments.value()?.string()?),
             Long("fuel") => job.fuel = arguments.value()?.parse()?,
             Long("subgroup-size") => job.subgroup_size = arguments.value()?.parse()?,
-            Short('h') | Long("help") => return report::print(HELP),
+            Short('h') | Long("help") => return console::print(HELP),
             _ => return Err(argument.unexpected().into()),
         }
     }

@@ -1,7 +1,7 @@
 //! `spvopt val`, which stands in for `spirv-val`.
 
+use crate::console::{self, Failure, Result};
 use crate::input::Input;
-use crate::report::{self, Failure, Result};
 use crate::validation_flags;
 use lexopt::prelude::*;
 use spvopt::{TargetEnv, ValidateOptions};
@@ -32,8 +32,8 @@ pub fn run(mut arguments: lexopt::Parser) -> Result {
                 input.set(path)?;
             }
             Long("target-env") => env = arguments.value()?.string()?.parse()?,
-            Short('h') | Long("help") => return report::print(&(HELP.to_owned() + &validation_flags::help())),
-            Long("version") => return report::version(),
+            Short('h') | Long("help") => return console::print(&(HELP.to_owned() + &validation_flags::help())),
+            Long("version") => return console::version(),
             Long(name) => {
                 let Some(flag) = validation_flags::find(name) else { return Err(argument.unexpected().into()) };
                 options = flag.apply(options, &mut arguments)?;

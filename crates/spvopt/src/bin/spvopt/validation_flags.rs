@@ -1,6 +1,6 @@
 //! The flags that say which rules a module is held to. `spvopt val` and the optimizer both take them.
 
-use crate::report::{Failure, Result};
+use crate::console::{Failure, Result};
 use lexopt::prelude::*;
 use spvopt::ValidateOptions as Options;
 

@@ -1,7 +1,7 @@
 //! `spvopt verify`, which runs two modules and compares their results. Its exit status is like that of `diff`.
 
+use crate::console::{self, Failure, Result};
 use crate::input::Input;
-use crate::report::{self, Failure, Result};
 use crate::run::spec_constant;
 use lexopt::prelude::*;
 use spvopt::{TargetEnv, Verdict, VerifyOptions};
@@ -15,7 +15,7 @@ Usage: spvopt verify [OPTIONS] ORIGINAL OPTIMIZED
 The exit status is 0 if they are the same, 1 if they differ, and 2 if there is no verdict.
 
 Options:
-  --float-mode MODE  With strict, compare floats bit for bit [default: default]
+  --float-mode MODE  With strict, compare floats bit for bit [default: environment]
   --spec ID=VALUE    Hold a specialization constant at a value
   --default-specs    Hold the others at their defaults, as when OPTIMIZED has them frozen
   --entry NAME       Compare only this entry point [default: all]
@@ -43,10 +43,7 @@ fn compare(mut arguments: lexopt::Parser) -> Result<Option<Verdict>> {
     while let Some(argument) = arguments.next()? {
         match argument {
             Value(path) => paths.push(path),
-            Long("float-mode") => match arguments.value()?.string()?.as_str() {
-                mode @ ("strict" | "default") => options = options.strict_floats(mode == "strict"),
-                other => return Err(Failure::new(format!("--float-mode takes 'default' or 'strict', not '{other}'"))),
-            },
+            Long("float-mode") => options = options.float_mode(arguments.value()?.string()?.parse()?),
             Long("spec") => {
                 let (id, value) = spec_constant(&arguments.value()?.string()?)?;
                 options = options.spec_constant(id, value);
@@ -57,7 +54,7 @@ fn compare(mut arguments: lexopt::Parser) -> Result<Option<Verdict>> {
             Long("first-seed") => options = options.first_seed(arguments.value()?.parse()?),
             Long("fuel") => options = options.fuel(arguments.value()?.parse()?),
             Long("subgroup-size") => options = options.subgroup_size(arguments.value()?.parse()?),
-            Short('h') | Long("help") => return report::print(HELP).map(|()| None),
+            Short('h') | Long("help") => return console::print(HELP).map(|()| None),
             _ => return Err(argument.unexpected().into()),
         }
     }
@@ -65,7 +62,7 @@ fn compare(mut arguments: lexopt::Parser) -> Result<Option<Verdict>> {
         return Err(Failure::new("verify takes two modules (see --help)"));
     };
     let verdict = spvopt::verify(&read(original)?, &read(optimized)?, &options);
-    report::print(&format!("{verdict}\n"))?;
+    console::print(&format!("{verdict}\n"))?;
     Ok(Some(verdict))
 }
 

@@ -3,8 +3,8 @@
 use super::progress::say;
 use super::settings::Settings;
 use super::stats::{self, Row};
+use crate::console::{self, Failure, Result};
 use crate::output;
-use crate::report::{self, Failure, Result};
 use indicatif::{ProgressBar, ProgressStyle};
 use spvopt::Event;
 use std::collections::{BTreeMap, HashMap};
@@ -74,7 +74,7 @@ pub fn run(settings: &Settings, folder: &Path) -> Result {
         .collect();
     say(&failures.concat());
     if let Some(format) = settings.stats {
-        report::print(&stats::render(format, &rows))?;
+        console::print(&stats::render(format, &rows))?;
     }
     if failures.is_empty() {
         Ok(())

@@ -1,6 +1,6 @@
 //! The optimizer's `--help`, and what it says about a flag that it does not know.
 
-use crate::report::{Failure, Result};
+use crate::console::{Failure, Result};
 use crate::validation_flags;
 use spvopt::PassFlag;
 

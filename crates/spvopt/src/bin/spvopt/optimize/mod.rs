@@ -6,9 +6,9 @@ mod progress;
 mod settings;
 mod stats;
 
+use crate::console::{self, Failure, Result};
 use crate::input::Input;
 use crate::output;
-use crate::report::{self, Failure, Result};
 use settings::{Request, Settings};
 use stats::Row;
 use std::time::Instant;
@@ -16,8 +16,8 @@ use std::time::Instant;
 pub fn run(arguments: lexopt::Parser) -> Result {
     let settings = match Settings::parse(arguments)? {
         Request::Optimize(settings) => *settings,
-        Request::Help(topic) => return report::print(&help::text(topic.as_deref())?),
-        Request::Version => return report::version(),
+        Request::Help(topic) => return console::print(&help::text(topic.as_deref())?),
+        Request::Version => return console::version(),
     };
     match (&settings.destination, &settings.folder) {
         (Some(_), Some(_)) => Err(Failure::new("give either -o or --out-dir, not both")),
@@ -50,7 +50,7 @@ fn run_one(settings: &Settings, destination: &std::path::Path) -> Result {
         let sizes = Ok((4 * words.len(), 4 * optimized.len()));
         let text = stats::render(format, &[Row { input, output: destination.into(), sizes, time: started.elapsed() }]);
         // Standard output may be taken by the module.
-        if destination.as_os_str() == output::STANDARD { progress::say(&text) } else { report::print(&text)? }
+        if destination.as_os_str() == output::STANDARD { progress::say(&text) } else { console::print(&text)? }
     }
     Ok(())
 }

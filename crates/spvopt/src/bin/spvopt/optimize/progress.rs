@@ -41,7 +41,7 @@ impl Progress {
             },
             Event::BeforePass { name, module, .. } => {
                 if self.prints_modules {
-                    print_module(&format!("before pass {name}"), module.words());
+                    print_module(&format!("before pass {name}"), module.to_words());
                 }
                 self.started = self.reports_times.then(Instant::now);
             }

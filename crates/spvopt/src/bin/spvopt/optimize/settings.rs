@@ -2,11 +2,11 @@
 
 use super::progress::{Explanations, Progress};
 use super::{help, stats};
+use crate::console::{Failure, Result};
 use crate::input::Input;
-use crate::report::{Failure, Result};
 use crate::validation_flags;
 use lexopt::prelude::*;
-use spvopt::{FloatMode, Optimizer, PassFlag, TargetEnv, ValidateOptions, VerifyOptions};
+use spvopt::{Optimizer, PassFlag, TargetEnv, ValidateOptions, VerifyOptions};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::{fs, mem};
@@ -97,7 +97,7 @@ impl Settings {
             }
             "target-env" => self.env = arguments.value()?.string()?.parse()?,
             "float-mode" => {
-                let mode = float_mode(&arguments.value()?.string()?)?;
+                let mode = arguments.value()?.string()?.parse()?;
                 self.change(|optimizer| optimizer.float_mode(mode));
             }
             "preserve-bindings" => self.change(|optimizer| optimizer.preserve_bindings(true)),
@@ -159,13 +159,5 @@ impl Settings {
             }
         }
         Ok(())
-    }
-}
-
-fn float_mode(name: &str) -> Result<FloatMode> {
-    match name {
-        "environment" => Ok(FloatMode::Environment),
-        "strict" => Ok(FloatMode::Strict),
-        _ => Err(Failure::new(format!("unknown float mode '{name}': choose environment or strict"))),
     }
 }
