@@ -25,5 +25,5 @@ mod values;
 pub use legalize::explain_illegality;
 pub use options::Options;
 pub use pipeline::append;
-pub use resources::next_stage;
+pub use resources::{Consumer, next_stage};
 pub use table::{Pass, PassError, Role};

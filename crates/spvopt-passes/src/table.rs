@@ -194,6 +194,13 @@ impl Pass {
         Self { name, role, run }
     }
 
+    /// The same pass, but keeping the variables that entry points list, whatever the options of the run say.
+    pub fn preserving_interface(self) -> Self {
+        let Self { name, role, run } = self;
+        let preserve = |options: &Options| Options { preserve_interface: true, ..options.clone() };
+        Self::new(name, role, Arc::new(move |module, options| run(module, &preserve(options))))
+    }
+
     pub fn run(&self, module: &mut Module, options: &Options) -> Result {
         (self.run)(module, options)?;
         module.resolve_aliases();

@@ -3,8 +3,10 @@
 use crate::file::words_of;
 use crate::run::{Run, guard};
 use crate::validate::load_sound;
-use crate::{Error, ErrorKind, Event, Prepared, TargetEnv, ValidateOptions, VerifyOptions, WordOrByte, flags};
-use spvopt_passes::{Options, Pass, Role};
+use crate::{
+    Error, ErrorKind, Event, LiveInputs, Prepared, TargetEnv, ValidateOptions, VerifyOptions, WordOrByte, flags,
+};
+use spvopt_passes::{Consumer, Options, Pass, Role};
 use std::{fmt, str::FromStr};
 
 /// Optimizes a module for performance, as `spvopt -O` does.
@@ -125,6 +127,29 @@ impl Optimizer {
         let mut passes = flags::specialization(values)?;
         spvopt_passes::append(&mut passes, self.passes);
         Ok(Self { passes, ..self })
+    }
+
+    /// Like [`Optimizer::pass`], with [`Optimizer::preserve_interface`] on for these passes alone.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Optimizer::pass`].
+    pub fn pass_preserving_interface(mut self, flag: &str) -> Result<Self, Error> {
+        let passes = flags::passes_for(flag, &mut self.options)?;
+        spvopt_passes::append(&mut self.passes, passes.into_iter().map(Pass::preserving_interface).collect());
+        Ok(self)
+    }
+
+    /// The names of the passes, in the order that they run. A pipeline is several passes.
+    pub fn pass_names(&self) -> impl Iterator<Item = &str> {
+        self.passes.iter().map(|pass| pass.name)
+    }
+
+    /// Like [`Optimizer::next_stage`], given only what that stage reads. Every output keeps its variable.
+    #[must_use]
+    pub fn next_stage_reading(mut self, inputs: &LiveInputs) -> Self {
+        self.passes.push(Consumer::reading(inputs.locations(), inputs.built_ins()).into_pass());
+        self
     }
 
     /// Adds a pass that removes the outputs which the next stage of a graphics pipeline does not read, and the code

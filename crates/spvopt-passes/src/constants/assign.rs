@@ -113,16 +113,38 @@ fn parse_id(text: &str) -> Option<u32> {
 
 /// The opcode and literal of the plain constant that `text` spells in the type of `value`.
 fn parse_value(globals: &Globals, value: Value, text: &str) -> Result<(Op, Vec<u32>)> {
-    let number = |ty| parse_number(ty, text).map(|words| (Op::Constant, words));
+    let bits = text.strip_prefix('!').and_then(parse_bits);
+    let literal = |ty| bits.map_or_else(|| parse_number(ty, text), |bits| Ok(literal_of_bits(ty, bits)));
+    let number = |ty| literal(ty).map(|words| (Op::Constant, words));
     let parsed = match (globals.value_type(value), text) {
         (Type::Int { width, signed }, _) => number(NumberType::Integer { width, signed }),
         (Type::Float { width, encoding }, _) => number(NumberType::Float { width, encoding }),
         (_, "true" | "1") => Ok((Op::ConstantTrue, Vec::new())),
         (_, "false" | "0") => Ok((Op::ConstantFalse, Vec::new())),
-        _ => Err("Boolean".to_owned()),
+        _ => match bits {
+            Some(0) => Ok((Op::ConstantFalse, Vec::new())),
+            Some(_) => Ok((Op::ConstantTrue, Vec::new())),
+            None => Err("Boolean".to_owned()),
+        },
     };
     let constant = || label(globals, value);
     parsed.map_err(|ty| {
         PassError(format!("'{text}' does not fit specialization constant {}, whose type is {ty}", constant()))
     })
+}
+
+fn parse_bits(text: &str) -> Option<u64> {
+    let words = parse_number(NumberType::Integer { width: 64, signed: false }, text).ok()?;
+    Some(words.iter().rev().fold(0, |high, &word| high << 32 | u64::from(word)))
+}
+
+/// The literal of a number whose bits are the lowest of `bits`.
+fn literal_of_bits(ty: NumberType, bits: u64) -> Vec<u32> {
+    let (NumberType::Integer { width, .. } | NumberType::Float { width, .. }) = ty;
+    let spare = 64 - width.clamp(1, 64);
+    let extended = match ty {
+        NumberType::Integer { signed: true, .. } => ((bits << spare).cast_signed() >> spare).cast_unsigned(),
+        _ => bits << spare >> spare,
+    };
+    (0..width.div_ceil(32)).map(|word| extended.unbounded_shr(32 * word) as u32).collect()
 }

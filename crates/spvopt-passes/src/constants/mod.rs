@@ -30,7 +30,8 @@ pub const PASSES: &[Entry] = &[
         "ID:VALUE ...",
         assign::bind_defaults,
         "Give specialization constants other default values.\n\
-         Pairs are separated by spaces. Ids that the module lacks are ignored.",
+         Pairs are separated by spaces. Ids that the module lacks are ignored. A value such as !0x3f800000 gives the \
+         bits, of which the type takes the lowest.",
     )
     .with_role(Role::ChangesMeaning),
     Entry::fallible("freeze-spec-const", freeze, "Fix every specialization constant at its default value.")

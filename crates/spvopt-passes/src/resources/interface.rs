@@ -8,6 +8,21 @@ use spvopt_ir::analysis::CallGraph;
 use spvopt_ir::{Globals, Marks, Module, Notes, Query, Section, Type, Value, ValueMap};
 
 pub fn remove_unused_interface(module: &mut Module, options: &Options) {
+    unlist_unused(module, options, |_, _| true);
+}
+
+/// Removes the outputs that neither code nor an initializer writes, unless transform feedback records them.
+pub fn remove_unused_outputs(module: &mut Module, options: &Options) {
+    unlist_unused(module, options, |globals, variable| {
+        globals.storage_class(variable) == Some(StorageClass::Output)
+            && globals.inst(variable).args().is_empty()
+            && !is_captured(globals, variable)
+    });
+    crate::module::remove_dead_globals(module, options);
+}
+
+/// Takes the variables that an entry point does not use off its list, where they `may_go`.
+fn unlist_unused(module: &mut Module, options: &Options, may_go: fn(&Globals, Value) -> bool) {
     if options.preserve_interface {
         return;
     }
@@ -15,8 +30,9 @@ pub fn remove_unused_interface(module: &mut Module, options: &Options) {
     let mut lists = Vec::new();
     for entry in module.globals.entry_points() {
         let mut used = used_variables(module, &graph, entry.function);
-        let kept =
-            entry.interface.iter().filter(|&variable| used.remove(variable) || module.globals.is_pinned(*variable));
+        let kept = entry.interface.iter().filter(|&variable| {
+            used.remove(variable) || module.globals.is_pinned(*variable) || !may_go(&module.globals, *variable)
+        });
         let args: Vec<Value> = [&entry.function].into_iter().chain(kept).copied().collect();
         lists.extend((args.len() <= entry.interface.len()).then_some((entry.value, args)));
     }

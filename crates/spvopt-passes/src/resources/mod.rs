@@ -15,7 +15,7 @@ pub mod variables;
 mod volatile;
 
 use crate::table::{self, Entry, PassError, Result, Role};
-pub use next_stage::next_stage;
+pub use next_stage::{Consumer, next_stage};
 use split_descriptors::{Aggregates, split_descriptors};
 use spvopt_format::{ExecutionModel, StorageClass};
 use std::sync::Arc;
@@ -143,6 +143,13 @@ pub const PASSES: &[Entry] = &[
         |module, options| interface::trim_components(module, options, StorageClass::Output),
         "Cut the unused elements and members off the ends of the outputs.\n\
          The next stage must be cut to match, with --eliminate-dead-input-components-unsafe.",
+    )
+    .with_role(Role::ChangesMeaning),
+    Entry::plain(
+        "eliminate-dead-outputs",
+        interface::remove_unused_outputs,
+        "Remove the outputs that nothing writes, and then the unused globals.\n\
+         The next stage must not declare them.",
     )
     .with_role(Role::ChangesMeaning),
     Entry::plain(

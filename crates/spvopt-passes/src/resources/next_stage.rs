@@ -149,45 +149,73 @@ impl Interface {
 
 /// What the next stage takes from this one.
 #[derive(Debug)]
-struct Consumer {
-    model: ExecutionModel,
+pub struct Consumer {
+    /// Absent if only its live inputs are known.
+    model: Option<ExecutionModel>,
     declared: Slots,
     read: Slots,
 }
 
 /// The pass that fits a module to the stage that follows it.
-pub fn next_stage(mut next: Module) -> Result<Pass> {
-    let inputs = Interface::of(&next.globals, StorageClass::Input).filter(|inputs| STAGES[1..].contains(&inputs.model));
-    let inputs = inputs
-        .ok_or_else(|| PassError("its entry points must be of one tessellation, geometry or fragment stage".into()))?;
-    let accesses = Accesses::of(&mut next, &inputs.variables);
-    let mut consumer = Consumer {
-        model: inputs.model,
-        declared: inputs.variables.iter().flat_map(|&variable| inputs.slots(&next.globals, variable, &[])).collect(),
-        read: inputs.touched(&next, accesses.all.iter()),
-    };
-    if next.globals.variables().any(|inst| {
-        next.globals.storage_class(inst.value()) == Some(StorageClass::Input)
-            && next.globals.pointee(inst.value()).is_none()
-    }) {
-        consumer.read = OPTIONAL_BUILT_INS.map(Slot::BuiltIn).into_iter().chain([EVERY_LOCATION]).collect();
-    }
-    let run = move |module: &mut Module, options: &Options| consumer.remove_dead_outputs(module, options);
-    Ok(Pass::new("next-stage", Role::ChangesMeaning, Arc::new(run)))
+pub fn next_stage(next: Module) -> Result<Pass> {
+    Consumer::of(next).map(Consumer::into_pass)
 }
 
 impl Consumer {
+    pub fn of(mut next: Module) -> Result<Self> {
+        let inputs =
+            Interface::of(&next.globals, StorageClass::Input).filter(|inputs| STAGES[1..].contains(&inputs.model));
+        let inputs = inputs.ok_or_else(|| {
+            PassError("its entry points must be of one tessellation, geometry or fragment stage".into())
+        })?;
+        let accesses = Accesses::of(&mut next, &inputs.variables);
+        let globals = &next.globals;
+        let has_untyped_input = globals.variables().any(|inst| {
+            globals.storage_class(inst.value()) == Some(StorageClass::Input) && globals.pointee(inst.value()).is_none()
+        });
+        let read = if has_untyped_input {
+            OPTIONAL_BUILT_INS.map(Slot::BuiltIn).into_iter().chain([EVERY_LOCATION]).collect()
+        } else {
+            inputs.touched(&next, accesses.all.iter())
+        };
+        let declared = inputs.variables.iter().flat_map(|&variable| inputs.slots(globals, variable, &[])).collect();
+        Ok(Self { model: Some(inputs.model), declared, read })
+    }
+
+    /// A stage that reads these, and may declare anything.
+    pub fn reading(locations: &[Range<u32>], built_ins: &[u32]) -> Self {
+        let locations = locations.iter().filter(|range| !range.is_empty()).cloned().map(Slot::Locations);
+        let read = locations.chain(built_ins.iter().map(|&number| Slot::BuiltIn(BuiltIn(number)))).collect();
+        Self { model: None, declared: [EVERY_LOCATION].into_iter().collect(), read }
+    }
+
+    pub fn live_locations(&self) -> Vec<Range<u32>> {
+        self.read.locations.clone()
+    }
+
+    /// Those of the optional built-ins that it needs.
+    pub fn live_built_ins(&self) -> Vec<u32> {
+        let needed = OPTIONAL_BUILT_INS.into_iter().filter(|&built_in| self.needs(&Slot::BuiltIn(built_in)));
+        needed.map(|built_in| built_in.0).collect()
+    }
+
+    pub fn into_pass(self) -> Pass {
+        let run = move |module: &mut Module, options: &Options| self.remove_dead_outputs(module, options);
+        Pass::new("next-stage", Role::ChangesMeaning, Arc::new(run))
+    }
+
     fn can_follow(&self, model: ExecutionModel) -> bool {
-        match (model, self.model) {
-            (ExecutionModel::MeshEXT | ExecutionModel::MeshNV, next) => next == ExecutionModel::Fragment,
-            (ExecutionModel::TessellationControl, next) => next == ExecutionModel::TessellationEvaluation,
-            (_, next) => STAGES.iter().skip_while(|&&stage| stage != model).skip(1).any(|&stage| stage == next),
+        let may_be = |stage| self.model.is_none_or(|next| next == stage);
+        match model {
+            ExecutionModel::MeshEXT | ExecutionModel::MeshNV => may_be(ExecutionModel::Fragment),
+            ExecutionModel::TessellationControl => may_be(ExecutionModel::TessellationEvaluation),
+            _ => STAGES.into_iter().skip_while(|&stage| stage != model).skip(1).any(may_be),
         }
     }
 
     fn needs(&self, slot: &Slot) -> bool {
         let is_fixed_function =
-            |built_in| self.model == ExecutionModel::Fragment || !OPTIONAL_BUILT_INS.contains(built_in);
+            |built_in| self.model == Some(ExecutionModel::Fragment) || !OPTIONAL_BUILT_INS.contains(built_in);
         self.read.meets(slot) || matches!(slot, Slot::BuiltIn(built_in) if is_fixed_function(built_in))
     }
 
@@ -195,7 +223,8 @@ impl Consumer {
         let outputs =
             Interface::of(&module.globals, StorageClass::Output).filter(|outputs| self.can_follow(outputs.model));
         let outputs = outputs.ok_or_else(|| {
-            PassError(format!("the entry points must be of one stage that a {} shader can follow", self.model))
+            let next = self.model.map_or("another".to_owned(), |model| format!("a {model}"));
+            PassError(format!("the entry points must be of one stage that {next} shader can follow"))
         })?;
         let accesses = Accesses::of(module, &outputs.variables);
         let is_store = |access: &Access| {
