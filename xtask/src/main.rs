@@ -3,6 +3,8 @@
 mod bench;
 mod campaign;
 mod grammar;
+#[cfg(unix)]
+mod install;
 
 use anyhow::{Result, bail};
 use lexopt::ValueExt;
@@ -13,7 +15,9 @@ const USAGE: &str = "usage: cargo xtask TASK
   bench FOLDER      time and size spvopt beside spirv-opt; see `bench --help`
   campaign          test the passes on random programs (see docs/testing.md)
       [--programs N] [--seed S] [--profile general|loops] [--passes 'FLAGS'] [--keep FOLDER] [-j N]
-  grammar FOLDER    regenerate the grammar tables from Khronos' JSON files in FOLDER";
+  grammar FOLDER    regenerate the grammar tables from Khronos' JSON files in FOLDER
+  install-c         install the C and C++ libraries, under DESTDIR if that is set (see docs/c-and-cpp.md)
+      --prefix FOLDER [--libdir lib] [--profile release]";
 
 fn main() -> Result<()> {
     let mut arguments = lexopt::Parser::from_env();
@@ -22,6 +26,8 @@ fn main() -> Result<()> {
         "bench" => bench::run(arguments),
         "campaign" => campaign::run(arguments),
         "grammar" => grammar::generate(Path::new(&arguments.value()?)),
+        #[cfg(unix)]
+        "install-c" => install::run(arguments),
         _ => bail!(USAGE),
     }
 }
