@@ -9,7 +9,7 @@ fn example() -> Vec<u32> {
 /// It is the compiler that checks this.
 const _: () = {
     const fn shareable<T: Send + Sync + Unpin + std::fmt::Debug>() {}
-    shareable::<(Optimizer, Prepared, PassFlag, FloatMode, TargetEnv)>();
+    shareable::<(Optimizer, Prepared, PassFlag, LiveInputs, FloatMode, TargetEnv)>();
     shareable::<(Event<'_>, Snapshot<'_>, Remark, Subject, Error, ErrorKind)>();
     shareable::<(AssembleOptions, DisassembleOptions, ValidateOptions)>();
     shareable::<(VerifyOptions, Verdict, Coverage, Difference)>();

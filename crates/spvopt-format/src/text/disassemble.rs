@@ -91,10 +91,23 @@ pub fn disassemble_instruction(words: &[u32], line: usize) -> Option<String> {
         definitions.record(instruction);
         instruction.line == line
     })?;
-    let names = Names::new(words);
+    plain_line(&instruction, &Names::new(words), &definitions).ok()
+}
+
+/// The text of each of a module's instructions, with no layout.
+pub fn disassemble_each(instructions: &[Instruction<'_>], names: &Names) -> Result<Vec<String>, DecodeError> {
+    let mut definitions = Definitions::default();
+    let lines = instructions.iter().map(|instruction| {
+        definitions.record(instruction);
+        plain_line(instruction, names, &definitions)
+    });
+    lines.collect()
+}
+
+fn plain_line(instruction: &Instruction<'_>, names: &Names, definitions: &Definitions) -> Result<String, DecodeError> {
     let mut text = instruction.result.map(|id| format!("%{} = ", names.of(id))).unwrap_or_default();
-    Printer { names: &names, definitions: &definitions, color: false }.operation(&mut text, &instruction).ok()?;
-    Some(text)
+    Printer { names, definitions, color: false }.operation(&mut text, instruction)?;
+    Ok(text)
 }
 
 fn byte_offsets(instructions: &[Instruction<'_>]) -> Vec<usize> {

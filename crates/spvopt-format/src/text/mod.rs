@@ -3,6 +3,7 @@
 mod assemble;
 mod disassemble;
 mod error;
+mod exits;
 mod float;
 mod generators;
 mod hex;
@@ -15,9 +16,11 @@ mod operands;
 mod source;
 
 pub use assemble::{AssembleOptions, assemble, stated_version};
-pub use disassemble::{DisassembleOptions, disassemble, disassemble_instruction};
+pub use disassemble::{DisassembleOptions, disassemble, disassemble_each, disassemble_instruction};
 pub use error::AssembleError;
+pub use exits::Exits;
 pub use hex::{bytes_from_hex, is_hex};
 pub use names::{Name, Names};
+pub use nesting::{NestedBlock, structured_order};
 pub use number::parse_number;
 pub use source::utf8;

@@ -47,10 +47,18 @@ impl fmt::Display for Name<'_> {
 impl Names {
     /// Names the ids of a module, as far as it can be read.
     pub fn new(words: &[u32]) -> Self {
+        Self::numbering(words, |_| false)
+    }
+
+    /// Like [`Names::new`], but the debug names of chosen ids end in the id, and so do not depend on their namesakes.
+    pub fn numbering(words: &[u32], is_numbered: impl Fn(u32) -> bool) -> Self {
         let mut names = Self::default();
         let mut definitions = Definitions::default();
         for instruction in decode(words).into_iter().flat_map(|(_, instructions)| instructions).flatten() {
             match (instruction.op, instruction.result, instruction.operands) {
+                (Op::Name, _, &[target, ref name @ ..]) if is_numbered(target) => {
+                    names.give(target, string_bytes(name).chain(format!("_{target}").bytes()));
+                }
                 (Op::Name, _, &[target, ref name @ ..]) => names.give(target, string_bytes(name)),
                 (Op::Decorate, _, &[target, decoration, value]) if Decoration(decoration) == Decoration::BuiltIn => {
                     if let Some(name) = built_in_name(BuiltIn(value)) {

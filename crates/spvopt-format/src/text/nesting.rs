@@ -2,8 +2,9 @@
 //!
 //! The module need not be valid: a branch to nowhere is ignored, and blocks that nothing reaches come last.
 
+use super::exits::Exits;
+use crate::Op;
 use crate::binary::{Definitions, Instruction};
-use crate::{Op, OperandKind};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::ops::Range;
@@ -13,7 +14,7 @@ const BODY_DEPTH: usize = 2;
 /// The specification's limit on nesting, which keeps the size of the text linear.
 const MAX_DEPTH: usize = 1023 * BODY_DEPTH;
 
-pub(super) struct Block {
+pub struct NestedBlock {
     /// Its instructions, from the label on.
     pub range: Range<usize>,
     pub depth: usize,
@@ -21,7 +22,7 @@ pub(super) struct Block {
 
 /// The blocks of a function `body`, which begins with a label. Each comes after those that branch forward to it, and
 /// the body of a construct before its continue target and its merge block.
-pub(super) fn structured_order(body: &[Instruction<'_>], definitions: &Definitions) -> Vec<Block> {
+pub fn structured_order(body: &[Instruction<'_>], definitions: &Definitions) -> Vec<NestedBlock> {
     let starts: Vec<usize> = (0..body.len()).filter(|&at| body[at].op == Op::Label).collect();
     let range = |block: usize| starts[block]..starts.get(block + 1).copied().unwrap_or(body.len());
     let labelled: FxHashMap<_, _> = starts.iter().enumerate().map(|(block, &at)| (body[at].result, block)).collect();
@@ -54,32 +55,14 @@ pub(super) fn structured_order(body: &[Instruction<'_>], definitions: &Definitio
     }
     order.reverse();
     order.extend((0..starts.len()).filter(|&block| !entered[block]));
-    order.into_iter().map(|block| Block { range: range(block), depth: depths[block].unwrap_or(0) }).collect()
+    order.into_iter().map(|block| NestedBlock { range: range(block), depth: depths[block].unwrap_or(0) }).collect()
 }
 
 /// The labels that a block names, in the order to show them, and how much deeper than the block each lies.
 fn successors(block: &[Instruction<'_>], definitions: &Definitions) -> SmallVec<[(u32, usize); 4]> {
-    let mut exits = SmallVec::<[_; 2]>::new();
-    let mut targets = SmallVec::<[u32; 4]>::new();
-    for instruction in block {
-        match (instruction.op, instruction.operands) {
-            (Op::SelectionMerge, &[merge, ..]) => exits.push((merge, 0)),
-            (Op::LoopMerge, &[merge, continue_target, ..]) => {
-                exits.extend([(continue_target, BODY_DEPTH / 2), (merge, 0)]);
-            }
-            (Op::Branch, &[target]) => targets.push(target),
-            (Op::BranchConditional, &[_condition, if_true, if_false, ..]) => targets.extend([if_true, if_false]),
-            (Op::Switch, _) => {
-                let mut is_selector = true;
-                _ = instruction.visit_operands(definitions, |operand| {
-                    if !std::mem::take(&mut is_selector) && operand.kind == OperandKind::IdRef {
-                        targets.extend_from_slice(operand.words);
-                    }
-                });
-            }
-            _ => {}
-        }
-    }
-    let deeper = if exits.is_empty() && targets.len() < 2 { 0 } else { BODY_DEPTH };
-    targets.into_iter().map(|target| (target, deeper)).chain(exits).collect()
+    let Exits { merge, continue_target, targets } = Exits::of(block, definitions);
+    let deeper = if merge.is_none() && targets.len() < 2 { 0 } else { BODY_DEPTH };
+    let declared =
+        continue_target.map(|label| (label, BODY_DEPTH / 2)).into_iter().chain(merge.map(|label| (label, 0)));
+    targets.into_iter().map(|(target, _)| (target, deeper)).chain(declared).collect()
 }

@@ -7,7 +7,7 @@ use lexopt::prelude::*;
 use spvopt::AssembleOptions;
 use std::path::PathBuf;
 
-const HELP: &str = "\
+pub const HELP: &str = "\
 Assembles SPIR-V text into a binary module.
 
 Usage: spvopt as [OPTIONS] [FILE]

@@ -8,7 +8,7 @@ use spvopt::{DisassembleOptions, TargetEnv};
 use std::io::{self, IsTerminal};
 use std::{env, path::PathBuf};
 
-const HELP: &str = "\
+pub const HELP: &str = "\
 Shows a SPIR-V module as assembly text.
 
 Usage: spvopt dis [OPTIONS] [FILE]

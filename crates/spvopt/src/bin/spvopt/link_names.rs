@@ -6,8 +6,9 @@ use lexopt::prelude::*;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
-const HELP: &str = "\
-Makes links to this program named spirv-opt, spirv-as, spirv-dis and spirv-val. Under each name it acts as that tool.
+pub const HELP: &str = "\
+Makes links to this program named spirv-opt, spirv-as, spirv-dis, spirv-val and spirv-cfg.
+Under each name it acts as that tool.
 
 Usage: spvopt link-names [OPTIONS] FOLDER
 

@@ -2,6 +2,8 @@
 
 mod assemble;
 mod buffers;
+mod cfg;
+mod completions;
 mod console;
 mod disassemble;
 mod input;
@@ -21,16 +23,25 @@ struct Tool {
     subcommand: Option<&'static str>,
     program: Option<&'static str>,
     run: fn(lexopt::Parser) -> Result,
+    /// Its summary and usage, and a line for each flag.
+    help: fn() -> String,
 }
 
 const TOOLS: &[Tool] = &[
-    Tool { subcommand: None, program: Some("spirv-opt"), run: optimize::run },
-    Tool { subcommand: Some("as"), program: Some("spirv-as"), run: assemble::run },
-    Tool { subcommand: Some("dis"), program: Some("spirv-dis"), run: disassemble::run },
-    Tool { subcommand: Some("run"), program: None, run: run::run },
-    Tool { subcommand: Some("verify"), program: None, run: verify::run },
-    Tool { subcommand: Some("val"), program: Some("spirv-val"), run: validate::run },
-    Tool { subcommand: Some("link-names"), program: None, run: link_names::run },
+    Tool { subcommand: None, program: Some("spirv-opt"), run: optimize::run, help: optimize::every_flag },
+    Tool { subcommand: Some("as"), program: Some("spirv-as"), run: assemble::run, help: || assemble::HELP.into() },
+    Tool {
+        subcommand: Some("dis"),
+        program: Some("spirv-dis"),
+        run: disassemble::run,
+        help: || disassemble::HELP.into(),
+    },
+    Tool { subcommand: Some("cfg"), program: Some("spirv-cfg"), run: cfg::run, help: || cfg::HELP.into() },
+    Tool { subcommand: Some("run"), program: None, run: run::run, help: || run::HELP.into() },
+    Tool { subcommand: Some("verify"), program: None, run: verify::run, help: || verify::HELP.into() },
+    Tool { subcommand: Some("val"), program: Some("spirv-val"), run: validate::run, help: validate::help },
+    Tool { subcommand: Some("link-names"), program: None, run: link_names::run, help: || link_names::HELP.into() },
+    Tool { subcommand: Some("completions"), program: None, run: completions::run, help: || completions::HELP.into() },
 ];
 
 fn main() -> ExitCode {

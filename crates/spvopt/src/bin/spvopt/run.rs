@@ -10,7 +10,7 @@ use spvopt_interpreter::{Buffer, Job, Written};
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-const HELP: &str = "\
+pub const HELP: &str = "\
 Runs a SPIR-V module without a GPU, and prints what it wrote as JSON.
 
 Usage: spvopt run [OPTIONS] [FILE]

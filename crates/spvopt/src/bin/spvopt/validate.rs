@@ -22,6 +22,10 @@ Options:
   --version         Show the version
 ";
 
+pub fn help() -> String {
+    HELP.to_owned() + &validation_flags::help()
+}
+
 pub fn run(mut arguments: lexopt::Parser) -> Result {
     let (mut input, mut directory) = (Input::default(), None);
     let (mut env, mut options) = (TargetEnv::default(), ValidateOptions::new());
@@ -32,7 +36,7 @@ pub fn run(mut arguments: lexopt::Parser) -> Result {
                 input.set(path)?;
             }
             Long("target-env") => env = arguments.value()?.string()?.parse()?,
-            Short('h') | Long("help") => return console::print(&(HELP.to_owned() + &validation_flags::help())),
+            Short('h') | Long("help") => return console::print(&help()),
             Long("version") => return console::version(),
             Long(name) => {
                 let Some(flag) = validation_flags::find(name) else { return Err(argument.unexpected().into()) };

@@ -7,7 +7,7 @@ use lexopt::prelude::*;
 use spvopt::{TargetEnv, Verdict, VerifyOptions};
 use std::ffi::OsString;
 
-const HELP: &str = "\
+pub const HELP: &str = "\
 Checks that one SPIR-V module computes what another does, by running both on the same seeded inputs.
 
 Usage: spvopt verify [OPTIONS] ORIGINAL OPTIMIZED

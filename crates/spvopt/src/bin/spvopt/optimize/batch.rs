@@ -36,6 +36,9 @@ pub fn run(settings: &Settings, folder: &Path) -> Result {
     if settings.progress.prints_modules || settings.progress.reports_times || settings.progress.explanations.is_some() {
         return Err(Failure::new("--explain, --print-all and --time-report describe one module: use -o, or --stats"));
     }
+    if settings.report.is_some() {
+        return Err(Failure::new("--report describes one module: use -o, or --stats"));
+    }
     let (mut jobs, mut rows) = find_jobs(&settings.inputs, folder)?;
     // The largest go first, so that no core is left with one at the end.
     jobs.sort_by_key(|job| Reverse(job.size));

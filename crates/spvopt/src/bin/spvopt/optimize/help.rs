@@ -9,7 +9,7 @@ Optimizes SPIR-V modules.
 
 Usage: spvopt [PASSES] [OPTIONS] [FILE] -o OUTPUT
        spvopt [PASSES] [OPTIONS] --out-dir FOLDER FILE_OR_FOLDER...
-       spvopt as | dis | val | run | verify | link-names ...   (each has its own --help)
+       spvopt as | dis | val | cfg | run | verify | link-names | completions ...   (each has its own --help)
 
 FILE is binary, a hexadecimal listing or assembly. With no FILE, or with -, it reads standard input.
 Passes run from left to right; start with -O. Options apply wherever they stand.
@@ -33,6 +33,7 @@ Options:
   --skip-validation          Check only the input's structure, and not the output
   --validate-after-all       Check the module after every pass
   --explain[=text|json]      Say on standard error what was done to each loop, branch and call, or why not
+  --report=FILE              Write a web page that shows what each pass did; -o may then be left out
   --print-all                Print the module to standard error before each pass and after the last
   --time-report              Print each pass's time to standard error
   --quiet                    Print no warnings
@@ -59,6 +60,12 @@ pub fn text(topic: Option<&str>) -> Result<String> {
         .map(describe)
         .or_else(|| Some(format!("{}\n", option()?.trim_start())))
         .ok_or_else(|| unknown_flag(name))
+}
+
+/// The overview, and a line for every flag.
+pub fn every_flag() -> String {
+    let passes: String = PassFlag::all().map(|pass| format!("  {}  {}\n", usage(pass), pass.summary())).collect();
+    format!("{OVERVIEW}{OPTIONS}{}{passes}", validation_flags::help())
 }
 
 fn usage(pass: PassFlag) -> String {

@@ -3,15 +3,20 @@
 mod batch;
 mod help;
 mod progress;
+mod report;
 mod settings;
 mod stats;
 
 use crate::console::{self, Failure, Result};
 use crate::input::Input;
 use crate::output;
+pub use help::every_flag;
+use progress::Progress;
+use report::Recorder;
 use settings::{Request, Settings};
+use spvopt::Event;
 use stats::Row;
-use std::time::Instant;
+use std::{path::Path, time::Instant};
 
 pub fn run(arguments: lexopt::Parser) -> Result {
     let settings = match Settings::parse(arguments)? {
@@ -22,12 +27,14 @@ pub fn run(arguments: lexopt::Parser) -> Result {
     match (&settings.destination, &settings.folder) {
         (Some(_), Some(_)) => Err(Failure::new("give either -o or --out-dir, not both")),
         (None, Some(folder)) => batch::run(&settings, folder),
-        (Some(destination), None) => run_one(&settings, destination),
-        (None, None) => Err(Failure::new("no output: add -o FILE, or -o - for standard output")),
+        (None, None) if settings.report.is_none() => {
+            Err(Failure::new("no output: add -o FILE, or -o - for standard output"))
+        }
+        (destination, None) => run_one(&settings, destination.as_deref()),
     }
 }
 
-fn run_one(settings: &Settings, destination: &std::path::Path) -> Result {
+fn run_one(settings: &Settings, destination: Option<&Path>) -> Result {
     let mut input = Input::default();
     settings.inputs.iter().try_for_each(|path| input.set(path.into()))?;
     let started = settings.stats.map(|_| Instant::now());
@@ -41,16 +48,28 @@ fn run_one(settings: &Settings, destination: &std::path::Path) -> Result {
         Vec::new()
     };
     let mut progress = settings.progress.clone();
-    let optimized = settings.optimizer.run_with(&words, |event| progress.observe(event))?;
+    let mut recorder = settings.report.as_ref().map(|path| Recorder::new(path, settings, &words)).transpose()?;
+    let optimized = settings.optimizer.run_with(&words, |event| observe(&event, &mut progress, recorder.as_mut()));
+    recorder.map(|recorder| recorder.finish(optimized.as_ref().err())).transpose()?;
+    let optimized = optimized?;
     progress.finish(&optimized);
-    output::write_module(destination, &optimized, &file)?;
+    destination.map(|path| output::write_module(path, &optimized, &file)).transpose()?;
 
     if let (Some(format), Some(started)) = (settings.stats, started) {
         let input = settings.inputs.first().cloned().unwrap_or_else(|| output::STANDARD.into());
         let sizes = Ok((4 * words.len(), 4 * optimized.len()));
-        let text = stats::render(format, &[Row { input, output: destination.into(), sizes, time: started.elapsed() }]);
-        // Standard output may be taken by the module.
-        if destination.as_os_str() == output::STANDARD { progress::say(&text) } else { console::print(&text)? }
+        let output = destination.map(Path::to_owned).unwrap_or_default();
+        let text = stats::render(format, &[Row { input, output, sizes, time: started.elapsed() }]);
+        let is_taken =
+            destination.into_iter().chain(settings.report.as_deref()).any(|path| path == Path::new(output::STANDARD));
+        if is_taken { progress::say(&text) } else { console::print(&text)? }
     }
     Ok(())
+}
+
+/// Both observers time passes, so neither does its slow work while the other's clock runs.
+fn observe(event: &Event<'_>, progress: &mut Progress, mut recorder: Option<&mut Recorder<'_>>) {
+    recorder.iter_mut().for_each(|recorder| recorder.stop_clock());
+    progress.observe(event);
+    recorder.iter_mut().for_each(|recorder| recorder.observe(event));
 }

@@ -1,6 +1,6 @@
 //! What an optimizing run says on standard error: warnings, `--explain`, `--print-all` and `--time-report`.
 
-use spvopt::{DisassembleOptions, Error, Event};
+use spvopt::{DisassembleOptions, Error, Event, Remark};
 use std::io::{self, Write};
 use std::time::{Duration, Instant};
 
@@ -22,22 +22,13 @@ pub struct Progress {
 }
 
 impl Progress {
-    pub fn observe(&mut self, event: Event<'_>) {
-        match event {
+    pub fn observe(&mut self, event: &Event<'_>) {
+        match *event {
             Event::Warning { message, .. } if !self.is_quiet => say(&format!("warning: {message}\n")),
             Event::Remark { remark, .. } => match &mut self.explanations {
-                Some(Explanations::Json(remarks)) => remarks.push(serde_json::json!({
-                    "pass": remark.pass(),
-                    "subject": remark.subject().to_string(),
-                    "action": remark.action(),
-                    "done": remark.is_done(),
-                    "detail": remark.detail(),
-                    "function": remark.function(),
-                    "id": remark.id(),
-                    "file": remark.source().map(|source| source.0),
-                    "line": remark.source().map(|source| source.1),
-                })),
-                _ => say(&format!("{remark}\n")),
+                Some(Explanations::Json(remarks)) => remarks.push(remark_json(remark)),
+                Some(Explanations::Text) => say(&format!("{remark}\n")),
+                None => {}
             },
             Event::BeforePass { name, module, .. } => {
                 if self.prints_modules {
@@ -65,6 +56,20 @@ impl Progress {
             say(&self.times.iter().chain([&total]).map(row).collect::<String>());
         }
     }
+}
+
+pub fn remark_json(remark: &Remark) -> serde_json::Value {
+    serde_json::json!({
+        "pass": remark.pass(),
+        "subject": remark.subject().to_string(),
+        "action": remark.action(),
+        "done": remark.is_done(),
+        "detail": remark.detail(),
+        "function": remark.function(),
+        "id": remark.id(),
+        "file": remark.source().map(|source| source.0),
+        "line": remark.source().map(|source| source.1),
+    })
 }
 
 fn print_module(when: &str, words: Result<Vec<u32>, Error>) {

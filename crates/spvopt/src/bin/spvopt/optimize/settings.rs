@@ -28,6 +28,7 @@ pub struct Settings {
     pub inputs: Vec<PathBuf>,
     pub destination: Option<PathBuf>,
     pub folder: Option<PathBuf>,
+    pub report: Option<PathBuf>,
     pub jobs: Option<NonZeroUsize>,
     pub stats: Option<stats::Format>,
     pub progress: Progress,
@@ -126,6 +127,10 @@ impl Settings {
                     Some(if is_json { Explanations::Json(Vec::new()) } else { Explanations::Text });
                 self.change(|optimizer| optimizer.explain(true));
             }
+            "report" => {
+                self.report = Some(report_path(arguments)?);
+                self.change(|optimizer| optimizer.explain(true));
+            }
             "print-all" => self.progress.prints_modules = true,
             "time-report" => self.progress.reports_times = true,
             "quiet" => self.progress.is_quiet = true,
@@ -160,4 +165,11 @@ impl Settings {
         }
         Ok(())
     }
+}
+
+/// After a space it must be a page's name, or else `--report in.spv` would write over the module.
+fn report_path(arguments: &mut lexopt::Parser) -> Result<PathBuf> {
+    let attached = arguments.optional_value();
+    let path = attached.or_else(|| arguments.value().ok().filter(|next| next.as_encoded_bytes().ends_with(b".html")));
+    path.map(PathBuf::from).ok_or_else(|| Failure::new("--report needs a file for the page: --report=FILE.html"))
 }

@@ -1,0 +1,128 @@
+//! The data that the page draws. `page/model.js` describes its form.
+//!
+//! Most of a module outlives a pass, so each distinct line, and each distinct state of a function, is stored once.
+
+use crate::flow::Flow;
+use crate::ids::Renumbering;
+use crate::listing::{self, Part};
+use crate::{Report, sources};
+use imara_diff::{Algorithm, Diff, InternedInput, Interner, Token};
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde_json::{Value, json};
+use spvopt_format::binary::DecodeError;
+
+pub fn describe(report: &Report) -> Value {
+    let mut store = Store::default();
+    let mut renumbering = Renumbering::new(&report.input).ok();
+    let input = store.add(&report.input).unwrap_or_default();
+    let (mut last, mut steps) = (input.clone(), Vec::new());
+    for step in &report.steps {
+        let stored = step.output.as_ref().map_err(String::clone).and_then(|words| {
+            let lasting = renumbering.as_mut().map_or_else(|| Ok(words.clone()), |ids| ids.follow(words));
+            lasting.and_then(|words| store.add(&words)).map_err(|error| error.to_string())
+        });
+        let module = stored.as_ref().unwrap_or(&last).clone();
+        steps.push(json!({
+            "name": step.name,
+            "milliseconds": step.time.as_secs_f64() * 1e3,
+            "remarks": step.remarks,
+            "problem": stored.err(),
+            "bytes": module.bytes,
+            "changes": store.changes(&last, &module),
+        }));
+        last = module;
+    }
+    let line = |token| listing::shortened(&store.lines[Token(token)]);
+    json!({
+        "title": report.title,
+        "command": report.command,
+        "warnings": report.warnings,
+        "error": report.error,
+        "bytes": 4 * report.input.len(),
+        "changes": store.changes(&input, &last),
+        "steps": steps,
+        "lines": (0..store.lines.num_tokens()).map(line).collect::<Vec<_>>(),
+        "parts": store.parts.iter().map(StoredPart::describe).collect::<Vec<_>>(),
+        "sources": remarked_sources(report),
+    })
+}
+
+/// The embedded files that remarks point into.
+fn remarked_sources(report: &Report) -> Vec<Value> {
+    let remarks = report.steps.iter().flat_map(|step| &step.remarks);
+    let files: FxHashSet<&str> = remarks.filter_map(|remark| remark["file"].as_str()).collect();
+    let embedded = sources::embedded(&listing::instructions(&report.input).unwrap_or_default());
+    let remarked = embedded.into_iter().filter(|(file, _)| files.contains(file.as_str()));
+    remarked.map(|(file, lines)| json!([file, Vec::from_iter(lines)])).collect()
+}
+
+#[derive(Default)]
+struct Store {
+    lines: Interner<String>,
+    parts: Vec<StoredPart>,
+    places: FxHashMap<(Option<u32>, Vec<Token>), usize>,
+}
+
+struct StoredPart {
+    id: Option<u32>,
+    name: String,
+    lines: Vec<Token>,
+    flow: Flow,
+}
+
+#[derive(Clone, Default)]
+struct StoredModule {
+    bytes: usize,
+    parts: Vec<usize>,
+}
+
+impl Store {
+    fn add(&mut self, words: &[u32]) -> Result<StoredModule, DecodeError> {
+        let instructions = listing::instructions(words)?;
+        let parts = listing::parts(&instructions, &listing::lasting_names(words, &instructions))?;
+        Ok(StoredModule { bytes: 4 * words.len(), parts: parts.into_iter().map(|part| self.add_part(part)).collect() })
+    }
+
+    fn add_part(&mut self, Part { id, name, lines, flow }: Part) -> usize {
+        let lines: Vec<Token> = lines.into_iter().map(|line| self.lines.intern(line)).collect();
+        *self.places.entry((id, lines.clone())).or_insert_with(|| {
+            self.parts.push(StoredPart { id, name, lines, flow });
+            self.parts.len() - 1
+        })
+    }
+
+    /// Each part of `after` with its earlier state, and then each part that is gone.
+    fn changes(&self, before: &StoredModule, after: &StoredModule) -> Vec<Value> {
+        let mut earlier: FxHashMap<_, _> = before.parts.iter().map(|&part| (self.parts[part].id, part)).collect();
+        let mut pairs: Vec<_> =
+            after.parts.iter().map(|&part| (earlier.remove(&self.parts[part].id), Some(part))).collect();
+        let gone = before.parts.iter().filter(|&&part| earlier.contains_key(&self.parts[part].id));
+        pairs.extend(gone.map(|&part| (Some(part), None)));
+        pairs.into_iter().map(|(before, after)| json!([before, after, self.hunks(before, after)])).collect()
+    }
+
+    fn hunks(&self, before: Option<usize>, after: Option<usize>) -> Vec<[u32; 4]> {
+        let lines = |part: Option<usize>| part.into_iter().flat_map(|part| &self.parts[part].lines).map(|line| line.0);
+        let mut input = InternedInput::default();
+        input.update_before(lines(before));
+        input.update_after(lines(after));
+        let mut diff = Diff::compute(Algorithm::Histogram, &input);
+        diff.postprocess_no_heuristic(&input);
+        diff.hunks().map(|hunk| [hunk.before.start, hunk.before.end, hunk.after.start, hunk.after.end]).collect()
+    }
+}
+
+impl StoredPart {
+    fn describe(&self) -> Value {
+        let Flow { blocks, constructs } = &self.flow;
+        let blocks =
+            blocks.iter().map(|block| json!([block.range.start, block.range.end, block.construct, block.targets]));
+        json!({
+            "id": self.id,
+            "name": self.name,
+            "lines": self.lines.iter().map(|line| line.0).collect::<Vec<_>>(),
+            "blocks": blocks.collect::<Vec<_>>(),
+            "constructs": constructs.iter().map(|construct| (construct.kind, construct.parent)).collect::<Vec<_>>(),
+        })
+    }
+}
