@@ -121,6 +121,12 @@ impl AnnotationPool {
         list.0.map(|number| &self.nodes[number.get() as usize - 1])
     }
 
+    pub fn reserve(&mut self, annotations: usize) {
+        self.nodes.reserve(annotations + annotations / 8);
+        self.literals.reserve(4 * annotations);
+    }
+
+    #[inline]
     pub fn add(&mut self, rest: Annotations, annotation: Annotation<'_>, position: u32) -> Annotations {
         let list = Annotations(NonZeroU32::new(self.nodes.len() as u32 + 1));
         let (mut marks, mut member_marks) =

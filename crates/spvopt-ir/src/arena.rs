@@ -1,5 +1,6 @@
 //! Instruction storage: fixed-size records, with their operands in shared pools.
 
+use crate::edit::Novelty;
 use crate::{Block, LocationId, Notes, Value};
 use spvopt_format::Op;
 use std::{fmt, ops::Range};
@@ -49,6 +50,7 @@ pub(crate) struct Record {
     pub notes: Notes,
     /// Its id in the input, or zero.
     pub id: u32,
+    pub novelty: Novelty,
 }
 
 impl Record {
@@ -66,6 +68,7 @@ impl Record {
             location: LocationId::NONE,
             notes: Notes::default(),
             id: 0,
+            novelty: Novelty::EDITED,
         }
     }
 
@@ -144,6 +147,7 @@ impl Arena {
             (record.op, record.args) = (op, Span::push(&mut self.args, args));
         }
         record.set_literals(Span::push(&mut self.literals, literals));
+        record.novelty = Novelty::EDITED;
         let args = record.args;
         if op == Op::Phi && args.range().end == self.args.len() {
             self.pad_phi(args);
@@ -158,6 +162,25 @@ impl Arena {
     #[inline]
     pub fn inst(&self, value: Value) -> Inst<'_> {
         Inst { value, record: &self.records[value.index()], arena: self }
+    }
+
+    /// The instruction in a function's arena, unless the value is global.
+    #[inline]
+    pub fn local(&self, value: Value) -> Option<Inst<'_>> {
+        self.records.get(value.local_index()).map(|record| Inst { value, record, arena: self })
+    }
+
+    /// The instruction in the globals' arena. It panics for a local value.
+    #[inline]
+    pub fn global(&self, value: Value) -> Inst<'_> {
+        Inst { value, record: &self.records[value.global_index()], arena: self }
+    }
+
+    /// The instructions in a function's arena that are not removed.
+    #[inline]
+    pub fn locals(&self) -> impl Iterator<Item = Inst<'_>> + Clone {
+        let present = self.records.iter().enumerate().filter(|(_, record)| record.op != REMOVED);
+        present.map(|(index, record)| Inst { value: Value::local(index), record, arena: self })
     }
 }
 

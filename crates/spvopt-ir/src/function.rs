@@ -2,7 +2,7 @@
 
 use crate::analysis::{Cache, Constructs, Dominators, Order};
 use crate::arena::{Arena, Span};
-use crate::{Block, BlockMap, Globals, Inst, Notes, Query, Value, ValueMap};
+use crate::{Block, BlockMap, Globals, Inst, LocalSet, Notes, Query, Value, ValueMap};
 use smallvec::SmallVec;
 use spvopt_format::{LoopControl, Op, SelectionControl};
 use std::{ops::Deref, sync::Arc};
@@ -76,12 +76,19 @@ pub struct Function {
     pub(crate) variables: Vec<Value>,
     pub(crate) is_structured: bool,
     pub(crate) is_frozen: bool,
+    /// Whether an operand may still name a value that was replaced.
     pub(crate) has_aliases: bool,
+    /// Whether the variables and the debug instructions may still name a value that was removed or replaced.
+    pub(crate) has_removals: bool,
+    /// How many records of the arena are of removed instructions.
+    pub(crate) removed_count: usize,
     /// Whether an edit may have left blocks unreachable or a selection without a choice.
     pub(crate) is_untidy: bool,
     /// Whether the blocks' numbering is no longer a valid order to write them in.
     pub(crate) is_reshaped: bool,
     pub(crate) revision: u64,
+    /// The globals' revision when a review last began.
+    pub(crate) reviewed_under: u64,
     pub(crate) cache: Cache,
 }
 
@@ -97,9 +104,12 @@ impl Function {
             is_structured,
             is_frozen: false,
             has_aliases: false,
+            has_removals: false,
+            removed_count: 0,
             is_untidy: true,
             is_reshaped: false,
             revision: 0,
+            reviewed_under: 0,
             cache: Cache::default(),
         }
     }
@@ -150,6 +160,11 @@ impl Function {
         self.arena.records.len()
     }
 
+    /// How many parameters, variables and instructions it has.
+    pub fn inst_count(&self) -> usize {
+        self.value_count() - self.removed_count
+    }
+
     /// One more than the largest index of a block. Removed ones count.
     pub fn block_count(&self) -> usize {
         self.blocks.len()
@@ -157,6 +172,11 @@ impl Function {
 
     pub fn value_map<T: Clone>(&self, default: T) -> ValueMap<T> {
         ValueMap::new(self.value_count(), default)
+    }
+
+    /// A set with no values, or with only the globals.
+    pub fn local_set(&self, has_globals: bool) -> LocalSet {
+        LocalSet::new(self.value_count(), has_globals)
     }
 
     pub fn block_map<T: Clone>(&self, default: T) -> BlockMap<T> {
@@ -169,8 +189,9 @@ impl Function {
     }
 
     /// All parameters, variables and instructions, in the order that they were made. This is the quickest walk.
+    #[inline]
     pub fn all_insts(&self) -> impl Iterator<Item = Inst<'_>> + Clone {
-        (0..self.value_count()).map(|index| self.arena.inst(Value::local(index))).filter(|inst| !inst.is_removed())
+        self.arena.locals()
     }
 
     /// The instructions that were made since [`Function::value_count`] was `count`, as a list that outlives edits.
@@ -196,8 +217,8 @@ impl Function {
     /// The instructions of a block, its terminator last.
     #[inline]
     pub fn insts(&self, block: Block) -> impl Iterator<Item = Inst<'_>> + Clone {
-        let inst = |value| self.arena.inst(value);
-        std::iter::successors(self.data(block).first.map(inst), move |previous| previous.record.next.map(inst))
+        let mut next = self.data(block).first;
+        std::iter::from_fn(move || self.arena.local(next?).inspect(|inst| next = inst.record.next))
     }
 
     #[inline]
@@ -206,8 +227,11 @@ impl Function {
     }
 
     /// The phis of a block, as a list that outlives edits.
+    #[inline]
     pub fn phi_values(&self, block: Block) -> SmallVec<[Value; 8]> {
-        self.phis(block).map(Inst::value).collect()
+        let mut values = SmallVec::new();
+        self.phis(block).for_each(|phi| values.push(phi.value()));
+        values
     }
 
     #[inline]
@@ -230,15 +254,21 @@ impl Function {
         self.arena.inst(self.data(block).last.expect("a block ends with a terminator"))
     }
 
+    /// The opcode of a local value, without following aliases: a removed one has an opcode that names nothing.
+    #[inline]
+    pub fn local_op(&self, value: Value) -> Op {
+        self.arena.records[value.local_index()].op
+    }
+
     /// The next instruction in the block. One that was removed remembers what followed it then.
     #[inline]
     pub fn next(&self, value: Value) -> Option<Value> {
-        self.arena.records[value.index()].next
+        self.arena.records[value.local_index()].next
     }
 
     #[inline]
     pub fn previous(&self, value: Value) -> Option<Value> {
-        self.arena.records[value.index()].prev
+        self.arena.records[value.local_index()].prev
     }
 
     /// The blocks that branch here, each once.
@@ -346,10 +376,28 @@ impl Function {
         *next.map_or(&mut data.last, |next| &mut records[next.index()].prev) = prev;
     }
 
+    /// Moves an instruction and all after it in its block to the end of another block.
+    pub(crate) fn move_tail(&mut self, first: Value, to: Block) {
+        let records = &mut self.arena.records;
+        let from = &mut self.blocks[records[first.index()].block.expect("the instruction is in a block").index()];
+        let (before, last) = (records[first.index()].prev, from.last);
+        from.last = before;
+        *before.map_or(&mut from.first, |before| &mut records[before.index()].next) = None;
+
+        let data = &mut self.blocks[to.index()];
+        let end = std::mem::replace(&mut data.last, last);
+        *end.map_or(&mut data.first, |end| &mut records[end.index()].next) = Some(first);
+        records[first.index()].prev = end;
+        let mut next = Some(first);
+        while let Some(record) = next.map(|value| &mut records[value.local_index()]) {
+            (record.block, next) = (Some(to), record.next);
+        }
+    }
+
     /// The instruction behind a local or global value, following aliases.
     #[inline(always)]
     pub(crate) fn lookup<'a>(&'a self, globals: &'a Globals, value: Value) -> Inst<'a> {
-        let inst = if value.is_global() { &globals.arena } else { &self.arena }.inst(value);
+        let inst = self.arena.local(value).unwrap_or_else(|| globals.arena.global(value));
         if inst.is_removed() { self.follow_aliases(globals, inst) } else { inst }
     }
 
@@ -394,7 +442,7 @@ impl<'a> Body<'a> {
     /// The instruction behind a value in a module that is as it was loaded, and so has no aliases to follow.
     #[inline]
     pub fn loaded(self, value: Value) -> Inst<'a> {
-        if value.is_global() { &self.globals.arena } else { &self.function.arena }.inst(value)
+        self.function.arena.local(value).unwrap_or_else(|| self.globals.arena.global(value))
     }
 }
 
@@ -441,11 +489,18 @@ impl Body<'_> {
     /// The number of instructions that a block is written as, debug information aside.
     pub fn block_size(&self, block: Block) -> usize {
         let label_and_merge = 1 + usize::from(self.header(block).is_some());
-        label_and_merge + self.insts(block).filter(|inst| !self.is_debug_info(inst.value())).count()
+        label_and_merge + self.insts(block).filter(|&inst| !self.globals.is_debug_inst(inst)).count()
     }
 
     /// The number of instructions in all blocks, debug information aside.
     pub fn size(&self) -> usize {
-        self.blocks().map(|block| self.block_size(block)).sum()
+        let labels_and_merges: usize = self.blocks().map(|block| 1 + usize::from(self.header(block).is_some())).sum();
+        let uncounted = if self.globals.has_debug_info() {
+            self.all_insts().filter(|&inst| self.globals.is_debug_inst(inst)).count()
+        } else {
+            0
+        };
+        let in_no_block = self.parameters.len() + self.variables().count();
+        labels_and_merges + self.inst_count() - in_no_block - uncounted
     }
 }

@@ -52,9 +52,13 @@ pub struct Globals {
     pub(crate) locations: Vec<Location>,
     /// For each type, what it holds.
     pub(crate) contents: Vec<Contents>,
+    /// What any of the types holds.
+    pub(crate) all_contents: Contents,
     pub(crate) pinned: FxHashSet<Value>,
     pub(crate) journal: Option<crate::remark::Journal>,
     pub(crate) changed: bool,
+    /// A number that grows when something that code computes with changes: a type, a constant or a mode.
+    pub(crate) revision: u64,
     pub(crate) has_aliases: bool,
     /// Declared and implied, sorted.
     capabilities: Vec<Capability>,
@@ -95,9 +99,11 @@ impl Globals {
             annotation_pool: AnnotationPool::default(),
             locations: vec![Location::default()],
             contents: Vec::new(),
+            all_contents: Contents::empty(),
             pinned: FxHashSet::default(),
             journal: None,
             changed: false,
+            revision: 0,
             has_aliases: false,
             capabilities: Vec::new(),
             core_capabilities: 0,
@@ -178,6 +184,13 @@ impl Globals {
         self.imports.iter().any(|entry| entry.1.is_debug_info())
     }
 
+    /// Whether an instruction, local or global, is of a debug-information set.
+    #[inline(always)]
+    pub fn is_debug_inst(&self, inst: Inst<'_>) -> bool {
+        inst.op().is_extended()
+            && inst.args().first().and_then(|&import| self.ext_set(import)).is_some_and(ExtSet::is_debug_info)
+    }
+
     /// The module's first import of a set.
     pub fn import_of(&self, set: ExtSet) -> Option<Value> {
         self.imports.iter().find(|entry| entry.1 == set && !self.arena.inst(entry.0).is_removed()).map(|entry| entry.0)
@@ -217,19 +230,20 @@ impl Globals {
                 let contents = Contents::of(self, inst);
                 self.contents.resize(self.contents.len().max(value.index() + 1), Contents::empty());
                 self.contents[value.index()] = contents;
+                self.all_contents |= contents;
             }
             _ => {}
         }
     }
 
     fn enable(&mut self, capability: Capability) {
-        let mut pending = vec![capability];
+        let mut pending = smallvec::SmallVec::<[Capability; 8]>::from_slice(&[capability]);
         while let Some(capability) = pending.pop() {
             let Some(info) = OperandKind::Capability.enumerant(capability.0) else { continue };
             if let Err(place) = self.capabilities.binary_search(&capability) {
                 self.capabilities.insert(place, capability);
                 self.core_capabilities |= 1u128.checked_shl(capability.0).unwrap_or(0);
-                pending.extend(info.availability.capabilities());
+                pending.extend_from_slice(info.availability.capabilities());
             }
         }
     }
@@ -359,6 +373,7 @@ impl Globals {
     fn touch(&mut self, value: Value) {
         self.changed = true;
         let op = self.arena.inst(value).op();
+        self.revision += u64::from(!matches!(op, Op::Function | Op::Variable | Op::EntryPoint | Op::ExtInst));
         if op.is_type() || op == Op::Undef || self.is_constant(value) {
             self.interned = None;
             self.recent_scalars.clear();

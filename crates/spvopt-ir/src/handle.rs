@@ -34,6 +34,24 @@ impl Value {
     pub fn index(self) -> usize {
         ((self.0.get() & !GLOBAL) - 1) as usize
     }
+
+    /// A number that no other value has, for hashing.
+    #[inline]
+    pub fn bits(self) -> u32 {
+        self.0.get()
+    }
+
+    /// A local value's index. A global's is past the end of any table, so a bounds check also tells the two apart.
+    #[inline]
+    pub(crate) fn local_index(self) -> usize {
+        (self.0.get() - 1) as usize
+    }
+
+    /// A global value's index. A local's is past the end of any table.
+    #[inline]
+    pub(crate) fn global_index(self) -> usize {
+        self.0.get().wrapping_sub(GLOBAL + 1) as usize
+    }
 }
 
 impl fmt::Debug for Value {
@@ -102,13 +120,14 @@ impl<T: Clone> Table<T> {
 /// write only to local ones. Reading is free for both.
 #[derive(Clone, Debug, Default)]
 pub struct ValueMap<T> {
-    tables: [Table<T>; 2],
+    locals: Table<T>,
+    globals: Table<T>,
 }
 
 impl<T: Clone> ValueMap<T> {
     /// A table with room for the first `locals` local values.
     pub fn new(locals: usize, default: T) -> Self {
-        Self { tables: [Table::new(locals, default.clone()), Table::new(0, default)] }
+        Self { locals: Table::new(locals, default.clone()), globals: Table::new(0, default) }
     }
 }
 
@@ -117,14 +136,59 @@ impl<T: Clone> ops::Index<Value> for ValueMap<T> {
 
     #[inline]
     fn index(&self, value: Value) -> &T {
-        self.tables[usize::from(value.is_global())].get(value.index())
+        match self.locals.entries.get(value.local_index()) {
+            Some(entry) => entry,
+            None => self.globals.get(value.global_index()),
+        }
     }
 }
 
 impl<T: Clone> ops::IndexMut<Value> for ValueMap<T> {
     #[inline]
     fn index_mut(&mut self, value: Value) -> &mut T {
-        self.tables[usize::from(value.is_global())].get_mut(value.index())
+        if value.local_index() < self.locals.entries.len() {
+            return &mut self.locals.entries[value.local_index()];
+        }
+        if value.is_global() { &mut self.globals } else { &mut self.locals }.get_mut(value.index())
+    }
+}
+
+/// A set of one function's local values. It holds all the globals or none, so that asking about an operand takes no
+/// branch, which would often be mispredicted. Values that are made later count as globals.
+#[derive(Clone, Debug)]
+pub struct LocalSet {
+    /// One for each local value, and a last one for all the globals.
+    flags: Vec<bool>,
+}
+
+impl LocalSet {
+    pub(crate) fn new(locals: usize, has_globals: bool) -> Self {
+        let mut flags = vec![false; locals + 1];
+        flags[locals] = has_globals;
+        Self { flags }
+    }
+
+    #[inline]
+    fn slot(&self, value: Value) -> usize {
+        value.local_index().min(self.flags.len() - 1)
+    }
+
+    #[inline]
+    pub fn contains(&self, value: Value) -> bool {
+        self.flags[self.slot(value)]
+    }
+
+    /// Whether it holds any of some values.
+    #[inline]
+    pub fn contains_any(&self, values: &[Value]) -> bool {
+        values.iter().fold(false, |any, &value| any | self.contains(value))
+    }
+
+    /// Adds a value, and returns whether it is new. A global may be added only if the set has them already.
+    #[inline]
+    pub fn insert(&mut self, value: Value) -> bool {
+        let slot = self.slot(value);
+        !std::mem::replace(&mut self.flags[slot], true)
     }
 }
 

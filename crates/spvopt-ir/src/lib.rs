@@ -39,7 +39,7 @@ pub use edit::Editor;
 pub use form::{EntryPoint, Form};
 pub use function::{Body, Function, Header};
 pub use globals::{Globals, Section};
-pub use handle::{Block, BlockMap, Value, ValueMap};
+pub use handle::{Block, BlockMap, LocalSet, Value, ValueMap};
 pub use load::{LoadError, Unknown};
 pub use location::{DebugLine, Line, Location, LocationId, Scope};
 pub use module::{Module, Others};

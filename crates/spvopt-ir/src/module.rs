@@ -114,6 +114,7 @@ impl Module {
                 self.globals.set_notes(value, notes);
             }
         }
+        self.globals.revision += 1;
         for function in &mut self.functions {
             let of_values = function
                 .arena

@@ -118,6 +118,9 @@ pub trait Query {
     #[inline]
     fn is_storage_only(&self, ty: Value) -> bool {
         let (contents, globals) = (self.contents(ty), self.globals());
+        if !contents.intersects(Contents::INT8 | Contents::INT16 | Contents::HALF) {
+            return false;
+        }
         let lacks = |content, capability| contents.contains(content) && !globals.has_capability(capability);
         lacks(Contents::INT8, Capability::Int8)
             || lacks(Contents::INT16, Capability::Int16)
@@ -234,7 +237,7 @@ pub trait Query {
 
     #[inline(always)]
     fn is_debug_info(&self, value: Value) -> bool {
-        self.debug_info(value).is_some()
+        self.globals().is_debug_inst(self.inst(value))
     }
 
     #[inline(always)]

@@ -6,7 +6,7 @@ use crate::constants::settle;
 use crate::control::{Conversion, bypass_empty_blocks, convert_ifs, merge_blocks};
 use crate::legalize::{has_resource_variables, inline_mistyped_calls, trace_resources};
 use crate::loops::{MAX_UNROLL_ROUNDS, Unroller, Unrolling};
-use crate::memory::{Promotion, expand_copies, private_to_local, promote, propagate_copies, split_aggregates};
+use crate::memory::{expand_copies, private_to_local, propagate_copies, split_and_promote};
 use crate::module::{remove_dead_functions, remove_dead_globals};
 use crate::table::{Entry, Pass, Role};
 use crate::values::{
@@ -142,9 +142,9 @@ pub(crate) fn into_values(editor: &mut Editor<'_>, simplifier: &Simplifier) {
 /// Returns whether any variable went, in which case the function has also been simplified.
 fn promote_more(editor: &mut Editor<'_>, simplifier: &Simplifier) -> bool {
     let mut rounds = 0;
-    while rounds < MAX_PROMOTION_ROUNDS && split_aggregates(editor, u32::MAX) | promote(editor, Promotion::All) {
-        editor.compact();
+    while rounds < MAX_PROMOTION_ROUNDS && split_and_promote(editor) {
         simplifier.run(editor, Work::all());
+        editor.compact();
         rounds += 1;
     }
     rounds > 0

@@ -146,6 +146,11 @@ pub struct Instructions<'a> {
 }
 
 impl Instructions<'_> {
+    /// How many instructions came before.
+    pub fn count_read(&self) -> usize {
+        self.line
+    }
+
     /// How many instructions, labels and words come before the next `OpFunctionEnd`, for reserving space.
     pub fn measure_function(&self) -> (usize, usize, usize) {
         let (mut instructions, mut labels, mut offset) = (0, 0, 0);

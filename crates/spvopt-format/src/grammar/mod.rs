@@ -194,8 +194,9 @@ impl EnumerantInfo {
 
 impl Op {
     #[inline]
-    pub fn info(self) -> Option<&'static InstructionInfo> {
-        INSTRUCTIONS.get(usize::from(*ROW_OF_OPCODE.get(usize::from(self.0))?))
+    pub const fn info(self) -> Option<&'static InstructionInfo> {
+        let row = if (self.0 as usize) < ROW_OF_OPCODE.len() { ROW_OF_OPCODE[self.0 as usize] } else { u16::MAX };
+        if (row as usize) < INSTRUCTIONS.len() { Some(&INSTRUCTIONS[row as usize]) } else { None }
     }
 
     /// Looks an opcode up by a name or alias such as `OpIAdd`.
@@ -208,8 +209,8 @@ impl Op {
     }
 
     #[inline]
-    pub fn class(self) -> Class {
-        self.info().map_or(Class::Other, |info| info.class)
+    pub const fn class(self) -> Class {
+        if let Some(info) = self.info() { info.class } else { Class::Other }
     }
 
     /// Whether it ends a block.
@@ -365,9 +366,14 @@ impl ExtSet {
         SETS.get(self as usize).map_or(&[], |listing| listing.0.of(&INSTRUCTIONS))
     }
 
+    #[inline]
     pub fn instruction(self, number: u32) -> Option<&'static InstructionInfo> {
         let instructions = self.instructions();
-        instructions.binary_search_by_key(&number, |info| info.number.into()).ok().map(|row| &instructions[row])
+        // Most sets number their instructions without gaps.
+        let guess = instructions.get(number.wrapping_sub(instructions.first()?.number.into()) as usize);
+        guess.filter(|info| u32::from(info.number) == number).or_else(|| {
+            instructions.binary_search_by_key(&number, |info| info.number.into()).ok().map(|row| &instructions[row])
+        })
     }
 
     pub fn instruction_named(self, name: &str) -> Option<&'static InstructionInfo> {

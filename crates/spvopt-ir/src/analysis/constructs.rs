@@ -49,6 +49,7 @@ impl Constructs {
     }
 
     /// The nesting at a block's terminator, where a header is inside its own construct.
+    #[inline]
     pub fn inside(&self, function: &Function, block: Block) -> Nesting {
         let outer = self.nesting[block];
         let Some(header) = function.header(block).filter(|_| function.is_structured()) else { return outer };

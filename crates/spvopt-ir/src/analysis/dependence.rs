@@ -84,7 +84,7 @@ struct Iterations {
 impl Iterations {
     fn of(body: Body<'_>, of_loop: &Loop) -> Self {
         match of_loop.closed_trip_count(body) {
-            Some(trips) => Self { last: trips.stays, past_test: of_loop.blocks_past(&body, trips.test) },
+            Some(trips) => Self { last: trips.stays, past_test: of_loop.blocks_past(trips.test) },
             None => Self { last: u64::MAX, past_test: FxHashSet::default() },
         }
     }

@@ -35,20 +35,26 @@ impl Dominators {
 
     fn over(function: &Function, declarers: impl Fn(Block) -> [Option<Block>; 2]) -> Self {
         let order = function.order();
-        let preds = |block| {
-            let all = function.predecessors(block).iter().copied().chain(declarers(block).into_iter().flatten());
-            all.filter_map(|pred| order.position(pred))
-        };
         let mut parents = vec![NONE; order.blocks().len()];
         let mut walked_for = vec![NONE; parents.len()];
-        let mut round = |parents: &mut [u32]| {
+        let mut retreating = Vec::new();
+        let mut round = |parents: &mut [u32], retreating: &mut Vec<(Block, Block)>| {
             walked_for.fill(NONE);
+            retreating.clear();
             let mut changed = false;
             for (position, &block) in order.blocks().iter().enumerate().skip(1) {
                 let mut common = NONE;
-                for pred in preds(block).filter(|&pred| pred == 0 || parents[pred] != NONE) {
-                    common = intersect(parents, &mut walked_for, position as u32, common, pred as u32);
-                }
+                let mut meet = |pred: Block| {
+                    let Some(place) = order.position(pred) else { return };
+                    if place >= position {
+                        retreating.push((pred, block));
+                    }
+                    if place == 0 || parents[place] != NONE {
+                        common = intersect(parents, &mut walked_for, position as u32, common, place as u32);
+                    }
+                };
+                function.predecessors(block).iter().for_each(|&pred| meet(pred));
+                declarers(block).into_iter().flatten().for_each(meet);
                 // Only a graph that breaks the structured rules has a dominator after the block.
                 let parent = if (common as usize) < position { common } else { NONE };
                 changed |= parent != NONE && std::mem::replace(&mut parents[position], parent) != parent;
@@ -56,15 +62,12 @@ impl Dominators {
             changed
         };
 
-        round(&mut parents);
+        round(&mut parents, &mut retreating);
         let tree = Self::from_parents(function, order, &parents);
-        let is_back_edge =
-            |from: usize, to| !tree.is_reachable(order.blocks()[from]) || tree.dominates(to, order.blocks()[from]);
-        let mut targets = order.blocks().iter().enumerate();
-        if targets.all(|(position, &to)| preds(to).all(|from| from < position || is_back_edge(from, to))) {
+        if retreating.iter().all(|&(from, to)| !tree.is_reachable(from) || tree.dominates(to, from)) {
             return tree;
         }
-        while round(&mut parents) {}
+        while round(&mut parents, &mut retreating) {}
         Self { is_reducible: false, ..Self::from_parents(function, order, &parents) }
     }
 
@@ -136,6 +139,7 @@ impl Dominators {
 }
 
 /// The nearest common ancestor of `common` and `other`. What was walked for `block` is already below `common`.
+#[inline]
 fn intersect(parents: &[u32], walked_for: &mut [u32], block: u32, mut common: u32, mut other: u32) -> u32 {
     if common == NONE {
         return other;

@@ -1,6 +1,6 @@
 //! What each instruction does besides computing its result. Whatever is not listed does everything.
 
-use crate::{Contents, Query, Type, Value};
+use crate::{Contents, Inst, Query, Type, Value};
 use spvopt_format::{Class, ExtSet, Glsl, ImageOperands, MemoryAccess, Op, OpenCl};
 
 bitflags::bitflags! {
@@ -50,17 +50,84 @@ impl Effects {
     }
 }
 
+/// More than any opcode that did not come with an extension.
+const CORE_OPCODES: usize = 512;
+
 const PURE: Effects = Effects::empty();
 const LOAD: Effects = Effects::READS.union(Effects::GUARDED);
 const STORE: Effects = Effects::WRITES.union(Effects::GUARDED);
 const VOLATILE: Effects = Effects::OBSERVABLE.union(Effects::VARIES);
-const ACROSS_INVOCATIONS: Effects = Effects::CONVERGENT.union(Effects::GUARDED).union(Effects::VARIES);
+const DERIVATIVE: Effects = Effects::CONVERGENT.union(Effects::GUARDED);
+const ACROSS_INVOCATIONS: Effects = DERIVATIVE.union(Effects::VARIES);
+const RENDEZVOUS: Effects = Effects::SYNCHRONIZES.union(Effects::CONVERGENT);
 
 /// The effects of an instruction. Terminators are observable; a phi has none, but cannot be moved.
 ///
 /// Whether a load or store is volatile also depends on its variable: ask [`super::Memory`].
-#[inline]
+#[inline(always)]
 pub fn effects(code: &impl Query, value: Value) -> Effects {
+    effects_of(code, code.inst(value))
+}
+
+/// The same for an instruction that is at hand.
+#[inline(always)]
+pub fn effects_of(code: &impl Query, inst: Inst<'_>) -> Effects {
+    let is_ordinary = |unusual: Contents| {
+        !code.globals().all_contents.intersects(unusual)
+            || inst.ty().is_none_or(|ty| !code.contents(ty).intersects(unusual))
+    };
+    match CORE_EFFECTS.get(usize::from(inst.op().0)) {
+        Some(&Some(effects)) if is_ordinary(Contents::COOPERATIVE) => effects,
+        _ if inst.op() == Op::Load && inst.literals().is_empty() && is_ordinary(Contents::HANDLE) => LOAD,
+        _ if inst.op() == Op::Store && inst.literals().is_empty() => STORE,
+        _ if inst.op() == Op::ExtInst && is_pure_glsl(code, inst) => PURE,
+        _ => examine(code, inst.value()),
+    }
+}
+
+#[inline(always)]
+fn is_pure_glsl(code: &impl Query, inst: Inst<'_>) -> bool {
+    let (&[import, ..], &[number]) = (inst.args(), inst.literals()) else { return false };
+    code.globals().ext_set(import) == Some(ExtSet::Glsl) && of_extended(ExtSet::Glsl, number, || false) == PURE
+}
+
+/// The effects of each core opcode, unless [`examine`] needs to see its operands.
+static CORE_EFFECTS: [Option<Effects>; CORE_OPCODES] = {
+    let (mut table, mut number) = ([None; CORE_OPCODES], 0);
+    while number < CORE_OPCODES {
+        table[number] = match Op(number as u16) {
+            Op::Load | Op::Store | Op::CopyMemory | Op::CopyMemorySized | Op::SampledImage | Op::ExtInst => None,
+            Op::UDiv | Op::UMod | Op::SDiv | Op::SRem | Op::SMod => None,
+            Op::ImageRead | Op::ImageSparseRead | Op::ImageWrite => None,
+            op => Some(of_opcode(op)),
+        };
+        number += 1;
+    }
+    table
+};
+
+/// Whether no operand of an opcode can be a pointer, an image or a sampler. Searches for their uses skip it.
+#[inline]
+pub fn takes_only_data(op: Op) -> bool {
+    static TABLE: [bool; CORE_OPCODES] = {
+        let (mut table, mut number) = ([false; CORE_OPCODES], 0);
+        while number < CORE_OPCODES {
+            table[number] = match Op(number as u16) {
+                Op::Select => false,
+                Op::Branch | Op::BranchConditional | Op::Switch | Op::CompositeExtract | Op::VectorShuffle => true,
+                Op::ConvertFToU | Op::ConvertFToS | Op::ConvertSToF | Op::ConvertUToF => true,
+                Op::UConvert | Op::SConvert | Op::FConvert => true,
+                op => matches!(op.class(), Class::Arithmetic | Class::Bit | Class::RelationalAndLogical),
+            };
+            number += 1;
+        }
+        table
+    };
+    TABLE.get(usize::from(op.0)) == Some(&true)
+}
+
+#[inline(never)]
+fn examine(code: &impl Query, value: Value) -> Effects {
     let inst = code.inst(value);
     let is_handle = || inst.ty().is_some_and(|ty| code.contents(ty).contains(Contents::HANDLE));
     let is_anchored = || is_handle() && !matches!(code.value_type(value), Type::Struct { .. } | Type::Array { .. });
@@ -123,8 +190,7 @@ fn of_access(access: MemoryAccess) -> Effects {
     effects
 }
 
-#[inline]
-fn of_opcode(op: Op) -> Effects {
+const fn of_opcode(op: Op) -> Effects {
     match op {
         Op::Phi | Op::Undef | Op::Nop | Op::SizeOf | Op::Variable | Op::UntypedVariableKHR | Op::FunctionParameter => {
             PURE
@@ -148,11 +214,11 @@ fn of_opcode(op: Op) -> Effects {
             Effects::OBSERVABLE
         }
         Op::AssumeTrueKHR | Op::Kill | Op::TerminateInvocation => Effects::OBSERVABLE,
-        Op::DemoteToHelperInvocation => Effects::OBSERVABLE | Effects::SYNCHRONIZES,
+        Op::DemoteToHelperInvocation => Effects::OBSERVABLE.union(Effects::SYNCHRONIZES),
         Op::IsHelperInvocationEXT => Effects::VARIES,
         Op::ReadClockKHR => VOLATILE,
         Op::LifetimeStart | Op::LifetimeStop => STORE,
-        Op::BeginInvocationInterlockEXT | Op::EndInvocationInterlockEXT => Effects::SYNCHRONIZES | Effects::CONVERGENT,
+        Op::BeginInvocationInterlockEXT | Op::EndInvocationInterlockEXT => RENDEZVOUS,
 
         // Sampled images do not change while a shader runs.
         Op::ImageSampleImplicitLod
@@ -165,7 +231,7 @@ fn of_opcode(op: Op) -> Effects {
         | Op::ImageGather
         | Op::ImageDrefGather
         | Op::ImageSparseGather
-        | Op::ImageSparseDrefGather => Effects::CONVERGENT | Effects::GUARDED,
+        | Op::ImageSparseDrefGather => DERIVATIVE,
         Op::ImageSampleExplicitLod
         | Op::ImageSampleDrefExplicitLod
         | Op::ImageSampleProjExplicitLod
@@ -211,17 +277,16 @@ fn of_opcode(op: Op) -> Effects {
 
         _ => match op.class() {
             Class::Arithmetic | Class::Bit | Class::RelationalAndLogical | Class::Conversion | Class::Composite => PURE,
-            Class::Derivative => Effects::CONVERGENT | Effects::GUARDED,
+            Class::Derivative => DERIVATIVE,
             Class::NonUniform => ACROSS_INVOCATIONS,
-            Class::Atomic => {
-                LOAD | STORE | VOLATILE | Effects::SYNCHRONIZES | Effects::READS_IMAGE | Effects::WRITES_IMAGE
-            }
-            Class::Barrier => Effects::SYNCHRONIZES | Effects::CONVERGENT | VOLATILE,
+            Class::Atomic => Effects::EVERYTHING.difference(Effects::CLOBBERS).difference(Effects::CONVERGENT),
+            Class::Barrier => RENDEZVOUS.union(VOLATILE),
             _ => Effects::EVERYTHING,
         },
     }
 }
 
+#[inline]
 fn of_extended(set: ExtSet, number: u32, takes_pointer: impl Fn() -> bool) -> Effects {
     match set {
         ExtSet::Glsl => match Glsl(number) {

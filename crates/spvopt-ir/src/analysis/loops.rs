@@ -3,7 +3,8 @@
 use super::order::postorder;
 use super::{Comparison, Effects, effects};
 use crate::{Block, Body, Form, Function, Query, Value};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 /// A loop with an `OpLoopMerge`. It describes the function until the loop's own blocks are edited.
 #[derive(Clone, Debug)]
@@ -15,7 +16,9 @@ pub struct Loop {
     pub latch: Block,
     /// The loop construct and then the continue construct, in the function's order.
     pub blocks: Vec<Block>,
-    members: FxHashSet<Block>,
+    /// For each of them, whether it can reach the latch without leaving the loop. The others are on their way out.
+    is_on_cycle: Vec<bool>,
+    positions: FxHashMap<Block, u32>,
 }
 
 /// A conditional branch that every iteration passes, and that either goes on or leaves.
@@ -42,27 +45,46 @@ impl Loop {
     pub fn at(function: &Function, header: Block) -> Option<Self> {
         let declaration = function.header(header)?;
         let (merge, continue_target) = (declaration.merge, declaration.continue_target?);
-        let (mut members, mut blocks) = (FxHashSet::default(), Vec::new());
-        postorder(function, header, |block| block != merge && members.insert(block), &mut blocks);
+        let (mut positions, mut blocks) =
+            (FxHashMap::with_capacity_and_hasher(24, FxBuildHasher), Vec::with_capacity(24));
+        postorder(function, header, |block| block != merge && positions.insert(block, 0).is_none(), &mut blocks);
         blocks.reverse();
+        positions.extend(blocks.iter().copied().zip(0..));
 
-        let mut latches = function.predecessors(header).iter().filter(|pred| members.contains(pred));
-        let latch = *latches.next()?;
-        let is_entered_only_at_header =
-            || blocks[1..].iter().flat_map(|&block| function.predecessors(block)).all(|pred| members.contains(pred));
-        (latches.next().is_none() && (function.is_structured() || is_entered_only_at_header())).then_some(Self {
-            header,
-            merge,
-            continue_target,
-            latch,
-            blocks,
-            members,
-        })
+        let is_member = |block: &Block| positions.contains_key(block);
+        let mut latches = function.predecessors(header).iter().copied().filter(is_member);
+        let latch = latches.next().filter(|_| latches.next().is_none())?;
+        if !function.is_structured()
+            && !blocks[1..].iter().flat_map(|&block| function.predecessors(block)).all(is_member)
+        {
+            return None;
+        }
+
+        let mut is_on_cycle = vec![false; blocks.len()];
+        is_on_cycle[0] = true;
+        let mut pending = SmallVec::<[Block; 16]>::from_slice(&[latch]);
+        while let Some(block) = pending.pop() {
+            if positions.get(&block).is_some_and(|&place| !std::mem::replace(&mut is_on_cycle[place as usize], true)) {
+                pending.extend_from_slice(function.predecessors(block));
+            }
+        }
+        Some(Self { header, merge, continue_target, latch, blocks, is_on_cycle, positions })
     }
 
     #[inline]
     pub fn contains(&self, block: Block) -> bool {
-        self.members.contains(&block)
+        self.positions.contains_key(&block)
+    }
+
+    /// Whether a block can reach the latch without leaving the loop.
+    #[inline]
+    pub fn is_on_cycle(&self, block: Block) -> bool {
+        self.position_on_cycle(block).is_some()
+    }
+
+    #[inline]
+    fn position_on_cycle(&self, block: Block) -> Option<usize> {
+        self.positions.get(&block).map(|&position| position as usize).filter(|&position| self.is_on_cycle[position])
     }
 
     /// Whether a value is computed inside the loop.
@@ -97,18 +119,17 @@ impl Loop {
 
     /// The exit tests, in the order that an iteration meets them.
     pub fn exit_tests(&self, body: Body<'_>) -> Vec<ExitTest> {
-        let cycle = self.cycle(&body);
         let as_test = |block| {
             let (Form::BranchConditional { condition }, &[if_true, if_false]) =
                 (body.terminator(block).form(), body.successors(block))
             else {
                 return None;
             };
-            let stays_on = cycle.contains(&if_true);
+            let stays_on = self.is_on_cycle(if_true);
             let (stay, leave) = if stays_on { (if_true, if_false) } else { (if_false, if_true) };
-            (!cycle.contains(&leave)).then_some(ExitTest { block, stay, leave, condition, stays_on })
+            (!self.is_on_cycle(leave)).then_some(ExitTest { block, stay, leave, condition, stays_on })
         };
-        self.spine(&body, &cycle).into_iter().filter_map(as_test).collect()
+        self.spine(body.function).filter_map(as_test).collect()
     }
 
     /// The test that alone leads to the merge block, at once or through an empty block.
@@ -124,44 +145,21 @@ impl Loop {
     }
 
     /// The blocks that run only in the iterations in which an exit test stays.
-    pub fn blocks_past(&self, function: &Function, test: Block) -> FxHashSet<Block> {
-        let cycle = self.cycle(function);
-        self.blocks
-            .iter()
-            .copied()
-            .skip_while(|&block| block != test)
-            .skip(1)
-            .filter(|block| cycle.contains(block))
-            .collect()
-    }
-
-    /// The blocks that can reach the latch without leaving the loop. The others are on their way out.
-    pub fn cycle(&self, function: &Function) -> FxHashSet<Block> {
-        let mut cycle: FxHashSet<Block> = [self.header, self.latch].into_iter().collect();
-        let mut pending = if self.latch == self.header { Vec::new() } else { vec![self.latch] };
-        while let Some(block) = pending.pop() {
-            pending.extend(function.predecessors(block).iter().filter(|&&pred| cycle.insert(pred)));
-        }
-        cycle
+    pub fn blocks_past(&self, test: Block) -> FxHashSet<Block> {
+        let later = self.blocks.iter().copied().skip_while(|&block| block != test).skip(1);
+        later.filter(|&block| self.is_on_cycle(block)).collect()
     }
 
     /// The blocks that every iteration passes on its way to the latch, in order.
-    pub fn spine(&self, function: &Function, cycle: &FxHashSet<Block>) -> Vec<Block> {
+    pub fn spine(&self, function: &Function) -> impl Iterator<Item = Block> {
         // A block is unavoidable when no edge jumps over it in the order.
-        let (mut spine, mut passed, mut awaited) = (Vec::new(), FxHashSet::default(), FxHashSet::<Block>::default());
-        for &block in self.blocks.iter().filter(|block| cycle.contains(block)) {
-            awaited.remove(&block);
-            passed.insert(block);
-            if awaited.is_empty() {
-                spine.push(block);
-            }
-            if block == self.latch {
-                break;
-            }
-            awaited.extend(
-                function.successors(block).iter().filter(|next| cycle.contains(next) && !passed.contains(next)),
-            );
-        }
-        spine
+        let mut furthest = 0;
+        let end = self.positions[&self.latch] as usize;
+        (0..=end).filter(|&position| self.is_on_cycle[position]).filter_map(move |position| {
+            let (block, is_unavoidable) = (self.blocks[position], furthest <= position);
+            let targets = function.successors(block).iter().filter_map(|&next| self.position_on_cycle(next));
+            furthest = targets.fold(furthest, usize::max);
+            is_unavoidable.then_some(block)
+        })
     }
 }

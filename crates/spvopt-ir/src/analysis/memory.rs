@@ -3,7 +3,8 @@
 //! Memory is divided into regions that never overlap one another: a variable, or several that may share storage.
 //! A pointer whose variable cannot be traced is in [`Region::Unknown`], which overlaps every region that is exposed.
 
-use crate::{Body, Form, Globals, Marks, Query, Type, Value, ValueMap};
+use super::takes_only_data;
+use crate::{Body, Contents, Form, Globals, Inst, Marks, Query, Type, Value, ValueMap};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spvopt_format::{BuiltIn, Capability, Decoration, ExecutionModel, Op, StorageClass};
@@ -46,7 +47,7 @@ pub struct Place {
 }
 
 /// The variable that a pointer is derived from by access chains and copies, or else the first that is neither.
-#[inline]
+#[inline(always)]
 pub fn root_of(code: &impl Query, mut pointer: Value) -> Value {
     for _ in 0..MAX_CHAIN_DEPTH {
         let inst = code.inst(pointer);
@@ -92,8 +93,10 @@ impl GlobalMemory {
             .filter(|&found| is_aliased(globals, found))
             .map(|found| overlap(globals, found))
             .collect();
-        let mut regions: FxHashMap<Overlap, (Value, RegionFacts)> = FxHashMap::default();
-        let mut members = Vec::new();
+        let count = globals.variables().count();
+        let mut regions =
+            FxHashMap::<Overlap, (Value, RegionFacts)>::with_capacity_and_hasher(count, Default::default());
+        let mut members = Vec::with_capacity(count);
         for variable in globals.variables().map(|inst| inst.value()) {
             let key = Some(overlap(globals, variable))
                 .filter(|key| !aliased_bindings.contains(key))
@@ -105,7 +108,8 @@ impl GlobalMemory {
         }
 
         let mut memory = Self { volatile_types, ..Self::default() };
-        for (variable, key, own) in members {
+        // The last goes first, so that the table grows once.
+        for (variable, key, own) in members.into_iter().rev() {
             let (first, all) = regions[&key];
             // A descriptor for an image is constant even if it shares its binding with a buffer.
             let is_handle = globals.storage_class(variable) == Some(StorageClass::UniformConstant);
@@ -262,14 +266,16 @@ impl<'a> Memory<'a> {
         if body.variables().next().is_none() {
             return Self { globals, escapes };
         }
-        for user in body.all_insts() {
+        let holds_pointer = |inst: Inst<'_>| inst.ty().is_none_or(|ty| body.contents(ty).contains(Contents::POINTER));
+        for user in body.all_insts().filter(|user| !takes_only_data(user.op()) && user.op() != Op::Load) {
             let leaked = match user.form() {
-                Form::Load { .. } | Form::CopyMemory { .. } => continue,
-                Form::AccessChain { .. } | Form::Copy { .. }
-                    if body.inst(root_of(&body, user.value())).block().is_none() =>
+                Form::CopyMemory { .. } => continue,
+                Form::AccessChain { base, .. } | Form::Copy { source: base }
+                    if base.is_global() || body.inst(root_of(&body, user.value())).block().is_none() =>
                 {
                     continue;
                 }
+                Form::Phi { .. } | Form::Select { .. } | Form::Construct { .. } if !holds_pointer(user) => continue,
                 Form::Store { .. } => &user.args()[1..],
                 _ if body.is_debug_info(user.value()) => continue,
                 _ => user.args(),

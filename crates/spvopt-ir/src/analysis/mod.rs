@@ -17,13 +17,14 @@ mod subscript;
 mod trip_count;
 mod uniformity;
 mod uses;
+mod variable_uses;
 
 pub use call_graph::CallGraph;
 pub use comparison::{Comparison, Relation};
 pub use constructs::{Constructs, Nesting};
 pub use dependence::{LoopMemory, MemoryAccess, QuietFunctions};
 pub use dominators::Dominators;
-pub use effects::{Effects, effects};
+pub use effects::{Effects, effects, effects_of, takes_only_data};
 pub use evolution::{Affine, Evolution};
 pub use interval::Interval;
 pub use loops::{ExitTest, Loop};
@@ -35,6 +36,7 @@ pub use subscript::{Dependence, Subscript};
 pub use trip_count::TripCount;
 pub use uniformity::is_uniform;
 pub use uses::{Lists, Uses, use_counts};
+pub use variable_uses::VariableUses;
 
 use std::sync::{Arc, OnceLock};
 

@@ -50,29 +50,29 @@ impl Order {
 
 /// Appends the blocks reached from `start` in postorder. `enter` says whether to visit a block, and must say so once.
 pub(super) fn postorder(function: &Function, start: Block, mut enter: impl FnMut(Block) -> bool, out: &mut Vec<Block>) {
-    enum Step {
-        Enter(Block),
-        Leave(Block),
-    }
+    /// A block to enter, or else to leave.
+    type Step = (Block, bool);
 
-    let mut stack = vec![Step::Enter(start)];
-    while let Some(step) = stack.pop() {
-        match step {
-            Step::Leave(block) => out.push(block),
-            Step::Enter(block) if enter(block) => {
-                // What is pushed last is finished first, and so ends up last in reverse postorder.
-                stack.push(Step::Leave(block));
-                match function.successors(block) {
-                    [default, cases @ ..] if cases.len() > 1 => {
-                        stack.extend(cases.iter().chain([default]).map(|&target| Step::Enter(target)));
-                    }
-                    targets => stack.extend(targets.iter().map(|&target| Step::Enter(target))),
-                }
-                if let Some(header) = function.header(block).filter(|_| function.is_structured()) {
-                    stack.extend(header.continue_target.into_iter().chain([header.merge]).map(Step::Enter));
-                }
+    let mut stack: Vec<Step> = Vec::with_capacity(64);
+    stack.push((start, true));
+    while let Some((block, is_entry)) = stack.pop() {
+        if !is_entry {
+            out.push(block);
+        } else if enter(block) {
+            // What is pushed last is finished first, and so ends up last in reverse postorder.
+            stack.push((block, false));
+            match *function.successors(block) {
+                [] => {}
+                [only] => stack.push((only, true)),
+                [first, second] => stack.extend([(first, true), (second, true)]),
+                [default, ref cases @ ..] => stack.extend(cases.iter().chain([&default]).map(|&case| (case, true))),
             }
-            Step::Enter(_) => {}
+            if let Some(header) = function.header(block).filter(|_| function.is_structured()) {
+                if let Some(target) = header.continue_target {
+                    stack.push((target, true));
+                }
+                stack.push((header.merge, true));
+            }
         }
     }
 }

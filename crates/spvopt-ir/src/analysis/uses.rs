@@ -1,6 +1,6 @@
 //! Who uses each value. These are snapshots: take one for a sweep, never for an edit.
 
-use crate::{Body, Query, Value, ValueMap};
+use crate::{Body, Inst, Query, Value, ValueMap};
 
 /// Many short lists in one allocation, each found by an index.
 #[derive(Debug)]
@@ -37,8 +37,13 @@ pub struct Uses(Lists<Value>);
 
 impl Uses {
     pub fn new(body: Body<'_>) -> Self {
-        let mut pairs = Vec::with_capacity(body.value_count());
-        for user in body.all_insts() {
+        Self::among(body, body.function.all_insts())
+    }
+
+    /// The same for only some users.
+    pub fn among<'a>(body: Body<'_>, users: impl Iterator<Item = Inst<'a>>) -> Self {
+        let mut pairs = Vec::with_capacity(2 * body.inst_count());
+        for user in users {
             let operands = user.args().iter().map(|&arg| body.resolve(arg)).filter(|arg| arg.is_local());
             pairs.extend(operands.map(|arg| (arg.index() as u32, user.value())));
         }

@@ -1,15 +1,14 @@
 //! Clearing up after instructions have been replaced or removed.
 
-use super::Editor;
+use super::{Editor, Novelty};
 use crate::arena::{Arena, REMOVED, Record};
-use crate::{Function, Query, Value};
+use crate::{Function, Inst, Query, Value};
 use spvopt_format::{DebugOp, Op};
 
 /// What a local value stands for. The chain of aliases is shortened on the way, so that long ones cost linear time.
-#[inline]
-fn follow(records: &mut [Record], value: Value) -> Value {
-    let replacement =
-        |records: &[Record], value: Value| if value.is_local() { records[value.index()].replacement() } else { None };
+#[inline(never)]
+pub(super) fn follow(records: &mut [Record], value: Value) -> Value {
+    let replacement = |records: &[Record], value: Value| records.get(value.local_index())?.replacement();
     let mut end = value;
     while let Some(next) = replacement(records, end) {
         end = next;
@@ -22,33 +21,53 @@ fn follow(records: &mut [Record], value: Value) -> Value {
     end
 }
 
+#[inline(always)]
+fn resolve_operands(records: &mut [Record], args: &mut [Value], user: usize) {
+    for arg in &mut args[records[user].args.range()] {
+        if records.get(arg.local_index()).is_some_and(|record| record.op == REMOVED) {
+            (*arg, records[user].novelty) = (follow(records, *arg), Novelty::EDITED);
+        }
+    }
+}
+
 impl Editor<'_> {
     /// Rewrites one instruction's uses of replaced values, so that its operands can be compared.
-    #[inline]
+    #[inline(always)]
     pub fn resolve_args(&mut self, value: Value) {
         let Arena { records, args, .. } = &mut self.function.arena;
-        for arg in &mut args[records[value.index()].args.range()] {
-            if arg.is_local() && records[arg.index()].op == REMOVED {
-                *arg = follow(records, *arg);
-            }
-        }
+        resolve_operands(records, args, value.local_index());
     }
 
     /// Rewrites every use of a replaced value, and removes the debug instructions whose subject is gone.
     pub fn resolve_aliases(&mut self) {
-        if !std::mem::take(&mut self.function.has_aliases) {
+        if std::mem::take(&mut self.function.has_aliases) {
+            let Arena { records, args, .. } = &mut self.function.arena;
+            (0..records.len()).for_each(|user| resolve_operands(records, args, user));
+        }
+        if !self.function.has_removals {
             return;
         }
-        let has_debug_info = self.globals.has_debug_info();
-        for value in self.values_since(0) {
-            self.resolve_args(value);
-            if has_debug_info && self.function.arena.inst(value).op() == Op::ExtInst && self.is_debug_info(value) {
-                self.follow_subject(value);
-            }
+        if self.globals.has_debug_info() {
+            let records = &self.function.arena.records;
+            let is_gone = |arg: &Value| records.get(arg.local_index()).is_some_and(|record| record.op == REMOVED);
+            let may_be_outdated = |inst: &Inst<'_>| {
+                self.globals.is_debug_inst(*inst)
+                    && (inst.literals() == [DebugOp::Declare.0] || inst.args().iter().any(is_gone))
+            };
+            let descriptions = self.all_insts().filter(may_be_outdated).map(Inst::value);
+            descriptions.collect::<Vec<_>>().into_iter().for_each(|description| self.follow_subject(description));
         }
-        let Function { variables, arena, has_aliases, .. } = self.function;
+        let Function { variables, arena, has_removals, .. } = self.function;
         variables.retain(|&variable| !arena.inst(variable).is_removed());
-        *has_aliases = false;
+        *has_removals = false;
+    }
+
+    /// Tidies after a walk that has resolved the operands of all reachable code since their last replacement.
+    pub fn tidy_after_resolving(&mut self) {
+        self.tidy_control_flow();
+        debug_assert!(self.all_insts().flat_map(Inst::args).all(|&arg| arg.is_global() || self.resolve(arg) == arg));
+        self.function.has_aliases = false;
+        self.resolve_aliases();
     }
 
     /// Keeps a debug instruction valid after what it describes was replaced or removed.
@@ -75,30 +94,32 @@ impl Editor<'_> {
     /// The local values keep their order but not their handles: none that was held before means anything after.
     pub fn compact(&mut self) {
         self.tidy();
-        let Function { arena: Arena { records, args, positions, .. }, blocks, parameters, variables, .. } =
-            self.function;
-        let mut kept = 0;
-        let mut number = |record: &Record| {
-            let is_kept = record.op != REMOVED;
-            kept += usize::from(is_kept);
-            is_kept.then(|| Value::local(kept - 1))
-        };
-        let numbers: Vec<Option<Value>> = records.iter().map(&mut number).collect();
-        if kept * 4 > records.len() * 3 {
+        debug_assert_eq!(self.inst_count(), self.all_insts().count());
+        if self.removed_count * 3 < self.value_count() {
             return;
         }
+        self.function.removed_count = 0;
+        let Function { arena: Arena { records, args, positions, .. }, blocks, parameters, variables, .. } =
+            self.function;
+        let (mut numbers, mut kept) = (vec![None; records.len()], 0);
+        for (index, number) in numbers.iter_mut().enumerate() {
+            if records[index].op != REMOVED {
+                (*number, records[kept]) = (Some(Value::local(kept)), records[index]);
+                kept += 1;
+            }
+        }
+        records.truncate(kept);
 
         let renumber = |value: &mut Value| {
-            if value.is_local() {
-                *value = numbers[value.index()].expect("nothing refers to a removed instruction");
+            if let Some(number) = numbers.get(value.local_index()) {
+                *value = number.expect("nothing refers to a removed instruction");
             }
         };
-        records.retain_mut(|record| {
-            if record.op != REMOVED {
-                args[record.args.range()].iter_mut().chain(&mut record.prev).chain(&mut record.next).for_each(renumber);
-            }
-            record.op != REMOVED
-        });
+        for record in records {
+            args[record.args.range()].iter_mut().for_each(renumber);
+            record.prev.iter_mut().for_each(renumber);
+            record.next.iter_mut().for_each(renumber);
+        }
         blocks.iter_mut().flat_map(|block| block.first.iter_mut().chain(&mut block.last)).for_each(renumber);
         parameters.iter_mut().chain(variables).for_each(renumber);
         positions.clear();

@@ -43,12 +43,7 @@ impl Editor<'_> {
             self.separate_continue_target(head);
         }
         let tail = self.add_bare_block();
-        let mut next = Some(first);
-        while let Some(value) = next {
-            next = self.next(value);
-            self.function.unlink(value);
-            self.function.link(value, tail, None);
-        }
+        self.function.move_tail(first, tail);
         let jump = self.terminate(head, Op::Branch);
         self.record(jump).location = self.inst(first).location();
         for target in self.distinct_successors(head) {
@@ -128,20 +123,16 @@ impl Editor<'_> {
         let was_untidy = self.function.is_untidy;
         self.reshape();
         self.remove(self.terminator(block).value());
-        while let Some(value) = self.first(next) {
-            match (self.op(value), self.inst(value).args()) {
-                (Op::Phi, &[input]) if !self.marks(value).contains(crate::Marks::NON_UNIFORM) => {
-                    self.replace(value, input)
+        for phi in self.phi_values(next) {
+            match *self.inst(phi).args() {
+                [input] if self.marks(phi).contains(crate::Marks::NON_UNIFORM) => {
+                    self.rewrite(phi, Op::CopyObject, &[input], &[])
                 }
-                (op, args) => {
-                    if let (Op::Phi, &[input]) = (op, args) {
-                        self.rewrite(value, Op::CopyObject, &[input], &[]);
-                    }
-                    self.function.unlink(value);
-                    self.function.link(value, block, None);
-                }
+                [input] => self.replace(phi, input),
+                _ => {}
             }
         }
+        self.function.move_tail(self.first(next).expect("a block ends with a terminator"), block);
         for target in self.distinct_successors(next) {
             self.rename_predecessor(target, next, block);
         }

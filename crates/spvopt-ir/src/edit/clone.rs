@@ -1,6 +1,7 @@
 //! Copying a region of blocks, from this function or another.
 
 use super::Editor;
+use super::aliases::follow;
 use crate::arena::{Record, Span};
 use crate::{Block, BlockMap, Function, Header, Query, Value, ValueMap};
 use smallvec::SmallVec;
@@ -45,7 +46,7 @@ impl Editor<'_> {
     /// Copies blocks, which must come after those that dominate them, with their locations and decorations.
     ///
     /// Edges into the region are not copied. Edges out of it are, with their phi inputs. A merge declaration is copied
-    /// if its merge block is. When `source` is another function, its parameters and variables must be mapped already.
+    /// if its merge block is. When `source` is another function, it must be tidy, and its parameters and variables must be mapped already.
     pub fn clone_blocks(&mut self, source: Option<&Function>, blocks: &[Block], copies: &mut Copies) {
         self.function.is_untidy = true;
         for &block in blocks {
@@ -80,6 +81,13 @@ impl Editor<'_> {
         }
     }
 
+    /// Makes room for copies of this many instructions and blocks, since growing step by step would move them often.
+    pub fn reserve(&mut self, instructions: usize, blocks: usize) {
+        self.function.arena.records.reserve(instructions);
+        self.function.arena.args.reserve(2 * instructions);
+        self.function.blocks.reserve(blocks);
+    }
+
     /// Copies another function's variable without its initializer, and returns both.
     pub fn clone_variable(&mut self, source: &Function, variable: Value) -> (Value, Option<Value>) {
         let original = source.arena.inst(variable);
@@ -103,17 +111,22 @@ impl Editor<'_> {
         }
     }
 
-    #[inline]
+    /// Adds a copy of an instruction, in no block. A phi is given no inputs.
+    #[inline(always)]
     fn clone_record(&mut self, source: Option<&Function>, record: &Record, copies: &Copies) -> Value {
-        let start = self.function.arena.args.len();
-        for slot in if record.op == Op::Phi { 0..0 } else { record.args.range() } {
-            let from = source.unwrap_or(self.function);
-            let arg = from.arena.args[slot];
-            let arg = if arg.is_local() { copies.value(from.lookup(self.globals, arg).value()) } else { arg };
-            self.function.arena.args.push(arg);
-        }
         let literals = self.clone_literals(source, record.literals());
-        let arena = &mut self.function.arena;
+        let Function { arena, has_aliases, .. } = self.function;
+        let (start, args) = (arena.args.len(), if record.op == Op::Phi { 0..0 } else { record.args.range() });
+        match source {
+            Some(source) => arena.args.extend(source.arena.args[args].iter().map(|&arg| copies.value(arg))),
+            None => {
+                for slot in args {
+                    let arg =
+                        if *has_aliases { follow(&mut arena.records, arena.args[slot]) } else { arena.args[slot] };
+                    arena.args.push(copies.value(arg));
+                }
+            }
+        }
         let mut copy = Record::new(record.op, record.ty, Span::since(&arena.args, start), literals);
         (copy.location, copy.notes) = (record.location, record.notes);
         arena.records.push(copy);

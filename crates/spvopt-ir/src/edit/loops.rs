@@ -69,6 +69,8 @@ impl Editor<'_> {
         let Loop { header, latch, .. } = *of_loop;
         let (phis, updates) = (self.phi_values(header), self.phi_inputs(header, latch));
         let mut values = self.phi_inputs(header, entry);
+        let instructions: usize = of_loop.blocks.iter().map(|&block| self.insts(block).count()).sum();
+        self.reserve(count as usize * instructions, count as usize * of_loop.blocks.len());
         for number in 0..count {
             copies.clear();
             for (&phi, mut value) in phis.iter().zip(values) {

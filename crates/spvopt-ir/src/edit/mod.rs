@@ -15,6 +15,7 @@ mod clone;
 mod edges;
 mod exits;
 mod loops;
+mod novelty;
 mod repair;
 mod ssa;
 mod tidy;
@@ -22,6 +23,7 @@ mod wrappers;
 
 pub use clone::Copies;
 pub use exits::Exit;
+pub(crate) use novelty::Novelty;
 pub use ssa::{Access, AccessKind, SsaPlan, SsaVariable};
 
 use crate::{Block, Body, Function, Globals, Inst, LocationId, Marks, Notes, Query, Value};
@@ -93,11 +95,14 @@ impl<'a> Editor<'a> {
         Value::local(self.function.arena.push(op, ty, args, literals))
     }
 
+    /// Notes that an instruction changes, and returns its record.
     #[inline]
     fn record(&mut self, value: Value) -> &mut crate::arena::Record {
         debug_assert!(value.is_local());
         self.function.revision += 1;
-        &mut self.function.arena.records[value.index()]
+        let record = &mut self.function.arena.records[value.local_index()];
+        record.novelty = Novelty::EDITED;
+        record
     }
 
     /// Adds an instruction before `anchor`, at the same source location.
@@ -154,17 +159,22 @@ impl<'a> Editor<'a> {
     /// Passes each id operand of an instruction through `map`.
     #[inline]
     pub fn map_args(&mut self, value: Value, mut map: impl FnMut(Value) -> Value) {
+        let mut has_changed = false;
         for arg in self.function.arena.args_mut(value) {
             let new = map(*arg);
-            self.function.revision += u64::from(std::mem::replace(arg, new) != new);
+            has_changed |= std::mem::replace(arg, new) != new;
+        }
+        if has_changed {
+            self.record(value);
         }
     }
 
     /// Sets one id operand, counted as in [`Inst::args`].
     #[inline]
     pub fn set_arg(&mut self, value: Value, index: usize, arg: Value) {
-        self.function.revision +=
-            u64::from(std::mem::replace(&mut self.function.arena.args_mut(value)[index], arg) != arg);
+        if std::mem::replace(&mut self.function.arena.args_mut(value)[index], arg) != arg {
+            self.record(value);
+        }
     }
 
     pub fn set_type(&mut self, value: Value, ty: Value) {
@@ -191,7 +201,8 @@ impl<'a> Editor<'a> {
     /// Moves an instruction to just before `anchor`, in any block.
     #[inline]
     pub fn move_before(&mut self, value: Value, anchor: Value) {
-        let block = self.record(anchor).block.expect("the anchor is in a block");
+        let block = self.function.arena.inst(anchor).block().expect("the anchor is in a block");
+        self.function.revision += 1;
         self.function.unlink(value);
         self.function.link(value, block, Some(anchor));
     }
@@ -228,8 +239,10 @@ impl<'a> Editor<'a> {
     #[inline]
     fn retire(&mut self, value: Value, replacement: Option<Value>) {
         self.function.unlink(value);
+        self.function.removed_count += usize::from(!self.function.arena.inst(value).is_removed());
         self.record(value).remove(replacement);
-        self.function.has_aliases = true;
+        self.function.has_removals = true;
+        self.function.has_aliases |= replacement.is_some();
     }
 
     /// Removes a parameter that nothing uses, or whose uses become `replacement`. Then [update the signature](Self::update_signature).

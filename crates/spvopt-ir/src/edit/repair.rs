@@ -1,8 +1,8 @@
 //! Getting values to uses that their definitions no longer reach: through phis, or by computing them again.
 
 use super::{Access, AccessKind, Editor, SsaPlan, SsaVariable};
-use crate::analysis::{Effects, effects};
-use crate::{Block, Contents, Form, Notes, Query, Value};
+use crate::analysis::{Effects, effects, takes_only_data};
+use crate::{Block, Contents, Form, Inst, Notes, Query, Value};
 use rustc_hash::FxHashMap;
 use spvopt_format::{Op, StorageClass};
 
@@ -38,19 +38,19 @@ impl Editor<'_> {
 
     /// Every use of a value from one block in another, for which `wanted(value, its block, the use's block)` holds.
     pub(super) fn distant_uses(&self, wanted: impl FnMut(Value, Block, Block) -> bool) -> Vec<Use> {
-        self.distant_uses_among(Value::is_local, wanted)
+        self.distant_uses_among(self.all_insts(), wanted)
     }
 
-    /// The same for only the operands that pass a quick test.
-    fn distant_uses_among(
+    /// The same for only some users.
+    fn distant_uses_among<'a>(
         &self,
-        is_candidate: impl Fn(Value) -> bool,
+        users: impl Iterator<Item = Inst<'a>>,
         mut wanted: impl FnMut(Value, Block, Block) -> bool,
     ) -> Vec<Use> {
         let mut uses = Vec::new();
-        for user in self.all_insts() {
+        for user in users {
             let Some(block) = user.block() else { continue };
-            for (index, &arg) in user.args().iter().enumerate().filter(|entry| is_candidate(*entry.1)) {
+            for (index, &arg) in user.args().iter().enumerate().filter(|entry| entry.1.is_local()) {
                 let definition = self.inst(arg);
                 let site = if user.op() == Op::Phi { self.predecessors(block)[index] } else { block };
                 if definition.block().is_some_and(|home| home != site && wanted(definition.value(), home, site)) {
@@ -154,7 +154,7 @@ impl Editor<'_> {
 
     /// Copies loads of images and samplers, and `OpSampledImage`, into each block that uses them.
     pub(super) fn anchor_handles(&mut self) {
-        if !self.globals.contents.iter().any(|contents| contents.contains(Contents::HANDLE)) {
+        if !self.globals.all_contents.contains(Contents::HANDLE) || self.successors(self.entry()).is_empty() {
             return;
         }
         let must_follow = |editor: &Self, value| {
@@ -162,14 +162,13 @@ impl Editor<'_> {
                 && effects(editor, value).contains(Effects::ANCHORED)
                 && editor.is_recomputable(value)
         };
-        let mut is_anchored = crate::ValueMap::default();
-        let anchored = self
-            .all_insts()
-            .filter(|inst| matches!(inst.op(), Op::Load | Op::SampledImage) && must_follow(self, inst.value()));
-        if anchored.map(|inst| is_anchored[inst.value()] = true).count() == 0 {
-            return;
-        }
-        let mut pending = self.distant_uses_among(|value| is_anchored[value], |_, _, _| true);
+        // These take a handle only to give one.
+        let passes_data = |user: &Inst<'_>| {
+            matches!(user.op(), Op::Load | Op::AccessChain | Op::Phi | Op::CompositeConstruct | Op::Select)
+                && user.ty().is_some_and(|ty| !self.contents(ty).contains(Contents::HANDLE))
+        };
+        let users = self.all_insts().filter(|user| !takes_only_data(user.op()) && !passes_data(user));
+        let mut pending = self.distant_uses_among(users, |value, _, _| must_follow(self, value));
         let mut left_behind = Vec::new();
         while let Some(operand) = pending.pop() {
             let value = self.operand(operand);

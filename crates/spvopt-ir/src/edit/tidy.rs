@@ -8,6 +8,12 @@ use spvopt_format::{Op, SelectionControl};
 impl Editor<'_> {
     /// Does the work that earlier edits have left: see the [module's documentation](super).
     pub fn tidy(&mut self) {
+        self.tidy_control_flow();
+        self.resolve_aliases();
+    }
+
+    /// Tidies all but the uses of replaced values, for a walk that will [resolve](Self::resolve_args) those as it goes.
+    pub fn tidy_control_flow(&mut self) {
         if self.function.is_untidy {
             let reached = self.reached_blocks();
             let choiceless = self.review_branches(&reached);
@@ -17,7 +23,6 @@ impl Editor<'_> {
             }
             self.function.is_untidy = false;
         }
-        self.resolve_aliases();
     }
 
     /// Makes unreachable merge blocks branch somewhere, as the last edit. Opening the function again undoes it.
@@ -31,9 +36,14 @@ impl Editor<'_> {
     fn reached_blocks(&self) -> BlockMap<bool> {
         let mut reached = self.block_map(false);
         reached[self.entry()] = true;
-        let mut pending = vec![self.entry()];
+        let mut pending = Vec::with_capacity(self.block_count());
+        pending.push(self.entry());
         while let Some(block) = pending.pop() {
-            pending.extend(self.successors(block).iter().filter(|&&next| !std::mem::replace(&mut reached[next], true)));
+            for &next in self.successors(block) {
+                if !std::mem::replace(&mut reached[next], true) {
+                    pending.push(next);
+                }
+            }
         }
         reached
     }
@@ -42,8 +52,9 @@ impl Editor<'_> {
     fn review_branches(&mut self, reached: &BlockMap<bool>) -> Vec<Block> {
         let mut choiceless = Vec::new();
         for block in (0..self.block_count()).map(Block::new).filter(|&block| reached[block]) {
-            if let (Op::BranchConditional, &[first, second]) = (self.terminator(block).op(), self.successors(block))
+            if let &[first, second] = self.successors(block)
                 && first == second
+                && self.terminator(block).op() == Op::BranchConditional
             {
                 self.jump(block, first);
             }

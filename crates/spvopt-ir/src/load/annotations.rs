@@ -1,9 +1,9 @@
 //! Attaching names and decorations to their targets.
 
 use super::{Definition, Loader, Result, fail};
-use crate::{Annotation, Notes, Query, Type, Value};
+use crate::annotation::AnnotationPool;
+use crate::{Annotation, Notes, Query, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
-use smallvec::SmallVec;
 use spvopt_format::{Decoration, Op, binary::Instruction};
 
 /// The most decorations that groups may expand to.
@@ -15,6 +15,7 @@ const VARIABLE_DECORATIONS: [Decoration; 4] =
 impl<'a> Loader<'a> {
     pub(super) fn attach_annotations(&mut self) -> Result<()> {
         let annotations = std::mem::take(&mut self.annotations);
+        self.module.globals.annotation_pool.reserve(annotations.len());
         let mut groups: FxHashMap<u32, Vec<&Instruction<'a>>> = FxHashMap::default();
         for instruction in &annotations {
             match (instruction.op, instruction.operands) {
@@ -35,6 +36,9 @@ impl<'a> Loader<'a> {
             }
         }
 
+        if !self.module.had_groups {
+            return Ok(());
+        }
         // A group may repeat a decoration that its target has, which two plain decorations may not.
         let mut present = FxHashSet::default();
         for instruction in annotations.iter().filter(|_| !groups.is_empty()) {
@@ -87,22 +91,30 @@ impl<'a> Loader<'a> {
     }
 
     /// Adds the annotation whose words after the target and the member are `words`.
+    #[inline]
     fn attach(&mut self, op: Op, target: u32, member: Option<u32>, words: &[u32], position: usize) -> Result<()> {
         let has_ids = matches!(op, Op::DecorateId | Op::MemberDecorateIdEXT);
         let (literals, ids) = words.split_at(if has_ids { words.len().min(1) } else { words.len() });
-        let args = ids.iter().map(|&id| self.global(id, position)).collect::<Result<SmallVec<[Value; 2]>>>()?;
+        let mut args = Vec::new();
+        for &id in ids {
+            args.push(self.global(id, position)?);
+        }
         let annotation = Annotation { op, member, args: &args, literals };
-        let Some(mut notes) = self.notes_of(target, member, position)?.copied() else { return Ok(()) };
-        let list = if annotation.is_name() { &mut notes.names } else { &mut notes.decorations };
-        *list = self.module.globals.annotation_pool.add(*list, annotation, position as u32);
-        if let Some(slot) = self.notes_of(target, None, position)? {
-            *slot = notes;
+        if let Some((notes, pool)) = self.notes_of(target, member, position)? {
+            let list = if annotation.is_name() { &mut notes.names } else { &mut notes.decorations };
+            *list = pool.add(*list, annotation, position as u32);
         }
         Ok(())
     }
 
-    /// Where a target keeps its annotations. What became an attachment itself keeps none.
-    fn notes_of(&mut self, target: u32, member: Option<u32>, position: usize) -> Result<Option<&mut Notes>> {
+    /// Where a target keeps its annotations, and their pool. What became an attachment itself keeps none.
+    #[inline(always)]
+    fn notes_of(
+        &mut self,
+        target: u32,
+        member: Option<u32>,
+        position: usize,
+    ) -> Result<Option<(&mut Notes, &mut AnnotationPool)>> {
         if let Some(member) = member {
             let ty = self.global(target, position)?;
             match self.module.globals.ty(ty) {
@@ -113,7 +125,7 @@ impl<'a> Loader<'a> {
                 _ => return fail(position, format_args!("%{target} has no members: it is not a struct type")),
             }
         }
-        Ok(Some(match self.ids.get(target) {
+        let notes = match self.ids.get(target) {
             Definition::Local(owner, value) => {
                 &mut self.module.functions[owner as usize].arena.records[value.index()].notes
             }
@@ -123,7 +135,8 @@ impl<'a> Loader<'a> {
                 let value = self.global(target, position)?;
                 &mut self.module.globals.arena.records[value.index()].notes
             }
-        }))
+        };
+        Ok(Some((notes, &mut self.module.globals.annotation_pool)))
     }
 
     fn is_variable(&self, id: u32) -> bool {

@@ -40,6 +40,19 @@ pub(super) struct OpenFunction {
     first_forward: usize,
 }
 
+impl OpenFunction {
+    /// Whether an instruction can go at the end of the current block, with no debug instruction waiting to go first.
+    #[inline]
+    pub fn is_ready_for_code(&self) -> bool {
+        self.expecting == Expecting::Anything || self.expecting == Expecting::Phis && self.early.is_empty()
+    }
+
+    #[inline]
+    pub fn end_phis(&mut self) {
+        self.expecting = Expecting::Anything;
+    }
+}
+
 impl<'a> Loader<'a> {
     pub(super) fn open_function(&mut self, value: Value) {
         let mut function = Function::new(value, self.module.globals.is_structured());
@@ -65,7 +78,24 @@ impl<'a> Loader<'a> {
         self.open.as_mut().expect("a function is open")
     }
 
-    #[inline]
+    /// Takes the instruction if it is a label, a plain merge declaration or a branch, in a place where it is expected.
+    #[inline(always)]
+    pub(super) fn read_control_flow(&mut self, instruction: &Instruction<'a>) -> Result<bool> {
+        let (expecting, operands) = (self.open().expecting, instruction.operands);
+        let is_in_block = self.open().is_ready_for_code();
+        let (ids, literals) = match (instruction.op, operands) {
+            (Op::Label, []) if expecting == Expecting::Label => return self.begin_block(instruction).map(|()| true),
+            (Op::SelectionMerge, [_, 0]) if is_in_block => operands.split_at(1),
+            (Op::LoopMerge, [_, _, 0..=2]) if is_in_block => operands.split_at(2),
+            (Op::Branch, [_]) if is_in_block || expecting == Expecting::Branch(Op::LoopMerge) => (operands, &[][..]),
+            (Op::BranchConditional, [_, _, _]) if is_in_block || matches!(expecting, Expecting::Branch(_)) => {
+                (operands, &[][..])
+            }
+            _ => return Ok(false),
+        };
+        self.add_to_block(instruction, ids, literals).map(|()| true)
+    }
+
     pub(super) fn place_local(&mut self, instruction: &Instruction<'a>, ids: &[u32], literals: &[u32]) -> Result<()> {
         let Instruction { op, line: position, .. } = *instruction;
         let expecting = self.open().expecting;
@@ -104,7 +134,9 @@ impl<'a> Loader<'a> {
             Op::Phi if expecting == Expecting::Phis => self.add_phi(instruction, ids),
             Op::Phi => fail(position, format_args!("OpPhi must be at the start of a block other than the first")),
             Op::Function => fail(position, format_args!("OpFunction cannot be inside a function")),
-            _ if Stage::of(op).is_some() => fail(position, format_args!("{op} cannot be inside a function")),
+            _ if !op.is_terminator() && Stage::of(op).is_some() => {
+                fail(position, format_args!("{op} cannot be inside a function"))
+            }
             _ if expecting == Expecting::Anything => self.add_to_block(instruction, ids, literals),
             Op::ExtInst if ids.first().and_then(|&set| self.ext_set(set)).is_some_and(|set| set.is_debug_info()) => {
                 let value = self.add_record(instruction, ids, literals, owner)?;
@@ -123,11 +155,13 @@ impl<'a> Loader<'a> {
         }
     }
 
+    #[inline]
     fn current_block(&mut self) -> Block {
         Block::new(self.function().blocks.len() - 1)
     }
 
     /// Whether the last block has ended. An unknown instruction at its end is taken for a terminator.
+    #[inline]
     fn is_between_blocks(&mut self) -> bool {
         self.open().expecting == Expecting::Label || {
             let (block, function) = (self.current_block(), self.function());
@@ -202,6 +236,7 @@ impl<'a> Loader<'a> {
         }
         for &stray in &open.early {
             self.function().arena.records[stray.index()].remove(None);
+            self.function().removed_count += 1;
         }
         for branch in &open.branches {
             let targets = self.blocks_named(&open.labels[branch.labels.range()], branch.position)?;
@@ -210,12 +245,18 @@ impl<'a> Loader<'a> {
         self.order_phi_inputs(&open)
     }
 
+    #[inline]
     fn blocks_named(&self, labels: &[u32], position: usize) -> Result<SmallVec<[Block; 4]>> {
-        let block = |&id: &u32| match self.ids.get(id) {
-            Definition::Label(owner, block) if owner as usize + 1 == self.module.functions.len() => Ok(block),
-            _ => fail(position, format_args!("%{id} is not a label in this function")),
-        };
-        labels.iter().map(block).collect()
+        let mut blocks = SmallVec::new();
+        for &id in labels {
+            match self.ids.get(id) {
+                Definition::Label(owner, block) if owner as usize + 1 == self.module.functions.len() => {
+                    blocks.push(block)
+                }
+                _ => return fail(position, format_args!("%{id} is not a label in this function")),
+            }
+        }
+        Ok(blocks)
     }
 
     fn connect(&mut self, branch: &Labelled, targets: SmallVec<[Block; 4]>) -> Result<()> {

@@ -32,22 +32,47 @@ impl Ids {
 
     #[inline]
     pub fn get(&self, id: u32) -> Definition {
-        self.dense.get(id as usize).or_else(|| self.sparse.get(&id)).copied().unwrap_or(Definition::None)
+        self.dense.get(id as usize).copied().unwrap_or_else(|| self.get_sparse(id))
+    }
+
+    #[cold]
+    fn get_sparse(&self, id: u32) -> Definition {
+        self.sparse.get(&id).copied().unwrap_or(Definition::None)
+    }
+
+    /// The value that an id already names, as the function with the index `owner` sees it.
+    #[inline]
+    pub fn visible(&self, id: u32, owner: u32) -> Option<Value> {
+        match self.get(id) {
+            Definition::Global(value) => Some(value),
+            Definition::Local(function, value) if function == owner => Some(value),
+            _ => None,
+        }
+    }
+
+    /// Defines an id if it is a usual one, and new. Returns whether it was.
+    #[inline]
+    pub fn try_define(&mut self, id: u32, definition: Definition) -> bool {
+        let Some(slot @ Definition::None) = self.dense.get_mut(id as usize).filter(|_| id != 0) else { return false };
+        (*slot, self.largest) = (definition, self.largest.max(id));
+        true
     }
 
     #[inline]
     pub fn define(&mut self, id: u32, definition: Definition, position: usize) -> Result<()> {
+        if self.try_define(id, definition) { Ok(()) } else { self.define_unusual(id, definition, position) }
+    }
+
+    #[cold]
+    fn define_unusual(&mut self, id: u32, definition: Definition, position: usize) -> Result<()> {
         if id == 0 || id >= self.bound {
             return fail(position, format_args!("the result id {id} is not between 0 and the id bound {}", self.bound));
         }
-        let slot = match self.dense.get_mut(id as usize) {
-            Some(slot) => slot,
-            None => self.sparse.entry(id).or_insert(Definition::None),
-        };
-        if *slot != Definition::None {
+        if self.get(id) != Definition::None {
             return fail(position, format_args!("%{id} is defined more than once"));
         }
-        (*slot, self.largest) = (definition, self.largest.max(id));
+        self.sparse.insert(id, definition);
+        self.largest = self.largest.max(id);
         Ok(())
     }
 

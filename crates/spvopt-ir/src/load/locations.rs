@@ -29,13 +29,18 @@ impl CurrentLocation {
 
 impl Loader<'_> {
     /// Takes the instruction if it only says where the following ones come from.
-    #[inline]
+    #[inline(always)]
     pub(super) fn track_location(
         &mut self,
         instruction: &Instruction<'_>,
         ids: &[u32],
         literals: &[u32],
     ) -> Result<bool> {
+        let may_locate = matches!(instruction.op, Op::Line | Op::NoLine | Op::ExtInst);
+        Ok(may_locate && self.change_location(instruction, ids, literals)?)
+    }
+
+    fn change_location(&mut self, instruction: &Instruction<'_>, ids: &[u32], literals: &[u32]) -> Result<bool> {
         match (instruction.op, ids, literals) {
             (Op::Line, &[file], &[line, column]) => {
                 self.location.location.line = Some(Line { file: self.global(file, instruction.line)?, line, column });

@@ -4,6 +4,7 @@ mod annotations;
 mod body;
 mod ids;
 mod locations;
+mod straight;
 
 use crate::arena::{Arena, REMOVED, Record, Span};
 use crate::{Function, Globals, Module, Query, Section, Type, Value};
@@ -12,7 +13,8 @@ use ids::{Definition, Ids};
 use locations::CurrentLocation;
 use smallvec::SmallVec;
 use spvopt_format::binary::{self, Context, DecodeError, Instruction, string_length};
-use spvopt_format::{Class, ExtSet, MemoryAccess, Op, OperandKind, StorageClass, grammar::Tail};
+use spvopt_format::grammar::{OperandSpec, Tail};
+use spvopt_format::{Class, ExtSet, Op, OperandKind, StorageClass};
 
 /// It keeps every index within a handle.
 const MAX_WORDS: usize = 1 << 28;
@@ -66,7 +68,7 @@ enum Stage {
 
 impl Stage {
     /// The stage that an opcode belongs to, if it can stand only before the functions.
-    #[inline]
+    #[inline(always)]
     fn of(op: Op) -> Option<Self> {
         Some(match op {
             Op::Capability | Op::ConditionalCapabilityINTEL => Self::Capabilities,
@@ -103,6 +105,16 @@ impl Stage {
             Self::Functions => Section::Trailer,
         }
     }
+}
+
+/// Whether some words are a known decoration followed by the one-word integers that it takes.
+#[inline]
+fn is_plain_decoration(words: &[u32]) -> bool {
+    let Some((&decoration, operands)) = words.split_first() else { return false };
+    OperandKind::Decoration.enumerant(decoration).is_some_and(|info| {
+        let is_integer = |spec: &OperandSpec| spec.kind == OperandKind::LiteralInteger;
+        info.parameters().len() == operands.len() && info.parameters().iter().all(is_integer)
+    })
 }
 
 /// An id operand that was not yet defined when it was read.
@@ -169,14 +181,21 @@ impl Module {
         // Room that is never touched costs nothing, and growing would copy.
         let expected = (words.len() / 8).min(2048);
         loader.module.globals.arena.records.reserve(expected);
+        loader.module.globals.arena.positions.reserve(expected);
+        loader.module.globals.arena.args.reserve(2 * expected);
+        loader.module.globals.arena.literals.reserve(words.len());
+        loader.module.globals.sections[Section::Declarations as usize].reserve(expected);
+        loader.module.globals.contents.reserve(expected);
         loader.annotations.reserve(expected);
-        let mut last_position = 0;
         while let Some(instruction) = loader.rest.next() {
-            let instruction = instruction?;
-            last_position = instruction.line;
-            loader.read(&instruction)?;
+            loader.read(&instruction?)?;
+            if loader.open.as_ref().is_some_and(OpenFunction::is_ready_for_code) {
+                let before = loader.rest.count_read();
+                loader.read_straight_code();
+                loader.open.iter_mut().filter(|_| loader.rest.count_read() != before).for_each(OpenFunction::end_phis);
+            }
         }
-        loader.finish(last_position)
+        loader.finish()
     }
 }
 
@@ -206,6 +225,9 @@ impl Context for Loader<'_> {
 impl<'a> Loader<'a> {
     #[inline]
     fn read(&mut self, instruction: &Instruction<'a>) -> Result<()> {
+        if self.open.is_some() && self.read_control_flow(instruction)? {
+            return Ok(());
+        }
         let Some(info) = instruction.op.info() else { return self.read_mixed(instruction) };
         let Some((ids, rest)) = instruction.operands.split_at_checked(info.leading_ids.into()) else {
             return self.read_mixed(instruction);
@@ -226,17 +248,19 @@ impl<'a> Loader<'a> {
                 return self.place(instruction, &[], &[storage]);
             }
             (Op::Constant, number @ [_, ..]) => return self.place(instruction, &[], number),
-            (Op::SelectionMerge, &[merge, 0]) => return self.place(instruction, &[merge], &[0]),
-            (Op::Load, &[pointer, access, bytes]) if MemoryAccess(access) == MemoryAccess::Aligned => {
-                return self.place(instruction, &[pointer], &[access, bytes]);
-            }
-            (Op::Store, &[pointer, value, access, bytes]) if MemoryAccess(access) == MemoryAccess::Aligned => {
-                return self.place(instruction, &[pointer, value], &[access, bytes]);
-            }
             (Op::Name, [_, name @ ..]) | (Op::MemberName, [_, _, name @ ..])
                 if string_length(name) == Some(name.len()) =>
             {
                 return self.place(instruction, &[], &[]);
+            }
+            (Op::Decorate, [_, decoration @ ..]) | (Op::MemberDecorate, [_, _, decoration @ ..])
+                if is_plain_decoration(decoration) =>
+            {
+                return self.place(instruction, &[], &[]);
+            }
+            (Op::Phi, pairs) if pairs.len() % 2 == 0 => return self.place(instruction, pairs, &[]),
+            (Op::TypePointer, &[storage, pointee]) if OperandKind::StorageClass.enumerant(storage).is_some() => {
+                return self.place(instruction, &[pointee], &[storage]);
             }
             (Op::Line, &[file, line, column]) => return self.place(instruction, &[file], &[line, column]),
             (Op::ExtInst, &[set, number, ref operands @ ..])
@@ -308,7 +332,20 @@ impl<'a> Loader<'a> {
         }
     }
 
+    #[inline(always)]
     fn place_global(&mut self, instruction: &Instruction<'a>, ids: &[u32], literals: &[u32]) -> Result<()> {
+        let follows_its_like = matches!(
+            (self.stage, instruction.op),
+            (Stage::Names, Op::Name | Op::MemberName) | (Stage::Annotations, Op::Decorate | Op::MemberDecorate)
+        );
+        if follows_its_like {
+            self.annotations.push(*instruction);
+            return Ok(());
+        }
+        self.place_in_section(instruction, ids, literals)
+    }
+
+    fn place_in_section(&mut self, instruction: &Instruction<'a>, ids: &[u32], literals: &[u32]) -> Result<()> {
         let Instruction { op, line: position, .. } = *instruction;
         let in_graph =
             self.stage == Stage::Functions && self.module.globals.has_capability(spvopt_format::Capability::GraphARM);
@@ -340,7 +377,9 @@ impl<'a> Loader<'a> {
             self.forward_pointers.extend_from_slice(ids);
         }
         let value = self.add_record(instruction, ids, literals, None)?;
-        self.module.globals.index(value);
+        if instruction.result_type.is_none() {
+            self.module.globals.index(value);
+        }
         if op == Op::Function {
             self.open_function(value);
         } else {
@@ -349,6 +388,7 @@ impl<'a> Loader<'a> {
         Ok(())
     }
 
+    #[inline(always)]
     fn arena(&mut self, function: Option<usize>) -> &mut Arena {
         function.map_or(&mut self.module.globals.arena, |index| &mut self.module.functions[index].arena)
     }
@@ -439,10 +479,10 @@ impl<'a> Loader<'a> {
         Ok(Value::global(0))
     }
 
-    fn finish(mut self, last_position: usize) -> Result<Module> {
+    fn finish(mut self) -> Result<Module> {
         if self.open.is_some() {
             return fail(
-                last_position,
+                self.rest.count_read(),
                 format_args!("the module is cut short: its last function has no OpFunctionEnd"),
             );
         }

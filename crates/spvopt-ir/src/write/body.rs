@@ -6,7 +6,7 @@ use spvopt_format::{Op, binary};
 
 impl Writer<'_> {
     pub(super) fn function(&mut self, function: &Function) {
-        debug_assert!(!function.has_aliases);
+        debug_assert!(!function.has_aliases && !function.has_removals);
         let renumbers = self.renumbers;
         self.local_ids.clear();
         self.local_ids.extend(function.arena.records.iter().map(|record| if renumbers { 0 } else { record.id }));

@@ -4,7 +4,7 @@ mod body;
 mod declarations;
 mod locations;
 
-use crate::{Annotation, Globals, Inst, Location, LocationId, Module, Notes, Query, Section, Value, ValueMap};
+use crate::{Annotation, Globals, Inst, Location, LocationId, Module, Notes, Query, Section, Value};
 use spvopt_format::binary::{self, Header, MAX_INSTRUCTION_WORDS, string_length};
 use spvopt_format::grammar::{Signature, Tail};
 use spvopt_format::{ExtSet, Op, OperandKind};
@@ -36,7 +36,7 @@ struct Writer<'a> {
     names: Vec<u32>,
     decorations: Vec<u32>,
     /// The ids given out so far, to globals and to the current function's values.
-    global_ids: ValueMap<u32>,
+    global_ids: Vec<u32>,
     local_ids: Vec<u32>,
     next_id: u32,
     renumbers: bool,
@@ -52,9 +52,9 @@ impl<'a> Writer<'a> {
         Self {
             globals: &module.globals,
             out: Vec::with_capacity(5 * (instructions + module.globals.value_count()) + module.input_words),
-            names: Vec::new(),
-            decorations: Vec::new(),
-            global_ids: ValueMap::default(),
+            names: Vec::with_capacity(module.input_words),
+            decorations: Vec::with_capacity(module.input_words),
+            global_ids: vec![0; module.globals.value_count()],
             local_ids: Vec::new(),
             next_id: if renumbers { 1 } else { module.first_free_id },
             renumbers,
@@ -105,23 +105,24 @@ impl<'a> Writer<'a> {
         if self.renumbers { 0 } else { input_id }
     }
 
-    #[inline]
+    #[inline(always)]
     fn id(&mut self, value: Value) -> u32 {
-        let id = if value.is_global() { self.global_ids[value] } else { self.local_ids[value.index()] };
+        let id = *self.local_ids.get(value.local_index()).unwrap_or_else(|| &self.global_ids[value.global_index()]);
         if id != 0 { id } else { self.assign_id(value) }
     }
 
+    #[inline(never)]
     fn assign_id(&mut self, value: Value) -> u32 {
         if value.is_local() {
             self.local_ids[value.index()] = self.fresh_id();
             return self.local_ids[value.index()];
         }
         let kept = self.kept_id(self.globals.arena.inst(value).record.id);
-        self.global_ids[value] = if kept != 0 { kept } else { self.fresh_id() };
-        self.global_ids[value]
+        self.global_ids[value.index()] = if kept != 0 { kept } else { self.fresh_id() };
+        self.global_ids[value.index()]
     }
 
-    #[inline]
+    #[inline(always)]
     fn push_id(&mut self, value: Value) {
         let id = self.id(value);
         self.out.push(id);
@@ -160,6 +161,10 @@ impl<'a> Writer<'a> {
         if args.is_empty() || literals.is_empty() || inst.op().info().is_some_and(|info| info.tail == Tail::Integers) {
             args.iter().for_each(|&arg| self.push_id(arg));
             self.out.extend(literals.iter().copied());
+        } else if let (Op::ExtInst, [set, operands @ ..], &[number]) = (inst.op(), args, literals) {
+            self.push_id(*set);
+            self.out.push(number);
+            operands.iter().for_each(|&operand| self.push_id(operand));
         } else {
             self.interleave(inst.op(), args, literals);
         }

@@ -2,7 +2,8 @@
 //!
 //! A function with several callers is flattened first, and cleaned once, so that each caller copies as little as
 //! possible. One with a single caller is copied as it stands, outermost first, since flattening a long chain from the
-//! bottom would be quadratic.
+//! bottom would be quadratic. A large shared function that is called under a condition may wait for a later round: in
+//! an uber-shader, simplifying the caller shows most such calls to be dead.
 
 use super::returns::{depth, merge_returns, returns};
 use crate::debug::CallSite;
@@ -15,6 +16,11 @@ use spvopt_ir::{Block, Body, Contents, Editor, Form, Function, MAX_NESTING, Mark
 /// Copies of shared functions may add this many instructions to a module, and this many times its size.
 const GROWTH_ALLOWANCE: usize = 500_000;
 const GROWTH_FACTOR: usize = 20;
+/// A function's conditional calls wait if it has this many instructions, and all its copies would have this many.
+const LARGE: usize = 200;
+const MANY: usize = 2500;
+/// Calls may be refused, so no more room than this is made for their copies beforehand.
+const MAX_RESERVED: usize = 1 << 14;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Which {
@@ -54,6 +60,15 @@ enum Readiness {
     Never(&'static str),
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Round {
+    Only,
+    /// Conditional calls of large shared functions wait.
+    Deferring,
+    /// The calls that waited are inlined, and the shared functions are clean already.
+    Remaining,
+}
+
 pub struct Inliner {
     graph: CallGraph,
     which: Which,
@@ -66,6 +81,8 @@ pub struct Inliner {
     /// Whether a callee's variables are given an undefined value at each call, so that SSA need not carry them around
     /// the caller's loops. Simplification removes those stores.
     resets_variables: bool,
+    round: Round,
+    has_deferred: bool,
 }
 
 impl Inliner {
@@ -81,6 +98,8 @@ impl Inliner {
             budget: GROWTH_ALLOWANCE + GROWTH_FACTOR * size,
             copies: Copies::default(),
             resets_variables: false,
+            round: Round::Only,
+            has_deferred: false,
         }
     }
 
@@ -91,7 +110,22 @@ impl Inliner {
     /// Inlines, gives each shared function to `clean` before it is copied, and removes those that are no longer called.
     pub fn run_cleaning(mut self, module: &mut Module, mut clean: impl FnMut(&mut Editor<'_>)) {
         self.resets_variables = true;
+        self.round = if self.which == Which::Permitted { Round::Deferring } else { Round::Only };
         self.flatten_all(module, &mut clean);
+        if self.has_deferred {
+            for index in self.graph.bottom_up().iter().copied().filter(|&index| self.graph.is_root(index)) {
+                if module.functions()[index].is_editable() {
+                    clean(&mut module.edit(index));
+                }
+            }
+            self = Self {
+                budget: self.budget,
+                resets_variables: true,
+                round: Round::Remaining,
+                ..Self::new(module, self.which)
+            };
+            self.flatten_all(module, &mut clean);
+        }
         let mut is_live = (0..self.is_called.len()).map(|index| self.is_called[index] || self.graph.is_root(index));
         module.retain_functions(|_| is_live.next().unwrap_or(true));
         crate::module::forget_removed(&mut module.globals);
@@ -108,9 +142,11 @@ impl Inliner {
                 pending.extend(self.graph.callees(index).inspect(|&callee| self.is_called[callee] = true));
                 continue;
             }
+            let before = module.functions()[index].revision();
             self.flatten(module, index, &mut pending);
             self.functions[index] = Readiness::Unexamined;
-            if self.graph.call_count(index) > 1 {
+            let is_clean = self.round == Round::Remaining && module.functions()[index].revision() == before;
+            if self.graph.call_count(index) > 1 && !is_clean {
                 clean(&mut module.edit(index));
             }
         }
@@ -126,8 +162,9 @@ impl Inliner {
         if self.graph.callees(index).next().is_none() {
             return;
         }
-        self.prepare_callees(module, index);
+        let (instructions, blocks) = self.prepare_callees(module, index);
         let (mut editor, others) = module.edit_among(index);
+        editor.reserve(instructions + instructions / 2, blocks + blocks / 2);
         // The last call of a block goes first, so that each split moves only the code up to the next call.
         let mut sites = sites_in(editor.body());
         while let Some(site) = sites.pop() {
@@ -135,6 +172,14 @@ impl Inliner {
             let Some(target) = self.graph.index_of(callee) else { continue };
             let cost = |callee: &Callee| if self.is_moved(target) { 0 } else { callee.size };
             match (&self.functions[target], others.get(target)) {
+                (Readiness::Ready(callee), _)
+                    if self.round == Round::Deferring
+                        && site.depth > 0
+                        && cost(callee) >= LARGE
+                        && cost(callee) * self.graph.call_count(target) as usize >= MANY =>
+                {
+                    self.has_deferred = true;
+                }
                 (Readiness::Ready(callee), Some(source)) if callee.fits(site) && cost(callee) <= self.budget => {
                     editor.body().remark(Subject::Call(site.call), "inlined", || {
                         format!("{}, of {} instructions", editor.describe(source.value()), callee.size)
@@ -176,10 +221,13 @@ impl Inliner {
         }
     }
 
-    /// Examines every function that flattening one may copy.
-    fn prepare_callees(&mut self, module: &mut Module, index: usize) {
+    /// Examines every function that flattening one may copy. Returns about how many instructions and blocks it will.
+    fn prepare_callees(&mut self, module: &mut Module, index: usize) -> (usize, usize) {
+        let (mut instructions, mut blocks) = (0, 0);
         let mut pending: Vec<usize> = self.graph.callees(index).collect();
         while let Some(callee) = pending.pop() {
+            instructions += module.functions()[callee].inst_count();
+            blocks += module.functions()[callee].block_count();
             if callee == index || !matches!(self.functions[callee], Readiness::Unexamined) {
                 continue;
             }
@@ -192,6 +240,7 @@ impl Inliner {
                 pending.extend(self.graph.callees(callee));
             }
         }
+        (instructions.min(MAX_RESERVED), blocks.min(MAX_RESERVED))
     }
 
     fn is_worth_its_copies(&self, body: Body<'_>, index: usize) -> bool {
@@ -257,6 +306,9 @@ impl Callee {
 /// A function's calls, those of each block in order.
 fn sites_in(body: Body<'_>) -> Vec<Site> {
     let mut sites = Vec::new();
+    if body.all_insts().all(|inst| inst.op() != Op::FunctionCall) {
+        return sites;
+    }
     for block in body.blocks() {
         for call in body.insts(block).filter(|inst| inst.op() == Op::FunctionCall) {
             let nesting = match block {

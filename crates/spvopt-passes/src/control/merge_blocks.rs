@@ -19,8 +19,8 @@ pub fn merge_blocks(editor: &mut Editor<'_>) {
 }
 
 fn can_absorb_successor(body: Body<'_>, block: Block, nesting: Nesting) -> bool {
-    let (Op::Branch, &[next]) = (body.terminator(block).op(), body.successors(block)) else { return false };
-    if next == block || body.predecessors(next) != [block] {
+    let &[next] = body.successors(block) else { return false };
+    if next == block || body.predecessors(next).len() != 1 || body.terminator(block).op() != Op::Branch {
         return false;
     }
     if let Some(header) = body.header(block) {

@@ -64,7 +64,7 @@ pub fn order_operands(site: &mut Site<'_, '_>) -> Outcome {
     let is_order_visible = || {
         matches!(site.op, Op::FAdd | Op::FMul | Op::Dot) && !rank(left).0 && !site.allows(super::Licence::APPROXIMATE)
     };
-    if rank(left) <= rank(right) || is_order_visible() {
+    if left.is_local() && left <= right || rank(left) <= rank(right) || is_order_visible() {
         return None;
     }
     site.editor.rewrite(site.value, mirror(site.op)?, &[right, left], &[]);
@@ -86,7 +86,7 @@ pub fn strip_sign_casts(site: &mut Site<'_, '_>) -> Outcome {
     let least_width = if matches!(site.op, Op::AccessChain | Op::InBoundsAccessChain) { 32 } else { 8 };
     let uncast = |operand| uncast(site, operand, least_width);
     let args = site.inst(site.value).args();
-    args.iter().find_map(|&arg| uncast(arg))?;
+    args.iter().filter(|&&arg| site.op(arg) == Op::Bitcast).find_map(|&arg| uncast(arg))?;
     let args: SmallVec<[Value; 8]> = args.iter().map(|&arg| uncast(arg).unwrap_or(arg)).collect();
     site.editor.rewrite(site.value, site.op, &args, &[]);
     Some(Folded::Rewritten)

@@ -13,6 +13,7 @@ pub const FINITE_ANY_ZERO: Licence = ANY_ZERO.union(Licence::FINITE);
 const REAL: Licence = IDENTITY.union(Licence::FAST);
 
 /// The value of a constant float, or of each component of a vector of equal constants.
+#[inline]
 pub fn number(site: &Site<'_, '_>, value: Value) -> Option<f64> {
     let bits = site.bits(value)?;
     Some(to_float(bits, site.shape_of(value)?.width))
@@ -37,6 +38,7 @@ fn merge(site: &mut Site<'_, '_>, op: Op, a: Value, b: Value) -> Option<Value> {
     is_ordinary(site, both).then_some(both)
 }
 
+#[inline]
 fn negated(site: &Site<'_, '_>, value: Value) -> Option<Value> {
     site.made_by(Op::FNegate, value).map(|[x]| x).filter(|_| site.allows(IDENTITY))
 }

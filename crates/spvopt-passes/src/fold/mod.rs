@@ -57,19 +57,21 @@ impl Folder {
     }
 
     /// Simplifies an instruction that is neither a phi nor a terminator, and whose operands are resolved.
-    #[inline]
     pub fn fold(&mut self, editor: &mut Editor<'_>, value: Value) -> Folded {
         let inst = editor.inst(value);
         match (inst.op(), inst.ty(), inst.args()) {
             (Op::Load, ..) | (_, None, _) => Folded::Unchanged,
+            (Op::ExtInst, ..) if editor.globals.is_debug_inst(inst) => Folded::Unchanged,
             (Op::CopyObject, _, &[source]) => Folded::Equals(source),
             (Op::Undef, Some(ty), _) => Folded::Equals(editor.globals.undef(ty)),
             (op, Some(ty), _) => self.apply_rules(editor, value, op, ty).unwrap_or(Folded::Unchanged),
         }
     }
 
+    #[inline]
     fn apply_rules(&self, editor: &mut Editor<'_>, value: Value, op: Op, ty: Value) -> Outcome {
-        let args = editor.inst(value).args();
+        let inst = editor.inst(value);
+        let (args, marks) = (inst.args(), editor.globals.marks_in(inst.notes().decorations));
         let is_constant = are_known(editor, op, args);
         if is_constant {
             if let Some(bits) = integer_result(editor, value) {
@@ -80,7 +82,7 @@ impl Folder {
                 return Some(Folded::Equals(constant));
             }
         }
-        let (contents, marks) = (editor.contents(ty), editor.marks(value));
+        let contents = editor.contents(ty);
         let is_exotic = contents.contains(Contents::ENCODED_FLOAT) || editor.is_storage_only(ty);
         if is_exotic || !marks.is_empty() && is_altered(editor, value) {
             return None;
@@ -129,9 +131,10 @@ fn integer_result(editor: &Editor<'_>, value: Value) -> Option<u64> {
 }
 
 /// Whether all of an instruction's operands are constant or undefined.
-#[inline]
+#[inline(always)]
 fn are_known(editor: &Editor<'_>, op: Op, args: &[Value]) -> bool {
-    args.iter().skip(usize::from(op == Op::ExtInst)).all(|&arg| evaluate::is_known(editor, arg))
+    args.iter().all(|arg| arg.is_global())
+        && args.iter().skip(usize::from(op == Op::ExtInst)).all(|&arg| evaluate::is_known(editor, arg))
 }
 
 type Rules = fn(&mut Site<'_, '_>) -> Outcome;

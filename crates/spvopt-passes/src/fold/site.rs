@@ -63,13 +63,18 @@ impl Site<'_, '_> {
     }
 
     /// The instruction behind an operand, if its work may be merged into this one.
-    #[inline]
+    #[inline(always)]
     pub fn definition(&self, operand: Value) -> Option<Inst<'_>> {
         let inst = self.inst(operand);
+        let is_plain = inst.notes().decorations.is_empty() && !self.marks.contains(Marks::RELAXED_PRECISION);
+        (inst.value().is_local() && (is_plain || self.suits_decorations_of(operand))).then_some(inst)
+    }
+
+    #[cold]
+    fn suits_decorations_of(&self, operand: Value) -> bool {
         let loses_precision =
             self.marks.contains(Marks::RELAXED_PRECISION) && !self.marks(operand).contains(Marks::RELAXED_PRECISION);
-        let is_plain = inst.notes().decorations.is_empty() || !is_altered(self, operand);
-        (inst.value().is_local() && is_plain && !loses_precision).then_some(inst)
+        !loses_precision && !is_altered(self, operand)
     }
 
     /// The opcode and the `N` operands of an operand's [definition](Self::definition).
@@ -80,7 +85,7 @@ impl Site<'_, '_> {
     }
 
     /// The operands of an operand's definition, if that is an `op`.
-    #[inline]
+    #[inline(always)]
     pub fn made_by<const N: usize>(&self, op: Op, operand: Value) -> Option<[Value; N]> {
         if self.op(operand) == op { self.parts(operand).map(|(_, args)| args) } else { None }
     }

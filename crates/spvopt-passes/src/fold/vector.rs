@@ -13,6 +13,7 @@ type Few<T> = SmallVec<[T; 4]>;
 
 /// How many instructions a component is traced through, so that long chains take linear time.
 const MAX_STEPS: usize = 24;
+const MAX_LANES: u32 = 16;
 
 /// Where a component can be had. With neither field, it is undefined.
 #[derive(Clone, Copy, Debug, Default)]
@@ -32,13 +33,42 @@ fn lane_count(code: &impl Query, value: Value) -> u32 {
     code.type_of(value).map_or(1, |ty| code.lanes(ty))
 }
 
-pub fn trace(code: &impl Query, mut vector: Value, mut index: u32) -> Option<Lane> {
-    let of_scalar = |scalar: Value| match code.form(scalar) {
+#[inline]
+fn of_scalar(code: &impl Query, scalar: Value) -> Lane {
+    let inst = code.inst(scalar);
+    let source = match inst.form() {
         Form::Extract { composite, path: &[lane] } if matches!(code.value_type(composite), Type::Vector { .. }) => {
-            Lane { scalar: Some(code.resolve(scalar)), source: Some((code.resolve(composite), lane)) }
+            Some((code.resolve(composite), lane))
         }
-        _ => Lane { scalar: Some(code.resolve(scalar)).filter(|&scalar| !code.is_undef(scalar)), source: None },
+        _ => None,
     };
+    Lane { scalar: (inst.op() != Op::Undef).then_some(inst.value()), source }
+}
+
+/// Traces every component. A chain of insertions, or a construction from scalars, is walked only once for them all.
+fn trace_all(code: &impl Query, mut vector: Value, count: u32) -> Option<SmallVec<[Lane; 16]>> {
+    let mut scalars = [None; MAX_LANES as usize];
+    for _ in 0..if code.globals().has_long_vectors() { 0 } else { MAX_STEPS } {
+        match code.form(vector) {
+            Form::Insert { object, composite, path: &[index] } => {
+                scalars.get_mut(index as usize)?.get_or_insert(object);
+                vector = composite;
+            }
+            Form::Construct { parts } if parts.len() == count as usize => {
+                scalars.iter_mut().zip(parts).for_each(|(scalar, &part)| _ = scalar.get_or_insert(part));
+                break;
+            }
+            _ => break,
+        }
+    }
+    let mut lanes = SmallVec::new();
+    for (index, scalar) in (0..count).zip(scalars) {
+        lanes.push(scalar.map_or_else(|| trace(code, vector, index), |scalar| Some(of_scalar(code, scalar)))?);
+    }
+    Some(lanes)
+}
+
+pub fn trace(code: &impl Query, mut vector: Value, mut index: u32) -> Option<Lane> {
     let is_counted_by_id = |&value: &Value| matches!(code.value_type(value), Type::Cooperative { .. });
     for _ in 0..MAX_STEPS {
         let inst = code.inst(vector);
@@ -47,7 +77,7 @@ pub fn trace(code: &impl Query, mut vector: Value, mut index: u32) -> Option<Lan
             _ if code.globals().has_long_vectors() && inst.args().iter().chain([&vector]).any(is_counted_by_id) => {
                 return None;
             }
-            Form::Insert { object, path, .. } if path == [index] => return Some(of_scalar(object)),
+            Form::Insert { object, path, .. } if path == [index] => return Some(of_scalar(code, object)),
             Form::Insert { composite, .. } => vector = composite,
             Form::Shuffle { first, second, lanes } => match (*lanes.get(index as usize)?, lane_count(code, first)) {
                 (u32::MAX, _) => return Some(Lane::default()),
@@ -62,7 +92,7 @@ pub fn trace(code: &impl Query, mut vector: Value, mut index: u32) -> Option<Lan
                     vector = *parts.next()?;
                 }
                 if code.value_type(vector).is_scalar() {
-                    return Some(of_scalar(vector));
+                    return Some(of_scalar(code, vector));
                 }
             }
             _ if inst.op() == Op::Undef => return Some(Lane::default()),
@@ -84,8 +114,8 @@ struct Recipe {
 }
 
 pub fn rebuild(site: &mut Site<'_, '_>) -> Outcome {
-    let count = Some(site.lanes(site.ty)).filter(|&count| count <= 16)?;
-    let lanes: Few<Lane> = (0..count).map(|index| trace(site, site.value, index)).collect::<Option<_>>()?;
+    let count = Some(site.lanes(site.ty)).filter(|&count| count <= MAX_LANES)?;
+    let lanes = trace_all(site, site.value, count)?;
     if lanes.iter().all(|lane| lane.is_undefined()) {
         return Some(Folded::Equals(site.editor.globals.undef(site.ty)));
     }

@@ -129,7 +129,7 @@ impl Pair {
                 "one of the two has a barrier, an atomic, a call with effects or too many accesses",
             )
         })?;
-        let past_test = first.blocks_past(&body, first_test.block);
+        let past_test = first.blocks_past(first_test.block);
         let is_reversed = |earlier: &MemoryAccess, later: &MemoryAccess| {
             let block = |access: &MemoryAccess| body.inst(access.instruction).block();
             let directions = earlier.dependence(later, body).directions;

@@ -55,15 +55,14 @@ fn invariants(body: Body<'_>, of_loop: &Loop, memory: &Memory<'_>) -> Vec<Value>
 
 /// The blocks that the first iteration is sure to reach.
 fn certain_blocks(body: Body<'_>, of_loop: &Loop) -> FxHashSet<Block> {
-    let cycle = of_loop.cycle(&body);
     let stays_at_first = of_loop.closed_trip_count(body).filter(|trips| trips.is_exact && trips.stays > 0);
     let may_leave = |block: Block| {
         stays_at_first.is_none_or(|trips| trips.test != block)
-            && body.successors(block).iter().any(|next| !cycle.contains(next))
+            && body.successors(block).iter().any(|&next| !of_loop.is_on_cycle(next))
     };
-    let mut spine = of_loop.spine(&body, &cycle).into_iter().peekable();
+    let mut spine = of_loop.spine(&body).peekable();
     let mut certain = FxHashSet::default();
-    for &block in of_loop.blocks.iter().filter(|block| cycle.contains(block)) {
+    for &block in of_loop.blocks.iter().filter(|&&block| of_loop.is_on_cycle(block)) {
         certain.extend(spine.next_if_eq(&block));
         if may_leave(block) {
             break;

@@ -9,7 +9,7 @@ use super::is_plain_access;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spvopt_format::{Op, StorageClass, Version};
-use spvopt_ir::analysis::{GlobalMemory, Memory, RegionFacts, Uses, is_uniform, root_of};
+use spvopt_ir::analysis::{GlobalMemory, Memory, RegionFacts, Uses, VariableUses, is_uniform, root_of};
 use spvopt_ir::{Body, Editor, Form, Marks, Query, Type, Value};
 
 /// How deeply a copy may be taken apart and put together again.
@@ -37,9 +37,13 @@ pub fn propagate_copies(editor: &mut Editor<'_>, memory: &GlobalMemory) {
         return;
     }
     editor.tidy();
-    let uses = Uses::new(editor.body());
+    let users = VariableUses::new(editor.body());
+    let uses = Uses::among(editor.body(), users.iter(editor.body()));
     let usages: FxHashMap<Value, Usage> =
         variables.iter().filter_map(|&variable| Some((variable, usage(editor.body(), &uses, variable)?))).collect();
+    if usages.is_empty() {
+        return;
+    }
     let mut places = editor.value_map(0);
     for block in editor.blocks() {
         editor.insts(block).zip(0u32..).for_each(|(inst, place)| places[inst.value()] = place);

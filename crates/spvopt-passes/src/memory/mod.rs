@@ -12,7 +12,7 @@ pub use private_to_local::private_to_local;
 pub use promote::{Promotion, promote};
 pub use split::split_aggregates;
 use spvopt_format::{MemoryAccess, Op};
-use spvopt_ir::analysis::{GlobalMemory, root_of};
+use spvopt_ir::analysis::{GlobalMemory, VariableUses, root_of};
 use spvopt_ir::{Contents, Editor, Form, Module, Query, Value};
 use std::sync::Arc;
 
@@ -67,11 +67,29 @@ pub const PASSES: &[Entry] = &[
         },
         "Read from the original instead of from a local copy that is never changed.",
     ),
-Entry::configured("reduce-load-size", "SHARE", |argument| {
- let threshold = argument.parse().ok().filter(|share: &f64| *share >= 0.0).ok_or_else(|| table::PassError(format!("needs a number such as 0.5, but was given '{argument}'")))?;
- Ok(Arc::new(move |module, _| { module.edit_each(|editor| narrow_loads::narrow_loads(editor, threshold)); Ok(()) }))
-}, "Load only the used parts of a struct or an array, where they are less than SHARE of it.\nFrom 1 on, every such load is split.").with_default("0.9"),
+    Entry::configured(
+        "reduce-load-size",
+        "SHARE",
+        narrow_loads::bind,
+        "Load only the used parts of a struct or an array, where they are less than SHARE of it.\n\
+         From 1 on, every such load is split.",
+    )
+    .with_default("0.9"),
 ];
+
+/// Splits what aggregates it can, and turns what variables it can into values. Returns whether any went.
+pub fn split_and_promote(editor: &mut Editor<'_>) -> bool {
+    if editor.variables().next().is_none() {
+        return false;
+    }
+    editor.tidy();
+    let uses = VariableUses::new(editor.body());
+    if split::split_with(editor, &uses, u32::MAX) {
+        promote(editor, Promotion::All);
+        return true;
+    }
+    promote::promote_with(editor, &uses, Promotion::All)
+}
 
 fn promote_all(module: &mut Module, which: Promotion) {
     module.edit_each(|editor| {

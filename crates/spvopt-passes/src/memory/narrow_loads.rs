@@ -4,12 +4,24 @@
 //! s = load(p);  x = s.a;    →    x = load(&p->a);
 //! ```
 
+use crate::table::{PassError, Result, Run};
 use spvopt_format::Op;
 use spvopt_ir::analysis::Uses;
 use spvopt_ir::{Editor, Form, Query, Type, Value};
+use std::sync::Arc;
+
+pub fn bind(argument: &str) -> Result<Run> {
+    let threshold = argument.parse().ok().filter(|share: &f64| *share >= 0.0);
+    let threshold =
+        threshold.ok_or_else(|| PassError(format!("needs a number such as 0.5, but was given '{argument}'")))?;
+    Ok(Arc::new(move |module, _| {
+        module.edit_each(|editor| narrow_loads(editor, threshold));
+        Ok(())
+    }))
+}
 
 /// Narrows each load that is only taken apart, if less than the share `threshold` of its parts is used.
-pub fn narrow_loads(editor: &mut Editor<'_>, threshold: f64) {
+fn narrow_loads(editor: &mut Editor<'_>, threshold: f64) {
     let uses = Uses::new(editor.body());
     for load in editor.values_since(0) {
         let (Form::Load { pointer, access }, Some(ty)) = (editor.form(load), editor.type_of(load)) else { continue };

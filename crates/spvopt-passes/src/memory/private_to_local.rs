@@ -5,7 +5,7 @@
 use crate::debug;
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvopt_format::{Op, StorageClass};
-use spvopt_ir::analysis::root_of;
+use spvopt_ir::analysis::{root_of, takes_only_data};
 use spvopt_ir::{Editor, Form, Marks, Module, Query, Section, Value, ValueMap};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,7 +68,7 @@ fn owners(module: &Module, candidates: &[Value]) -> ValueMap<Owner> {
             }
         }
         let is_of_interest = |owners: &ValueMap<Owner>, arg: Value| owners[roots[arg].unwrap_or(arg)] != Owner::Module;
-        for inst in body.all_insts() {
+        for inst in body.all_insts().filter(|inst| !takes_only_data(inst.op())) {
             if inst.op() != Op::FunctionCall && !inst.args().iter().any(|&arg| is_of_interest(&owners, arg))
                 || body.is_debug_info(inst.value())
             {
@@ -119,11 +119,12 @@ fn move_into(editor: &mut Editor<'_>, variables: impl Iterator<Item = Value>, de
         }
     }
     for value in editor.values_since(0) {
-        editor.map_args(value, |arg| locals[arg].unwrap_or(arg));
+        if !takes_only_data(editor.local_op(value)) {
+            editor.map_args(value, |arg| locals[arg].unwrap_or(arg));
+        }
     }
     for value in editor.values_since(0) {
-        let is_derived = editor.resolve(value) == value
-            && matches!(editor.op(value), Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject);
+        let is_derived = matches!(editor.local_op(value), Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject);
         if is_derived
             && editor.storage_class(value) == Some(StorageClass::Private)
             && editor.storage_class(root_of(editor, value)) == Some(StorageClass::Function)

@@ -7,7 +7,7 @@ use super::is_plain_access;
 use crate::debug::Description;
 use smallvec::SmallVec;
 use spvopt_format::{Decoration, Op};
-use spvopt_ir::analysis::Lists;
+use spvopt_ir::analysis::{Lists, VariableUses};
 use spvopt_ir::edit::{Access, AccessKind, SsaPlan, SsaVariable};
 use spvopt_ir::{Block, Body, Contents, Editor, Form, Marks, Notes, Query, Type, Value, ValueMap};
 
@@ -31,7 +31,6 @@ struct Part {
     component: Option<Value>,
 }
 
-#[derive(Default)]
 struct Survey {
     variables: Vec<Value>,
     is_promotable: Vec<bool>,
@@ -39,19 +38,21 @@ struct Survey {
     /// The variables' own parts come first, in their order.
     parts: Vec<Part>,
     part_of: ValueMap<Option<u32>>,
-    /// Each load and store, with its part.
-    accesses: Vec<(Access, Value, u32)>,
+    accesses: Vec<Access>,
+    /// The load or store that makes each access, and its part.
+    accessors: Vec<(Value, u32)>,
     /// The chains, copies, lifetimes and debug declarations that go with each variable.
     followers: Vec<(u32, Value)>,
 }
 
 /// Returns whether any variable went.
 pub fn promote(editor: &mut Editor<'_>, which: Promotion) -> bool {
-    if editor.variables().next().is_none() {
-        return false;
-    }
     editor.tidy();
-    let mut survey = Survey::of(editor.body());
+    promote_with(editor, &VariableUses::new(editor.body()), which)
+}
+
+pub(super) fn promote_with(editor: &mut Editor<'_>, uses: &VariableUses, which: Promotion) -> bool {
+    let mut survey = Survey::of(editor.body(), uses);
     if which == Promotion::Indexed {
         survey
             .is_promotable
@@ -62,9 +63,11 @@ pub fn promote(editor: &mut Editor<'_>, which: Promotion) -> bool {
     if !survey.is_promotable.contains(&true) {
         return false;
     }
-    survey.accesses.retain(|(access, ..)| survey.is_promotable[access.variable as usize]);
-    let accesses: Vec<Access> = survey.accesses.iter().map(|entry| entry.0).collect();
-    let plan = SsaPlan::new(editor, survey.variables.len(), &accesses);
+    if survey.is_promotable.contains(&false) {
+        survey.accesses.retain(|access| survey.is_promotable[access.variable as usize]);
+        survey.accessors.retain(|&(_, part)| survey.is_promotable[survey.parts[part as usize].variable as usize]);
+    }
+    let plan = SsaPlan::new(editor, survey.variables.len(), &survey.accesses);
 
     let relaxed = editor.globals.with_decoration(Notes::default(), Decoration::RelaxedPrecision, &[]);
     let describe = |(&variable, number): (&Value, u32)| {
@@ -93,7 +96,7 @@ pub fn promote(editor: &mut Editor<'_>, which: Promotion) -> bool {
     };
 
     let phis = plan.apply(editor, &variables, |editor, number, whole| {
-        let (access, instruction, part) = survey.accesses[number];
+        let (instruction, part) = survey.accessors[number];
         let part = &survey.parts[part as usize];
         let Form::Store { value, .. } = editor.form(instruction) else {
             read(editor, instruction, part, whole?);
@@ -101,7 +104,7 @@ pub fn promote(editor: &mut Editor<'_>, which: Promotion) -> bool {
         };
         let value = whole.map_or(value, |whole| write(editor, instruction, part, whole, value));
         if !descriptions.is_empty() && !editor.is_undef(value) {
-            announce(editor, access.variable, instruction, value);
+            announce(editor, part.variable, instruction, value);
         }
         editor.remove(instruction);
         Some(value)
@@ -171,8 +174,18 @@ fn extract(editor: &mut Editor<'_>, anchor: Value, part: &Part, whole: Value) ->
 }
 
 impl Survey {
-    fn of(body: Body<'_>) -> Self {
-        let mut survey = Self { part_of: body.value_map(None), ..Self::default() };
+    fn of(body: Body<'_>, uses: &VariableUses) -> Self {
+        let count = body.variables().size_hint().1.unwrap_or(0);
+        let mut survey = Self {
+            variables: Vec::with_capacity(count),
+            is_promotable: Vec::with_capacity(count),
+            is_indexed: vec![false; count],
+            parts: Vec::with_capacity(count + uses.len() / 2),
+            part_of: body.value_map(None),
+            accesses: Vec::with_capacity(uses.len()),
+            accessors: Vec::with_capacity(uses.len()),
+            followers: Vec::with_capacity(uses.len() / 2),
+        };
         for variable in body.variables().filter(|&variable| body.op(variable) == Op::Variable) {
             let Some(ty) = body.pointee(variable) else { continue };
             let number = survey.variables.len() as u32;
@@ -181,52 +194,42 @@ impl Survey {
             survey.variables.push(variable);
             survey.is_promotable.push(!body.marks(variable).contains(Marks::VOLATILE) && !body.is_storage_only(ty));
         }
-        survey.is_indexed = vec![false; survey.variables.len()];
 
-        // A phi may use a pointer that is made later.
-        let mut phis = Vec::new();
-        for &block in body.dominators().preorder() {
-            for inst in body.insts(block) {
-                let (user, args) = (inst.value(), inst.args());
-                let escaping = match inst.form() {
-                    Form::Load { pointer, access } if is_plain_access(access) => {
-                        survey.note_access(user, pointer, |_| AccessKind::Read, block);
-                        continue;
-                    }
-                    Form::Store { pointer, access, .. } if is_plain_access(access) => {
-                        let kind = |part: &Part| {
-                            if part.path.is_empty() && part.component.is_none() {
-                                AccessKind::Write
-                            } else {
-                                AccessKind::Update
-                            }
-                        };
-                        survey.note_access(user, pointer, kind, block);
-                        &args[1..]
-                    }
-                    Form::AccessChain { base, indices } => {
-                        survey.note_chain(body, user, base, indices);
-                        continue;
-                    }
-                    Form::Copy { source } => {
-                        survey.note_chain(body, user, source, &[]);
-                        continue;
-                    }
-                    Form::Phi { inputs } => {
-                        phis.push(inputs);
-                        continue;
-                    }
-                    _ if matches!(inst.op(), Op::LifetimeStart | Op::LifetimeStop) || body.is_debug_info(user) => {
-                        let subject = args.iter().find_map(|&arg| survey.part(arg)).map(|part| part.variable);
-                        survey.followers.extend(subject.map(|variable| (variable, user)));
-                        continue;
-                    }
-                    _ => args,
-                };
-                escaping.iter().for_each(|&arg| survey.reject(arg));
-            }
+        for inst in uses.iter(body) {
+            let (user, args, Some(block)) = (inst.value(), inst.args(), inst.block()) else { continue };
+            let escaping = match inst.form() {
+                Form::Load { pointer, access } if is_plain_access(access) => {
+                    survey.note_access(user, pointer, |_| AccessKind::Read, block);
+                    continue;
+                }
+                Form::Store { pointer, access, .. } if is_plain_access(access) => {
+                    let kind = |part: &Part| {
+                        if part.path.is_empty() && part.component.is_none() {
+                            AccessKind::Write
+                        } else {
+                            AccessKind::Update
+                        }
+                    };
+                    survey.note_access(user, pointer, kind, block);
+                    &args[1..]
+                }
+                Form::AccessChain { base, indices } => {
+                    survey.note_chain(body, user, base, indices);
+                    continue;
+                }
+                Form::Copy { source } => {
+                    survey.note_chain(body, user, source, &[]);
+                    continue;
+                }
+                _ if matches!(inst.op(), Op::LifetimeStart | Op::LifetimeStop) || body.is_debug_info(user) => {
+                    let subject = args.iter().find_map(|&arg| survey.part(arg)).map(|part| part.variable);
+                    survey.followers.extend(subject.map(|variable| (variable, user)));
+                    continue;
+                }
+                _ => args,
+            };
+            escaping.iter().for_each(|&arg| survey.reject(arg));
         }
-        phis.into_iter().flatten().for_each(|&input| survey.reject(input));
         survey
     }
 
@@ -246,7 +249,8 @@ impl Survey {
     fn note_access(&mut self, user: Value, pointer: Value, kind: impl Fn(&Part) -> AccessKind, block: Block) {
         let Some(number) = self.part_of[pointer] else { return };
         let part = &self.parts[number as usize];
-        self.accesses.push((Access { variable: part.variable, block, kind: kind(part) }, user, number));
+        self.accesses.push(Access { variable: part.variable, block, kind: kind(part) });
+        self.accessors.push((user, number));
     }
 
     fn note_chain(&mut self, body: Body<'_>, chain: Value, base: Value, indices: &[Value]) {

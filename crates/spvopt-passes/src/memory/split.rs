@@ -12,6 +12,7 @@ use crate::debug::Description;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spvopt_format::{Decoration, Op};
+use spvopt_ir::analysis::VariableUses;
 use spvopt_ir::{Body, Contents, Editor, Form, Marks, Notes, Query, Type, Value, ValueMap};
 
 /// The deepest path that is split. It bounds the recursion over the tree.
@@ -61,6 +62,11 @@ struct Tree {
 
 /// Splits the aggregates that have at most `limit` parts. Returns whether it split any.
 pub fn split_aggregates(editor: &mut Editor<'_>, limit: u32) -> bool {
+    editor.tidy();
+    split_with(editor, &VariableUses::new(editor.body()), limit)
+}
+
+pub(super) fn split_with(editor: &mut Editor<'_>, uses: &VariableUses, limit: u32) -> bool {
     let mut tree = Tree::default();
     for variable in editor.variables() {
         let (Some(ty), Form::Variable { initializer, .. }) = (editor.pointee(variable), editor.form(variable)) else {
@@ -70,6 +76,9 @@ pub fn split_aggregates(editor: &mut Editor<'_>, limit: u32) -> bool {
             && initializer.is_none_or(|value| editor.is_constant(value))
             && !editor.marks(variable).contains(Marks::VOLATILE)
         {
+            if tree.nodes.is_empty() {
+                tree.targets = editor.value_map(None);
+            }
             let root = tree.add(ty, None);
             (tree.nodes[root].variable, tree.targets[variable]) = (Some(variable), Some(Target::Node(root)));
         }
@@ -77,8 +86,7 @@ pub fn split_aggregates(editor: &mut Editor<'_>, limit: u32) -> bool {
     if tree.nodes.is_empty() {
         return false;
     }
-    editor.tidy();
-    tree.survey(editor.body());
+    tree.survey(editor.body(), uses);
     tree.decide(editor.body(), limit);
     tree.rewrite(editor)
 }
@@ -123,17 +131,15 @@ impl Tree {
         self.child(code, parent, code.scalar(index)?.try_into().ok()?)
     }
 
-    fn survey(&mut self, body: Body<'_>) {
-        let mut phis = Vec::new();
-        for inst in body.dominators().preorder().iter().flat_map(|&block| body.insts(block)) {
+    fn survey(&mut self, body: Body<'_>, uses: &VariableUses) {
+        for inst in uses.iter(body) {
+            if inst.args().iter().all(|&arg| self.targets[arg].is_none()) {
+                continue;
+            }
             let (pointer, escaping) = match inst.form() {
                 Form::Load { pointer, access } if is_plain_access(access) => (pointer, &[][..]),
                 Form::Store { pointer, access, .. } if is_plain_access(access) => (pointer, &inst.args()[1..]),
                 Form::AccessChain { base: pointer, .. } | Form::Copy { source: pointer } => (pointer, &[][..]),
-                Form::Phi { inputs } => {
-                    phis.push(inputs);
-                    continue;
-                }
                 _ if matches!(inst.op(), Op::LifetimeStart | Op::LifetimeStop) => (inst.args()[0], &[][..]),
                 _ if body.is_debug_info(inst.value()) => {
                     let Some(description) = Description::of(&body, inst.value()) else { continue };
@@ -159,7 +165,6 @@ impl Tree {
                 self.users.push((inst.value(), node));
             }
         }
-        phis.into_iter().flatten().for_each(|&input| self.escape(input));
     }
 
     /// A pointer that gets away may be used to reach any part of its variable.

@@ -6,8 +6,8 @@
 
 use crate::debug::Description;
 use spvopt_format::{ImageOperands, Op, StorageClass};
-use spvopt_ir::analysis::{Constructs, Effects, GlobalMemory, RegionFacts, effects, root_of};
-use spvopt_ir::{Block, BlockMap, Body, Editor, Form, Inst, Marks, Query, Subject, Value, ValueMap};
+use spvopt_ir::analysis::{Constructs, Effects, GlobalMemory, RegionFacts, effects_of, root_of};
+use spvopt_ir::{Block, BlockMap, Body, Editor, Form, Inst, LocalSet, Marks, Query, Subject, Value, ValueMap};
 
 pub fn remove_dead_code(editor: &mut Editor<'_>, memory: &GlobalMemory) {
     editor.tidy();
@@ -15,31 +15,32 @@ pub fn remove_dead_code(editor: &mut Editor<'_>, memory: &GlobalMemory) {
     let mut marker = Marker {
         body: editor.body(),
         constructs: &constructs,
-        is_live: editor.value_map(false),
+        is_live: editor.local_set(true),
         is_live_block: editor.block_map(false),
         is_live_construct: editor.block_map(false),
-        earlier_store: ValueMap::default(),
-        pending: Vec::new(),
+        earlier_store: ValueMap::new(if editor.variables().next().is_some() { editor.value_count() } else { 0 }, None),
+        queue: vec![editor.value(); editor.value_count() + 1],
+        queued: 0,
     };
     marker.mark_roots(memory);
-    while let Some(value) = marker.pending.pop() {
-        marker.mark_needs(value);
+    let mut done = 0;
+    while done < marker.queued {
+        marker.mark_needs(marker.queue[done]);
+        done += 1;
     }
     let Marker { is_live, is_live_construct, .. } = marker;
 
     if editor.globals.has_debug_info() {
         forget_dead_values(editor, &is_live);
     }
-    for value in editor.values_since(0).filter(|&value| !is_live[value]) {
-        let inst = editor.inst(value);
-        let stays = inst.value() != value
-            || inst.is_removed()
-            || inst.op().is_terminator()
-            || inst.op() == Op::FunctionParameter;
-        if !stays && !editor.is_debug_info(value) {
-            editor.remove(value);
-        }
-    }
+    let is_dead = |inst: &Inst<'_>| {
+        !is_live.contains(inst.value())
+            && !inst.op().is_terminator()
+            && inst.op() != Op::FunctionParameter
+            && !editor.globals.is_debug_inst(*inst)
+    };
+    let dead: Vec<Value> = editor.all_insts().filter(is_dead).map(Inst::value).collect();
+    dead.into_iter().for_each(|value| editor.remove(value));
     let is_outermost_dead = |&block: &Block| {
         !is_live_construct[block] && constructs.around(block).header.is_none_or(|outer| is_live_construct[outer])
     };
@@ -56,7 +57,7 @@ pub fn remove_dead_code(editor: &mut Editor<'_>, memory: &GlobalMemory) {
 }
 
 /// Makes each `DebugValue` of a dead value say that its variable is unknown, and drops those that the next overrides.
-fn forget_dead_values(editor: &mut Editor<'_>, is_live: &ValueMap<bool>) {
+fn forget_dead_values(editor: &mut Editor<'_>, is_live: &LocalSet) {
     /// How far back a run of debug instructions is searched.
     const WINDOW: usize = 16;
 
@@ -66,7 +67,7 @@ fn forget_dead_values(editor: &mut Editor<'_>, is_live: &ValueMap<bool>) {
         while let Some(value) = next {
             next = editor.next(value);
             let Some(description) = Description::of(editor, value).filter(Description::is_value) else {
-                if is_live[value] || next.is_none() {
+                if is_live.contains(value) || next.is_none() {
                     run.clear();
                 }
                 continue;
@@ -74,7 +75,7 @@ fn forget_dead_values(editor: &mut Editor<'_>, is_live: &ValueMap<bool>) {
             let subject = editor.inst(description.subject);
             if let Some(ty) = subject
                 .ty()
-                .filter(|&ty| subject.block().is_some() && !is_live[subject.value()] && editor.allows_phi(ty))
+                .filter(|&ty| subject.block().is_some() && !is_live.contains(subject.value()) && editor.allows_phi(ty))
             {
                 let undef = editor.globals.undef(ty);
                 editor.map_args(value, |arg| if arg == description.subject { undef } else { arg });
@@ -95,19 +96,21 @@ fn forget_dead_values(editor: &mut Editor<'_>, is_live: &ValueMap<bool>) {
 struct Marker<'a> {
     body: Body<'a>,
     constructs: &'a Constructs,
-    is_live: ValueMap<bool>,
+    is_live: LocalSet,
     is_live_block: BlockMap<bool>,
     is_live_construct: BlockMap<bool>,
     /// For a local variable, its last store; for a store, the one before.
     earlier_store: ValueMap<Option<Value>>,
-    pending: Vec<Value>,
+    /// The live values in the order that they were found, and room for the rest.
+    queue: Vec<Value>,
+    queued: usize,
 }
 
 impl Marker<'_> {
     fn mark_roots(&mut self, memory: &GlobalMemory) {
         let body = self.body;
         for inst in body.all_insts() {
-            let (value, effects) = (inst.value(), effects(&body, inst.value()));
+            let (value, effects) = (inst.value(), effects_of(&body, inst));
             if !effects.intersects(Effects::SIDE_EFFECTS | Effects::READS | Effects::READS_IMAGE) {
                 continue;
             }
@@ -169,11 +172,12 @@ impl Marker<'_> {
 
     #[inline]
     fn mark(&mut self, value: Value) {
-        if value.is_local() && !std::mem::replace(&mut self.is_live[value], true) {
-            self.pending.push(value);
-        }
+        // Whether a value is new is hard to predict, so this does not branch on it.
+        self.queue[self.queued] = value;
+        self.queued += usize::from(self.is_live.insert(value));
     }
 
+    #[inline]
     fn mark_needs(&mut self, value: Value) {
         let body = self.body;
         let inst = body.inst(value);
@@ -197,7 +201,7 @@ impl Marker<'_> {
         }
         if inst.op() == Op::Phi {
             self.mark_edges_into(block);
-        } else if self.body.next(value).is_none() && self.body.header(block).is_some() {
+        } else if inst.op().is_terminator() && self.body.header(block).is_some() {
             self.mark_construct(block);
         }
     }

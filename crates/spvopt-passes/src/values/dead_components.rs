@@ -5,7 +5,7 @@
 //! ```
 
 use spvopt_format::{Class, Op};
-use spvopt_ir::analysis::{Effects, effects};
+use spvopt_ir::analysis::{Effects, effects_of};
 use spvopt_ir::{Body, Editor, Form, Inst, Query, Type, Value, ValueMap};
 
 /// A bit for each component. The last stands for all that have no bit of their own.
@@ -54,9 +54,9 @@ pub fn remove_dead_components(editor: &mut Editor<'_>) -> bool {
 
 fn live_components(body: Body<'_>) -> ValueMap<Components> {
     let mut live = body.value_map(0);
-    let mut pending = Vec::new();
+    let mut pending = Vec::with_capacity(body.inst_count());
     for inst in body.all_insts() {
-        let effects = effects(&body, inst.value());
+        let effects = effects_of(&body, inst);
         // An unused load or division may yet stay, and must then keep its operands.
         if effects.has_side_effects() || effects.intersects(Effects::READS | Effects::GUARDED) {
             live[inst.value()] = ALL;

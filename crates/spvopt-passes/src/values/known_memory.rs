@@ -6,7 +6,7 @@
 
 use rustc_hash::FxHashMap;
 use spvopt_format::Op;
-use spvopt_ir::analysis::{Effects, GlobalMemory, Memory, Region, RegionFacts, effects, pointer_operands, root_of};
+use spvopt_ir::analysis::{Effects, GlobalMemory, Memory, Region, RegionFacts, effects_of, pointer_operands, root_of};
 use spvopt_ir::{Block, BlockMap, Body, Editor, Form, Marks, Query, Value};
 
 /// How many writes are checked for overlap before a remembered value is given up.
@@ -59,7 +59,7 @@ impl<'a> KnownMemory<'a> {
     pub fn new(body: Body<'_>, globals: &'a GlobalMemory) -> Self {
         let mut known = Self {
             memory: Memory::new(body, globals),
-            contents: FxHashMap::default(),
+            contents: FxHashMap::with_capacity_and_hasher(body.inst_count().min(4096) / 8, Default::default()),
             logs: FxHashMap::default(),
             lost: [0; Summary::BITS as usize],
             loop_writes: BlockMap::new(0, if body.is_structured() { 0 } else { Summary::MAX }),
@@ -76,9 +76,9 @@ impl<'a> KnownMemory<'a> {
         let constructs = body.constructs();
         for &block in body.order().blocks().iter().rev() {
             let Some(header) = constructs.inside(&body, block).loop_header else { continue };
-            let written = body
-                .insts(block)
-                .fold(0, |all, inst| all | self.summary(body, inst.value(), effects(&body, inst.value())));
+            let writers = body.insts(block).map(|inst| (inst.value(), effects_of(&body, inst)));
+            let writers = writers.filter(|(_, effects)| effects.has_side_effects());
+            let written = writers.fold(0, |all, (value, effects)| all | self.summary(body, value, effects));
             self.loop_writes[header] |= written;
             if let Some(outer) = constructs.around(block).loop_header.filter(|_| header == block) {
                 self.loop_writes[outer] |= self.loop_writes[header];

@@ -1,60 +1,78 @@
 //! Value numbering: finding an earlier instruction that computes the same.
 
-use hashbrown::HashTable;
-use hashbrown::hash_table::Entry;
 use spvopt_ir::{Block, Body, Inst, Query, Value};
 
 /// The instructions seen so far in a walk of the dominator tree.
+///
+/// This is the optimizer's hottest table. With linear probing and no removal it takes half the time of a general one.
 pub struct Numbering {
-    table: HashTable<(u32, Value)>,
+    /// A power of two of them, each with its instruction's hash. At most half are taken.
+    slots: Vec<(u32, Option<Value>)>,
+    taken: usize,
 }
 
 impl Numbering {
     pub fn with_capacity(instructions: usize) -> Self {
-        Self { table: HashTable::with_capacity(instructions) }
+        Self { slots: vec![(0, None); (2 * instructions).next_power_of_two().max(16)], taken: 0 }
     }
 
-    /// An equal instruction whose block `is_available`, or else none, and `value` takes its place: once the walk has
+    /// An equal instruction whose block `is_available`, or else none, and `inst` takes its place: once the walk has
     /// left a subtree, nothing in it is of use again.
-    #[inline]
-    pub fn find_or_add(&mut self, body: Body<'_>, value: Value, is_available: impl Fn(Block) -> bool) -> Option<Value> {
-        let inst = body.inst(value);
-        let hash = hash(inst);
-        let is_equal = |&(other_hash, other): &(u32, Value)| other_hash == hash && are_equal(inst, body.inst(other));
-        match self.table.entry(widen(hash), is_equal, |entry| widen(entry.0)) {
-            Entry::Occupied(mut found) => {
-                let earlier = body.inst(found.get().1);
-                if earlier.value() != value && earlier.block().is_some_and(is_available) {
+    #[inline(always)]
+    pub fn find_or_add(
+        &mut self,
+        body: Body<'_>,
+        inst: Inst<'_>,
+        is_available: impl Fn(Block) -> bool,
+    ) -> Option<Value> {
+        let (hash, mask) = (hash(inst), self.slots.len() - 1);
+        let mut index = hash as usize & mask;
+        while let (other_hash, Some(other)) = self.slots[index] {
+            if other_hash == hash && are_equal(inst, body.inst(other)) {
+                let earlier = body.inst(other);
+                if earlier.value() != inst.value() && earlier.block().is_some_and(is_available) {
                     return Some(earlier.value());
                 }
-                found.get_mut().1 = value;
+                self.slots[index].1 = Some(inst.value());
+                return None;
             }
-            Entry::Vacant(slot) => _ = slot.insert((hash, value)),
+            index = (index + 1) & mask;
+        }
+        self.slots[index] = (hash, Some(inst.value()));
+        self.taken += 1;
+        if 2 * self.taken > mask {
+            self.grow();
         }
         None
     }
+
+    #[cold]
+    fn grow(&mut self) {
+        let mask = 4 * self.slots.len() - 1;
+        let old = std::mem::replace(&mut self.slots, vec![(0, None); mask + 1]);
+        for entry in old.into_iter().filter(|entry| entry.1.is_some()) {
+            let mut index = entry.0 as usize & mask;
+            while self.slots[index].1.is_some() {
+                index = (index + 1) & mask;
+            }
+            self.slots[index] = entry;
+        }
+    }
 }
 
-#[inline]
+#[inline(always)]
 fn hash(inst: Inst<'_>) -> u32 {
-    let mix = |hash: u64, word: u64| (hash.rotate_left(26) ^ word).wrapping_mul(0x9E37_79B9_7F4A_7C15);
-    let word = |value: Value| (value.index() as u64) << 1 | u64::from(value.is_global());
-    let start = mix(inst.op().0.into(), inst.ty().map_or(0, word) << 16);
-    let with_args = inst.args().iter().fold(start, |hash, &arg| mix(hash, word(arg)));
-    (inst.literals().iter().fold(with_args, |hash, &literal| mix(hash, literal.into())) >> 32) as u32
-}
-
-/// The table takes its buckets from the low bits and its tags from the high ones.
-#[inline]
-fn widen(hash: u32) -> u64 {
-    u64::from(hash) << 32 | u64::from(hash)
+    let mix = |hash: u64, word: u32| (hash.rotate_left(26) ^ u64::from(word)).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+    let start = u64::from(inst.op().0) << 20 ^ u64::from(inst.ty().map_or(0, Value::bits));
+    let with_args = inst.args().iter().fold(start, |hash, &arg| mix(hash, arg.bits()));
+    (inst.literals().iter().fold(with_args, |hash, &literal| mix(hash, literal)) >> 32) as u32
 }
 
 #[inline]
 fn are_equal(a: Inst<'_>, b: Inst<'_>) -> bool {
     a.op() == b.op()
         && a.ty() == b.ty()
-        && a.args() == b.args()
+        && a.args().iter().eq(b.args())
         && a.literals().iter().eq(b.literals())
         && a.notes().decorations == b.notes().decorations
 }

@@ -7,7 +7,7 @@ use crate::Options;
 use crate::fold::{FloatPolicy, Folded, Folder};
 use smallvec::SmallVec;
 use spvopt_format::Op;
-use spvopt_ir::analysis::{Dominators, Effects, GlobalMemory, effects};
+use spvopt_ir::analysis::{Dominators, Effects, GlobalMemory, effects_of};
 use spvopt_ir::{Block, BlockMap, Editor, Form, Module, Query, Subject, Value, ValueMap};
 
 /// A sweep cannot see what it later finds out about a loop's back edge, so it is repeated, up to this many times.
@@ -42,25 +42,27 @@ impl Simplifier {
 
     pub fn run(&self, editor: &mut Editor<'_>, work: Work) {
         for _ in 0..MAX_SWEEPS {
-            editor.tidy();
+            editor.tidy_control_flow();
+            if work.contains(Work::FOLD) {
+                editor.begin_review();
+            }
             let dominators = editor.dominators().clone();
             let mut sweep = Sweep {
                 work,
                 dominators: &dominators,
                 folder: Folder::new(&self.floats, editor.body()),
-                numbering: Numbering::with_capacity(editor.value_count() / 3),
+                numbering: Numbering::with_capacity(editor.inst_count().min(4096)),
                 memory: work.contains(Work::FORWARD).then(|| KnownMemory::new(editor.body(), &self.memory)),
                 reach: editor.block_map(Reach::Unvisited),
-                conditions: ValueMap::default(),
+                conditions: ValueMap::new(if editor.block_count() > 1 { editor.value_count() } else { 0 }, None),
                 loop_headers: Vec::new(),
             };
             dominators.preorder().iter().for_each(|&block| sweep.visit_block(editor, block));
-            let has_settled = !sweep.revisit_loop_phis(editor);
-            editor.tidy();
-            if has_settled {
-                break;
+            if !sweep.revisit_loop_phis(editor) {
+                return editor.tidy_after_resolving();
             }
         }
+        editor.tidy();
     }
 }
 
@@ -102,8 +104,8 @@ impl Sweep<'_> {
         }
         self.reach[block] = Reach::Live;
         if let &[only] = preds
-            && let Form::BranchConditional { condition } = editor.terminator(only).form()
             && let &[if_true, if_false] = editor.successors(only)
+            && let Form::BranchConditional { condition } = editor.terminator(only).form()
             && condition.is_local()
             && if_true != if_false
         {
@@ -115,7 +117,7 @@ impl Sweep<'_> {
             next = editor.next(value);
             match next {
                 None => self.visit_terminator(editor, block, value),
-                Some(_) if editor.op(value) == Op::Phi => _ = self.visit_phi(editor, block, value),
+                Some(_) if editor.local_op(value) == Op::Phi => _ = self.visit_phi(editor, block, value),
                 Some(end) => self.visit_until(editor, block, value, end),
             }
         }
@@ -126,9 +128,14 @@ impl Sweep<'_> {
     fn visit_until(&mut self, editor: &mut Editor<'_>, block: Block, mut value: Value, end: Value) {
         let mut rewrites = 0;
         while value != end {
-            let (previous, next) = (editor.previous(value), editor.next(value));
-            editor.resolve_args(value);
-            if rewrites < MAX_REWRITES && self.rewrite(editor, block, value) {
+            let (op, previous, next) = (editor.local_op(value), editor.previous(value), editor.next(value));
+            let may_fold = if self.work.contains(Work::FOLD) {
+                editor.review(value)
+            } else {
+                editor.resolve_args(value);
+                false
+            };
+            if rewrites < MAX_REWRITES && self.rewrite(editor, block, value, op, may_fold) {
                 rewrites += 1;
                 value = previous.map_or(editor.first(block), |previous| editor.next(previous)).unwrap_or(end);
             } else {
@@ -139,39 +146,34 @@ impl Sweep<'_> {
     }
 
     /// Returns whether the instruction was rewritten or replaced.
-    #[inline]
-    fn rewrite(&mut self, editor: &mut Editor<'_>, block: Block, value: Value) -> bool {
-        let op = editor.op(value);
-        if matches!(op, Op::AccessChain | Op::InBoundsAccessChain)
-            && self.work.contains(Work::COMBINE_CHAINS)
-            && combine_chains(editor, value)
-        {
-            return true;
-        }
-        if !self.work.contains(Work::FOLD) || op == Op::Load || op == Op::Store || editor.is_debug_info(value) {
-            return false;
-        }
-        match (op, editor.type_of(value)) {
-            (Op::Nop, _) => editor.remove(value),
-            (Op::Undef, Some(ty)) => {
-                let undef = editor.globals.undef(ty);
-                editor.replace(value, undef);
+    #[inline(always)]
+    fn rewrite(&mut self, editor: &mut Editor<'_>, block: Block, value: Value, op: Op, may_fold: bool) -> bool {
+        let is_rewritten = match op {
+            Op::Load | Op::Store => return false,
+            Op::AccessChain | Op::InBoundsAccessChain => {
+                self.work.contains(Work::COMBINE_CHAINS) && combine_chains(editor, value)
             }
-            _ => {
-                if matches!(op, Op::Select | Op::LogicalAnd | Op::LogicalOr | Op::LogicalNot) {
-                    self.apply_conditions(editor, block, value);
-                }
-                return match self.folder.fold(editor, value) {
+            Op::Select | Op::LogicalAnd | Op::LogicalOr | Op::LogicalNot => {
+                self.work.contains(Work::FOLD) && self.apply_conditions(editor, block, value)
+            }
+            _ => false,
+        };
+        is_rewritten
+            || may_fold
+                && match self.folder.fold(editor, value) {
+                    Folded::Unchanged if op == Op::Nop => {
+                        editor.remove(value);
+                        true
+                    }
                     Folded::Unchanged => false,
                     Folded::Rewritten => true,
                     Folded::Equals(equal) => editor.forward(value, equal),
-                };
-            }
-        }
-        true
+                }
     }
 
-    fn apply_conditions(&self, editor: &mut Editor<'_>, block: Block, user: Value) {
+    /// Returns whether any operand was a condition that a dominating branch decides.
+    fn apply_conditions(&self, editor: &mut Editor<'_>, block: Block, user: Value) -> bool {
+        let before = editor.revision();
         for index in 0..editor.inst(user).args().len() {
             let known = self.conditions[editor.inst(user).args()[index]];
             if let Some((_, truth)) = known.filter(|&(under, _)| self.dominators.dominates(under, block)) {
@@ -179,17 +181,19 @@ impl Sweep<'_> {
                 editor.set_arg(user, index, constant);
             }
         }
+        editor.revision() != before
     }
 
     #[inline]
     fn reuse(&mut self, editor: &mut Editor<'_>, block: Block, value: Value) {
-        let effects = effects(editor, value);
+        let inst = editor.inst(value);
+        let effects = effects_of(editor, inst);
         let (dominators, looks_far) = (self.dominators, self.work.contains(Work::ACROSS_BLOCKS));
         if (Effects::GUARDED | Effects::CONVERGENT | Effects::ANCHORED).contains(effects) {
             let looks_far = looks_far && !effects.intersects(Effects::CONVERGENT | Effects::ANCHORED);
             let is_available = |home| home == block || looks_far && dominators.dominates(home, block);
             if self.work.contains(Work::NUMBER)
-                && let Some(earlier) = self.numbering.find_or_add(editor.body(), value, is_available)
+                && let Some(earlier) = self.numbering.find_or_add(editor.body(), inst, is_available)
             {
                 editor.replace(value, earlier);
             }
@@ -210,7 +214,7 @@ impl Sweep<'_> {
         let equal = self
             .work
             .contains(Work::NUMBER)
-            .then(|| self.numbering.find_or_add(editor.body(), phi, |home| home == block));
+            .then(|| self.numbering.find_or_add(editor.body(), editor.inst(phi), |home| home == block));
         equal.flatten().map(|earlier| editor.replace(phi, earlier)).is_some()
     }
 
@@ -238,7 +242,7 @@ impl Sweep<'_> {
 
     fn visit_terminator(&mut self, editor: &mut Editor<'_>, block: Block, terminator: Value) {
         editor.resolve_args(terminator);
-        if !self.work.contains(Work::PRUNE) {
+        if !self.work.contains(Work::PRUNE) || editor.local_op(terminator) == Op::Branch {
             return;
         }
         if let (Form::BranchConditional { condition }, &[if_true, if_false]) =
@@ -283,6 +287,9 @@ impl Sweep<'_> {
 /// Makes an access chain start where the one that it continues does.
 fn combine_chains(editor: &mut Editor<'_>, chain: Value) -> bool {
     let Form::AccessChain { base, indices } = editor.form(chain) else { return false };
+    if base.is_global() {
+        return false;
+    }
     let (first, second) = (editor.inst(base), editor.inst(chain));
     let keeps_decorations =
         first.notes().decorations.is_empty() || first.notes().decorations == second.notes().decorations;

@@ -1,0 +1,48 @@
+//! The instructions that use local variables, found once for all the passes that take variables apart.
+
+use crate::{Body, Inst, Value};
+use spvopt_format::Op;
+
+/// A snapshot of a tidy function's instructions with an operand that points into one of its variables.
+#[derive(Debug)]
+pub struct VariableUses(Vec<Value>);
+
+impl VariableUses {
+    pub fn new(body: Body<'_>) -> Self {
+        let mut pointers = body.local_set(false);
+        if body.variables().map(|variable| pointers.insert(variable)).count() == 0 {
+            return Self(Vec::new());
+        }
+        let (mut users, mut phis) = (Vec::with_capacity(body.value_count()), Vec::new());
+        for &block in body.dominators().preorder() {
+            for inst in body.function.insts(block) {
+                if inst.op() == Op::Phi {
+                    phis.push(inst);
+                } else if pointers.contains_any(inst.args()) {
+                    users.push(inst.value());
+                    if matches!(inst.op(), Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject) {
+                        pointers.insert(inst.value());
+                    }
+                }
+            }
+        }
+        // A phi may use a pointer that is made later.
+        users.extend(phis.into_iter().filter(|phi| pointers.contains_any(phi.args())).map(Inst::value));
+        Self(users)
+    }
+
+    /// In the dominator tree's preorder, except that phis come last. Pointers are followed through access chains and
+    /// copies.
+    #[inline]
+    pub fn iter<'a>(&'a self, body: Body<'a>) -> impl Iterator<Item = Inst<'a>> {
+        self.0.iter().filter_map(move |&user| body.function.arena.local(user))
+    }
+
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
