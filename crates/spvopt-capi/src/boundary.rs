@@ -19,13 +19,10 @@ thread_local! {
 
 /// Turns a panic into a failure, and keeps it off standard error.
 pub fn shield<T>(work: impl FnOnce() -> Result<T, Failure>) -> Result<T, Failure> {
-    HOST_HOOK.get_or_init(|| {
-        let host = panic::take_hook();
-        panic::set_hook(Box::new(|info| {
-            HOST_HOOK.get().filter(|_| !IS_SHIELDED.get()).inspect(|host| host(info));
-        }));
-        host
-    });
+    // A thread that is unwinding may not change the hook.
+    if !std::thread::panicking() {
+        HOST_HOOK.get_or_init(replace_hook);
+    }
     let outer = IS_SHIELDED.replace(true);
     let result = panic::catch_unwind(AssertUnwindSafe(work));
     IS_SHIELDED.set(outer);
@@ -33,6 +30,16 @@ pub fn shield<T>(work: impl FnOnce() -> Result<T, Failure>) -> Result<T, Failure
         let cause = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
         Err(Failure::new(Status::INTERNAL, format!("internal failure: {}", cause.unwrap_or("no message"))))
     })
+}
+
+fn replace_hook() -> PanicHook {
+    let host = panic::take_hook();
+    panic::set_hook(Box::new(|info| {
+        if let (Some(host), false) = (HOST_HOOK.get(), IS_SHIELDED.get()) {
+            host(info);
+        }
+    }));
+    host
 }
 
 /// An argument that may not be null.

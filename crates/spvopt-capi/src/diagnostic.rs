@@ -1,7 +1,7 @@
 //! Result codes, diagnostics and message consumers.
 
 use crate::boundary::{self, c_string};
-use crate::owned::Owned;
+use crate::owned::{Out, Owned, View};
 use spvopt::{Error, ErrorKind};
 use std::ffi::{CStr, c_char, c_void};
 use std::io::{self, Write};
@@ -61,7 +61,7 @@ impl Failure {
         Self { message: format!("{}\n  {instruction}", self.message), ..self }
     }
 
-    pub fn into_diagnostic(self) -> Box<Owned<Diagnostic>> {
+    pub fn into_diagnostic(self) -> Owned<Diagnostic> {
         Diagnostic::new(self.position, &self.message, self.status == Status::INVALID_TEXT)
     }
 }
@@ -82,6 +82,7 @@ impl From<Error> for Failure {
 }
 
 /// `spv_diagnostic_t`.
+#[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Diagnostic {
     pub position: Position,
@@ -89,16 +90,22 @@ pub struct Diagnostic {
     pub is_text_source: bool,
 }
 
-/// `spv_diagnostic*`, whose old contents are overwritten.
-pub type DiagnosticOut<'a> = crate::owned::Out<'a, Diagnostic>;
+/// `spv_diagnostic*`.
+pub type DiagnosticOut<'a> = Out<'a, Diagnostic>;
 
 impl Diagnostic {
-    fn new(position: Position, message: &str, is_text_source: bool) -> Box<Owned<Self>> {
-        Owned::new(c_string(message).into_bytes_with_nul(), |bytes| Self {
+    fn new(position: Position, message: &str, is_text_source: bool) -> Owned<Self> {
+        Owned::new(c_string(message).as_bytes_with_nul(), |bytes| Self {
             position,
-            error: bytes.as_mut_ptr().cast(),
+            error: bytes.cast(),
             is_text_source,
         })
+    }
+}
+
+impl View for Diagnostic {
+    fn array(&self) -> *mut c_void {
+        self.error.cast()
     }
 }
 
@@ -135,13 +142,13 @@ impl Consumer {
 pub unsafe extern "C" fn spvDiagnosticCreate(
     position: Option<&Position>,
     message: *const c_char,
-) -> Option<Box<Owned<Diagnostic>>> {
+) -> Option<Owned<Diagnostic>> {
     // SAFETY: the crate's contract.
     Some(Diagnostic::new(*position?, &unsafe { boundary::string(message) }?, false))
 }
 
 #[unsafe(no_mangle)]
-pub extern "C" fn spvDiagnosticDestroy(_: Option<Box<Owned<Diagnostic>>>) {}
+pub extern "C" fn spvDiagnosticDestroy(_: Option<Owned<Diagnostic>>) {}
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spvDiagnosticPrint(diagnostic: Option<&Diagnostic>) -> Status {

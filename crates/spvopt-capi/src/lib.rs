@@ -7,7 +7,8 @@
 //!
 //! Every function has the same contract. A pointer is null, or points to as many values as its count says, or to a
 //! string with a terminating null, or to a live object that this library made. No object is changed while another
-//! thread uses it. A pointer to one value is an `Option` of a reference here, or of a `Box` where ownership moves.
+//! thread uses it. A pointer to one value is an `Option` of a reference here, or of a `Box` or an `Owned`
+//! where ownership moves.
 
 mod boundary;
 mod context;

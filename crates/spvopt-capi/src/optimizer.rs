@@ -141,7 +141,7 @@ pub unsafe extern "C" fn spvOptimizerRun(
         let output = unsafe { boundary::module(words, count) }.and_then(|words| optimizer.run(&words, options));
         // SPIRV-Tools gives this one code for every run that fails.
         let output = output.map_err(|failure| Failure { status: Status::INTERNAL, ..failure })?;
-        binary.write(Some(Binary::new(output)));
+        binary.write(Some(Binary::new(&output)));
         Ok(())
     });
     result.err().unwrap_or(Status::SUCCESS)

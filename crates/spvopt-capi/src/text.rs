@@ -61,7 +61,7 @@ pub unsafe extern "C" fn spvTextToBinaryWithOptions(
             position: position_in(text, error.line().unwrap_or(1) - 1, error.column().unwrap_or(1) - 1),
             ..Failure::new(Status::INVALID_TEXT, error.message())
         })?;
-        binary.write(Some(Binary::new(words)));
+        binary.write(Some(Binary::new(&words)));
         Ok(Status::SUCCESS)
     })
 }

@@ -62,14 +62,14 @@ fn a_null_or_empty_text_is_an_error() {
 fn other_null_arguments_are_errors() {
     let (context, words, mut optimizer) = (context(), assemble(LIBRARY), optimizer(c"-O"));
     let (context, start, count) = (Some(&*context), words.as_ptr(), words.len());
-    let (binary, options) = (Binary::new(words.clone()), spvOptimizerOptionsCreate());
+    let (binary, options) = (Binary::new(&words), spvOptimizerOptionsCreate());
     unsafe {
         let statuses = [
             spvTextToBinary(context, c"OpNop".as_ptr(), 5, None, None),
             spvTextToBinary(None, c"OpNop".as_ptr(), 5, Some(&mut MaybeUninit::uninit()), None),
             spvBinaryToText(context, start, count, 0, None, None),
             spvValidate(context, None, None),
-            spvValidateWithOptions(context, None, Some(&binary.view), None),
+            spvValidateWithOptions(context, None, Some(&binary), None),
             spvOptimizerRun(None, start, count, Some(&mut MaybeUninit::uninit()), Some(&options)),
             spvOptimizerRun(Some(&optimizer), start, count, None, Some(&options)),
             spvOptimizerRun(Some(&optimizer), start, count, Some(&mut MaybeUninit::uninit()), None),
@@ -147,10 +147,8 @@ fn results_and_options_outlive_what_they_came_from() {
         spvContextDestroy(Some(context));
         drop(text);
         assert!(diagnostic.assume_init().is_none());
-        let mut binary = binary.assume_init().unwrap();
-        assert_eq!(std::slice::from_raw_parts(binary.view.code, binary.view.word_count), assemble(LIBRARY));
-        // A caller may shorten the view, and the whole is still freed.
-        binary.view.word_count = 1;
+        let binary = binary.assume_init().unwrap();
+        assert_eq!(std::slice::from_raw_parts(binary.code, binary.word_count), assemble(LIBRARY));
         spvBinaryDestroy(Some(binary));
     }
 

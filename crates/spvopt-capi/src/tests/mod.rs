@@ -58,7 +58,7 @@ fn run(optimizer: &Optimizer, words: &[u32], options: &OptimizerOptions) -> Resu
         unsafe { spvOptimizerRun(Some(optimizer), words.as_ptr(), words.len(), Some(&mut out), Some(options)) };
     let binary = unsafe { out.assume_init() }.ok_or(status)?;
     assert_eq!(status, Status::SUCCESS);
-    Ok(unsafe { std::slice::from_raw_parts(binary.view.code, binary.view.word_count) }.to_vec())
+    Ok(unsafe { std::slice::from_raw_parts(binary.code, binary.word_count) }.to_vec())
 }
 
 /// The result of a call that must fail, with its diagnostic.
@@ -67,5 +67,5 @@ fn failure(call: impl FnOnce(DiagnosticOut<'_>) -> Status) -> (Status, Position,
     let mut out = MaybeUninit::new(None);
     let status = call(Some(&mut out));
     let diagnostic = unsafe { out.assume_init() }.expect("a diagnostic");
-    (status, diagnostic.view.position, unsafe { CStr::from_ptr(diagnostic.view.error) }.to_str().unwrap().to_owned())
+    (status, diagnostic.position, unsafe { CStr::from_ptr(diagnostic.error) }.to_str().unwrap().to_owned())
 }

@@ -10,8 +10,8 @@ const MAX_ID_BOUND: u32 = 8;
 const BOUND_WORD: usize = 3;
 
 fn violation(text: &str, options: &ValidatorOptions) -> String {
-    let binary = Binary::new(assemble(text));
-    failure(|out| unsafe { spvValidateWithOptions(Some(&context()), Some(options), Some(&binary.view), out) }).2
+    let binary = Binary::new(&assemble(text));
+    failure(|out| unsafe { spvValidateWithOptions(Some(&context()), Some(options), Some(&binary), out) }).2
 }
 
 #[test]

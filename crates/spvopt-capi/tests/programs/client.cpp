@@ -235,9 +235,13 @@ void TestParser() {
   }
 }
 
+// The spirv-tools crate's glue does this.
+void TestDestroyingOwnBinary() { spvBinaryDestroy(new spv_binary_t{new uint32_t[5], 5}); }
+
 }  // namespace
 
 int main() {
+  TestDestroyingOwnBinary();
   TestRecipes();
   TestLegalization();
   TestSinglePasses();
