@@ -60,7 +60,10 @@ pub fn run(mut arguments: lexopt::Parser) -> Result<()> {
     }
     for header in fs::read_dir(crate::workspace_root().join("crates/spvopt-capi/include/spirv-tools"))? {
         let header = header?;
-        put(&includes.join(header.file_name()), &fs::read(header.path())?, 0o644)?;
+        // shaderc looks for them in what it takes for the source folder.
+        for folder in [&includes, &libraries.join("spvopt/spirv-tools/include/spirv-tools")] {
+            put(&folder.join(header.file_name()), &fs::read(header.path())?, 0o644)?;
+        }
     }
     for (place, template) in TEMPLATES {
         let text = template

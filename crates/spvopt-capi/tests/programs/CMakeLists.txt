@@ -3,6 +3,9 @@ project(clients C CXX)
 
 if(SPIRV_TOOLS_SOURCE)
   add_subdirectory(${SPIRV_TOOLS_SOURCE} spirv-tools)
+  # shaderc reads these itself.
+  file(READ ${spirv-tools_SOURCE_DIR}/CHANGES changes)
+  file(READ ${spirv-tools_SOURCE_DIR}/include/spirv-tools/libspirv.h header)
 else()
   find_package(SPIRV-Tools-opt REQUIRED)
 endif()
