@@ -106,6 +106,8 @@ pub(crate) fn optimize_functions(module: &mut Module, options: &Options, unrolli
             if !unroller.unroll(editor) {
                 break;
             }
+            // Each iteration leaves a chain of blocks, which every later walk and analysis would pay for.
+            merge_blocks(editor);
             simplifier.run(editor, Work::all());
             promote_more(editor, &simplifier);
             reshape(editor, &simplifier);
