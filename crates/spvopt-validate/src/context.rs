@@ -1,12 +1,14 @@
 //! What every rule can ask about: the module, and an instruction with the types of its operands.
 
 use crate::Options;
+use crate::pattern::{I32, INT, Pattern};
 use crate::report::write_name;
 use crate::shape::{Shape, Ty};
 use crate::stages::Stages;
-use spvopt_format::{AddressingModel, Capability, Decoration, MemoryModel, Op, StorageClass, Version};
-use spvopt_ir::{Annotation, Function, Globals, Inst, Module, Query, Value};
-use std::{fmt, ops::Deref};
+use rustc_hash::FxHashMap;
+use spvopt_format::{AddressingModel, Capability, Decoration, ExecutionMode, MemoryModel, Op, StorageClass, Version};
+use spvopt_ir::{Annotation, Function, Globals, Inst, Module, Query, Section, Value};
+use std::{cell::OnceCell, fmt, ops::Deref};
 
 /// How much is checked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -28,6 +30,8 @@ pub struct Context<'a> {
     pub memory_model: MemoryModel,
     /// One for each global value, and a last one for what has no type.
     shapes: Vec<Shape>,
+    /// The first instruction that gives a function each of its execution modes.
+    modes: OnceCell<FxHashMap<(Value, ExecutionMode), Value>>,
 }
 
 impl<'a> Context<'a> {
@@ -36,7 +40,18 @@ impl<'a> Context<'a> {
         let (addressing, memory_model) = globals.models().unwrap_or_default();
         let (is_vulkan, is_shader) = (options.env.is_vulkan(), globals.has_capability(Capability::Shader));
         let shapes = Shape::of_all(globals);
-        Self { module, globals, options, depth, is_vulkan, is_shader, addressing, memory_model, shapes }
+        Self {
+            module,
+            globals,
+            options,
+            depth,
+            is_vulkan,
+            is_shader,
+            addressing,
+            memory_model,
+            shapes,
+            modes: OnceCell::new(),
+        }
     }
 
     #[inline]
@@ -54,8 +69,43 @@ impl<'a> Context<'a> {
         self.globals.version() >= Version::v1(minor)
     }
 
+    /// The VUID of a rule that holds outside Vulkan too, where it has none.
+    pub fn vuid(&self, vuid: &'static str) -> &'static str {
+        if self.is_vulkan { vuid } else { "" }
+    }
+
+    /// OpenCL's `size_t`.
+    pub fn size_type(&self) -> Pattern {
+        match self.addressing {
+            AddressingModel::Physical32 => I32,
+            AddressingModel::Physical64 => INT.width(64),
+            _ => INT,
+        }
+    }
+
+    pub fn mode(&self, function: Value, mode: ExecutionMode) -> Option<Inst<'a>> {
+        let entry =
+            |inst: Inst<'_>| Some(((*inst.args().first()?, ExecutionMode(*inst.literals().first()?)), inst.value()));
+        let all = || self.globals.section(Section::ExecutionModes).rev().filter_map(entry).collect();
+        self.modes.get_or_init(all).get(&(function, mode)).map(|&value| self.globals.inst(value))
+    }
+
+    /// The operand of an execution mode that has one.
+    pub fn mode_operand(&self, function: Value, mode: ExecutionMode) -> Option<u32> {
+        self.mode(function, mode)?.literals().get(1).copied()
+    }
+
     pub fn relaxes_pointers(&self) -> bool {
         self.options.relax_logical_pointer || self.options.before_hlsl_legalization
+    }
+
+    /// Whether the module's capabilities allow variable pointers into a storage class.
+    pub fn has_variable_pointers(&self, storage: StorageClass) -> bool {
+        match storage {
+            StorageClass::StorageBuffer => self.has(Capability::VariablePointersStorageBuffer),
+            StorageClass::Workgroup => self.has(Capability::VariablePointers),
+            _ => false,
+        }
     }
 
     /// Whether pointers into a storage class are abstract, and not addresses.
@@ -128,7 +178,7 @@ impl<'a> Def<'a> {
     /// Its value, if it is an integer that specialization cannot change.
     #[inline]
     pub fn integer(self) -> Option<u64> {
-        let is_known = self.value().is_global() && self.ty.is(crate::pattern::INT);
+        let is_known = self.value().is_global() && self.ty.is(INT);
         if is_known { self.ty.cx.globals.scalar(self.value()) } else { None }
     }
 

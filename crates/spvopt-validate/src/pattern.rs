@@ -3,6 +3,7 @@
 use crate::context::{Def, Site};
 use crate::report::{Result, one_of};
 use crate::shape::Ty;
+use spvopt_format::{Op, StorageClass};
 use std::fmt::{self, Display};
 
 /// A type has at most one bit of each group, and a pattern has all that it allows.
@@ -33,6 +34,9 @@ pub mod bits {
     pub const WIDTHS: u32 = 0x1F << 18;
     pub const LANES: u32 = 0x1F << 23;
 
+    /// A float that is not one of IEEE 754's, such as bfloat16.
+    pub const ENCODED: u32 = 1 << 28;
+
     pub const fn of_width(width: u32) -> u32 {
         match width {
             8 | 16 | 32 | 64 => (width / 8) << 18,
@@ -60,6 +64,9 @@ pub enum Tie {
     FirstType,
     FirstLanesAndWidth,
     Constant,
+    /// Its type is declared by this opcode.
+    Type(Op),
+    PointerTo(Op),
 }
 
 #[derive(Clone, Copy)]
@@ -108,7 +115,15 @@ pub const AS_FIRST: Pattern = VALUE.tied(Tie::FirstType);
 
 impl Pattern {
     const fn of(kinds: u32) -> Self {
-        Self { allowed: kinds | bits::SCALAR | bits::WIDTHS | bits::LANES, tie: Tie::None }
+        Self { allowed: kinds | bits::SCALAR | bits::WIDTHS | bits::LANES | bits::ENCODED, tie: Tie::None }
+    }
+
+    pub const fn of_type(op: Op) -> Self {
+        VALUE.tied(Tie::Type(op))
+    }
+
+    pub const fn pointer_to(op: Op) -> Self {
+        POINTER.tied(Tie::PointerTo(op))
     }
 
     const fn with(self, group: u32, allowed: u32) -> Self {
@@ -152,6 +167,11 @@ impl Pattern {
         self.with(0, bits::of_width(width))
     }
 
+    /// Without the floats that may only be moved, converted and multiplied as matrices.
+    pub const fn ieee(self) -> Self {
+        self.with(bits::ENCODED, 0)
+    }
+
     pub const fn tied(self, tie: Tie) -> Self {
         Self { tie, ..self }
     }
@@ -183,6 +203,8 @@ impl Pattern {
                 Tie::FirstType => ty.matches(first.ty),
                 Tie::FirstLanesAndWidth => ty.has_lanes_of(first.ty) && ty.width == first.ty.width,
                 Tie::Constant => operand.is_constant(),
+                Tie::Type(op) => ty.op == op,
+                Tie::PointerTo(op) => ty.pointee().is_none_or(|pointee| pointee.op == op),
             }
     }
 }
@@ -195,6 +217,8 @@ impl Display for Pattern {
             Tie::ResultType => return f.write_str("of the result's type"),
             Tie::ResultComponent => return f.write_str("of the result's component type"),
             Tie::FirstType => return f.write_str("of the first operand's type"),
+            Tie::Type(op) => return write!(f, "of an {op}"),
+            Tie::PointerTo(op) => return write!(f, "a pointer to an {op}"),
             Tie::None => "",
             Tie::ResultLanes => " with as many components as the result",
             Tie::ResultLanesAndWidth => " with the result's width and number of components",
@@ -214,7 +238,7 @@ impl Display for Pattern {
         words.push(names(&[
             (bits::BOOL, "Boolean"),
             (bits::UNSIGNED, if has(bits::SIGNED) { "integer" } else { "unsigned integer" }),
-            (bits::FLOAT, "float"),
+            (bits::FLOAT, if has(bits::ENCODED) { "float" } else { "IEEE float" }),
             (bits::POINTER, "pointer"),
             (bits::STRUCT, "struct"),
             (bits::ARRAY, "array"),
@@ -230,7 +254,7 @@ impl Display for Pattern {
             words.push(names(&[&forms[..], &[(cooperative, "cooperative matrix")]].concat()));
         }
         let text = words.join(" ");
-        write!(f, "{} {text}{tie}", if text.starts_with(['a', 'i', 'u', '8']) { "an" } else { "a" })
+        write!(f, "{} {text}{tie}", if text.starts_with(['a', 'i', 'I', 'u', '8']) { "an" } else { "a" })
     }
 }
 
@@ -253,7 +277,8 @@ impl Site<'_> {
     #[inline]
     pub fn expect_signature(&self, name: &dyn Display, signature: Signature) -> Result {
         let Some((&result, patterns)) = signature.split_first() else { return Ok(()) };
-        require!(self, self.ty.is(result), "the result of {name} must be {result}, not {}", self.ty);
+        let is_accepted = self.ty.is(result) && !matches!(result.tie, Tie::Type(op) if op != self.ty.op);
+        require!(self, is_accepted, "the result of {name} must be {result}, not {}", self.ty);
         for (index, (operand, pattern)) in self.operands.iter().zip(patterns).enumerate() {
             let is_accepted = pattern.accepts(operand, self.ty, &self.operands[0]);
             require!(self, is_accepted, "operand {} of {name} must be {pattern}, not {operand:#}", index + 1);
@@ -272,6 +297,12 @@ impl Site<'_> {
     #[inline]
     pub fn expect_type(&self, role: &str, operand: Def<'_>, ty: Ty<'_>) -> Result {
         require!(self, operand.ty == ty, "the {role} of {} must have the type {ty}, not be {operand:#}", self.op);
+        Ok(())
+    }
+
+    pub fn expect_variable(&self, operand: Def<'_>, classes: &[StorageClass]) -> Result {
+        let fits = operand.is_variable() && classes.contains(&operand.ty.storage());
+        require!(self, fits, "{} needs a variable in {}, not {operand:#}", self.op, one_of(classes));
         Ok(())
     }
 

@@ -20,7 +20,7 @@ pub type Result<T = ()> = std::result::Result<T, Box<Violation>>;
 /// of `VUID-StandaloneSpirv`'s.
 macro_rules! fail {
     ($place:expr, [$vuid:expr] $($message:tt)+) => {
-        fail!($place, "{} [{}]", format_args!($($message)+), $crate::report::Vuid($vuid))
+        fail!($place, "{}{}", format_args!($($message)+), $crate::report::Vuid($vuid))
     };
     ($place:expr, $($message:tt)+) => {{
         #[allow(unused_imports, reason = "a generic place brings the trait along")]
@@ -39,13 +39,17 @@ macro_rules! require {
     }};
 }
 
-/// A valid-usage id of Vulkan's without its prefix, which for two parts is `VUID-StandaloneSpirv`.
-pub struct Vuid<'a>(pub &'a str);
+/// A valid-usage id of Vulkan's without its prefix, which for two parts is `VUID-StandaloneSpirv`. It may be empty.
+pub struct Vuid<T>(pub T);
 
-impl Display for Vuid<'_> {
+impl<T: Display> Display for Vuid<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let section = if self.0.matches('-').count() == 1 { "StandaloneSpirv-" } else { "" };
-        write!(f, "VUID-{section}{}", self.0)
+        let id = self.0.to_string();
+        match id.matches('-').count() {
+            0 => Ok(()),
+            1 => write!(f, " [VUID-StandaloneSpirv-{id}]"),
+            _ => write!(f, " [VUID-{id}]"),
+        }
     }
 }
 

@@ -1,7 +1,7 @@
 //! A summary of each type, flat enough that most questions about one are a single mask test.
 
 use crate::context::{Context, Def};
-use crate::pattern::{Pattern, bits};
+use crate::pattern::{FLOAT, Pattern, bits};
 use crate::report::write_name;
 use spvopt_format::{Op, StorageClass};
 use spvopt_ir::{Contents, Globals, Inst, Marks, Query, Section, Type, Value};
@@ -69,14 +69,15 @@ impl Shape {
         let single = |kind| Self { bits: kind | bits::SCALAR, lanes: 1, ..shape };
         let number = |kind, width| Self { width, ..single(kind | bits::of_width(width)) };
         let many = |form, lanes| {
-            let bits = inner.bits & (bits::KINDS | bits::WIDTHS) | form | bits::of_lanes(lanes);
+            let encoded = if form == bits::COOPERATIVE { 0 } else { bits::ENCODED };
+            let bits = inner.bits & (bits::KINDS | bits::WIDTHS | encoded) | form | bits::of_lanes(lanes);
             Self { bits, width: inner.width, lanes, ..shape }
         };
         match Type::of(inst) {
             Type::Void => single(bits::VOID),
             Type::Bool => single(bits::BOOL),
             Type::Int { width, signed } => number(if signed { bits::SIGNED } else { bits::UNSIGNED }, width),
-            Type::Float { width, .. } => number(bits::FLOAT, width),
+            Type::Float { width, encoding } => number(bits::FLOAT | encoding.map_or(0, |_| bits::ENCODED), width),
             Type::Vector { count, .. } => many(bits::VECTOR, count),
             Type::Matrix { .. } => many(bits::MATRIX, inner.lanes),
             Type::Cooperative { .. } => match *inst.args() {
@@ -218,7 +219,8 @@ impl<'a> Ty<'a> {
         (self.bits ^ other.bits) & bits::FORMS == 0
     }
 
-    /// Whether the two are the same type, or may be after specialization.
+    /// Whether the two are the same type, or may be after specialization. As in spirv-val, the floats of cooperative
+    /// matrices may differ in width.
     #[inline]
     pub fn matches(self, other: Self) -> bool {
         self == other
@@ -226,7 +228,7 @@ impl<'a> Ty<'a> {
                 && self.bits & (bits::VECTOR | bits::COOPERATIVE) != 0
                 && self.has_form_of(other)
                 && self.has_lanes_of(other)
-                && self.part() == other.part()
+                && (self.part() == other.part() || self.is(FLOAT.cooperative()) && other.is(FLOAT.cooperative()))
     }
 
     pub fn holds(self, contents: Contents) -> bool {

@@ -64,6 +64,11 @@ impl<'a> Walk<'a> {
         flow::check(cx, function)?;
         let dominators = (function.block_count() > 1).then(|| &**function.dominators());
         for block in function.blocks() {
+            if let Some(header) =
+                function.header(block).filter(|header| header.is_loop() && cx.depth == Depth::Everything)
+            {
+                self.availability.check_loop_control(&Label { cx, function, block }, header.loop_control())?;
+            }
             if let Some(parent) = dominators.and_then(|tree| tree.parent(block)).filter(|&parent| parent > block) {
                 let (at, parent) = (Label { cx, function, block }, Label { cx, function, block: parent });
                 fail!(at, "the block {at} must come after {parent}, which dominates it");
@@ -166,8 +171,7 @@ fn check_operand_kinds(site: &Site<'_>) -> Result {
 
 /// Whether an operand may be a type, a function, a string or an import. The instruction's own rules say which.
 fn takes_non_values(op: Op) -> bool {
-    const FIRST_EXTENSION: Op = Op(4096);
-    op >= FIRST_EXTENSION
+    op >= instructions::FIRST_EXTENSION
         || matches!(op, Op::Function | Op::SpecConstantOp | Op::SizeOf)
         || matches!(
             op.class(),

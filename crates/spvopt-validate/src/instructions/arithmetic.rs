@@ -4,7 +4,7 @@ use crate::context::{Def, Site};
 use crate::pattern::*;
 use crate::report::Result;
 use crate::shape::Ty;
-use spvopt_format::{AddressingModel, Capability, Op, StorageClass};
+use spvopt_format::{Capability, Op, StorageClass};
 use spvopt_ir::Type;
 
 #[inline]
@@ -14,6 +14,9 @@ pub fn check(site: &Site<'_>) -> Result {
         || matches!(op, Op::UConvert | Op::SConvert | Op::FConvert)
         || op.class() != spvopt_format::Class::Conversion;
     require!(site, is_allowed, "{op} to {result} needs the capability Int8, Int16 or Float16");
+    if result.is_cooperative() && op < super::FIRST_EXTENSION && op != Op::Select {
+        super::cooperative::check_elementwise(site)?;
+    }
     match (op, site.operands) {
         (Op::VectorTimesMatrix | Op::MatrixTimesVector | Op::MatrixTimesMatrix | Op::OuterProduct, &[left, right]) => {
             check_product(site, left, right)?;
@@ -30,6 +33,9 @@ pub fn check(site: &Site<'_>) -> Result {
             let is_allowed = base.ty.width == 32 || !cx.is_vulkan || cx.options.allow_any_bitwise_width;
             require!(site, is_allowed, ["RuntimeSpirv-None-10824"] "{op} needs a 32-bit base, not {base:#}");
         }
+        (Op::SDot | Op::UDot | Op::SUDot | Op::SDotAccSat | Op::UDotAccSat | Op::SUDotAccSat, &[left, right, ..]) => {
+            check_integer_dot(site, left, right)?;
+        }
         (Op::Select, &[condition, ..]) => check_select(site, condition)?,
         (Op::UConvert | Op::SConvert | Op::FConvert, &[source]) => {
             let encoding = |ty: Ty<'_>| matches!(ty.component().view(), Type::Float { encoding: Some(_), .. });
@@ -43,6 +49,9 @@ pub fn check(site: &Site<'_>) -> Result {
         (Op::PtrCastToGeneric, &[pointer]) => check_generic_cast(site, result, pointer.ty)?,
         (Op::GenericCastToPtr | Op::GenericCastToPtrExplicit, &[pointer]) => {
             check_generic_cast(site, pointer.ty, result)?;
+            let is_as_named =
+                site.literals.iter().all(|&storage| StorageClass(storage) == result.component().storage());
+            require!(site, is_as_named, "{op} names a storage class other than that of {result}");
         }
         _ => {}
     }
@@ -65,13 +74,27 @@ fn check_product(site: &Site<'_>, left: Def<'_>, right: Def<'_>) -> Result {
     Ok(())
 }
 
+fn check_integer_dot(site: &Site<'_>, left: Def<'_>, right: Def<'_>) -> Result {
+    let op = site.op;
+    if !left.ty.is_vector() {
+        let is_packed = left.ty.width == 32 && !site.literals.is_empty();
+        require!(site, is_packed, "{op} of scalars needs 32-bit ones and a packed vector format");
+        return Ok(());
+    }
+    require!(site, left.ty.width <= site.ty.width, "the result of {op} cannot be narrower than {left:#}");
+    match op {
+        Op::UDot | Op::UDotAccSat => {
+            site.expect("first vector", left, UINTS).and_then(|()| site.expect("second vector", right, UINTS))
+        }
+        Op::SUDot | Op::SUDotAccSat => site.expect("second vector", right, UINTS),
+        _ => Ok(()),
+    }
+}
+
 fn check_select(site: &Site<'_>, condition: Def<'_>) -> Result {
     let (cx, result) = (site.cx, site.ty);
     if result.is_pointer() {
-        let is_allowed = cx.addressing != AddressingModel::Logical
-            || super::memory::is_variable_storage(site, result.storage())
-            || cx.relaxes_pointers();
-        require!(site, is_allowed, "OpSelect of {result} needs variable pointers into its storage class");
+        super::pointers::check_is_data(site, result)?;
     } else if result.is(IMAGE.or(SAMPLER).or(SAMPLED_IMAGE)) {
         let is_allowed = cx.has(Capability::BindlessTextureNV) || cx.options.before_hlsl_legalization;
         require!(site, is_allowed, "OpSelect of images or samplers needs the capability BindlessTextureNV");
@@ -83,11 +106,22 @@ fn check_select(site: &Site<'_>, condition: Def<'_>) -> Result {
 }
 
 fn check_bitcast(site: &Site<'_>, source: Def<'_>) -> Result {
-    let (from, to) = (source.ty, site.ty);
+    let (cx, from, to) = (site.cx, source.ty, site.ty);
+    let holds_address = |ty: Ty<'_>| {
+        ty.is(INT)
+            || ty.is(INTS.width(32))
+                && (cx.is_at_least(5) || cx.globals.has_extension("SPV_KHR_physical_storage_buffer"))
+            || ty.is(INTS) && cx.has(Capability::MaskedGatherScatterINTEL)
+    };
+    for pointer in [from, to].into_iter().filter(|ty| ty.is_pointer()) {
+        let is_allowed =
+            !cx.is_logical(pointer.storage()) || cx.relaxes_pointers() || cx.has(Capability::UntypedPointersKHR);
+        require!(site, is_allowed, "OpBitcast cannot take or give the logical {pointer}");
+    }
     let is_allowed = match (from.is(POINTER.or_vector()), to.is(POINTER.or_vector())) {
         (true, true) => true,
-        (true, false) => to.is(INTS),
-        (false, true) => from.is(INTS),
+        (true, false) => holds_address(to),
+        (false, true) => holds_address(from),
         _ if from.lanes == 0 || to.lanes == 0 => from.is_cooperative() == to.is_cooperative(),
         _ => u64::from(from.width) * u64::from(from.lanes) == u64::from(to.width) * u64::from(to.lanes),
     };
@@ -98,6 +132,8 @@ fn check_bitcast(site: &Site<'_>, source: Def<'_>) -> Result {
 fn check_address(site: &Site<'_>, pointer: Ty<'_>, address: Ty<'_>) -> Result {
     let (cx, op) = (site.cx, site.op);
     require!(site, !cx.is_logical(pointer.component().storage()), "{op} needs a physical pointer, not {pointer}");
+    let is_alike = pointer.has_lanes_of(address) || cx.has(Capability::MaskedGatherScatterINTEL);
+    require!(site, is_alike, "{op} cannot convert between {pointer} and {address}");
     let is_wide = address.width == 64 || !cx.is_vulkan;
     require!(site, is_wide, ["PhysicalStorageBuffer64-04710"] "{op} needs a 64-bit integer, not {address}");
     Ok(())

@@ -1,5 +1,6 @@
 //! Building composites, and taking them apart.
 
+use super::pointers;
 use crate::context::{Def, Site};
 use crate::report::Result;
 use crate::shape::Ty;
@@ -31,6 +32,9 @@ pub fn check(site: &Site<'_>) -> Result {
         }
         _ => {}
     }
+    if result.is_pointer() && op == Op::CompositeExtract {
+        pointers::check_is_data(site, result)?;
+    }
     let is_allowed = !result.is_storage_only || op == Op::CopyObject || site.function.is_none();
     require!(site, is_allowed, "{op} of {result} needs the capability Int8, Int16 or Float16");
     Ok(())
@@ -47,8 +51,9 @@ pub fn is_homogeneous(ty: Ty<'_>) -> bool {
 /// The type of the part that the instruction's literal indices name.
 #[inline]
 fn part_at<'a>(site: &Site<'a>, mut ty: Ty<'a>) -> Result<Ty<'a>> {
-    let (op, limit) = (site.op, site.cx.options.limits.access_chain_indices as usize);
-    require!(site, (1..=limit).contains(&site.literals.len()), "{op} needs from 1 to {limit} indices");
+    const MAX_INDICES: usize = 255;
+    let op = site.op;
+    require!(site, (1..=MAX_INDICES).contains(&site.literals.len()), "{op} needs from 1 to {MAX_INDICES} indices");
     for &index in site.literals {
         require!(site, is_homogeneous(ty) || ty.op == Op::TypeStruct, "{op} cannot index into {ty}");
         require!(site, ty.count().is_none_or(|count| index < count), "the index {index} of {op} is outside {ty}");
@@ -80,11 +85,13 @@ pub fn check_parts(site: &Site<'_>) -> Result {
     let is_composite = result.op == Op::TypeStruct || is_homogeneous(result) && result.op != Op::TypeRuntimeArray;
     require!(site, is_composite, "the result of {op} must be a composite, not {result}");
     if let Some(count) = if result.is_cooperative() { Some(1) } else { result.count() } {
-        let is_continued = given < count as usize && site.cx.has(spvopt_format::Capability::LongCompositesINTEL);
-        require!(site, given == count as usize || is_continued, "{result} needs {count} constituents, not {given}");
+        require!(site, given == count as usize, "{result} needs {count} constituents, not {given}");
     }
     let members = result.members();
     for (index, &part) in site.operands.iter().enumerate() {
+        if part.ty.is_pointer() && op == Op::CompositeConstruct {
+            pointers::check_is_data(site, part.ty)?;
+        }
         site.expect_type("constituent", part, members.get(index).map_or(result.part(), |&ty| site.cx.ty(ty)))?;
     }
     Ok(())
@@ -94,7 +101,8 @@ pub fn check_replicated(site: &Site<'_>, part: Def<'_>) -> Result {
     match site.ty.op {
         Op::TypeStruct => site.ty.members().iter().try_for_each(|&ty| site.expect_type("value", part, site.cx.ty(ty))),
         Op::TypeTensorARM => Ok(()),
-        _ => site.expect_type("value", part, site.ty.part()),
+        _ if is_homogeneous(site.ty) => site.expect_type("value", part, site.ty.part()),
+        _ => fail!(site, "{} cannot fill {}, which has no parts", site.op, site.ty),
     }
 }
 

@@ -19,12 +19,9 @@ pub fn check(site: &Site<'_>) -> Result {
             check_operands_are_constant(site)?;
             site.operands.iter().try_for_each(|&part| composites::check_replicated(site, part))?;
         }
-        Op::ConstantNull if ty.is_pointer() && site.cx.addressing == spvopt_format::AddressingModel::Logical => {
-            let is_allowed = super::memory::is_variable_storage(site, ty.storage()) || site.cx.relaxes_pointers();
-            require!(site, is_allowed, "a null {ty} needs variable pointers into its storage class");
-        }
+        Op::ConstantNull if ty.is_pointer() => super::pointers::check_is_data(site, ty)?,
         Op::ConstantNull => {
-            let has_null = ty.is(VALUE) && ty.op != Op::TypeFunction;
+            let has_null = ty.is(VALUE) && !matches!(ty.op, Op::TypeFunction | Op::TypeRayQueryKHR);
             require!(site, has_null && !ty.holds(Contents::HANDLE | Contents::RUNTIME_ARRAY), "{ty} has no null value");
         }
         Op::SpecConstantOp => check_operation(site)?,
@@ -58,8 +55,9 @@ fn check_operands_are_constant(site: &Site<'_>) -> Result {
         );
         require!(
             site,
-            !is_special || site.op != Op::ConstantComposite,
-            "OpConstantComposite cannot hold the specialization constant {operand}"
+            !is_special || !matches!(site.op, Op::ConstantComposite | Op::ConstantCompositeReplicateEXT),
+            "{} cannot hold the specialization constant {operand}",
+            site.op
         );
         // A kernel's constants may hold the addresses of its global variables.
         let is_constant = operand.is_constant()
@@ -110,7 +108,10 @@ fn check_operation(site: &Site<'_>) -> Result {
         | Op::UntypedPtrAccessChainKHR
         | Op::UntypedInBoundsPtrAccessChainKHR => {
             require!(site, cx.has(Capability::Kernel), "OpSpecConstantOp can do {op} only in a kernel");
-            return Ok(());
+            if !(Op::FNegate..=Op::FMod).contains(&op) {
+                return Ok(());
+            }
+            true
         }
         _ => false,
     };

@@ -1,61 +1,151 @@
-//! Debug information.
+//! The operands of NonSemantic.Shader.DebugInfo.
 
-use crate::context::{Def, Site};
+use crate::context::{Context, Def, Site};
 use crate::pattern::*;
 use crate::report::Result;
 use spvopt_format::{DebugOp as D, ExtSet, Op};
-use spvopt_ir::Query;
+use spvopt_ir::{Location, Query, Value};
 
 /// What an operand of a debug instruction names.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 enum Kind {
-    String,
-    Integer,
-    /// Another debug instruction.
-    Description,
-    Source,
+    Text,
+    Word,
+    Constant,
+    /// A constant, or another debug instruction that stands in for it.
+    Amount,
+    Type,
+    Scope,
+    Member,
+    Variable,
+    Definition,
+    Exactly(D),
     Free,
 }
-use Kind::{Description, Free, Integer, Source, String};
+use Kind::*;
 
-/// The leading operands in NonSemantic.Shader.DebugInfo.
-fn operands_of(op: D) -> &'static [Kind] {
+const SOURCE: Kind = Exactly(D::Source);
+
+/// The leading operands, and what any further ones are.
+#[rustfmt::skip]
+fn operands_of(op: D) -> (&'static [Kind], Kind) {
+    const SIGNATURE: Kind = Exactly(D::TypeFunction);
+    const LOCAL: Kind = Exactly(D::LocalVariable);
+    const EXPRESSION: Kind = Exactly(D::Expression);
+    const FUNCTION: Kind = Exactly(D::Function);
+    const INLINED_AT: Kind = Exactly(D::InlinedAt);
     match op {
-        D::CompilationUnit => &[Integer, Integer, Source, Integer],
-        D::Source => &[String, String],
-        D::TypeBasic => &[String, Free, Integer],
-        D::TypePointer => &[Description, Integer, Integer],
-        D::TypeQualifier | D::TypeVector | D::TypeMatrix => &[Description, Integer],
-        D::TypeArray => &[Description],
-        D::TypeFunction => &[Integer],
-        D::TypeComposite => &[String, Integer, Source, Integer, Integer, Description, String],
-        D::TypeMember => &[String, Description, Source, Integer, Integer],
-        D::Function | D::GlobalVariable => &[String, Description, Source, Integer, Integer, Description, String],
-        D::LocalVariable => &[String, Description, Source, Integer, Integer, Description, Integer],
-        D::LexicalBlock => &[Source, Integer, Integer, Description],
-        D::InlinedAt => &[Integer, Description, Description],
-        D::Declare | D::Value => &[Description, Free, Description],
-        D::FunctionDefinition => &[Description],
-        _ => &[],
+        D::CompilationUnit => (&[Word, Word, SOURCE, Word], Free),
+        D::Source | D::SourceContinued | D::StoragePath => (&[], Text),
+        D::BuildIdentifier => (&[Text, Word], Free),
+        D::EntryPoint => (&[FUNCTION, Exactly(D::CompilationUnit), Text, Text], Free),
+        D::TypeBasic => (&[Text, Constant, Word, Word], Free),
+        D::TypePointer | D::TypeQualifier => (&[Type, Word, Word], Free),
+        D::TypeVector => (&[Exactly(D::TypeBasic), Word], Free),
+        D::TypeMatrix => (&[Exactly(D::TypeVector), Word], Free),
+        D::TypeArray => (&[Type], Amount),
+        D::Typedef => (&[Text, Type, SOURCE, Word, Word, Scope], Free),
+        D::TypeFunction => (&[Word, Free], Type),
+        D::TypeEnum => (&[Text, Type, SOURCE, Word, Word, Scope, Amount, Word], Free),
+        D::TypeComposite => (&[Text, Free, SOURCE, Word, Word, Scope, Text, Amount, Word], Member),
+        D::TypeMember => (&[Text, Type, SOURCE, Word, Word, Constant, Constant, Word], Free),
+        D::TypeTemplate => (&[Scope], Type),
+        D::TypeTemplateParameter => (&[Text, Type, Amount, SOURCE, Word, Word], Free),
+        D::Function => {
+            (&[Text, SIGNATURE, SOURCE, Word, Word, Scope, Text, Word, Word], Exactly(D::FunctionDeclaration))
+        }
+        D::FunctionDeclaration => (&[Text, SIGNATURE, SOURCE, Word, Word, Scope, Text, Word], Free),
+        D::FunctionDefinition => (&[FUNCTION, Definition], Free),
+        D::GlobalVariable => (&[Text, Type, SOURCE, Word, Word, Scope, Text], Free),
+        D::LocalVariable => (&[Text, Type, SOURCE, Word, Word, Scope, Word, Word], Free),
+        D::LexicalBlock => (&[SOURCE, Word, Word, Scope, Text], Free),
+        D::InlinedAt => (&[Word, Scope, INLINED_AT], Free),
+        D::Declare => (&[LOCAL, Variable, EXPRESSION], Free),
+        D::Value => (&[LOCAL, Free, EXPRESSION], Free),
+        D::Expression => (&[], Exactly(D::Operation)),
+        D::Operation => (&[], Word),
+        _ => (&[], Free),
     }
 }
 
-pub fn check(site: &Site<'_>, set: ExtSet, number: u32) -> Result {
+pub fn check(site: &Site<'_>, set: ExtSet, op: D) -> Result {
     site.expect_result(VOID)?;
-    let (op, globals) = (D(number), site.cx.globals);
-    let kinds = if set == ExtSet::ShaderDebugInfo { operands_of(op) } else { &[] };
-    let is_source = |def: &Def<'_>| {
-        def.value().is_local() || globals.debug_info(def.value()).is_some_and(|found| found.0 == D::Source)
-    };
-    for (kind, operand) in kinds.iter().zip(site.operands) {
-        let (fits, wanted) = match kind {
-            String => (operand.op() == Op::String, "an OpString"),
-            Integer => (operand.ty.is(INT) || operand.op().is_extended(), "an integer"),
-            Description => (operand.op().is_extended(), "a debug instruction"),
-            Source => (is_source(operand), "a DebugSource"),
-            Free => continue,
-        };
-        require!(site, fits, "{op} needs {wanted} where it has {operand:#}");
+    if set != ExtSet::ShaderDebugInfo {
+        return Ok(());
+    }
+    let is_local =
+        matches!(op, D::Declare | D::Value | D::Scope | D::NoScope | D::Line | D::NoLine | D::FunctionDefinition);
+    let is_placed = is_local == site.function.is_some() || set.instruction(op.0).is_none();
+    require!(site, is_placed, "{op} belongs {} a function", if is_local { "inside" } else { "outside" });
+    let (leading, rest) = operands_of(op);
+    for (index, &operand) in site.operands.iter().enumerate() {
+        let kind = leading.get(index).copied().unwrap_or(rest);
+        require!(site, kind.accepts(operand), "operand {} of {op} must be {kind}, not {operand:#}", index + 1);
     }
     Ok(())
+}
+
+/// Checks the `DebugScope` and `DebugLine` instructions, which the loader has made into locations.
+pub fn check_location<'a>(cx: &'a Context<'a>, location: &Location) -> Result {
+    let expect = |op: D, kind: Kind, value: Value| {
+        let operand = cx.global(value);
+        require!(operand, kind.accepts(operand), "{op} needs {kind} where it has {operand:#}");
+        Ok(())
+    };
+    if let Some(found) = location.scope.filter(|found| cx.globals.ext_set(found.set) == Some(ExtSet::ShaderDebugInfo)) {
+        expect(D::Scope, Scope, found.scope)?;
+        found.inlined_at.map_or(Ok(()), |call| expect(D::Scope, Exactly(D::InlinedAt), call))?;
+    }
+    if let Some(found) = location.debug_line {
+        expect(D::Line, SOURCE, found.source)?;
+        found.lines.into_iter().chain(found.columns).try_for_each(|number| expect(D::Line, Word, number))?;
+    }
+    Ok(())
+}
+
+impl Kind {
+    #[inline]
+    fn accepts(self, operand: Def<'_>) -> bool {
+        let described = |is_wanted: &dyn Fn(D) -> bool| {
+            let found = operand.value().is_global().then(|| operand.ty.cx.globals.debug_info(operand.value()));
+            found.flatten().is_some_and(|(op, _)| is_wanted(op))
+        };
+        match self {
+            Text => operand.op() == Op::String,
+            Word => operand.ty.is(U32) && operand.is_constant(),
+            Constant => operand.is_constant(),
+            Amount => operand.is_constant() || operand.op().is_extended(),
+            // The set grows by new types.
+            Type => described(&|op| {
+                op == D::InfoNone || (D::TypeBasic..=D::TypeTemplateParameterPack).contains(&op) || op >= D::TypeMatrix
+            }),
+            Scope => {
+                described(&|op| matches!(op, D::CompilationUnit | D::Function | D::LexicalBlock | D::TypeComposite))
+            }
+            Member => {
+                described(&|op| matches!(op, D::TypeMember | D::Function | D::FunctionDeclaration | D::TypeInheritance))
+            }
+            Variable => operand.is_variable() || operand.op() == Op::FunctionParameter,
+            Definition => operand.op() == Op::Function,
+            Exactly(wanted) => described(&|op| op == wanted),
+            Free => true,
+        }
+    }
+}
+
+impl std::fmt::Display for Kind {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(match *self {
+            Text => "an OpString",
+            Word => "a 32-bit unsigned constant",
+            Constant | Amount => "a constant",
+            Type => "the description of a type",
+            Scope => "a lexical scope",
+            Member => "a member, a function or a base type",
+            Variable => "a variable or a parameter",
+            Definition => "an OpFunction",
+            Exactly(wanted) => return write!(f, "a {wanted}"),
+            Free => "anything",
+        })
+    }
 }

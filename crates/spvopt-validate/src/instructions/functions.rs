@@ -35,7 +35,7 @@ pub fn check(site: &Site<'_>) -> Result {
     let (cx, Some(function)) = (site.cx, site.function) else { return Ok(()) };
     let returned = || cx.ty(cx.globals.type_of(function.value()));
     match (site.op, site.operands) {
-        (Op::Phi, inputs) => check_phi(site, function, inputs)?,
+        (Op::Phi, inputs) => check_phi(site, inputs)?,
         (Op::FunctionCall, &[callee, ref arguments @ ..]) => check_call(site, callee, arguments)?,
         (Op::Return, _) => require!(site, returned().is(VOID), "the function must return a {}", returned()),
         (Op::ReturnValue, &[value]) => {
@@ -66,15 +66,13 @@ fn allows_variable_pointer(site: &Site<'_>, value: Def<'_>) -> bool {
         || cx.depth != Depth::Everything
 }
 
-fn check_phi(site: &Site<'_>, function: &Function, inputs: &[Def<'_>]) -> Result {
+fn check_phi(site: &Site<'_>, inputs: &[Def<'_>]) -> Result {
     let cx = site.cx;
-    let edges = site.inst.block().map_or(0, |block| function.predecessors(block).len());
-    require!(site, inputs.len() == edges, "OpPhi must have one value for each predecessor of its block");
     site.expect_result(VALUE)?;
     inputs.iter().try_for_each(|&input| site.expect_type("input", input, site.ty))?;
     require!(site, allows_variable_pointer(site, site.def), "OpPhi of pointers needs variable pointers");
     if site.ty.is_pointer() && cx.addressing == AddressingModel::Logical && cx.depth == Depth::Everything {
-        let is_allowed = cx.relaxes_pointers() || super::memory::is_variable_storage(site, site.ty.storage());
+        let is_allowed = cx.relaxes_pointers() || cx.has_variable_pointers(site.ty.storage());
         require!(site, is_allowed, "OpPhi cannot choose between pointers into {}", site.ty.storage());
     }
     if site.ty.is(IMAGE.or(SAMPLER).or(SAMPLED_IMAGE)) && cx.is_shader && cx.depth == Depth::Everything {

@@ -1,70 +1,26 @@
-//! Loads, stores, copies and pointer arithmetic.
+//! Loads, stores and copies.
 
-use super::composites::{is_homogeneous, match_logically};
+use super::composites::match_logically;
+use super::{images, pointers, scopes};
 use crate::context::{Def, Site};
 use crate::pattern::*;
 use crate::report::Result;
 use crate::shape::Ty;
+use crate::stages::{ANY_HIT, CLOSEST_HIT, MESH_EXT};
 use spvopt_format::{AddressingModel, Capability, MemoryAccess, Op, StorageClass};
 use spvopt_ir::{Contents, Marks};
 
 pub fn check(site: &Site<'_>) -> Result {
-    let (cx, op) = (site.cx, site.op);
-    match (op, site.operands) {
-        (Op::InBoundsAccessChain | Op::PtrAccessChain | Op::InBoundsPtrAccessChain, _) => check_access_chain(site)?,
+    match (site.op, site.operands) {
         (Op::CopyMemory | Op::CopyMemorySized, &[target, source, ref rest @ ..]) => {
             check_copy(site, target, source, rest)?;
         }
-        (Op::UntypedAccessChainKHR | Op::UntypedInBoundsAccessChainKHR, &[ty, base, ref indices @ ..]) => {
-            let is_chain = ty.as_type().exists() && site.ty.op == Op::TypeUntypedPointerKHR;
-            require!(
-                site,
-                is_chain && base.ty.storage() == site.ty.storage(),
-                "{op} into {base:#} cannot give a {}",
-                site.ty
-            );
-            follow(site, ty.as_type(), indices)?;
+        (Op::ImageTexelPointer, &[image, coordinate, sample]) => {
+            images::check_texel_pointer(site, image, coordinate, sample)?
         }
-        (Op::ImageTexelPointer, &[image, ..]) => {
-            let fits = image.ty.part().is(IMAGE)
-                && site.ty.storage() == StorageClass::Image
-                && site.ty.pointee().is_none_or(|texel| texel.component() == image.ty.part().part());
-            require!(site, fits, "a texel of {image:#} is not behind a {}", site.ty);
-        }
-        (Op::CooperativeMatrixLoadKHR | Op::CooperativeMatrixStoreKHR, &[pointer, ..]) => {
-            use StorageClass as S;
-            let is_shared = matches!(pointer.ty.storage(), S::Workgroup | S::StorageBuffer | S::PhysicalStorageBuffer);
-            require!(site, is_shared || !cx.is_vulkan, "{op} cannot use {pointer:#}");
-        }
-        (Op::ArrayLength, &[pointer]) => {
-            let members = pointer.ty.part().members();
-            let is_last = site.literals.first().is_some_and(|&index| index as usize + 1 == members.len());
-            let is_runtime = members.last().is_some_and(|&last| cx.ty(last).op == Op::TypeRuntimeArray);
-            require!(site, is_last && is_runtime, "OpArrayLength must name the runtime array at the end of a struct");
-        }
-        (Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff, &[left, right]) => {
-            let is_typed = left.ty.op == Op::TypePointer && right.ty.op == Op::TypePointer;
-            let is_alike = left.ty.storage() == right.ty.storage() && (!is_typed || left.ty == right.ty);
-            require!(site, is_alike, "{op} cannot compare {left:#} with {right:#}");
-            let is_allowed = match left.ty.storage() {
-                StorageClass::PhysicalStorageBuffer => false,
-                _ if cx.addressing != AddressingModel::Logical => true,
-                storage => is_variable_storage(site, storage),
-            };
-            require!(site, is_allowed, "{op} cannot compare pointers into {} here", left.ty.storage());
-        }
-        _ => {}
+        _ => pointers::check(site)?,
     }
     Ok(())
-}
-
-/// Whether the module's capabilities allow variable pointers into a storage class.
-pub fn is_variable_storage(site: &Site<'_>, storage: StorageClass) -> bool {
-    match storage {
-        StorageClass::StorageBuffer => site.cx.has(Capability::VariablePointersStorageBuffer),
-        StorageClass::Workgroup => site.cx.has(Capability::VariablePointers),
-        _ => false,
-    }
 }
 
 /// Checks that an operand can be loaded from or stored to.
@@ -91,6 +47,8 @@ pub fn check_load(site: &Site<'_>) -> Result {
     if let Some(pointee) = pointer.ty.pointee() {
         site.expect_result_type(pointee)?;
     }
+    let reads_output = site.stages.meets(MESH_EXT) && pointer.ty.storage() == StorageClass::Output;
+    require!(site, !reads_output, [site.cx.vuid("MeshEXT-07107")] "a mesh shader cannot read its output {pointer}");
     if !site.ty.is(SCALARS) {
         let is_sized = !site.ty.holds(Contents::RUNTIME_ARRAY) || site.cx.options.before_hlsl_legalization;
         require!(site, is_sized, "{} holds a runtime array, and so cannot be loaded", site.ty);
@@ -135,8 +93,9 @@ fn check_writable(site: &Site<'_>, pointer: Def<'_>) -> Result {
         | StorageClass::PushConstant
         | StorageClass::ShaderRecordBufferKHR) => fail!(site, "{pointer} points into {storage}, which is read-only"),
         StorageClass::HitAttributeKHR => {
-            let is_allowed = !site.stages.meets(crate::stages::ANY_HIT.or(crate::stages::CLOSEST_HIT));
-            require!(site, is_allowed, ["HitAttributeKHR-04703"] "only an intersection shader can write hit attributes");
+            let is_allowed = !site.stages.meets(ANY_HIT.or(CLOSEST_HIT));
+            require!(site, is_allowed, ["HitAttributeKHR-04703"]
+                "only an intersection shader can write hit attributes");
         }
         StorageClass::Uniform if site.cx.is_vulkan => {
             let is_uniform =
@@ -149,7 +108,7 @@ fn check_writable(site: &Site<'_>, pointer: Def<'_>) -> Result {
 }
 
 /// The variable that a short run of access chains and copies starts from.
-pub fn variable_under<'a>(site: &Site<'a>, mut pointer: Def<'a>) -> Option<Def<'a>> {
+fn variable_under<'a>(site: &Site<'a>, mut pointer: Def<'a>) -> Option<Def<'a>> {
     const MAX_STEPS: usize = 16;
     let body = spvopt_ir::Body { globals: site.cx.globals, function: site.function? };
     for _ in 0..MAX_STEPS {
@@ -171,13 +130,21 @@ fn check_copy(site: &Site<'_>, target: Def<'_>, source: Def<'_>, rest: &[Def<'_>
         require!(site, size.and_then(|size| size.integer()) != Some(0), "OpCopyMemorySized cannot copy 0 bytes");
     } else if let (Some(to), Some(from)) = (target.ty.pointee(), source.ty.pointee()) {
         require!(site, to == from && to.is(VALUE), "OpCopyMemory cannot copy from {source:#} to {target:#}");
+        require!(site, !to.is_storage_only, "OpCopyMemory of {to} needs the capability Int8, Int16 or Float16");
     }
     let first = MemoryAccess(site.literals.first().copied().unwrap_or_default());
     match site.literals.split_at_checked(1 + usize::from(first.contains(MemoryAccess::Aligned))) {
         Some((for_target, for_source @ [_, ..])) => {
             require!(site, site.cx.is_at_least(4), "a second set of memory operands needs SPIR-V 1.4");
             check_access(site, &[target], for_target, scopes, MemoryAccess::MakePointerVisible)?;
-            check_access(site, &[source], for_source, scopes, MemoryAccess::MakePointerAvailable)
+            let taken = usize::from(first.intersects(MemoryAccess::MakePointerAvailable));
+            check_access(
+                site,
+                &[source],
+                for_source,
+                scopes.get(taken..).unwrap_or_default(),
+                MemoryAccess::MakePointerAvailable,
+            )
         }
         _ => check_access(site, &[target, source], site.literals, scopes, MemoryAccess::None),
     }
@@ -200,13 +167,17 @@ fn check_access(
     if access == MemoryAccess::None {
         return Ok(());
     }
-    if let (true, &[_, alignment, ..]) = (access.contains(MemoryAccess::Aligned), words) {
-        require!(site, alignment.is_power_of_two(), "the alignment {alignment} is not a power of two");
+    if let Some(alignment) = check_alignment(site, words)?.filter(|_| site.cx.is_vulkan && op != Op::CopyMemorySized) {
+        for pointer in pointers.iter().filter(|pointer| pointer.ty.storage() == StorageClass::PhysicalStorageBuffer) {
+            let bytes = pointer.ty.part().without_arrays().width / 8;
+            require!(site, alignment >= bytes, ["PhysicalStorageBuffer64-06314"]
+                "an alignment of {alignment} is less than the {bytes} bytes of a scalar behind {pointer}");
+        }
     }
     require!(site, !access.intersects(forbidden), "{op} cannot have {forbidden} there");
     if access.intersects(MemoryAccess::MakePointerAvailable | MemoryAccess::MakePointerVisible) {
         require!(site, access.contains(MemoryAccess::NonPrivatePointer), "{access} needs NonPrivatePointer");
-        scopes.iter().take(1).try_for_each(|&scope| super::synchronization::check_scope(site, scope, false))?;
+        scopes.iter().take(1).try_for_each(|&scope| scopes::check_memory(site, scope).map(drop))?;
     }
     if access.contains(MemoryAccess::NonPrivatePointer) {
         for storage in pointers.iter().map(|pointer| pointer.ty.storage()) {
@@ -218,60 +189,13 @@ fn check_access(
     Ok(())
 }
 
-#[inline]
-pub fn check_access_chain(site: &Site<'_>) -> Result {
-    let (op, &[base, ref indices @ ..]) = (site.op, site.operands) else { return Ok(()) };
-    let (Some(ty), Some(result)) = (base.ty.pointee(), site.ty.pointee()) else {
-        fail!(site, "{op} must take and give a pointer, but turns {base:#} into {}", site.ty);
-    };
-    require!(site, base.ty.storage() == site.ty.storage(), "{op} into {base:#} cannot give a {}", site.ty);
-    let mut indices = indices;
-    if matches!(op, Op::PtrAccessChain | Op::InBoundsPtrAccessChain) {
-        indices.split_off_first();
-        check_stepping(site, base)?;
+/// Checks the alignment among memory operands, and returns it.
+pub fn check_alignment(site: &Site<'_>, words: &[u32]) -> Result<Option<u32>> {
+    match *words {
+        [access, alignment, ..] if MemoryAccess(access).contains(MemoryAccess::Aligned) => {
+            require!(site, alignment.is_power_of_two(), "the alignment {alignment} is not a power of two");
+            Ok(Some(alignment))
+        }
+        _ => Ok(None),
     }
-    let ty = follow(site, ty, indices)?;
-    require!(site, ty == result, "{op} reaches a {ty}, but its result points to a {result}");
-    Ok(())
-}
-
-/// The type that an access chain's indices lead to.
-#[inline]
-fn follow<'a>(site: &Site<'a>, mut ty: Ty<'a>, indices: &[Def<'_>]) -> Result<Ty<'a>> {
-    let (cx, op) = (site.cx, site.op);
-    let limit = cx.options.limits.access_chain_indices;
-    require!(site, indices.len() <= limit as usize, "{op} has more than {limit} indices");
-    for &index in indices {
-        site.expect("index", index, INT)?;
-        ty = if ty.op == Op::TypeStruct {
-            let Some(number) = index.integer() else { fail!(site, "the index {index} into {ty} must be a constant") };
-            let Some(&member) = ty.members().get(number as usize) else { fail!(site, "{ty} has no member {number}") };
-            cx.ty(member)
-        } else {
-            require!(site, is_homogeneous(ty), "{op} cannot index into {ty}");
-            ty.part()
-        };
-    }
-    Ok(ty)
-}
-
-fn check_stepping(site: &Site<'_>, base: Def<'_>) -> Result {
-    let (cx, op, storage) = (site.cx, site.op, base.ty.storage());
-
-    if cx.addressing == AddressingModel::Logical {
-        require!(
-            site,
-            is_variable_storage(site, storage) || cx.relaxes_pointers(),
-            "{op} needs variable pointers into {storage}"
-        );
-    }
-    use StorageClass as S;
-    if cx.is_shader && matches!(storage, S::Uniform | S::StorageBuffer | S::PhysicalStorageBuffer | S::PushConstant) {
-        use spvopt_format::Decoration;
-        let has_stride = base.ty.declaration().is_some_and(|ty| ty.has(Decoration::ArrayStride));
-        require!(site, has_stride, "{op} needs an ArrayStride on the type of {base}");
-    }
-    let is_allowed = !cx.is_vulkan || storage == S::PhysicalStorageBuffer || is_variable_storage(site, storage);
-    require!(site, is_allowed, ["Base-07650"] "{op} cannot step through {storage} with the module's capabilities");
-    Ok(())
 }

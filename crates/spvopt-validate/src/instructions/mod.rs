@@ -1,15 +1,24 @@
 //! The rules of single instructions, a file for each family.
 
 mod arithmetic;
+mod atomics;
 mod composites;
 mod constants;
-mod debug;
+mod cooperative;
+pub mod debug;
 mod extended;
 pub mod functions;
+mod glsl;
+mod groups;
 mod images;
 mod memory;
+mod mesh;
+mod opencl;
+mod pointers;
+mod rays;
+mod reach;
+mod scopes;
 mod signatures;
-mod synchronization;
 pub mod types;
 mod variables;
 
@@ -17,32 +26,39 @@ use crate::context::{Def, Site};
 use crate::report::Result;
 use spvopt_format::{Class, Op};
 
+pub const FIRST_EXTENSION: Op = Op(4096);
+
 #[inline]
 pub fn check(site: &Site<'_>) -> Result {
     // The commonest instructions skip the tables.
     match site.op {
         Op::Load => return memory::check_load(site),
         Op::Store => return memory::check_store(site),
-        Op::AccessChain => return memory::check_access_chain(site),
+        Op::AccessChain => return pointers::check_access_chain(site),
         Op::Branch => return Ok(()),
         Op::Variable | Op::UntypedVariableKHR => return variables::check(site),
         _ => check_signature(site)?,
+    }
+    if site.op >= FIRST_EXTENSION {
+        rays::check(site)?;
+        cooperative::check(site)?;
+        mesh::check(site)?;
     }
     match site.op.class() {
         Class::Arithmetic | Class::Bit | Class::Conversion | Class::RelationalAndLogical => arithmetic::check(site),
         Class::Composite => composites::check(site),
         Class::ConstantCreation | Class::Miscellaneous => constants::check(site),
-        Class::ControlFlow | Class::Function => {
-            functions::check(site).and_then(|()| synchronization::check_stage(site))
-        }
-
-        Class::Image => images::check(site),
+        Class::ControlFlow | Class::Function => functions::check(site).and_then(|()| reach::check(site)),
+        Class::Image => images::check(site).and_then(|()| reach::check(site)),
         Class::Extension => extended::check(site),
-        Class::Atomic | Class::Barrier | Class::Group | Class::NonUniform => synchronization::check(site),
-        Class::Derivative => synchronization::check_derivatives(site),
+        Class::Atomic => atomics::check(site),
+        Class::Barrier => scopes::check_barrier(site),
+        Class::Group | Class::NonUniform => groups::check(site),
+        Class::Derivative => site.expect_stages(reach::DERIVING),
         Class::Memory => memory::check(site),
         Class::TypeDeclaration => types::check(site),
-        _ => synchronization::check_stage(site),
+        _ if site.op == Op::ReadClockKHR => groups::check_clock(site),
+        _ => reach::check(site),
     }
 }
 

@@ -7,19 +7,24 @@ use spvopt_format::Op;
 const ALL_INTS: Pattern = INTS.or_cooperative();
 const ALL_UINTS: Pattern = UINTS.or_cooperative();
 const ALL_FLOATS: Pattern = FLOATS.or_cooperative();
-const MATRIX: Pattern = NUMBER.cooperative();
+const REALS: Pattern = FLOATS.ieee();
+const EVENT: Pattern = Pattern::of_type(Op::TypeEvent);
+const BALLOT: Pattern = UINT.vec(4);
 const POINTERS: Pattern = POINTER.or_vector();
 
 #[inline]
 #[rustfmt::skip]
 pub fn of(op: Op) -> Signature {
     match op {
-        Op::FNegate | Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::FRem | Op::FMod => takes!(SAME, SAME => ALL_FLOATS),
-        Op::FmaKHR => takes!(SAME, SAME, SAME => FLOATS),
-        Op::UDiv | Op::UMod => takes!(SAME, SAME => ALL_UINTS),
-        Op::SNegate | Op::IAdd | Op::ISub | Op::IMul | Op::SDiv | Op::SRem | Op::SMod
-        | Op::BitwiseOr | Op::BitwiseXor | Op::BitwiseAnd | Op::Not => {
+        Op::FNegate | Op::FAdd | Op::FSub | Op::FMul | Op::FDiv => takes!(SAME, SAME => ALL_FLOATS.ieee()),
+        Op::FRem | Op::FMod | Op::FmaKHR => takes!(SAME, SAME, SAME => REALS),
+        Op::UDiv => takes!(SAME, SAME => ALL_UINTS),
+        Op::UMod => takes!(SAME, SAME => UINTS),
+        Op::SNegate | Op::IAdd | Op::ISub | Op::IMul | Op::SDiv => {
             takes!(ALL_INTS.like_result(), ALL_INTS.like_result() => ALL_INTS)
+        }
+        Op::SRem | Op::SMod | Op::BitwiseOr | Op::BitwiseXor | Op::BitwiseAnd | Op::Not => {
+            takes!(INTS.like_result(), INTS.like_result() => INTS)
         }
         Op::VectorTimesScalar => takes!(SAME, COMPONENT => FLOAT.vector()),
         Op::MatrixTimesScalar => takes!(SAME, COMPONENT => NUMBER.matrix().or_cooperative()),
@@ -31,12 +36,13 @@ pub fn of(op: Op) -> Signature {
         Op::Dot => takes!(FLOAT.vector(), AS_FIRST => FLOAT),
         Op::IAddCarry | Op::ISubBorrow | Op::UMulExtended => takes!(UINTS, AS_FIRST => STRUCT),
         Op::SMulExtended => takes!(INTS, AS_FIRST => STRUCT),
-        Op::SDot | Op::UDot | Op::SUDot | Op::SDotAccSat | Op::UDotAccSat | Op::SUDotAccSat => {
+        Op::UDot | Op::UDotAccSat => takes!(INTS, INTS.tied(Tie::FirstLanesAndWidth), SAME => UINT),
+        Op::SDot | Op::SUDot | Op::SDotAccSat | Op::SUDotAccSat => {
             takes!(INTS, INTS.tied(Tie::FirstLanesAndWidth), SAME => INT)
         }
 
         Op::ShiftRightLogical | Op::ShiftRightArithmetic | Op::ShiftLeftLogical => {
-            takes!(ALL_INTS.like_result(), ALL_INTS.per_lane() => ALL_INTS)
+            takes!(INTS.like_result(), INTS.per_lane() => INTS)
         }
         Op::BitFieldInsert => takes!(SAME, SAME, INT, INT => INTS),
         Op::BitFieldSExtract | Op::BitFieldUExtract => takes!(SAME, INT, INT => INTS),
@@ -49,7 +55,7 @@ pub fn of(op: Op) -> Signature {
         | Op::FOrdEqual | Op::FOrdNotEqual | Op::FUnordEqual | Op::FUnordNotEqual
         | Op::FOrdLessThan | Op::FOrdLessThanEqual | Op::FUnordLessThan | Op::FUnordLessThanEqual
         | Op::FOrdGreaterThan | Op::FOrdGreaterThanEqual | Op::FUnordGreaterThan | Op::FUnordGreaterThanEqual => {
-            takes!(FLOATS.per_lane(), AS_FIRST => BOOLS)
+            takes!(REALS.per_lane(), AS_FIRST => BOOLS)
         }
         Op::LogicalEqual | Op::LogicalNotEqual | Op::LogicalOr | Op::LogicalAnd | Op::LogicalNot => {
             takes!(SAME, SAME => BOOLS)
@@ -90,68 +96,65 @@ pub fn of(op: Op) -> Signature {
         Op::CopyMemory => takes!(POINTER, POINTER),
         Op::CopyMemorySized => takes!(POINTER, POINTER, INT),
         Op::ArrayLength => takes!(POINTER => U32.or_width(64)),
+        Op::UntypedArrayLengthKHR => takes!(ANY, Pattern::of_type(Op::TypeUntypedPointerKHR) => U32.or_width(64)),
+        Op::RawAccessChainNV => takes!(ANY, INT.constant(), I32, I32 => POINTER),
         Op::PtrEqual | Op::PtrNotEqual => takes!(POINTER, POINTER => BOOL),
         Op::PtrDiff => takes!(POINTER, AS_FIRST => INT),
         Op::LifetimeStart | Op::LifetimeStop => takes!(POINTER),
 
         Op::DPdx | Op::DPdy | Op::Fwidth | Op::DPdxFine | Op::DPdyFine | Op::FwidthFine
-        | Op::DPdxCoarse | Op::DPdyCoarse | Op::FwidthCoarse => takes!(SAME => FLOATS),
+        | Op::DPdxCoarse | Op::DPdyCoarse | Op::FwidthCoarse => takes!(SAME => FLOATS.width(32).or_width(16)),
         Op::EmitStreamVertex | Op::EndStreamPrimitive => takes!(INT.constant()),
         Op::IsHelperInvocationEXT => takes!(=> BOOL),
 
         Op::SampledImage => takes!(IMAGE, SAMPLER => SAMPLED_IMAGE),
         Op::Image => takes!(SAMPLED_IMAGE => IMAGE),
-        Op::ImageQuerySize | Op::ImageQuerySizeLod => takes!(IMAGE, INT => INTS),
-        Op::ImageQueryLevels | Op::ImageQuerySamples | Op::ImageQueryFormat | Op::ImageQueryOrder => takes!(IMAGE => INT),
+        Op::ImageQuerySize | Op::ImageQuerySizeLod => takes!(IMAGE, I32 => INTS),
+        Op::ImageQueryLevels | Op::ImageQuerySamples | Op::ImageQueryFormat | Op::ImageQueryOrder => {
+            takes!(IMAGE => INT)
+        }
         Op::ImageQueryLod => takes!(SAMPLED_IMAGE, NUMBERS => FLOAT.vec(2)),
         Op::ImageSparseTexelsResident => takes!(INT => BOOL),
+        Op::ColorAttachmentReadEXT => takes!(IMAGE, I32 => NUMBERS),
+        Op::DepthAttachmentReadEXT => takes!(I32 => F32),
+        Op::StencilAttachmentReadEXT => takes!(I32 => I32),
         Op::ImageTexelPointer => takes!(POINTER, INTS, INT => POINTER),
 
         _ if (Op::AtomicCompareExchange..=Op::AtomicXor).contains(&op) => takes!(=> INT),
-        Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT => takes!(=> FLOATS),
+        Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT => takes!(=> REALS),
+        Op::AtomicFlagTestAndSet => takes!(=> BOOL),
+        Op::NamedBarrierInitialize => takes!(I32 => Pattern::of_type(Op::TypeNamedBarrier)),
+        Op::MemoryNamedBarrier => takes!(Pattern::of_type(Op::TypeNamedBarrier)),
+
         Op::GroupNonUniformElect | Op::GroupNonUniformAll | Op::GroupNonUniformAny => takes!(I32, BOOL => BOOL),
-        Op::GroupNonUniformAllEqual => takes!(I32, SCALARS => BOOL),
+        Op::GroupNonUniformAllEqual => takes!(I32, SCALARS.ieee() => BOOL),
         Op::GroupNonUniformBroadcast | Op::GroupNonUniformBroadcastFirst | Op::GroupNonUniformShuffle
         | Op::GroupNonUniformShuffleXor | Op::GroupNonUniformShuffleUp | Op::GroupNonUniformShuffleDown
         | Op::GroupNonUniformQuadBroadcast | Op::GroupNonUniformQuadSwap | Op::GroupNonUniformRotateKHR => {
-            takes!(I32, SAME, INT => SCALARS)
+            takes!(I32, SAME, UINT, UINT.constant() => SCALARS.ieee())
         }
-        Op::GroupNonUniformBallot => takes!(I32, BOOL => U32.vec(4)),
-        Op::GroupNonUniformInverseBallot | Op::GroupNonUniformBallotBitExtract => takes!(I32, I32.vec(4), INT => BOOL),
+        Op::GroupNonUniformBallot => takes!(I32, BOOL => BALLOT),
+        Op::GroupNonUniformInverseBallot | Op::GroupNonUniformBallotBitExtract => takes!(I32, BALLOT, UINT => BOOL),
         Op::GroupNonUniformBallotBitCount | Op::GroupNonUniformBallotFindLSB | Op::GroupNonUniformBallotFindMSB => {
-            takes!(I32, I32.vec(4) => INT)
+            takes!(I32, BALLOT => UINT)
         }
         Op::GroupNonUniformFAdd | Op::GroupNonUniformFMul | Op::GroupNonUniformFMin | Op::GroupNonUniformFMax => {
-            takes!(I32, SAME, INTS => FLOATS)
+            takes!(I32, SAME, INTS => REALS)
         }
+        Op::GroupNonUniformUMin | Op::GroupNonUniformUMax => takes!(I32, SAME, INTS => UINTS),
         Op::GroupNonUniformLogicalAnd | Op::GroupNonUniformLogicalOr | Op::GroupNonUniformLogicalXor => {
             takes!(I32, SAME, INTS => BOOLS)
         }
         _ if (Op::GroupNonUniformIAdd..=Op::GroupNonUniformBitwiseXor).contains(&op) => takes!(I32, SAME, INTS => INTS),
 
-        Op::TraceRayKHR => {
-            takes!(ACCELERATION_STRUCTURE, I32, I32, I32, I32, I32, F32.vec(3), F32, F32.vec(3), F32, POINTER)
-        }
-        Op::ExecuteCallableKHR => takes!(I32, POINTER),
-        Op::ReportIntersectionKHR => takes!(F32, I32 => BOOL),
-        Op::RayQueryInitializeKHR => takes!(POINTER, ACCELERATION_STRUCTURE, I32, I32, F32.vec(3), F32, F32.vec(3), F32),
-        Op::RayQueryTerminateKHR | Op::RayQueryConfirmIntersectionKHR | Op::RayQueryGenerateIntersectionKHR => {
-            takes!(POINTER, F32)
-        }
-        Op::RayQueryProceedKHR | Op::RayQueryGetIntersectionFrontFaceKHR => takes!(POINTER, I32.constant() => BOOL),
-        Op::RayQueryGetRayTMinKHR | Op::RayQueryGetIntersectionTKHR => takes!(POINTER, I32.constant() => F32),
-        Op::RayQueryGetIntersectionTypeKHR | Op::RayQueryGetRayFlagsKHR => takes!(POINTER, I32.constant() => I32),
-        _ if (Op::RayQueryGetIntersectionInstanceCustomIndexKHR..=Op::RayQueryGetIntersectionPrimitiveIndexKHR)
-            .contains(&op) => takes!(POINTER, I32.constant() => I32),
-        Op::RayQueryGetIntersectionBarycentricsKHR => takes!(POINTER, I32.constant() => F32.vec(2)),
-        _ if (Op::RayQueryGetIntersectionObjectRayDirectionKHR..=Op::RayQueryGetWorldRayOriginKHR).contains(&op) => {
-            takes!(POINTER, I32.constant() => F32.vec(3))
-        }
+        Op::GroupAll | Op::GroupAny => takes!(ANY, BOOL => BOOL),
+        Op::GroupBroadcast => takes!(ANY, SAME => SCALARS),
+        Op::GroupIAdd | Op::GroupUMin | Op::GroupSMin | Op::GroupUMax | Op::GroupSMax => takes!(ANY, SAME => INTS),
+        Op::GroupFAdd | Op::GroupFMin | Op::GroupFMax => takes!(ANY, SAME => FLOATS),
+        Op::GroupAsyncCopy => takes!(ANY, POINTER, POINTER, INT, INT, EVENT => EVENT),
+        Op::GroupWaitEvents => takes!(ANY, I32, Pattern::pointer_to(Op::TypeEvent)),
+
         Op::EmitMeshTasksEXT | Op::SetMeshOutputsEXT => takes!(U32, U32, U32, POINTER),
-        Op::CooperativeMatrixLoadKHR => takes!(POINTER, I32.constant(), INT => MATRIX),
-        Op::CooperativeMatrixStoreKHR => takes!(POINTER, MATRIX, I32.constant(), INT),
-        Op::CooperativeMatrixMulAddKHR => takes!(MATRIX, MATRIX, MATRIX => MATRIX),
-        Op::CooperativeMatrixLengthKHR => takes!(=> U32),
         _ => &[],
     }
 }

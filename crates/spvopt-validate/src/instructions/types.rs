@@ -34,6 +34,9 @@ pub fn check_parts(site: &Site<'_>) -> Result {
 
 pub fn check(site: &Site<'_>) -> Result {
     let (cx, op) = (site.cx, site.op);
+    if let Some(part) = site.operands.iter().find(|part| part.op() == Op::TypeFunction) {
+        require!(site, cx.has(Capability::FunctionPointersINTEL), "{op} cannot be made of the function type {part}");
+    }
     match (Type::of(site.inst), site.operands) {
         (Type::Int { width, .. }, _) => check_integer(site, width)?,
         (Type::Float { width, encoding }, _) => check_float(site, width, encoding)?,
@@ -49,10 +52,8 @@ pub fn check(site: &Site<'_>) -> Result {
             check_array(site, element, length.first().copied())?;
         }
         (Type::Struct { .. }, members) => check_struct(site, members)?,
-        (Type::Pointer { storage, .. }, _) if cx.is_vulkan => {
-            let is_foreign =
-                matches!(storage, StorageClass::CrossWorkgroup | StorageClass::Generic | StorageClass::AtomicCounter);
-            require!(site, !is_foreign, ["None-04643"] "Vulkan has no storage class {storage}");
+        (Type::Pointer { storage, pointee }, _) if cx.is_vulkan => {
+            check_vulkan_pointer(site, storage, pointee.is_some())?
         }
         (Type::Function { .. }, [_, parameters @ ..]) => {
             let limit = cx.options.limits.function_arguments;
@@ -64,18 +65,16 @@ pub fn check(site: &Site<'_>) -> Result {
             let Type::Image { dim, sampled, .. } = image.as_type().view() else {
                 fail!(site, "OpTypeSampledImage needs an image type, not {}", image.as_type());
             };
-            require!(site, sampled != 2, "a sampled image cannot be made from the storage image type {image}");
+            require!(site, sampled != 2, [cx.vuid("OpTypeImage-04657")]
+                "a sampled image cannot be made from the storage image type {image}");
             require!(
                 site,
                 Dim(dim) != Dim::Buffer || !cx.is_at_least(6),
                 "from SPIR-V 1.6 on, a buffer has no sampler"
             );
         }
-        (Type::Cooperative { .. }, &[component, ref sizes @ ..]) => {
-            let pattern = if op == Op::TypeVectorIdEXT { SCALAR } else { NUMBER };
-            require!(site, component.as_type().is(pattern), "the component of {op} must be {pattern}");
-            sizes.iter().try_for_each(|&size| site.expect("size, scope or use", size, INT.constant()))?;
-        }
+        (Type::Cooperative { .. }, _) => super::cooperative::check_type(site)?,
+        _ if matches!(op, Op::TypeTensorLayoutNV | Op::TypeTensorViewNV) => super::cooperative::check_type(site)?,
         (_, &[pointer]) if op == Op::TypeForwardPointer => {
             let (ty, storage) = (pointer.as_type(), StorageClass(site.literals.first().copied().unwrap_or(0)));
             require!(
@@ -89,6 +88,22 @@ pub fn check(site: &Site<'_>) -> Result {
         }
         _ => {}
     }
+    Ok(())
+}
+
+fn check_vulkan_pointer(site: &Site<'_>, storage: StorageClass, is_typed: bool) -> Result {
+    use StorageClass as S;
+    let is_foreign =
+        matches!(storage, S::CrossWorkgroup | S::Generic | S::AtomicCounter) || storage >= S::CodeSectionINTEL;
+    require!(site, !is_foreign, ["None-04643"] "Vulkan has no storage class {storage}");
+    let is_laid_out = match storage {
+        _ if is_typed => true,
+        S::Workgroup => site.cx.has(Capability::WorkgroupMemoryExplicitLayoutKHR),
+        S::UniformConstant | S::Image => site.cx.has(Capability::DescriptorHeapEXT),
+        _ => matches!(storage, S::StorageBuffer | S::PhysicalStorageBuffer | S::Uniform | S::PushConstant),
+    };
+    require!(site, is_laid_out, ["OpTypeUntypedPointerKHR-11417"]
+        "an untyped pointer needs an explicit layout, which {storage} lacks here");
     Ok(())
 }
 
@@ -173,7 +188,8 @@ fn check_struct(site: &Site<'_>, members: &[Def<'_>]) -> Result {
         require!(site, !ty.has_member_mark(Marks::BUILT_IN), "the struct of built-ins {member} cannot be in another");
         if cx.is_vulkan && ty.op == Op::TypeRuntimeArray {
             let is_allowed = index + 1 == members.len() && is_block;
-            require!(site, is_allowed, ["OpTypeRuntimeArray-04680"] "a runtime array can only be the last member of a block");
+            require!(site, is_allowed, ["OpTypeRuntimeArray-04680"]
+                "a runtime array can only be the last member of a block");
         }
     }
     if cx.is_vulkan && !cx.options.before_hlsl_legalization && def.as_type().holds(Contents::HANDLE) {
@@ -191,11 +207,10 @@ fn check_image(site: &Site<'_>) -> Result {
     require!(site, texel.is(NUMBER.or(VOID)), "an image's sampled type must be a number or void, not {texel}");
     let is_in_range = depth <= 2 && arrayed <= 1 && multisampled <= 1 && sampled <= 2;
     require!(site, is_in_range, "an image's Depth and Sampled must be 0 to 2, and its Arrayed and MS 0 or 1");
-    let is_enabled = !texel.is(INT.width(64)) || cx.has(Capability::Int64ImageEXT);
-    require!(site, is_enabled, "an image of 64-bit integers needs the capability Int64ImageEXT");
     if matches!(dim, Dim::SubpassData | Dim::TileImageDataEXT) {
         let is_plain = sampled == 2 && ImageFormat(format) == ImageFormat::Unknown;
-        require!(site, is_plain, "a {dim} image must have Sampled 2 and the format Unknown");
+        require!(site, is_plain, [cx.vuid("OpTypeImage-06214")]
+            "a {dim} image must have Sampled 2 and the format Unknown");
     } else if multisampled == 1 && sampled == 2 {
         let is_enabled = cx.has(Capability::StorageImageMultisample);
         require!(site, is_enabled, "a multisampled storage image needs the capability StorageImageMultisample");
@@ -205,7 +220,9 @@ fn check_image(site: &Site<'_>) -> Result {
         let is_allowed = texel.is(F32) || texel.is(I32.or_width(64)) || is_half;
         require!(site, is_allowed, ["OpTypeImage-04656"] "an image's sampled type cannot be {texel}");
         let is_float_format = (ImageFormat::Rgba32f..=ImageFormat::R8Snorm).contains(&ImageFormat(format));
-        let suits = ImageFormat(format) == ImageFormat::Unknown || is_float_format == texel.is(FLOAT);
+        let is_wide_format = matches!(ImageFormat(format), ImageFormat::R64i | ImageFormat::R64ui);
+        let suits = ImageFormat(format) == ImageFormat::Unknown
+            || is_float_format == texel.is(FLOAT) && (is_float_format || is_wide_format == (texel.width == 64));
         require!(site, suits, ["Image-04965"] "an image of {texel} cannot have the format {}", ImageFormat(format));
         require!(site, sampled != 0, ["OpTypeImage-04657"] "an image's Sampled must be 1 or 2");
         require!(site, dim != Dim::SubpassData || arrayed == 0, ["OpTypeImage-06214"] "subpass data cannot be arrayed");
@@ -213,6 +230,11 @@ fn check_image(site: &Site<'_>) -> Result {
     } else if cx.options.env.is_opencl() {
         let is_plain = texel.is(VOID) && multisampled == 0 && sampled == 0 && site.literals.len() == 7;
         require!(site, is_plain, "an OpenCL image has the sampled type void, MS 0, Sampled 0 and an access qualifier");
+        require!(
+            site,
+            arrayed == 0 || matches!(dim, Dim::Dim1D | Dim::Dim2D),
+            "an OpenCL {dim} image cannot be arrayed"
+        );
     }
     Ok(())
 }

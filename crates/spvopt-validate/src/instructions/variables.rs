@@ -4,8 +4,8 @@ use crate::context::{Def, Site};
 use crate::pattern::*;
 use crate::report::Result;
 use crate::shape::Ty;
-use spvopt_format::{AddressingModel, Capability, Decoration, LinkageType, Op, StorageClass};
-use spvopt_ir::{Contents, Marks};
+use spvopt_format::{AddressingModel, Capability, Decoration, Dim, LinkageType, Op, StorageClass};
+use spvopt_ir::{Contents, Marks, Type};
 
 pub fn check(site: &Site<'_>) -> Result {
     let (cx, def, op) = (site.cx, site.def, site.op);
@@ -21,16 +21,34 @@ pub fn check(site: &Site<'_>) -> Result {
     let (ty, initializer) = match (op, site.operands) {
         (Op::Variable, initializer) => (site.ty.part(), initializer.first()),
         (_, [ty, initializer @ ..]) => (ty.as_type(), initializer.first()),
-        _ => return Ok(()),
+        _ => {
+            let needs_type = storage != StorageClass::UniformConstant && cx.is_vulkan
+                || matches!(storage, StorageClass::Function | StorageClass::Private | StorageClass::Workgroup);
+            require!(site, !needs_type, [cx.vuid("OpUntypedVariableKHR-11167")] "{def} in {storage} needs a data type");
+            return Ok(());
+        }
     };
     require!(site, ty.exists(), "the data type of {def} must be a type");
     if let Some(&initializer) = initializer {
         check_initializer(site, storage, ty, initializer)?;
     }
     let is_local = matches!(storage, StorageClass::Function | StorageClass::Private);
-    if ty.is_pointer() && cx.addressing == AddressingModel::Logical && !cx.relaxes_pointers() {
-        let is_allowed = is_local && cx.has(Capability::VariablePointersStorageBuffer);
-        require!(site, is_allowed, "{def} holds a pointer, which needs variable pointers and Function or Private");
+    if !ty.is(SCALARS)
+        && ty.holds(Contents::POINTER)
+        && cx.addressing == AddressingModel::Logical
+        && !cx.relaxes_pointers()
+    {
+        let held = ty.without_arrays();
+        let is_variable = if held.is_pointer() {
+            cx.has_variable_pointers(held.storage())
+        } else {
+            cx.has(Capability::VariablePointersStorageBuffer)
+        };
+        require!(
+            site,
+            is_local && is_variable,
+            "{def} holds a pointer, which needs variable pointers and Function or Private"
+        );
     }
     if ty.is_storage_only {
         check_narrow_storage(site, storage, ty)?;
@@ -55,7 +73,10 @@ fn check_initializer(site: &Site<'_>, storage: StorageClass, ty: Ty<'_>, initial
             require!(site, is_null, ["OpVariable-04734"] "only OpConstantNull can initialize {def} in Workgroup");
         }
         _ if cx.is_vulkan => fail!(site, ["OpVariable-04651"] "{def} in {storage} cannot have an initializer"),
-        StorageClass::Input | StorageClass::PushConstant | StorageClass::TaskPayloadWorkgroupEXT => {
+        StorageClass::Input
+        | StorageClass::TaskPayloadWorkgroupEXT
+        | StorageClass::HitObjectAttributeNV
+        | StorageClass::HitObjectAttributeEXT => {
             fail!(site, "{def} in {storage} cannot have an initializer");
         }
         _ => {}
@@ -64,16 +85,30 @@ fn check_initializer(site: &Site<'_>, storage: StorageClass, ty: Ty<'_>, initial
 }
 
 fn check_contents(site: &Site<'_>, storage: StorageClass, ty: Ty<'_>) -> Result {
-    let def = site.def;
+    let (cx, def) = (site.cx, site.def);
     let is_visible = match storage {
         StorageClass::Input | StorageClass::Output => {
             !def.has(Decoration::BuiltIn) && !ty.without_arrays().has_member_mark(Marks::BUILT_IN)
         }
         StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::PushConstant => true,
-        _ => storage == StorageClass::ShaderRecordBufferKHR,
+        StorageClass::ShaderRecordBufferKHR | StorageClass::AtomicCounter => true,
+        _ => false,
     };
-    require!(site, !is_visible || !ty.holds(Contents::BOOL), "{def} in {storage} cannot hold a Boolean");
-    require!(site, !ty.without_arrays().is_cooperative(), "{def} in {storage} cannot hold a cooperative matrix");
+    let is_interface = matches!(storage, StorageClass::Input | StorageClass::Output);
+    let vuid = if is_interface { cx.vuid("Input-07290") } else { "" };
+    require!(site, !is_visible || !ty.holds(Contents::BOOL), [vuid] "{def} in {storage} cannot hold a Boolean");
+    let element = ty.without_arrays();
+    let is_cooperative = element.is_cooperative()
+        || element.op == Op::TypeVectorIdEXT && cx.is_vulkan && !cx.has(Capability::LongVectorEXT);
+    require!(site, !is_cooperative, "{def} in {storage} cannot hold a cooperative matrix or vector");
+    if is_interface && cx.is_vulkan && ty.holds(Contents::ENCODED_FLOAT) {
+        let vuid = if element.width == 8 { "OpTypeFloat-10823" } else { "OpTypeFloat-10370" };
+        fail!(site, [vuid] "{def} in {storage} cannot hold bfloat16 or 8-bit floats");
+    }
+    if storage == StorageClass::TileImageEXT && site.op == Op::Variable {
+        let is_tile = matches!(element.view(), Type::Image { dim, .. } if Dim(dim) == Dim::TileImageDataEXT);
+        require!(site, is_tile, [cx.vuid("None-08724")] "{def} in {storage} must be a tile image");
+    }
     Ok(())
 }
 
@@ -105,14 +140,15 @@ fn check_narrow_storage(site: &Site<'_>, storage: StorageClass, ty: Ty<'_>) -> R
 fn check_for_vulkan(site: &Site<'_>, storage: StorageClass, ty: Ty<'_>) -> Result {
     let (cx, def, element) = (site.cx, site.def, ty.without_array());
     match storage {
-        _ if site.op != Op::Variable => return Ok(()),
+        StorageClass::UniformConstant if site.op != Op::Variable => return Ok(()),
         StorageClass::UniformConstant => {
             let is_handle = element.is(IMAGE.or(SAMPLER).or(SAMPLED_IMAGE).or(ACCELERATION_STRUCTURE))
                 || matches!(element.op, Op::TypeTensorARM | Op::TypeBufferEXT);
             require!(site, is_handle, ["UniformConstant-04655"] "{def} must be an opaque resource or an array of them");
         }
         StorageClass::Uniform | StorageClass::StorageBuffer => {
-            require!(site, element.is(STRUCT), ["Uniform-06807"] "the buffer {def} must be a struct or an array of them");
+            require!(site, element.is(STRUCT), ["Uniform-06807"]
+                "the buffer {def} must be a struct or an array of them");
         }
         StorageClass::PushConstant => {
             require!(site, ty.is(STRUCT), ["PushConstant-06808"] "the push constant {def} must be a struct");

@@ -5,7 +5,7 @@ use crate::report::{Place, Result, one_of};
 use rustc_hash::FxHashSet;
 use spvopt_format::binary::{decode_string, string_length};
 use spvopt_format::grammar::{self, Category, Signature, Tail};
-use spvopt_format::{BuiltIn, Capability, Decoration, Op, OperandKind};
+use spvopt_format::{BuiltIn, Capability, Decoration, LoopControl, Op, OperandKind};
 use spvopt_ir::Section;
 use std::fmt::Display;
 
@@ -82,13 +82,21 @@ impl<'a> Availability<'a> {
         Ok(())
     }
 
+    pub fn check_loop_control(&self, place: &impl Place, control: LoopControl) -> Result {
+        grammar::set_bits(control.0).try_for_each(|bit| self.check_enumerant(place, OperandKind::LoopControl, bit))
+    }
+
     fn check_opcode(&self, place: &impl Place, op: Op, needs: grammar::Availability) -> Result {
         let is_amd_group = (Op::GroupIAddNonUniformAMD..=Op::GroupSMaxNonUniformAMD).contains(&op);
         if !(is_amd_group && self.extensions.contains("SPV_AMD_shader_ballot")) {
             self.check_capabilities(place, &op, needs)?;
         }
-        // An opcode that a capability enables is available wherever that capability is.
-        if needs.capabilities().is_empty() { self.check_version(place, &op, needs) } else { Ok(()) }
+        // An opcode that a capability of its own enables is available wherever that capability is.
+        if needs.capabilities().is_empty() || op == Op::TerminateInvocation {
+            self.check_version(place, &op, needs)
+        } else {
+            Ok(())
+        }
     }
 
     fn check_enumerant(&self, place: &impl Place, kind: OperandKind, value: u32) -> Result {

@@ -1,13 +1,19 @@
 //! What each decoration may be put on.
 
 use super::Availability;
-use crate::context::Def;
+use crate::context::{Context, Def};
 use crate::pattern::*;
-use crate::report::Result;
+use crate::report::{Place, Result};
 use smallvec::SmallVec;
-use spvopt_format::{BuiltIn, Decoration as D, Op, StorageClass as S};
+use spvopt_format::{BuiltIn, Decoration as D, FPFastMathMode, FPRoundingMode, MemoryModel, Op, StorageClass as S};
+use spvopt_ir::{Annotation, Type};
 
-const EXCLUSIVE: [(D, D); 3] = [(D::Block, D::BufferBlock), (D::RowMajor, D::ColMajor), (D::Restrict, D::Aliased)];
+const EXCLUSIVE: [(D, D); 4] = [
+    (D::FPFastMathMode, D::NoContraction),
+    (D::Block, D::BufferBlock),
+    (D::RowMajor, D::ColMajor),
+    (D::Restrict, D::Aliased),
+];
 
 pub fn check(target: Def<'_>, availability: &mut Availability<'_>) -> Result {
     let mut seen = SmallVec::<[(Option<u32>, D, usize); 16]>::new();
@@ -15,8 +21,7 @@ pub fn check(target: Def<'_>, availability: &mut Availability<'_>) -> Result {
         let Some(decoration) = annotation.decoration() else { continue };
         availability.check_instruction(&at, annotation.op, &[])?;
         availability.check_instruction(&at, Op::Decorate, annotation.literals)?;
-        let is_foreign = target.ty.cx.is_vulkan && matches!(decoration, D::GLSLShared | D::GLSLPacked);
-        require!(at, !is_foreign, ["GLSLShared-04669"] "Vulkan has no decoration {decoration}");
+        check_operands(at, target.ty.cx, annotation, decoration)?;
         // spirv-val does not follow groups to their targets, and modules rely on that.
         if target.ty.cx.module.has_decoration_groups() {
             continue;
@@ -31,8 +36,15 @@ pub fn check(target: Def<'_>, availability: &mut Availability<'_>) -> Result {
             let ty = member.map_or(target.ty.part(), |&ty| target.ty.cx.ty(ty)).without_arrays();
             require!(at, ty.is(NUMBERS), ["Component-10583"] "Component needs a scalar or a vector, not {ty}");
             let size = if ty.width == 64 { 2 } else { 1 };
+            let vuid = match component {
+                4.. => "Component-04920",
+                _ if size == 2 && ty.lanes > 2 => "Component-07703",
+                _ if component % size != 0 => "Component-04923",
+                _ if size == 2 => "Component-04922",
+                _ => "Component-04921",
+            };
             let fits = component % size == 0 && component.saturating_add(ty.lanes.saturating_mul(size)) <= 4;
-            require!(at, fits, "a {ty} does not fit in a location from component {component} on");
+            require!(at, fits, [vuid] "a {ty} does not fit in a location from component {component} on");
         }
         seen.push((annotation.member, decoration, at));
     }
@@ -48,9 +60,47 @@ pub fn check(target: Def<'_>, availability: &mut Availability<'_>) -> Result {
     Ok(())
 }
 
+fn check_operands(at: usize, cx: &Context<'_>, annotation: Annotation<'_>, decoration: D) -> Result {
+    if matches!(annotation.op, Op::Decorate | Op::DecorateId) {
+        let is_matched = annotation.args.is_empty() == (annotation.op == Op::Decorate);
+        require!(
+            at,
+            is_matched,
+            "OpDecorateId is for the decorations that take ids, so {decoration} cannot be given by {}",
+            annotation.op
+        );
+    }
+    match (decoration, annotation.operands()) {
+        (D::GLSLShared | D::GLSLPacked, _) if cx.is_vulkan => {
+            fail!(at, ["GLSLShared-04669"] "Vulkan has no decoration {decoration}")
+        }
+        (D::Coherent | D::Volatile, _) if cx.memory_model == MemoryModel::Vulkan => {
+            fail!(at, "the memory model Vulkan has memory operands in place of the decoration {decoration}");
+        }
+        (D::FPRoundingMode, &[mode]) if cx.is_vulkan => {
+            let mode = FPRoundingMode(mode);
+            require!(at, mode <= FPRoundingMode::RTZ, ["FPRoundingMode-04675"] "Vulkan has no rounding mode {mode}");
+        }
+        (D::FPFastMathMode, &[flags]) => check_fast_math(&at, FPFastMathMode(flags))?,
+        _ => {}
+    }
+    Ok(())
+}
+
+pub fn check_fast_math(at: &impl Place, flags: FPFastMathMode) -> Result {
+    use FPFastMathMode as F;
+    let is_complete = !flags.contains(F::AllowTransform) || flags.contains(F::AllowContract | F::AllowReassoc);
+    require!(at, is_complete, "AllowTransform needs AllowContract and AllowReassoc");
+    Ok(())
+}
+
 /// Whether a target may have it only once. Those of extensions often form lists.
 fn is_single(decoration: D) -> bool {
     decoration <= D::MaxByteOffset && !matches!(decoration, D::FuncParamAttr | D::UniformId)
+        || matches!(
+            decoration,
+            D::NonUniform | D::RestrictPointer | D::AliasedPointer | D::PerPrimitiveEXT | D::PerVertexKHR
+        )
 }
 
 #[rustfmt::skip]
@@ -59,7 +109,8 @@ fn is_never_for_members(decoration: D) -> bool {
         | D::CPacked | D::Aliased | D::Constant | D::Uniform | D::UniformId | D::SaturatedConversion | D::Index
         | D::Binding | D::DescriptorSet | D::FuncParamAttr | D::FPRoundingMode | D::FPFastMathMode
         | D::LinkageAttributes | D::NoContraction | D::InputAttachmentIndex | D::Alignment | D::MaxByteOffset
-        | D::NoSignedWrap | D::NoUnsignedWrap | D::NonUniform | D::RestrictPointer | D::AliasedPointer)
+        | D::NoSignedWrap | D::NoUnsignedWrap | D::NonUniform | D::RestrictPointer | D::AliasedPointer
+        | D::AlignmentId | D::MaxByteOffsetId | D::CounterBuffer | D::ArrayStrideIdEXT)
 }
 
 /// Checks a decoration that is not on a member.
@@ -71,15 +122,20 @@ fn check_whole(at: usize, target: Def<'_>, decoration: D, operands: &[u32]) -> R
     let (fits, wanted) = match decoration {
         D::SpecId => (matches!(op, Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse
             | Op::SpecConstantDataKHR | Op::SpecConstantStringAMDX), "a scalar specialization constant"),
-        D::Block | D::BufferBlock | D::GLSLShared | D::GLSLPacked | D::CPacked => (declared.is(STRUCT), "a struct type"),
+        D::Block | D::BufferBlock | D::GLSLShared | D::GLSLPacked | D::CPacked => {
+            (declared.is(STRUCT), "a struct type")
+        }
         D::ArrayStride => (declared.is(ARRAY.or(POINTER)), "an array or pointer type"),
-        D::RowMajor | D::ColMajor | D::MatrixStride => (false, "a struct's member"),
+        D::ArrayStrideIdEXT => (declared.is(ARRAY), "an array type"),
+        D::RowMajor | D::ColMajor | D::MatrixStride | D::OffsetIdEXT => (false, "a struct's member"),
         D::BuiltIn if cx.is_shader && operands == [BuiltIn::WorkgroupSize.0] => (target.is_constant(), "a constant"),
         D::BuiltIn | D::Invariant | D::Constant | D::Location | D::Index | D::Binding | D::DescriptorSet
         | D::InputAttachmentIndex => (target.is_variable(), "a variable"),
         D::NoPerspective | D::Flat | D::Patch | D::Centroid | D::Sample | D::Restrict | D::Aliased | D::Volatile
         | D::Coherent | D::NonWritable | D::NonReadable | D::XfbBuffer | D::XfbStride | D::Component | D::Stream
-        | D::RestrictPointer | D::AliasedPointer => (is_object, "a variable or a pointer parameter"),
+        | D::RestrictPointer | D::AliasedPointer | D::PerPrimitiveEXT => {
+            (is_object, "a variable or a pointer parameter")
+        }
         D::RelaxedPrecision => (!declared.exists(), "a value"),
         D::Uniform | D::UniformId => (target.ty.is(VALUE), "a value"),
         D::NoSignedWrap | D::NoUnsignedWrap => (op.is_extended()
@@ -88,13 +144,25 @@ fn check_whole(at: usize, target: Def<'_>, decoration: D, operands: &[u32]) -> R
         _ => (true, ""),
     };
     require!(at, fits, "{decoration} must decorate {wanted}, not {target:#}");
-    let is_plain_memory = matches!(target.ty.storage(), S::Input | S::Output | S::Workgroup | S::CrossWorkgroup);
-    let is_access = matches!(decoration, D::NonWritable | D::NonReadable) && op == Op::Variable;
-    require!(at, !(is_access && is_plain_memory), "{decoration} is for images and buffers, not {target:#}");
+    let storage = target.ty.storage();
+    let is_allowed = match decoration {
+        D::NonWritable | D::NonReadable if op == Op::Variable => match storage {
+            S::Function | S::Private => {
+                decoration == D::NonWritable && cx.is_at_least(4)
+                    || cx.options.before_hlsl_legalization
+                    || !target.ty.part().without_arrays().is(SCALARS)
+            }
+            S::UniformConstant => !matches!(target.ty.part().without_arrays().view(), Type::Image { sampled: 1, .. }),
+            _ => !matches!(storage, S::Input | S::Output | S::Workgroup | S::CrossWorkgroup | S::PushConstant),
+        },
+        D::Component if op == Op::Variable && !cx.is_vulkan => matches!(storage, S::Input | S::Output),
+        D::Index if cx.is_vulkan => storage == S::Output,
+        _ => true,
+    };
+    require!(at, is_allowed, "{decoration} does not apply to {target:#}");
     if !cx.is_vulkan || !is_object {
         return Ok(());
     }
-    let storage = target.ty.storage();
     let is_resource = matches!(storage, S::StorageBuffer | S::Uniform | S::UniformConstant | S::TileAttachmentQCOM);
     let (fits, vuid) = match decoration {
         D::Location | D::Component if target.is_variable() => {

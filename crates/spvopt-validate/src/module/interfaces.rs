@@ -1,17 +1,17 @@
 //! Entry points and the variables that they list and use.
 
-use super::{locations, modes::Modes};
+use super::{built_ins, locations, modes, storage};
 use crate::context::{Context, Def};
 use crate::pattern::VOID;
 use crate::report::Result;
-use crate::stages::Stages;
+use crate::stages::*;
 use crate::walk::Usage;
 use rustc_hash::FxHashSet;
 use spvopt_format::binary::decode_string;
-use spvopt_format::{Capability, ExecutionModel, StorageClass};
+use spvopt_format::{Capability, Decoration, ExecutionModel, StorageClass};
 use spvopt_ir::{EntryPoint, Query};
 
-pub fn check<'a>(cx: &'a Context<'a>, usage: &Usage) -> Result {
+pub fn check<'a>(cx: &'a Context<'a>, usage: &Usage, has_size_constant: bool) -> Result {
     let is_library = cx.has_any(&[Capability::Linkage, Capability::GraphARM]);
     require!(
         cx,
@@ -31,8 +31,8 @@ pub fn check<'a>(cx: &'a Context<'a>, usage: &Usage) -> Result {
     let mut marks =
         Marks { number: 0, listed: vec![0; cx.globals.value_count()], used: Vec::new(), reached: vec![0; functions] };
     marks.used.clone_from(&marks.listed);
-    let modes = Modes::check_all(cx)?;
-    let mut names = FxHashSet::default();
+    modes::check_all(cx, has_size_constant)?;
+    let (mut names, mut stages) = (FxHashSet::default(), NOWHERE);
     for entry in cx.globals.entry_points() {
         let (at, function) = (cx.global(entry.value), cx.global(entry.function));
         let Some(index) = usage.calls.index_of(entry.function) else {
@@ -41,19 +41,35 @@ pub fn check<'a>(cx: &'a Context<'a>, usage: &Usage) -> Result {
         let is_new = names.insert((entry.model, entry.name));
         require!(at, is_new, "two {} entry points are named {:?}", entry.model, decode_string(entry.name));
         require!(at, !is_called[index], "the entry point {function} cannot also be called");
-        require!(at, cx.ty(cx.globals.type_of(entry.function)).is(VOID), "the entry point {function} must return void");
+        require!(at, cx.ty(cx.globals.type_of(entry.function)).is(VOID), [cx.vuid("None-04633")]
+            "the entry point {function} must return void");
         let takes_nothing =
             entry.model == ExecutionModel::Kernel || cx.module.functions()[index].parameters().is_empty();
-        require!(at, takes_nothing, "the entry point {function} cannot have parameters");
+        require!(at, takes_nothing, [cx.vuid("None-04633")] "the entry point {function} cannot have parameters");
+
+        let is_linked = function.has(Decoration::LinkageAttributes);
+        require!(at, !is_linked, "the entry point {function} cannot also be imported or exported");
 
         marks.number += 1;
         let listed = marks.check_listed(cx, entry)?;
         let used = marks.check_used(cx, usage, entry, index)?;
-        modes.check_entry(at, entry, &used)?;
+        let stage = Stages::of(entry.model);
+        modes::check_entry(at, entry, &used, has_size_constant)?;
+        storage::check_listed(&listed, stage)?;
+        storage::check_used(&used, stage)?;
         if cx.is_vulkan {
-            locations::check_listed(&listed, Stages::of(entry.model))?;
-            locations::check_used(&used, Stages::of(entry.model))?;
+            used.iter().try_for_each(|&variable| built_ins::check_use(variable, stage, entry.function))?;
+            locations::check_listed(&listed, stage)?;
         }
+        stages = stages.or(stage);
+    }
+    let is_mixed = stages.meets(TASK_EXT.or(MESH_EXT)) && stages.meets(TASK.or(MESH).without(TASK_EXT.or(MESH_EXT)));
+    require!(cx, !is_mixed, [cx.vuid("MeshEXT-07102")] "a module cannot have both NV and EXT task or mesh shaders");
+    if cx.is_vulkan
+        && cx.has(Capability::TileShadingQCOM)
+        && let Some(stage) = stages.outside(FRAGMENT.or(COMPUTE))
+    {
+        fail!(cx, ["TileShadingQCOM-10686"] "a {stage} shader cannot have the capability TileShadingQCOM");
     }
     Ok(())
 }

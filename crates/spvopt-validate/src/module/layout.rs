@@ -90,7 +90,8 @@ struct Layouts {
     structs: FxHashMap<Option<Value>, Extent>,
     /// The types that are or hold one with an offset or a stride.
     explicit: FxHashSet<Option<Value>>,
-    checked: FxHashSet<(Option<Value>, Rules)>,
+    /// Structs, with their rules and their offset in a row of 16 bytes.
+    checked: FxHashSet<(Option<Value>, Rules, u64)>,
 }
 
 pub fn check<'a>(cx: &'a Context<'a>) -> Result {
@@ -111,7 +112,12 @@ pub fn check<'a>(cx: &'a Context<'a>) -> Result {
                     layouts.explicit.insert(ty.value);
                 }
             }
-            Op::Variable => layouts.check_variable(def)?,
+            Op::Variable => layouts.check_variable(def, def.ty.part())?,
+            Op::UntypedVariableKHR => {
+                if let Some(&data) = def.inst.args().first() {
+                    layouts.check_variable(def, cx.ty(data))?;
+                }
+            }
             _ => {}
         }
     }
@@ -120,14 +126,15 @@ pub fn check<'a>(cx: &'a Context<'a>) -> Result {
     }
     if cx.is_at_least(5) && !layouts.explicit.is_empty() {
         for body in cx.module.bodies() {
-            body.variables().try_for_each(|variable| layouts.check_variable(cx.def(body.loaded(variable))))?;
+            let mut variables = body.variables().map(|variable| cx.def(body.loaded(variable)));
+            variables.try_for_each(|variable| layouts.check_variable(variable, variable.ty.part()))?;
         }
     }
     Ok(())
 }
 
-/// In a module with descriptor heaps, offsets and strides may be ids. The literal ones of descriptors must suit the
-/// sizes and alignments that the options give.
+/// In a module with descriptor heaps, offsets and strides may be ids. The literal ones in the types that access
+/// chains go through must suit the descriptor sizes and alignments that the options give.
 fn check_heap<'a>(cx: &'a Context<'a>) -> Result {
     let layout_of = |ty: Ty<'_>| match ty.op {
         Op::TypeBufferEXT | Op::TypeAccelerationStructureKHR => cx.options.buffer_descriptor,
@@ -136,7 +143,15 @@ fn check_heap<'a>(cx: &'a Context<'a>) -> Result {
         Op::TypeTensorARM => cx.options.tensor_descriptor,
         _ => None,
     };
-    for def in cx.globals.section(Section::Declarations).map(|inst| cx.def(inst)) {
+    let chains = cx
+        .module
+        .bodies()
+        .flat_map(|body| body.function.all_insts())
+        .filter(|inst| inst.op() == Op::UntypedAccessChainKHR);
+    let mut seen = FxHashSet::default();
+    for def in chains.filter_map(|chain| {
+        cx.ty(chain.args().first().copied().filter(|&ty| ty.is_global() && seen.insert(ty))).declaration()
+    }) {
         let ty = def.as_type();
         if let (true, Some(layout), Some(stride)) =
             (ty.is_array(), layout_of(ty.part()), def.word(Decoration::ArrayStride))
@@ -201,19 +216,28 @@ impl Layouts {
         if ty.is_array() { element.aggregate(size.unwrap_or(0)) } else { element }
     }
 
-    fn check_variable(&mut self, variable: Def<'_>) -> Result {
-        let (cx, storage, ty) = (variable.ty.cx, variable.ty.storage(), variable.ty.part());
+    fn check_variable(&mut self, variable: Def<'_>, ty: Ty<'_>) -> Result {
+        let (cx, storage) = (variable.ty.cx, variable.ty.storage());
         let (options, block) = (cx.options, ty.without_array());
         let (is_block, is_buffer_block) = (block.has_mark(Marks::BLOCK), block.has_mark(Marks::BUFFER_BLOCK));
-        if matches!(storage, StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::UniformConstant) {
+        if matches!(
+            storage,
+            StorageClass::Uniform
+                | StorageClass::StorageBuffer
+                | StorageClass::UniformConstant
+                | StorageClass::TileAttachmentQCOM
+        ) {
             let is_bound = variable.has(Decoration::DescriptorSet) && variable.has(Decoration::Binding);
             let is_exempt = variable.has(Decoration::BuiltIn) || options.before_hlsl_legalization;
-            require!(variable, is_bound || is_exempt, ["UniformConstant-06677"] "{variable} needs a DescriptorSet and a Binding");
+            require!(variable, is_bound || is_exempt, ["UniformConstant-06677"]
+                "{variable} needs a DescriptorSet and a Binding");
         }
         let (is_declared, vuid) = match storage {
             StorageClass::Uniform => (is_block || is_buffer_block, "Uniform-06676"),
             StorageClass::StorageBuffer | StorageClass::PushConstant => (is_block, "PushConstant-06675"),
             StorageClass::Workgroup if is_block && cx.has(Capability::WorkgroupMemoryExplicitLayoutKHR) => (true, ""),
+            // Only an entry point that lists it needs the capability.
+            StorageClass::Workgroup if is_block => return Ok(()),
             StorageClass::Private | StorageClass::Function if !cx.is_at_least(5) => return Ok(()),
             StorageClass::UniformConstant if cx.has(Capability::DescriptorHeapEXT) => return Ok(()),
             StorageClass::Private
@@ -221,7 +245,8 @@ impl Layouts {
             | StorageClass::Workgroup
             | StorageClass::UniformConstant => {
                 let is_plain = !self.explicit.contains(&ty.value) || options.before_hlsl_legalization;
-                require!(variable, is_plain, ["None-10684"] "the type of {variable} in {storage} cannot have offsets or strides");
+                require!(variable, is_plain, ["None-10684"]
+                    "the type of {variable} in {storage} cannot have offsets or strides");
                 return Ok(());
             }
             _ => return Ok(()),
@@ -246,7 +271,7 @@ impl Layouts {
     fn check_accesses<'a>(&mut self, cx: &'a Context<'a>, body: Body<'a>) -> Result {
         for inst in body.function.all_insts() {
             let (block, storage) = match (inst.op(), inst.args()) {
-                (Op::AccessChain | Op::InBoundsAccessChain, &[base, ..]) => {
+                (Op::AccessChain | Op::InBoundsAccessChain | Op::Load | Op::Store, &[base, ..]) => {
                     let pointer = cx.def(body.loaded(base)).ty;
                     if pointer.storage() != StorageClass::PhysicalStorageBuffer {
                         continue;
@@ -268,9 +293,14 @@ impl Layouts {
     }
 
     fn check_block(&mut self, block: Ty<'_>, rules: Rules) -> Result {
-        let mut pending = vec![block];
-        while let Some(ty) = pending.pop() {
-            let Some(def) = ty.declaration().filter(|_| self.checked.insert((ty.value, rules))) else { continue };
+        if block.cx.options.skip_block_layout {
+            return Ok(());
+        }
+        let mut pending = vec![(block, 0)];
+        while let Some((ty, start)) = pending.pop() {
+            let Some(def) = ty.declaration().filter(|_| self.checked.insert((ty.value, rules, start))) else {
+                continue;
+            };
             let is_specialized = |def: Def<'_>| {
                 def.decorations().any(|found| {
                     matches!(found.decoration(), Some(Decoration::OffsetIdEXT | Decoration::ArrayStrideIdEXT))
@@ -289,21 +319,24 @@ impl Layouts {
                 let base = ty.without_arrays();
                 let is_described = base.op != Op::TypeMatrix || matrix_stride.is_some() && is_row_major.is_some();
                 require!(def, is_described, "member {index} of {def} needs a MatrixStride, and RowMajor or ColMajor");
-                pending.extend(base.is(STRUCT).then_some(base));
+                if base.is(STRUCT) {
+                    // The elements of an array go through all their places in a row within 16 steps.
+                    let (count, stride) = match arrays_of(ty).last() {
+                        Some((array, stride)) => (array.count().unwrap_or(1).min(16), stride.unwrap_or(0)),
+                        None => (1, 0),
+                    };
+                    let first = start + u64::from(offset.unwrap_or(0));
+                    pending.extend((0..count).map(|index| (base, (first + u64::from(index) * u64::from(stride)) % 16)));
+                }
             }
-            if !ty.cx.options.skip_block_layout {
-                members.sort_by_key(|member| member.offset);
-                self.check_offsets(def, &members, rules)?;
-            }
+            members.sort_by_key(|member| member.offset);
+            self.check_offsets(def, &members, rules, start)?;
         }
         Ok(())
     }
 
-    fn check_offsets(&self, def: Def<'_>, members: &[Member<'_>], rules: Rules) -> Result {
-        let (whole, mut free) = (def.as_type(), 0);
-        // In any other struct, what straddles depends on where the struct lies.
-        let starts_a_row = whole.has_mark(Marks::BLOCK | Marks::BUFFER_BLOCK)
-            || self.structs.get(&whole.value).is_some_and(|extent| extent.alignment(rules) >= 16);
+    fn check_offsets(&self, def: Def<'_>, members: &[Member<'_>], rules: Rules, start: u64) -> Result {
+        let mut free = 0;
         for &member in members {
             let (ty, offset, extent) =
                 (member.ty, u64::from(member.offset.unwrap_or(0)), self.measure(member.ty, member));
@@ -313,15 +346,15 @@ impl Layouts {
             let needed = if is_loose { extent.alignment(Rules::Scalar) } else { alignment };
             require!(def, offset % needed == 0, "{} must be aligned to {needed} bytes", name());
             require!(def, offset >= free, "{} overlaps the one before it, which reaches to {free}", name());
-            let straddles = starts_a_row && offset % 16 != 0 && offset % 16 + extent.size > 16;
+            let in_row = (start + offset) % 16;
+            let straddles = in_row != 0 && in_row + extent.size > 16;
             require!(def, !(is_loose && straddles), "{} straddles a 16-byte boundary", name());
-            if let Some(stride) = member.matrix_stride.filter(|_| ty.op == Op::TypeMatrix) {
-                require!(
-                    def,
-                    u64::from(stride) % alignment == 0,
-                    "{} needs a MatrixStride aligned to {alignment}",
-                    name()
-                );
+            let base = ty.without_arrays();
+            if let Some(stride) = member.matrix_stride.filter(|_| base.op == Op::TypeMatrix).map(u64::from) {
+                let lanes = if member.is_row_major == Some(true) { base.count().unwrap_or(0) } else { base.lanes };
+                let size = Extent::of_vector(base.width, lanes).size;
+                let fits = stride % alignment == 0 && stride >= size;
+                require!(def, fits, "{} needs a MatrixStride of at least {size}, aligned to {alignment}", name());
             }
             for (array, stride) in arrays_of(ty) {
                 let (stride, size) = (u64::from(stride.unwrap_or(0)), self.measure(array.part(), member).size);

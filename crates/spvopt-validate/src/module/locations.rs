@@ -1,6 +1,5 @@
-//! Vulkan's rules for the variables of one entry point: their locations and storage classes.
+//! Vulkan's rules for the variables of one entry point: their locations.
 
-use super::built_ins;
 use crate::context::Def;
 use crate::pattern::*;
 use crate::report::Result;
@@ -13,50 +12,12 @@ use spvopt_ir::Marks;
 /// Locations from here on are beyond any device, and are not searched for overlaps.
 const MAX_LOCATIONS: u32 = 4096;
 
-pub fn check_used(used: &[Def<'_>], stage: Stages) -> Result {
-    let mut has_push_constant = false;
-    for &variable in used {
-        let storage = variable.ty.storage();
-        built_ins::check_use(variable, stage)?;
-        let allowed = match storage {
-            S::PushConstant => {
-                let is_only = !std::mem::replace(&mut has_push_constant, true)
-                    || variable.ty.cx.has(spvopt_format::Capability::PushConstantBanksNV);
-                require!(variable, is_only, ["OpEntryPoint-06674"] "{variable} is an entry point's second push constant");
-                EVERYWHERE
-            }
-            S::Output => EVERYWHERE.without(COMPUTE.or(RAY_TRACING)),
-            S::Workgroup => WORKGROUPS,
-            S::TaskPayloadWorkgroupEXT => TASK_EXT.or(MESH_EXT),
-            S::RayPayloadKHR => TRACERS,
-            S::IncomingRayPayloadKHR => ANY_HIT.or(CLOSEST_HIT).or(MISS),
-            S::HitAttributeKHR => HITS,
-            S::CallableDataKHR => TRACERS.or(CALLABLE),
-            S::IncomingCallableDataKHR => CALLABLE,
-            S::ShaderRecordBufferKHR => RAY_TRACING,
-            _ => EVERYWHERE,
-        };
-        require!(variable, stage.outside(allowed).is_none(), "a {stage} shader cannot use {variable}, in {storage}");
-    }
-    Ok(())
-}
-
 pub fn check_listed(listed: &[Def<'_>], stage: Stages) -> Result {
     let (mut taken, mut built_ins) = (FxHashSet::default(), FxHashSet::default());
     for &variable in listed.iter().filter(|variable| matches!(variable.ty.storage(), S::Input | S::Output)) {
-        let (storage, ty) = (variable.ty.storage(), variable.ty.part());
-        let is_input = storage == S::Input;
-        if stage == FRAGMENT && is_input {
-            let needs_flat = ty.is(INTS) || ty.is(FLOATS.width(64));
-            let is_flat = variable.has(D::Flat) || variable.has(D::PerVertexKHR);
-            require!(variable, !needs_flat || is_flat, ["Flat-04744"] "the fragment input {variable:#} must be Flat");
-        } else if stage == FRAGMENT || stage == VERTEX && is_input {
-            let is_interpolated = [D::Flat, D::NoPerspective, D::Sample, D::Centroid].iter().any(|&d| variable.has(d));
-            let vuid = if is_input { "Flat-06202" } else { "Flat-06201" };
-            require!(variable, !is_interpolated, [vuid] "the {stage} {storage} {variable} cannot be interpolated");
-        }
+        let storage = variable.ty.storage();
         if let Some(built_in) = variable.word(D::BuiltIn) {
-            let vuid = if is_input { "OpEntryPoint-09658" } else { "OpEntryPoint-09659" };
+            let vuid = if storage == S::Input { "OpEntryPoint-09658" } else { "OpEntryPoint-09659" };
             require!(variable, built_ins.insert((storage, built_in)), [vuid] "{variable} repeats another's built-in");
         } else if stage.meets(VERTEX.or(TESSELLATION).or(GEOMETRY).or(FRAGMENT)) && variable.op() == Op::Variable {
             check_locations(variable, stage, &mut taken)?;
@@ -73,7 +34,7 @@ fn check_locations(variable: Def<'_>, stage: Stages, taken: &mut FxHashSet<Slot>
     let arrayed = if storage == S::Input { TESSELLATION.or(GEOMETRY) } else { CONTROL };
     let is_arrayed = stage.meets(arrayed) && !is_patch || variable.has(D::PerVertexKHR);
     let ty = if is_arrayed { variable.ty.part().without_array() } else { variable.ty.part() };
-    if ty.without_arrays().has_member_mark(Marks::BUILT_IN) {
+    if ty.has_member_mark(Marks::BUILT_IN) {
         let is_block = ty.has_mark(Marks::BLOCK) || variable.ty.part().is_array();
         require!(variable, is_block, ["Location-04919"] "the struct of built-ins in {variable} must be a Block");
         return Ok(());
@@ -93,7 +54,8 @@ fn check_locations(variable: Def<'_>, stage: Stages, taken: &mut FxHashSet<Slot>
                 for (location, component) in (first..end).map(|slot| (location + slot / 4, slot % 4)) {
                     let vuid = if storage == S::Input { "OpEntryPoint-08721" } else { "OpEntryPoint-08722" };
                     let is_free = taken.insert((storage, is_patch, index, location, component));
-                    require!(variable, is_free, [vuid] "{variable} overlaps another at location {location}, component {component}");
+                    require!(variable, is_free, [vuid]
+                        "{variable} overlaps another at location {location}, component {component}");
                 }
                 location += end.div_ceil(4);
             }

@@ -4,10 +4,12 @@ mod availability;
 mod built_ins;
 mod declarations;
 pub mod decorations;
+mod environment;
 mod interfaces;
 mod layout;
 mod locations;
 mod modes;
+mod storage;
 
 pub use availability::Availability;
 
@@ -24,8 +26,9 @@ pub fn check_header(cx: &Context<'_>) -> Result {
 }
 
 pub fn check<'a>(cx: &'a Context<'a>, usage: &Usage) -> Result {
+    environment::check(cx)?;
     declarations::check(cx)?;
-    built_ins::check_types(cx)?;
+    let has_size_constant = built_ins::check_declarations(cx)?;
     layout::check(cx)?;
-    interfaces::check(cx, usage)
+    interfaces::check(cx, usage, has_size_constant)
 }

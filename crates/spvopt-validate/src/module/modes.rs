@@ -2,10 +2,11 @@
 
 use super::built_ins;
 use crate::context::{Context, Def};
+use crate::pattern::*;
 use crate::report::{Result, one_of};
 use crate::stages::*;
 use rustc_hash::{FxHashMap, FxHashSet};
-use spvopt_format::{Api, BuiltIn, Capability, ExecutionMode as M, Op};
+use spvopt_format::{Api, BuiltIn, ExecutionMode as M, FPFastMathMode, Op};
 use spvopt_ir::{EntryPoint, Section, Value};
 
 /// Sets of which a stage has at most one mode, and whether it must have one.
@@ -13,6 +14,10 @@ use spvopt_ir::{EntryPoint, Section, Value};
 const CHOICES: &[(Stages, &[M], bool)] = &[
     (FRAGMENT, &[M::OriginUpperLeft, M::OriginLowerLeft], true),
     (FRAGMENT, &[M::DepthGreater, M::DepthLess, M::DepthUnchanged], false),
+    (FRAGMENT, &[M::StencilRefUnchangedFrontAMD, M::StencilRefLessFrontAMD, M::StencilRefGreaterFrontAMD], false),
+    (FRAGMENT, &[M::StencilRefUnchangedBackAMD, M::StencilRefLessBackAMD, M::StencilRefGreaterBackAMD], false),
+    (FRAGMENT, &[M::PixelInterlockOrderedEXT, M::PixelInterlockUnorderedEXT, M::SampleInterlockOrderedEXT,
+        M::SampleInterlockUnorderedEXT, M::ShadingRateInterlockOrderedEXT, M::ShadingRateInterlockUnorderedEXT], false),
     (TESSELLATION, &[M::SpacingEqual, M::SpacingFractionalEven, M::SpacingFractionalOdd], false),
     (TESSELLATION, &[M::Triangles, M::Quads, M::Isolines], false),
     (TESSELLATION, &[M::VertexOrderCw, M::VertexOrderCcw], false),
@@ -35,7 +40,11 @@ fn stages_of(mode: M) -> Stages {
         M::OutputVertices => GEOMETRY.or(TESSELLATION).or(MESH),
         M::OutputLinesEXT | M::OutputTrianglesEXT | M::OutputPrimitivesEXT => MESH,
         M::PixelCenterInteger | M::OriginUpperLeft | M::OriginLowerLeft | M::EarlyFragmentTests | M::DepthReplacing
-        | M::DepthGreater | M::DepthLess | M::DepthUnchanged => FRAGMENT,
+        | M::DepthGreater | M::DepthLess | M::DepthUnchanged | M::PostDepthCoverage | M::RequireFullQuadsKHR
+        | M::EarlyAndLateFragmentTestsAMD | M::StencilRefReplacingEXT | M::NonCoherentColorAttachmentReadEXT
+        | M::NonCoherentDepthAttachmentReadEXT | M::NonCoherentStencilAttachmentReadEXT => FRAGMENT,
+        _ if (M::StencilRefUnchangedFrontAMD..=M::StencilRefLessBackAMD).contains(&mode) => FRAGMENT,
+        M::QuadDerivativesKHR => FRAGMENT.or(COMPUTE),
         _ if (M::PixelInterlockOrderedEXT..=M::ShadingRateInterlockUnorderedEXT).contains(&mode) => FRAGMENT,
         M::LocalSizeHint | M::LocalSizeHintId | M::VecTypeHint | M::ContractionOff => KERNEL,
         M::LocalSize | M::LocalSizeId => WORKGROUPS.or(KERNEL),
@@ -43,64 +52,112 @@ fn stages_of(mode: M) -> Stages {
     }
 }
 
-/// The modes of every entry point's function.
-pub struct Modes {
-    declared: FxHashSet<(Value, M)>,
-    has_size_constant: bool,
+/// Whether a mode is given once for each width or type, which is its first operand.
+fn is_per_type(mode: M) -> bool {
+    (M::DenormPreserve..=M::RoundingModeRTZ).contains(&mode)
+        || (M::RoundingModeRTPINTEL..=M::FloatingPointModeIEEEINTEL).contains(&mode)
+        || mode == M::FPFastMathDefault
 }
 
-impl Modes {
-    pub fn check_all<'a>(cx: &'a Context<'a>) -> Result<Self> {
-        let mut stages = FxHashMap::<Value, Stages>::default();
-        for entry in cx.globals.entry_points() {
-            let known = stages.entry(entry.function).or_default();
-            *known = known.or(Stages::of(entry.model));
-        }
-        let is_size = |inst| built_ins::on(cx.def(inst)).any(|found| found.0 == BuiltIn::WorkgroupSize);
-        let has_size_constant = cx.globals.section(Section::Declarations).any(is_size);
-        let mut declared = FxHashSet::default();
-        for at in cx.globals.section(Section::ExecutionModes).map(|inst| cx.def(inst)) {
-            let (&[function, ref ids @ ..], &[mode, ..]) = (at.inst.args(), at.literals()) else { continue };
-            let (mode, name) = (M(mode), cx.global(function));
-            let Some(stages) = stages.get(&function) else { fail!(at, "{name} has a mode, but is not an entry point") };
-            require!(at, stages.outside(stages_of(mode)).is_none(), "{mode} is for {} shaders", stages_of(mode));
-            require!(at, ids.is_empty() == (at.op() == Op::ExecutionMode), "{mode} cannot be set by {}", at.op());
-            // The modes of extensions may be given once for each width or type.
-            let is_new = declared.insert((function, mode)) || mode > M::LocalSizeHintId;
-            require!(at, is_new, "{name} has the mode {mode} twice");
-            if mode == M::LocalSizeId {
-                require!(at, ids.iter().all(|&id| cx.global(id).is_constant()), "LocalSizeId takes constants");
-                let is_old = matches!(cx.options.env.api, Api::Vulkan(1, 0..=2));
-                require!(at, !is_old || cx.options.allow_local_size_id, "LocalSizeId needs Vulkan 1.3");
-            }
-            let is_empty = mode == M::LocalSize && at.literals().contains(&0) && !has_size_constant;
-            require!(at, !is_empty, "a workgroup cannot be empty");
-            if cx.is_vulkan {
-                require!(at, mode != M::OriginLowerLeft, ["OriginLowerLeft-04653"] "Vulkan has no {mode}");
-                require!(at, mode != M::PixelCenterInteger, ["PixelCenterInteger-04654"] "Vulkan has no {mode}");
-            }
-        }
-
-        Ok(Self { declared, has_size_constant })
+pub fn check_all<'a>(cx: &'a Context<'a>, has_size_constant: bool) -> Result {
+    let mut stages = FxHashMap::<Value, Stages>::default();
+    for entry in cx.globals.entry_points() {
+        let known = stages.entry(entry.function).or_default();
+        *known = known.or(Stages::of(entry.model));
     }
-
-    pub fn check_entry(&self, at: Def<'_>, entry: EntryPoint<'_>, used: &[Def<'_>]) -> Result {
-        let (cx, stage) = (at.ty.cx, Stages::of(entry.model));
-        let has = |mode| self.declared.contains(&(entry.function, mode));
-        for &(_, modes, is_needed) in CHOICES.iter().filter(|choice| choice.0.meets(stage)) {
-            let count = modes.iter().filter(|&&mode| has(mode)).count();
-            require!(at, count <= 1, "a {stage} shader can have only one mode of {}", one_of(modes));
-            require!(at, count == 1 || !is_needed, "a {stage} shader needs the mode {}", one_of(modes));
+    let mut per_type = FxHashSet::default();
+    for at in cx.globals.section(Section::ExecutionModes).map(|inst| cx.def(inst)) {
+        let (&[function, ref ids @ ..], &[mode, ref words @ ..]) = (at.inst.args(), at.literals()) else { continue };
+        let (mode, name) = (M(mode), cx.global(function));
+        let Some(&stages) = stages.get(&function) else { fail!(at, "{name} has a mode, but is not an entry point") };
+        require!(at, stages.outside(stages_of(mode)).is_none(), "the mode {mode} is for {} shaders", stages_of(mode));
+        require!(at, ids.is_empty() == (at.op() == Op::ExecutionMode), "{mode} cannot be set by {}", at.op());
+        let is_new = if is_per_type(mode) {
+            per_type.insert((function, mode, ids.first(), words.first()))
+        } else {
+            cx.mode(function, mode).is_some_and(|first| first.value() == at.value())
+        };
+        require!(at, is_new, "{name} has the mode {mode} twice");
+        if let (M::FPFastMathDefault, &[ty, flags]) = (mode, ids) {
+            check_fast_math(at, function, ty, flags)?;
+        } else if mode < M::MaximumRegistersINTEL {
+            require!(at, ids.iter().all(|&id| cx.global(id).is_constant()), "the mode {mode} takes constants");
         }
-        if cx.is_vulkan && stage == COMPUTE && !cx.has(Capability::TileShadingQCOM) {
-            let has_size = self.has_size_constant || has(M::LocalSize) || has(M::LocalSizeId);
-            require!(at, has_size, ["None-10685"] "a compute shader needs LocalSize, LocalSizeId or WorkgroupSize");
+        let is_empty = match mode {
+            M::LocalSize => words.contains(&0),
+            M::LocalSizeId => ids.iter().any(|&id| cx.global(id).integer() == Some(0)),
+            _ => false,
+        };
+        require!(at, !is_empty || has_size_constant, "a workgroup cannot be empty");
+        if cx.is_vulkan {
+            check_for_vulkan(at, mode, words, stages)?;
         }
-        if cx.is_vulkan && stage == FRAGMENT && !has(M::DepthReplacing) {
-            let has_depth =
-                used.iter().any(|&variable| built_ins::on(variable).any(|found| found.0 == BuiltIn::FragDepth));
-            require!(at, !has_depth, ["FragDepth-FragDepth-04216"] "writing FragDepth needs the mode DepthReplacing");
-        }
-        Ok(())
     }
+    Ok(())
+}
+
+fn check_fast_math(at: Def<'_>, function: Value, ty: Value, flags: Value) -> Result {
+    let cx = at.ty.cx;
+    require!(at, cx.ty(ty).is(FLOAT), "FPFastMathDefault is for a float type, not {:#}", cx.global(ty));
+    let flags = cx.global(flags).integer().map(|flags| FPFastMathMode(flags as u32));
+    let Some(flags) = flags.filter(|flags| !flags.contains(FPFastMathMode::Fast)) else {
+        fail!(at, "the flags of FPFastMathDefault must be a constant without Fast");
+    };
+    super::decorations::check_fast_math(&at, flags)?;
+    for other in [M::ContractionOff, M::SignedZeroInfNanPreserve] {
+        require!(at, cx.mode(function, other).is_none(), "FPFastMathDefault replaces the mode {other}");
+    }
+    Ok(())
+}
+
+fn check_for_vulkan(at: Def<'_>, mode: M, words: &[u32], stages: Stages) -> Result {
+    let options = at.ty.cx.options;
+    match mode {
+        M::OriginLowerLeft => fail!(at, ["OriginLowerLeft-04653"] "Vulkan has no mode {mode}"),
+        M::PixelCenterInteger => fail!(at, ["PixelCenterInteger-04654"] "Vulkan has no mode {mode}"),
+        M::LocalSizeId => {
+            let is_allowed = options.allow_local_size_id || !matches!(options.env.api, Api::Vulkan(1, 0..=2));
+            require!(at, is_allowed, ["RuntimeSpirv-LocalSizeId-06434"] "LocalSizeId needs Vulkan 1.3");
+        }
+        M::NonCoherentTileAttachmentReadQCOM if stages != FRAGMENT => {
+            fail!(at, ["Execution-10687"] "only a fragment shader has the mode {mode}")
+        }
+        M::TileShadingRateQCOM if stages != COMPUTE => {
+            fail!(at, ["Execution-10688"] "only a compute shader has the mode {mode}")
+        }
+        M::OutputVertices | M::OutputPrimitivesEXT if stages.meets(MESH_EXT) && words == [0] => {
+            let vuid = if mode == M::OutputVertices { "MeshEXT-07330" } else { "MeshEXT-07331" };
+            fail!(at, [vuid] "a mesh cannot have {mode} 0");
+        }
+        _ => {}
+    }
+    Ok(())
+}
+
+pub fn check_entry(at: Def<'_>, entry: EntryPoint<'_>, used: &[Def<'_>], has_size_constant: bool) -> Result {
+    let (cx, stage) = (at.ty.cx, Stages::of(entry.model));
+    let has = |mode| cx.mode(entry.function, mode).is_some();
+    for &(_, modes, is_needed) in CHOICES.iter().filter(|choice| choice.0.meets(stage)) {
+        let count = modes.iter().filter(|&&mode| has(mode)).count();
+        require!(at, count <= 1, "a {stage} shader can have only one mode of {}", one_of(modes));
+        require!(at, count == 1 || !is_needed, "a {stage} shader needs the mode {}", one_of(modes));
+    }
+    if stage.meets(WORKGROUPS) && !has_size_constant {
+        let has_size = has(M::LocalSize) || has(M::LocalSizeId) || has(M::TileShadingRateQCOM);
+        require!(at, has_size || !cx.is_vulkan, ["None-10685"]
+            "a {stage} shader needs LocalSize, LocalSizeId or WorkgroupSize");
+        if let Some(&[_, x, y, z]) = cx.mode(entry.function, M::LocalSize).map(|inst| inst.literals()) {
+            let has_quads = x % 2 == 0 && y % 2 == 0 || !has(M::DerivativeGroupQuadsKHR);
+            require!(at, has_quads, [cx.vuid("DerivativeGroupQuadsKHR-10151")]
+                "a workgroup of {x} by {y} does not divide into quads");
+            let has_fours = x.wrapping_mul(y).wrapping_mul(z) % 4 == 0 || !has(M::DerivativeGroupLinearKHR);
+            require!(at, has_fours, [cx.vuid("DerivativeGroupLinearKHR-10152")]
+                "a workgroup of {x} by {y} by {z} does not divide into fours");
+        }
+    }
+    if cx.is_vulkan && stage == FRAGMENT && !has(M::DepthReplacing) {
+        let has_depth = used.iter().any(|&variable| built_ins::on(variable).any(|found| found.0 == BuiltIn::FragDepth));
+        require!(at, !has_depth, ["FragDepth-FragDepth-04216"] "writing FragDepth needs the mode DepthReplacing");
+    }
+    Ok(())
 }

@@ -1,0 +1,29 @@
+//! Every `require!` and `fail!` in the source must have a case that ends in its message.
+
+use crate::files;
+use std::fs;
+
+/// The format string of each rule in a source file.
+fn formats(source: &str) -> impl Iterator<Item = &str> {
+    let calls = ["require!(", "fail!("].into_iter().flat_map(|name| source.split(name).skip(1));
+    // A message is the first string with a space in it: VUIDs and the names of extensions have none.
+    calls.filter_map(|call| call.split('"').skip(1).step_by(2).find(|text| text.contains(' ')))
+}
+
+/// Whether a message is a format string with something in each pair of braces.
+fn is_made_from(message: &str, format: &str) -> bool {
+    let mut pieces = format.split(['{', '}']).step_by(2);
+    let rest = pieces.next().and_then(|first| message.strip_prefix(first));
+    rest.and_then(|rest| pieces.try_fold(rest, |rest, piece| Some(rest.split_once(piece)?.1))).is_some()
+}
+
+#[test]
+fn each_rule_is_broken_by_a_case() {
+    let read = |path| fs::read_to_string(path).unwrap();
+    let cases: String = files("tests/rules/edits").chain(files("tests/rules/sketches")).map(read).collect();
+    let messages: Vec<_> = cases.lines().filter_map(|line| line.strip_prefix("=> ")).collect();
+    let sources: String = files("src").filter(|path| !path.ends_with("report.rs")).map(read).collect();
+    let is_untested = |format: &&str| !messages.iter().any(|message| is_made_from(message, format));
+    assert!(formats(&sources).count() > 300);
+    assert_eq!(formats(&sources).filter(is_untested).collect::<Vec<_>>(), [""; 0]);
+}
