@@ -132,5 +132,10 @@ fn untyped_length(editor: &mut Editor<'_>, anchor: Value, block: Value, base: Va
     let &[member] = path else { return None };
     let member = constant_index(editor, member).filter(|_| editor.marks(block).contains(Marks::BLOCK))?;
     let ty = editor.globals.int_type(32, false);
+    // A chain may start from a typed pointer, but the length must be asked of an untyped one.
+    let base = match editor.pointee(base) {
+        Some(_) => editor.insert(anchor, Op::UntypedAccessChainKHR, editor.type_of(anchor), &[block, base], &[]),
+        None => base,
+    };
     Some(editor.insert(anchor, Op::UntypedArrayLengthKHR, Some(ty), &[block, base], &[member]))
 }

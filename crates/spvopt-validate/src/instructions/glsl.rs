@@ -5,8 +5,7 @@ use crate::pattern::*;
 use crate::report::Result;
 use crate::shape::Ty;
 use crate::stages::FRAGMENT;
-use spvopt_format::{Capability, Glsl as G, Op, StorageClass};
-use spvopt_ir::Body;
+use spvopt_format::{Capability, Glsl as G, StorageClass};
 
 #[rustfmt::skip]
 fn signature(op: G) -> Signature {
@@ -67,16 +66,17 @@ pub fn check(site: &Site<'_>, op: G) -> Result {
     Ok(())
 }
 
-fn check_interpolation<'a>(site: &Site<'a>, op: G, mut input: Def<'a>) -> Result {
+fn check_interpolation(site: &Site<'_>, op: G, input: Def<'_>) -> Result {
     let cx = site.cx;
     require!(site, cx.has(Capability::InterpolationFunction), "{op} needs the capability InterpolationFunction");
-    // HLSL front ends pass the loaded value, and leave it to legalization to pass its pointer.
-    if cx.options.before_hlsl_legalization
-        && let (Op::Load, &[pointer, ..], Some(function)) = (input.op(), input.inst.args(), site.function)
-    {
-        input = cx.def(Body { globals: cx.globals, function }.loaded(pointer));
-    }
+    // HLSL front ends pass a value, and leave it to legalization to find the input that it came from.
+    let awaits_legalization = cx.options.before_hlsl_legalization && input.ty == site.ty;
     let is_input = input.ty.storage() == StorageClass::Input && input.ty.pointee().is_none_or(|ty| ty == site.ty);
-    require!(site, is_input, "{op} needs a pointer to an input of type {}, not {input:#}", site.ty);
+    require!(
+        site,
+        is_input || awaits_legalization,
+        "{op} needs a pointer to an input of type {}, not {input:#}",
+        site.ty
+    );
     site.expect_stages(FRAGMENT)
 }
