@@ -95,7 +95,9 @@ test("blocks do not overlap, and no edge crosses one", async () => {
           Array.from({ length: wire.getTotalLength() / 4 }, (_, step) => wire.getPointAtLength(4 * step)),
         );
         const holders = ({ x, y }) =>
-          boxes.filter((box) => x > box.x + 1 && x < box.x + box.width - 1 && y > box.y + 1 && y < box.y + box.height - 1);
+          boxes.filter(
+            (box) => x > box.x + 1 && x < box.x + box.width - 1 && y > box.y + 1 && y < box.y + box.height - 1,
+          );
         const overlaps = boxes.filter((box) => holders({ x: box.x + 2, y: box.y + 2 }).length !== 1);
         return overlaps.length + onWires.flatMap(holders).length;
       });
@@ -151,6 +153,10 @@ test("a long module is drawn only as far as it is seen", () =>
     assert.ok((await countOf(page, ".row")) < 200);
     await page.getByRole("searchbox").fill("OpMemoryModel");
     assert.match((await texts(page, ".row.current"))[0], /OpMemoryModel Logical/);
+    await choose(page, "Control flow");
+    assert.ok((await countOf(page, ".block")) < 200);
+    await page.locator('[aria-label="After"]').evaluate((pane) => pane.scrollTo(0, pane.scrollHeight));
+    await page.getByText("1 op, Return").waitFor();
     await choose(page, "Remarks");
     const shown = await countOf(page, ".line");
     assert.ok(shown <= 200);

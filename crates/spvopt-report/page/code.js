@@ -83,7 +83,8 @@ class CodeView {
     if (row.kind === "head") return this.renderHead(row.change);
     if (row.kind === "fold") {
       const { rows } = this.list;
-      const click = () => this.keepingFocus(() => this.list.show(rows.slice(0, index).concat(row.items, rows.slice(index + 1))));
+      const click = () =>
+        this.keepingFocus(() => this.list.show(rows.slice(0, index).concat(row.items, rows.slice(index + 1))));
       return html("button", { class: "row fold", click }, `⋯ ${plural(row.items.length, "unchanged line")}`);
     }
     const node = codeRow(row, this.marked);
@@ -140,7 +141,8 @@ class CodeView {
   move(direction) {
     const { rows, topRow } = this.list;
     const isChange = (row) => row?.kind === "added" || row?.kind === "removed";
-    const isStop = (index) => (this.query ? this.isMatch(rows[index]) : isChange(rows[index]) && !isChange(rows[index - 1]));
+    const isStop = (index) =>
+      this.query ? this.isMatch(rows[index]) : isChange(rows[index]) && !isChange(rows[index - 1]);
     const current = rows.indexOf(this.current);
     const start = this.list.drawn.has(current) ? current : topRow;
     for (let distance = 1; distance <= rows.length; distance++) {

@@ -1,7 +1,7 @@
 // Building elements. Strings only ever become text nodes and attribute values, never markup.
 
 const byId = (id) => document.getElementById(id);
-const count = (number) => number.toLocaleString("en");
+const count = new Intl.NumberFormat("en").format;
 const plural = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
 const clipped = (text, length) => (text.length > length ? `${text.slice(0, length - 1)}…` : text);
 

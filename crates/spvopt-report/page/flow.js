@@ -1,7 +1,7 @@
 // The view of one function's control flow, before and after, with the code of a chosen block.
 
 const ZOOM_STEP = 1.3;
-const LEAST_READABLE_ZOOM = 0.6;
+const LEAST_READABLE_ZOOM = 0.8;
 
 const blockLines = (part, block) => part.lines.slice(block.start, block.end);
 
@@ -11,11 +11,11 @@ function captionOf(part, block) {
   return [clipped(block.label, 24), `${plural(block.end - block.start - 1, "op")}${ending}`];
 }
 
-/** One side's graph. A block that the other side lacks is `lone`. */
+/** One side's graph, of which only the band in sight has elements. A block that the other side lacks is `lone`. */
 class Graph {
   constructor(title, part, other, lone, choose) {
     this.part = part;
-    this.nodes = new Map();
+    this.choose = choose;
     this.scroller = html("div", { class: "graph", tabindex: 0, role: "region", "aria-label": title });
     const loops = measure(part ? [part] : []).loops;
     const size = part && span("quiet", `${plural(part.blocks.length, "block")}, ${plural(loops, "loop")}`);
@@ -25,43 +25,58 @@ class Graph {
       return;
     }
     const others = new Map(other?.blocks.map((block) => [block.label, blockLines(other, block).join()]));
-    const statusOf = (block) => {
+    this.statusOf = (block) => {
       if (!others.has(block.label)) return lone;
       return others.get(block.label) === blockLines(part, block).join() ? "same" : "changed";
     };
-    this.draw(statusOf, choose);
+    this.captions = part.blocks.map((block) => captionOf(part, block));
+    this.entered = new Set(part.blocks.flatMap((block) => block.targets.map(([target]) => target)));
+    this.picture = layOut(part, this.captions);
+    this.drawing = svg("svg", { viewBox: `0 0 ${this.picture.width} ${this.picture.height}` });
+    this.scroller.append(this.drawing);
+    this.scroller.addEventListener("scroll", () => this.slide());
+    new ResizeObserver(() => this.slide()).observe(this.scroller);
     this.scroller.addEventListener("pointermove", (event) => {
       if (event.pointerType !== "mouse" || event.buttons !== 1 || !this.drawing.contains(event.target)) return;
       this.scroller.scrollBy(-event.movementX, -event.movementY);
     });
   }
 
-  draw(statusOf, choose) {
-    const { blocks } = this.part;
-    const captions = blocks.map((block) => captionOf(this.part, block));
-    const picture = (this.picture = layOut(this.part, captions));
-    const entered = new Set(blocks.flatMap((block) => block.targets.map(([target]) => target)));
-    const boxes = picture.boxes.map(({ kind, ...box }) => {
-      const title = svg("text", { x: box.x + box.width - 8, y: box.y + 11 }, kind);
-      return svg("g", { class: `construct ${kind}` }, svg("rect", { ...box, rx: 9 }), title);
-    });
-    const wires = picture.wires.map(({ isBack, path }) => svg("path", { class: isBack ? "wire back" : "wire", d: path }));
-    const labels = picture.labels.map(({ x, y, text }) => svg("text", { class: "when", x, y }, text));
-    picture.blocks.forEach(({ x, y, width }, index) => {
-      const [block, middle] = [blocks[index], x + width / 2];
-      const node = svg(
-        "g",
-        { class: `block ${statusOf(block)}`, click: () => choose(block.label, this) },
-        svg("rect", { x, y, width, height: BLOCK_HEIGHT, rx: 5 }),
-        entered.has(index) && svg("path", { class: "arrow", d: `M${middle},${y}l-3.5,-6h7z` }),
-        svg("text", { x: middle, y: y + 16 }, captions[index][0]),
-        svg("text", { x: middle, y: y + 30, class: "detail" }, captions[index][1]),
-      );
-      this.nodes.set(block.label, node);
-    });
-    const viewBox = `0 0 ${picture.width} ${picture.height}`;
-    this.drawing = svg("svg", { viewBox }, boxes, wires, labels, [...this.nodes.values()]);
-    this.scroller.append(this.drawing);
+  slide() {
+    const { scrollTop, clientHeight } = this.scroller;
+    if (scrollTop < this.band?.top || scrollTop + clientHeight > this.band?.bottom) this.draw();
+  }
+
+  draw() {
+    const { scrollTop, clientHeight } = this.scroller;
+    this.band = { top: scrollTop - clientHeight, bottom: scrollTop + 2 * clientHeight };
+    const [top, bottom] = [this.band.top / this.scale - BLOCK_HEIGHT, this.band.bottom / this.scale + BLOCK_HEIGHT];
+    const inBand = (shapes, make) =>
+      shapes.map((shape, index) => shape.y < bottom && shape.y + shape.height > top && make(shape, index));
+    const { boxes, wires, labels, blocks } = this.picture;
+    this.drawing.replaceChildren();
+    fill(this.drawing, {}, [
+      inBand(boxes, ({ kind, ...box }) => {
+        const title = svg("text", { x: box.x + box.width - 8, y: box.y + 11 }, kind);
+        return svg("g", { class: `construct ${kind}` }, svg("rect", { ...box, rx: 9 }), title);
+      }),
+      inBand(wires, ({ isBack, path }) => svg("path", { class: isBack ? "wire back" : "wire", d: path() })),
+      inBand(labels, ({ x, y, text }) => svg("text", { class: "when", x, y }, text)),
+      inBand(blocks, (box, index) => this.drawBlock(box, index)),
+    ]);
+  }
+
+  drawBlock(box, index) {
+    const [block, [name, detail], middle] = [this.part.blocks[index], this.captions[index], box.x + box.width / 2];
+    const classes = `block ${this.statusOf(block)} ${index === this.selected ? "selected" : ""}`;
+    return svg(
+      "g",
+      { class: classes, click: () => this.choose(block.label, this) },
+      svg("rect", { ...box, rx: 5 }),
+      this.entered.has(index) && svg("path", { class: "arrow", d: `M${middle},${box.y}l-3.5,-6h7z` }),
+      svg("text", { x: middle, y: box.y + 16 }, name),
+      svg("text", { x: middle, y: box.y + 30, class: "detail" }, detail),
+    );
   }
 
   get fittingZoom() {
@@ -72,20 +87,29 @@ class Graph {
   zoom(scale) {
     if (!this.picture) return;
     const { scrollLeft, scrollTop, scrollWidth, scrollHeight, clientWidth } = this.scroller;
+    this.scale = scale;
     fill(this.drawing, { width: this.picture.width * scale, height: this.picture.height * scale }, []);
     const across = ((scrollLeft + clientWidth / 2) * this.scroller.scrollWidth) / scrollWidth - clientWidth / 2;
     this.scroller.scrollTo(across, (scrollTop * this.scroller.scrollHeight) / scrollHeight);
+    this.draw();
   }
 
-  reveal(label, inline = "nearest") {
-    this.nodes.get(label)?.scrollIntoView({ block: "nearest", inline });
+  /** Centres a block across the pane, and down it too unless it is in sight. */
+  reveal(index) {
+    const box = this.picture?.blocks[index];
+    if (!box) return;
+    const { scrollTop, clientWidth, clientHeight } = this.scroller;
+    const [top, bottom] = [box.y * this.scale, (box.y + box.height) * this.scale];
+    const isInSight = top >= scrollTop && bottom <= scrollTop + clientHeight;
+    const across = (box.x + box.width / 2) * this.scale - clientWidth / 2;
+    this.scroller.scrollTo(across, isInSight ? scrollTop : top - clientHeight / 2);
   }
 
   select(label) {
-    this.selected?.classList.remove("selected");
-    this.selected = this.nodes.get(label);
-    this.selected?.classList.add("selected");
-    this.reveal(label);
+    if (!this.picture) return;
+    this.selected = this.part.blocks.findIndex((block) => block.label === label);
+    this.reveal(this.selected);
+    this.draw();
   }
 }
 
@@ -111,7 +135,10 @@ class FlowView {
     };
     const names = functions.map(({ name, status }) => `${name} (${status})`);
     this.tools = [
-      span("legend", ["removed", "changed", "added"].map((status) => span(status, status))),
+      span(
+        "legend",
+        ["removed", "changed", "added"].map((status) => span(status, status)),
+      ),
       dropdown("Function", names, functions.indexOf(this.change), chooseFunction),
       button("−", "Zoom out", () => this.zoom(this.scale / ZOOM_STEP)),
       button("+", "Zoom in", () => this.zoom(this.scale * ZOOM_STEP)),
@@ -124,16 +151,25 @@ class FlowView {
     if (!this.change) return;
     const { before, after } = this.change;
     const choose = (label, graph) => this.select(label, graph);
-    this.graphs = [new Graph("Before", before, after, "removed", choose), new Graph("After", after, before, "added", choose)];
+    this.graphs = [
+      new Graph("Before", before, after, "removed", choose),
+      new Graph("After", after, before, "added", choose),
+    ];
     this.active = this.graphs[after?.blocks.length ? 1 : 0];
     this.label = undefined;
     this.blockCode = new VirtualList("The chosen block's code", (line) => codeRow(line));
     this.blockCode.show([]);
     this.drawer = html("div", { class: "drawer" }, html("p", { class: "hint" }, "Choose a block to see its code."));
-    this.element.replaceChildren(html("div", { class: "graphs" }, this.graphs.map((graph) => graph.element)), this.drawer);
-    this.zoom(1);
+    this.element.replaceChildren(
+      html(
+        "div",
+        { class: "graphs" },
+        this.graphs.map((graph) => graph.element),
+      ),
+      this.drawer,
+    );
     this.zoom(Math.max(LEAST_READABLE_ZOOM, this.fittingZoom));
-    for (const graph of this.graphs) graph.reveal(graph.part?.blocks[0]?.label, "center");
+    for (const graph of this.graphs) graph.reveal(0);
   }
 
   get fittingZoom() {

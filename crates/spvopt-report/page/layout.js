@@ -35,7 +35,14 @@ function layOut(part, captions) {
     if (members.has(index)) boxes.set(index, regionItem(members.get(index).map(itemOf), part.constructs[index].kind));
   }
   const whole = regionItem(members.get(null).map(itemOf));
-  const picture = { width: whole.right - whole.left, height: whole.height, boxes: [], blocks: [], wires: [], labels: [] };
+  const picture = {
+    width: whole.right - whole.left,
+    height: whole.height,
+    boxes: [],
+    blocks: [],
+    wires: [],
+    labels: [],
+  };
   const pending = [[whole, -whole.left, 0]];
   for (const [item, x, y] of pending) item.draw(picture, x, y, pending);
   return picture;
@@ -52,6 +59,22 @@ function edgesOf({ blocks, constructs }, source, headers) {
   });
 }
 
+// The steps of a wire are the commands of an SVG path.
+const straightWire = (isBack, x, from, to) => ({
+  isBack,
+  steps: [
+    ["M", x, from],
+    ["L", x, to],
+  ],
+});
+
+function placedWire({ isBack, steps }, originX, originY) {
+  const moved = (value, index) => value + (index % 2 ? originY : originX);
+  const levels = steps.map((step) => originY + step.at(-1));
+  const path = () => steps.map(([command, ...values]) => command + values.map(moved)).join("");
+  return { isBack, path, y: Math.min(...levels), height: Math.max(...levels) - Math.min(...levels) };
+}
+
 function blockItem(edges, index, caption) {
   const labels = edges.map((edge) => edge.label);
   const pitch = labels.reduce((widest, label) => Math.max(widest, label.length), 3) * CHARACTER_WIDTH + WIRE_ROOM;
@@ -62,11 +85,11 @@ function blockItem(edges, index, caption) {
   });
   const height = BLOCK_HEIGHT + (labels.some(Boolean) ? LABEL_ROOM : 0);
   const draw = (picture, x, y) => {
-    picture.blocks[index] = { x: x - width / 2, y, width };
+    picture.blocks[index] = { x: x - width / 2, y, width, height: BLOCK_HEIGHT };
     ports.forEach((port, place) => {
       if (!labels[place]) return;
-      picture.labels.push({ x: x + port.x + 4, y: y + height, text: labels[place] });
-      picture.wires.push({ isBack: port.isBack, path: `M${x + port.x},${y + BLOCK_HEIGHT}v${LABEL_ROOM}` });
+      picture.labels.push({ x: x + port.x + 4, y: y + height, height: 0, text: labels[place] });
+      picture.wires.push(placedWire(straightWire(port.isBack, port.x, BLOCK_HEIGHT, height), x, y));
     });
   };
   const wired = ports.filter((port) => port.target !== undefined);
@@ -109,7 +132,9 @@ function spread(cells) {
 
 /** The items of a row, and a cell for each target that the `ends` above it lead past the row to. */
 function arrangeRow(items, ends, owners) {
-  const cells = new Map(items.map((item) => [item, { item, left: item.left, right: item.right, weight: 1e4, ends: [] }]));
+  const cells = new Map(
+    items.map((item) => [item, { item, left: item.left, right: item.right, weight: 1e4, ends: [] }]),
+  );
   for (const end of ends) {
     const key = cells.has(owners.get(end.target)) ? owners.get(end.target) : end.target;
     if (!cells.has(key)) cells.set(key, { left: 0, right: 0, weight: 1, ends: [] });
@@ -130,14 +155,16 @@ function arrangeRow(items, ends, owners) {
 
 function regionItem(items, kind) {
   const owners = new Map(items.flatMap((item) => item.blocks.map((block) => [block, item])));
-  // The steps of a wire are the commands of an SVG path.
   const [wires, backEdges] = [[], []];
-  const line = (isBack, x, from, to) => from < to && wires.push({ isBack, steps: [["M", x, from], ["L", x, to]] });
+  const line = (isBack, x, from, to) => from < to && wires.push(straightWire(isBack, x, from, to));
   let [left, right, y, ends] = [0, kind ? TITLE_ROOM : 0, 0, []];
 
   for (const row of [...inRows(items, owners), []]) {
     const cells = arrangeRow(row, ends, owners);
-    const sway = cells.reduce((most, cell) => cell.ends.reduce((m, end) => Math.max(m, Math.abs(end.x - cell.x)), most), 0);
+    const sway = cells.reduce(
+      (most, cell) => cell.ends.reduce((m, end) => Math.max(m, Math.abs(end.x - cell.x)), most),
+      0,
+    );
     const top = y === 0 ? PADDING : y + (row.length ? ROW_GAP : PADDING) + Math.min(sway / 6, 4 * ROW_GAP);
     const bottom = top + row.reduce((tallest, item) => Math.max(tallest, item.height), 0);
     const middle = (y + top) / 2;
@@ -145,7 +172,13 @@ function regionItem(items, kind) {
     for (const { item, x, ends: above, ...cell } of cells) {
       [left, right] = [Math.min(left, x + cell.left), Math.max(right, x + cell.right)];
       for (const end of above) {
-        wires.push({ isBack: end.isBack, steps: [["M", end.x, y], ["C", end.x, middle, x, middle, x, top]] });
+        wires.push({
+          isBack: end.isBack,
+          steps: [
+            ["M", end.x, y],
+            ["C", end.x, middle, x, middle, x, top],
+          ],
+        });
       }
       if (item) Object.assign(item, { x, y: top });
       for (const port of item?.ports ?? [{ ...above[0], x: 0, isWire: true }]) {
@@ -164,18 +197,25 @@ function regionItem(items, kind) {
   for (const { x, y, owner } of backEdges) {
     if (!lanes.has(owner)) lanes.set(owner, (left -= PADDING));
     const [lane, below, above] = [lanes.get(owner), y + WIRE_ROOM, owner.y - WIRE_ROOM];
-    const steps = [["M", x, y], ["Q", x, below, x - WIRE_ROOM, below], ["L", lane + WIRE_ROOM, below], ["Q", lane, below, lane, y]];
-    steps.push(["L", lane, owner.y], ["Q", lane, above, lane + WIRE_ROOM, above], ["L", owner.x, above], ["L", owner.x, owner.y]);
+    const steps = [
+      ["M", x, y],
+      ["Q", x, below, x - WIRE_ROOM, below],
+      ["L", lane + WIRE_ROOM, below],
+      ["Q", lane, below, lane, y],
+    ];
+    steps.push(
+      ["L", lane, owner.y],
+      ["Q", lane, above, lane + WIRE_ROOM, above],
+      ["L", owner.x, above],
+      ["L", owner.x, owner.y],
+    );
     wires.push({ isBack: true, steps });
   }
   [left, right] = [left - PADDING, right + PADDING];
 
   const draw = (picture, originX, originY, pending) => {
     if (kind) picture.boxes.push({ kind, x: originX + left, y: originY, width: right - left, height: y });
-    const moved = (value, index) => (value + (index % 2 ? originY : originX)).toFixed(1);
-    for (const { isBack, steps } of wires) {
-      picture.wires.push({ isBack, path: steps.map(([command, ...values]) => command + values.map(moved)).join("") });
-    }
+    for (const wire of wires) picture.wires.push(placedWire(wire, originX, originY));
     for (const item of items) pending.push([item, originX + item.x, originY + item.y]);
   };
   return { left, right, height: y, ports: ends, blocks: [...owners.keys()], draw };

@@ -9,7 +9,7 @@ const duration = (milliseconds) => `${milliseconds.toFixed(milliseconds < 10 ? 2
 function percentChange(before, after) {
   if (before === after || before === 0) return false;
   const percent = Math.abs(after / before - 1) * 100;
-  const text = `${percent.toFixed(percent < 10 ? 1 : 0)}%`;
+  const text = percent < 0.1 ? `${count(Math.abs(after - before))} B` : `${percent.toFixed(percent < 10 ? 1 : 0)}%`;
   return after < before ? span("shrank", `−${text}`) : span("grew", `+${text}`);
 }
 
@@ -34,7 +34,11 @@ function stepItem(step, index) {
     meter("time", step.milliseconds / (wholeRun.milliseconds || 1)),
     span("figure quiet", duration(step.milliseconds)),
   ];
-  return html("li", {}, html("button", { class: step.isIdle ? "idle" : "", click: () => go({ pass: index }) }, contents));
+  return html(
+    "li",
+    {},
+    html("button", { class: step.isIdle ? "idle" : "", click: () => go({ pass: index }) }, contents),
+  );
 }
 
 const stepItems = steps.map(stepItem);

@@ -45,8 +45,14 @@ function measure(parts, bytes) {
 
 function readStep(step, bytesBefore) {
   const changes = readChanges(step.changes);
-  const before = measure(changes.flatMap((change) => change.before ?? []), bytesBefore);
-  const after = measure(changes.flatMap((change) => change.after ?? []), step.bytes);
+  const before = measure(
+    changes.flatMap((change) => change.before ?? []),
+    bytesBefore,
+  );
+  const after = measure(
+    changes.flatMap((change) => change.after ?? []),
+    step.bytes,
+  );
   return { ...step, changes, before, after, isIdle: changes.every((change) => change.status === "unchanged") };
 }
 
@@ -82,9 +88,11 @@ function diffLines({ before, after, hunks }) {
 function folded(items, isNotable, context) {
   const SHORTEST_FOLD = 4;
   const isNear = new Array(items.length).fill(false);
-  items.forEach((item, index) => isNotable(item) && isNear.fill(true, Math.max(0, index - context), index + context + 1));
+  items.forEach(
+    (item, index) => isNotable(item) && isNear.fill(true, Math.max(0, index - context), index + context + 1),
+  );
   const rows = [];
-  for (let index = 0; index < items.length; ) {
+  for (let index = 0; index < items.length;) {
     const nextNear = isNear.indexOf(true, index);
     const end = nextNear < 0 ? items.length : nextNear;
     if (end - index < SHORTEST_FOLD) {

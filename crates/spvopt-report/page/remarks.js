@@ -47,7 +47,9 @@ function assemblyListings(remarks) {
 
 /** Remarks that say the same are shown once. */
 function remarkCards(remarks) {
-  const alike = groupedBy(remarks, ({ pass, subject, action, done, detail }) => [pass, subject, action, done, detail].join());
+  const alike = groupedBy(remarks, ({ pass, subject, action, done, detail }) =>
+    [pass, subject, action, done, detail].join(),
+  );
   return [...alike.values()].map(([{ pass, subject, action, done, detail }, ...others]) =>
     html(
       "p",
