@@ -1,55 +1,11 @@
 //! A function: a graph of blocks, each a linked list of instructions.
 
 use crate::analysis::{Cache, Constructs, Dominators, Order};
-use crate::arena::{Arena, Span};
-use crate::{Block, BlockMap, Globals, Inst, LocalSet, Notes, Query, Value, ValueMap};
+use crate::arena::Arena;
+use crate::{Block, BlockMap, Globals, Header, Inst, LocalSet, Notes, Value, ValueMap};
 use smallvec::SmallVec;
-use spvopt_format::{LoopControl, Op, SelectionControl};
-use std::{ops::Deref, sync::Arc};
-
-/// What a block's `OpSelectionMerge` or `OpLoopMerge` declares.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Header {
-    pub merge: Block,
-    /// Only a loop has one.
-    pub continue_target: Option<Block>,
-    pub(crate) control: u32,
-    pub(crate) parameters: Span,
-}
-
-impl Header {
-    pub fn selection(merge: Block, control: SelectionControl) -> Self {
-        Self { merge, continue_target: None, control: control.0, parameters: Span::default() }
-    }
-
-    /// A loop whose control has no parameters.
-    pub fn of_loop(merge: Block, continue_target: Block, control: LoopControl) -> Self {
-        Self { merge, continue_target: Some(continue_target), control: control.0, parameters: Span::default() }
-    }
-
-    /// The same declaration with another merge block.
-    pub fn merging_at(self, merge: Block) -> Self {
-        Self { merge, ..self }
-    }
-
-    /// The same loop with another continue target.
-    pub fn continuing_at(self, continue_target: Block) -> Self {
-        Self { continue_target: Some(continue_target), ..self }
-    }
-
-    #[inline]
-    pub fn is_loop(self) -> bool {
-        self.continue_target.is_some()
-    }
-
-    pub fn loop_control(self) -> LoopControl {
-        LoopControl(if self.is_loop() { self.control } else { 0 })
-    }
-
-    pub fn selection_control(self) -> SelectionControl {
-        SelectionControl(if self.is_loop() { 0 } else { self.control })
-    }
-}
+use spvopt_format::Op;
+use std::sync::Arc;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct BlockData {
@@ -407,100 +363,5 @@ impl Function {
             inst = if value.is_global() { &globals.arena } else { &self.arena }.inst(value);
         }
         inst
-    }
-}
-
-/// A function together with the globals that it refers to, for reading.
-#[derive(Clone, Copy)]
-pub struct Body<'a> {
-    pub globals: &'a Globals,
-    pub function: &'a Function,
-}
-
-impl Query for Body<'_> {
-    #[inline]
-    fn globals(&self) -> &Globals {
-        self.globals
-    }
-
-    #[inline(always)]
-    fn inst(&self, value: Value) -> Inst<'_> {
-        self.function.lookup(self.globals, value)
-    }
-}
-
-impl Deref for Body<'_> {
-    type Target = Function;
-
-    #[inline]
-    fn deref(&self) -> &Function {
-        self.function
-    }
-}
-
-impl<'a> Body<'a> {
-    /// The instruction behind a value in a module that is as it was loaded, and so has no aliases to follow.
-    #[inline]
-    pub fn loaded(self, value: Value) -> Inst<'a> {
-        self.function.arena.local(value).unwrap_or_else(|| self.globals.arena.global(value))
-    }
-}
-
-impl Body<'_> {
-    /// The value that a phi takes when control comes from `from`.
-    pub fn phi_input(&self, phi: Value, from: Block) -> Option<Value> {
-        let phi = self.inst(phi);
-        Some(self.resolve(phi.args()[self.edge_index(from, phi.block()?)?]))
-    }
-
-    /// The values of a switch's cases, zero-extended, each with its target.
-    pub fn cases(&self, block: Block) -> impl Iterator<Item = (u64, Block)> {
-        let switch = self.terminator(block);
-        let width = switch.args().first().and_then(|&selector| self.value_type(selector).width()).unwrap_or(32);
-        let value = move |words: &[u32]| {
-            crate::integer::truncate(words.iter().rev().fold(0, |high, &word| high << 32 | u64::from(word)), width)
-        };
-        switch
-            .literals()
-            .chunks(width.div_ceil(32).max(1) as usize)
-            .map(value)
-            .zip(self.successors(block).iter().copied().skip(1))
-    }
-
-    /// Where a conditional branch or a switch goes when its operand has these bits.
-    pub fn target_for(&self, block: Block, bits: u64) -> Block {
-        match (self.terminator(block).op(), self.successors(block)) {
-            (Op::BranchConditional, &[if_true, if_false]) => {
-                if bits != 0 {
-                    if_true
-                } else {
-                    if_false
-                }
-            }
-            (_, targets) => self.cases(block).find(|case| case.0 == bits).map_or(targets[0], |case| case.1),
-        }
-    }
-
-    /// Whether a block holds nothing but its terminator and debug information.
-    pub fn is_empty_block(&self, block: Block) -> bool {
-        self.insts(block).all(|inst| inst.op().is_terminator() || self.is_debug_info(inst.value()))
-    }
-
-    /// The number of instructions that a block is written as, debug information aside.
-    pub fn block_size(&self, block: Block) -> usize {
-        let label_and_merge = 1 + usize::from(self.header(block).is_some());
-        label_and_merge + self.insts(block).filter(|&inst| !self.globals.is_debug_inst(inst)).count()
-    }
-
-    /// The number of instructions in all blocks, debug information aside.
-    pub fn size(&self) -> usize {
-        let labels_and_merges: usize = self.blocks().map(|block| 1 + usize::from(self.header(block).is_some())).sum();
-        let uncounted = if self.globals.has_debug_info() {
-            self.all_insts().filter(|&inst| self.globals.is_debug_inst(inst)).count()
-        } else {
-            0
-        };
-        let in_no_block = self.parameters.len() + self.variables().count();
-        labels_and_merges + self.inst_count() - in_no_block - uncounted
     }
 }

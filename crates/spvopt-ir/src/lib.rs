@@ -18,12 +18,14 @@
 pub mod analysis;
 mod annotation;
 mod arena;
-mod constants;
+mod body;
+
 pub mod edit;
 mod form;
 mod function;
 mod globals;
 mod handle;
+mod header;
 pub mod integer;
 mod load;
 mod location;
@@ -35,11 +37,13 @@ mod write;
 
 pub use annotation::{Annotation, Annotations, Marks, Notes};
 pub use arena::Inst;
+pub use body::Body;
 pub use edit::Editor;
 pub use form::{EntryPoint, Form};
-pub use function::{Body, Function, Header};
+pub use function::Function;
 pub use globals::{Globals, Section};
 pub use handle::{Block, BlockMap, LocalSet, Value, ValueMap};
+pub use header::Header;
 pub use load::{LoadError, Unknown};
 pub use location::{DebugLine, Line, Location, LocationId, Scope};
 pub use module::{Module, Others};

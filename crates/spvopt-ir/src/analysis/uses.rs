@@ -1,35 +1,7 @@
 //! Who uses each value. These are snapshots: take one for a sweep, never for an edit.
 
+use super::Lists;
 use crate::{Body, Inst, Query, Value, ValueMap};
-
-/// Many short lists in one allocation, each found by an index.
-#[derive(Debug)]
-pub struct Lists<T> {
-    ends: Vec<u32>,
-    entries: Vec<T>,
-}
-
-impl<T: Copy> Lists<T> {
-    /// Groups entries by their index, which is below `count`, keeping their order.
-    pub fn group(count: usize, pairs: &[(u32, T)]) -> Self {
-        let mut ends = vec![0; count + 1];
-        pairs.iter().for_each(|&(index, _)| ends[index as usize + 1] += 1);
-        (1..=count).for_each(|index| ends[index] += ends[index - 1]);
-        let mut entries: Vec<T> = pairs.iter().map(|pair| pair.1).collect();
-        for &(index, entry) in pairs {
-            entries[ends[index as usize] as usize] = entry;
-            ends[index as usize] += 1;
-        }
-        Self { ends, entries }
-    }
-
-    #[inline]
-    pub fn get(&self, index: usize) -> &[T] {
-        let Some(&end) = self.ends.get(index) else { return &[] };
-        let start = index.checked_sub(1).map_or(0, |previous| self.ends[previous]);
-        &self.entries[start as usize..end as usize]
-    }
-}
 
 /// The users of each local value, once for each operand, debug instructions included.
 #[derive(Debug)]

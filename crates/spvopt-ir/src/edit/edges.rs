@@ -109,6 +109,12 @@ impl Editor<'_> {
         self.drop_predecessor(old, from);
     }
 
+    /// Like [`Editor::redirect_edge`], with these inputs for the phis of `new`.
+    pub fn redirect_edge_with(&mut self, from: Block, old: Block, new: Block, inputs: &[Value]) {
+        self.redirect_edge(from, old, new);
+        self.set_phi_inputs(new, from, inputs);
+    }
+
     /// Makes `from` branch straight to where the empty block `middle` leads, with the same phi inputs.
     pub fn bypass(&mut self, from: Block, middle: Block) {
         let target = self.successors(middle)[0];
@@ -118,11 +124,6 @@ impl Editor<'_> {
         self.retarget(from, middle, target);
         self.drop_predecessor(middle, from);
         self.function.is_untidy = true;
-    }
-
-    pub fn set_phi_input(&mut self, phi: Value, from: Block, input: Value) {
-        let index = self.inst(phi).block().and_then(|block| self.edge_index(from, block));
-        self.set_arg(phi, index.expect("the edge exists"), input);
     }
 
     /// Sets or removes a block's merge declaration.

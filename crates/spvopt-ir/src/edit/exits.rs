@@ -93,10 +93,4 @@ impl Editor<'_> {
         self.set_header(header, Some(declaration.merging_at(merge)));
         merge
     }
-
-    /// Adds a phi whose every input is `input`.
-    pub fn add_phi_like(&mut self, block: Block, input: Value) -> Value {
-        let ty = crate::Query::type_of(self, input).expect("a value has a type");
-        self.add_phi(block, ty, &SmallVec::<[Value; 4]>::from_elem(input, self.predecessors(block).len()))
-    }
 }

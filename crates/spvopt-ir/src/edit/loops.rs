@@ -38,23 +38,6 @@ impl Editor<'_> {
         preheader
     }
 
-    /// The inputs of a block's phis on one edge.
-    pub fn phi_inputs(&self, block: Block, from: Block) -> SmallVec<[Value; 8]> {
-        self.phis(block).filter_map(|phi| self.body().phi_input(phi.value(), from)).collect()
-    }
-
-    pub fn set_phi_inputs(&mut self, block: Block, from: Block, inputs: &[Value]) {
-        for (phi, &input) in self.phi_values(block).into_iter().zip(inputs) {
-            self.set_phi_input(phi, from, input);
-        }
-    }
-
-    /// Like [`Editor::redirect_edge`], with these inputs for the phis of `new`.
-    pub fn redirect_edge_with(&mut self, from: Block, old: Block, new: Block, inputs: &[Value]) {
-        self.redirect_edge(from, old, new);
-        self.set_phi_inputs(new, from, inputs);
-    }
-
     /// Puts copies of a closed loop's iteration, end to end, on the edge from `entry` to its header, and returns the
     /// block that then enters it. The copies leave to the loop's merge block. `adjust` sees each with its number,
     /// and must leave its back edge in place.

@@ -12,10 +12,13 @@
 mod aliases;
 mod blocks;
 mod clone;
+mod compact;
 mod edges;
 mod exits;
+mod handles;
 mod loops;
 mod novelty;
+mod phis;
 mod repair;
 mod ssa;
 mod tidy;
@@ -130,14 +133,6 @@ impl<'a> Editor<'a> {
         record.set_literals(literals);
         (record.location, record.notes) = (location, notes);
         copy
-    }
-
-    /// Adds a phi with one input for each predecessor, in their order.
-    pub fn add_phi(&mut self, block: Block, ty: Value, inputs: &[Value]) -> Value {
-        debug_assert_eq!(inputs.len(), self.predecessors(block).len());
-        let phi = self.create(Op::Phi, Some(ty), inputs, &[]);
-        self.function.link(phi, block, self.first(block));
-        phi
     }
 
     /// Adds a local variable that holds a `pointee`.

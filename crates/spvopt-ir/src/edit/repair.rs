@@ -1,8 +1,8 @@
 //! Getting values to uses that their definitions no longer reach: through phis, or by computing them again.
 
 use super::{Access, AccessKind, Editor, SsaPlan, SsaVariable};
-use crate::analysis::{Effects, effects, takes_only_data};
-use crate::{Block, Contents, Form, Inst, Notes, Query, Value};
+use crate::analysis::{Effects, effects};
+use crate::{Block, Form, Inst, Notes, Query, Value};
 use rustc_hash::FxHashMap;
 use spvopt_format::{Op, StorageClass};
 
@@ -42,7 +42,7 @@ impl Editor<'_> {
     }
 
     /// The same for only some users.
-    fn distant_uses_among<'a>(
+    pub(super) fn distant_uses_among<'a>(
         &self,
         users: impl Iterator<Item = Inst<'a>>,
         mut wanted: impl FnMut(Value, Block, Block) -> bool,
@@ -150,42 +150,5 @@ impl Editor<'_> {
         let values =
             self.all_insts().filter(|inst| inst.block().is_some() && inst.ty().is_some()).map(|inst| inst.value());
         values.into_iter().all(|value| self.passes_through_phi(value) || self.is_recomputable(value))
-    }
-
-    /// Copies loads of images and samplers, and `OpSampledImage`, into each block that uses them.
-    pub(super) fn anchor_handles(&mut self) {
-        if !self.globals.all_contents.contains(Contents::HANDLE) || self.successors(self.entry()).is_empty() {
-            return;
-        }
-        let must_follow = |editor: &Self, value| {
-            matches!(editor.op(value), Op::Load | Op::SampledImage)
-                && effects(editor, value).contains(Effects::ANCHORED)
-                && editor.is_recomputable(value)
-        };
-        // These take a handle only to give one.
-        let passes_data = |user: &Inst<'_>| {
-            matches!(user.op(), Op::Load | Op::AccessChain | Op::Phi | Op::CompositeConstruct | Op::Select)
-                && user.ty().is_some_and(|ty| !self.contents(ty).contains(Contents::HANDLE))
-        };
-        let users = self.all_insts().filter(|user| !takes_only_data(user.op()) && !passes_data(user));
-        let mut pending = self.distant_uses_among(users, |value, _, _| must_follow(self, value));
-        let mut left_behind = Vec::new();
-        while let Some(operand) = pending.pop() {
-            let value = self.operand(operand);
-            let home = self.inst(value).block();
-            if home.is_some()
-                && home != self.site(operand).map(|site| site.0)
-                && must_follow(self, value)
-                && !self.is_debug_info(operand.user)
-            {
-                pending.extend(self.recompute_at(operand));
-                left_behind.push(value);
-            }
-        }
-        if !left_behind.is_empty() {
-            let counts = crate::analysis::use_counts(self.body());
-            left_behind.into_iter().filter(|&value| counts[value] == 0).for_each(|value| self.remove(value));
-            self.resolve_aliases();
-        }
     }
 }

@@ -3,21 +3,23 @@
 use rustc_hash::FxHashMap;
 use spvopt_format::{FunctionControl, Op};
 use spvopt_ir::analysis::CallGraph;
-use spvopt_ir::{Block, Form, Module, Query, Type, Value};
+use spvopt_ir::{Block, Form, Globals, Module, Query, Type, Value};
 
 pub fn remove_dont_inline(module: &mut Module) {
-    for function in module.functions().iter().map(|function| function.value()).collect::<Vec<_>>() {
-        if let Form::Function { control, function_type } = module.globals.form(function)
-            && control.contains(FunctionControl::DontInline)
-        {
-            module.globals.rewrite(
-                function,
-                Op::Function,
-                &[function_type],
-                &[control.without(FunctionControl::DontInline).0],
-            );
-        }
+    for index in 0..module.functions().len() {
+        let function = module.functions()[index].value();
+        allow_inlining(&mut module.globals, function);
     }
+}
+
+/// Drops a function's `DontInline`, and returns whether it had one.
+pub fn allow_inlining(globals: &mut Globals, function: Value) -> bool {
+    let Form::Function { control, function_type } = globals.form(function) else { return false };
+    let allowed = control.without(FunctionControl::DontInline);
+    if allowed != control {
+        globals.rewrite(function, Op::Function, &[function_type], &[allowed.0]);
+    }
+    allowed != control
 }
 
 /// In the functions that a continue construct calls, replaces each kill with a call of a function that only kills.

@@ -7,7 +7,7 @@ mod parameters;
 mod returns;
 
 use crate::table::Entry;
-pub use controls::wrap_kills;
+pub use controls::{allow_inlining, wrap_kills};
 pub use identical::merge_identical_functions;
 pub use inline::{Inliner, Which};
 pub use parameters::{pass_by_value, remove_needless_parameters};

@@ -6,16 +6,18 @@
 //!
 //! An arm is hoisted only if running it regardless is safe and cheap. Inner selections go first, so nests flatten.
 
+use super::speculation::speculation_cost;
 use smallvec::SmallVec;
-use spvopt_format::{Glsl, Op, SelectionControl, StorageClass, Version};
-use spvopt_ir::analysis::{Dominators, Effects, effects, root_of};
-use spvopt_ir::{Block, Body, Editor, Form, Marks, Query, Subject, Type, Value};
+use spvopt_format::{Op, SelectionControl, Version};
+use spvopt_ir::analysis::Dominators;
+use spvopt_ir::{Block, Body, Editor, Form, Query, Subject, Value};
 
 /// The most work that may be done in vain, in simple instructions, unless the selection asks to be flattened.
 const MAX_SPECULATION: u32 = 12;
 /// The most selects that may stand in for one branch.
 const MAX_SELECTS: usize = 16;
-const COSTLY: u32 = 4;
+/// The most blocks that one arm may have.
+const MAX_ARM_BLOCKS: usize = 64;
 const FLATTENED: &str = "flattened";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -244,83 +246,5 @@ fn straight_run(body: Body<'_>, first: Block) -> impl Iterator<Item = Block> {
     std::iter::successors(Some(first).filter(is_straight), move |&block| {
         Some(body.successors(block)[0]).filter(is_straight)
     })
-    .take(64)
-}
-
-/// What it costs to run an instruction where the program might not have, if that is safe.
-fn speculation_cost(body: Body<'_>, value: Value) -> Option<u32> {
-    let inst = body.inst(value);
-    if inst.op() == Op::Phi || body.marks(value).contains(Marks::OTHER) {
-        return None;
-    }
-    match inst.form() {
-        Form::AccessChain { .. } => return is_always_there(body, value).then_some(0),
-        Form::Load { pointer, .. } => {
-            return (effects(&body, value) == Effects::READS | Effects::GUARDED && is_always_there(body, pointer))
-                .then_some(1);
-        }
-        _ if !effects(&body, value).is_speculatable() => return None,
-        Form::Extract { .. }
-        | Form::Insert { .. }
-        | Form::Construct { .. }
-        | Form::Shuffle { .. }
-        | Form::Copy { .. } => return Some(0),
-        _ => {}
-    }
-    let is_costly = match body.glsl(value) {
-        Some((op, _)) => !matches!(
-            op,
-            Glsl::FAbs
-                | Glsl::SAbs
-                | Glsl::FMin
-                | Glsl::FMax
-                | Glsl::UMin
-                | Glsl::UMax
-                | Glsl::SMin
-                | Glsl::SMax
-                | Glsl::NMin
-                | Glsl::NMax
-                | Glsl::FClamp
-                | Glsl::UClamp
-                | Glsl::SClamp
-                | Glsl::Floor
-                | Glsl::Ceil
-                | Glsl::Trunc
-                | Glsl::Fract
-                | Glsl::Fma
-                | Glsl::FMix
-                | Glsl::FSign
-                | Glsl::Step
-        ),
-        None => matches!(
-            inst.op(),
-            Op::FDiv
-                | Op::FRem
-                | Op::FMod
-                | Op::ExtInst
-                | Op::MatrixTimesVector
-                | Op::VectorTimesMatrix
-                | Op::MatrixTimesMatrix
-                | Op::OuterProduct
-        ),
-    };
-    Some(if is_costly { COSTLY } else { 1 })
-}
-
-/// Whether a pointer names a fixed member of the push constants, which no condition can be guarding.
-fn is_always_there(body: Body<'_>, pointer: Value) -> bool {
-    let Form::AccessChain { base, indices } = body.form(pointer) else { return false };
-    let descend = |ty: Value, &index: &Value| {
-        let index = u32::try_from(body.scalar(index)?)
-            .ok()
-            .filter(|&index| body.part_count(ty).is_some_and(|count| index < count))?;
-        body.part_type(ty, index)
-    };
-    body.storage_class(base) == Some(StorageClass::PushConstant)
-        && root_of(&body, base) == base
-        && body.op(base) == Op::Variable
-        && body
-            .pointee(base)
-            .and_then(|block| indices.iter().try_fold(block, descend))
-            .is_some_and(|ty| !matches!(body.ty(ty), Type::Struct { .. } | Type::Array { .. }))
+    .take(MAX_ARM_BLOCKS)
 }

@@ -3,6 +3,7 @@
 mod empty_blocks;
 mod if_conversion;
 mod merge_blocks;
+mod speculation;
 mod unreachable_in_loops;
 
 use crate::table::Entry;

@@ -7,6 +7,7 @@ mod arguments;
 mod buffers;
 mod choices;
 mod flatten_arrays;
+mod inlining;
 mod interlocks;
 mod interpolants;
 mod invalid_opcodes;
@@ -15,16 +16,17 @@ mod pointer_types;
 mod private_copies;
 
 use crate::Options;
-use crate::calls::{Inliner, Which};
+use crate::calls::Which;
 use crate::loops::Unrolling;
 use crate::pipeline::{inline, optimize_functions, simplify_functions};
 use crate::resources::accesses::narrow_loads;
 use crate::table::{Entry, Role};
-use obstacles::Obstacle;
+pub use inlining::inline_mistyped_calls;
+use inlining::permit_inlining;
 pub use obstacles::explain_illegality;
-use spvopt_format::{Capability, FunctionControl, Op};
-use spvopt_ir::analysis::CallGraph;
-use spvopt_ir::{Contents, Editor, Form, Module, Query, Value};
+use spvopt_format::{Capability, Op};
+
+use spvopt_ir::{Contents, Editor, Module, Query, Value};
 
 /// Each round removes at least one level of indirection, such as a pointer to a variable that holds a pointer.
 const MAX_ROUNDS: usize = 32;
@@ -148,56 +150,4 @@ pub fn trace_resources(editor: &mut Editor<'_>) -> bool {
     let before = editor.revision();
     choices::resolve_choices(editor);
     editor.revision() != before
-}
-
-/// Inlines at once, with no simplification, if some call passes a pointer of another type than its parameter's. A
-/// callee that was simplified first would take shared memory for its own.
-pub fn inline_mistyped_calls(module: &mut Module) {
-    let mistyped = obstacles::mistyped_calls(module);
-    if !mistyped.is_empty() {
-        permit_inlining(module, &mistyped, true);
-        Inliner::new(module, Which::Permitted).run(module);
-        crate::module::remove_dead_functions(module);
-        module.edit_each(pointer_types::repair_pointer_types);
-    }
-}
-
-/// Drops `DontInline` from the functions that obstacles are in or call. With `spreads` it also goes from those that
-/// may share the obstacle: their callers, and the callees that they hand pointers on to. Returns whether any had it.
-fn permit_inlining(module: &mut Module, obstacles: &[Obstacle], spreads: bool) -> bool {
-    let graph = CallGraph::new(module);
-    let mut is_needed = vec![false; module.functions().len()];
-    for obstacle in obstacles {
-        let callee = match module.body(obstacle.function).form(obstacle.value) {
-            Form::Call { callee, .. } => graph.index_of(callee),
-            _ => None,
-        };
-        is_needed[callee.unwrap_or(obstacle.function)] = true;
-    }
-    if spreads {
-        let takes_pointers = |&index: &usize| {
-            let body = module.body(index);
-            body.parameters().iter().any(|&parameter| body.pointee(parameter).is_some())
-        };
-        for &index in graph.bottom_up().iter().rev() {
-            if is_needed[index] && takes_pointers(&index) {
-                graph.callees(index).filter(takes_pointers).for_each(|callee| is_needed[callee] = true);
-            }
-        }
-        for &index in graph.bottom_up() {
-            is_needed[index] |= graph.callees(index).any(|callee| is_needed[callee]);
-        }
-    }
-    let mut has_changed = false;
-    for index in (0..is_needed.len()).filter(|&index| is_needed[index] && graph.call_count(index) > 0) {
-        let function = module.functions()[index].value();
-        if let Form::Function { control, function_type } = module.globals.form(function)
-            && control.contains(FunctionControl::DontInline)
-        {
-            let control = control.without(FunctionControl::DontInline);
-            module.globals.rewrite(function, Op::Function, &[function_type], &[control.0]);
-            has_changed = true;
-        }
-    }
-    has_changed
 }

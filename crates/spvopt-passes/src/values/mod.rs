@@ -1,9 +1,11 @@
 //! Passes over values in SSA form.
 
+mod chains;
 mod dead_code;
 mod dead_components;
 mod known_memory;
 mod numbering;
+mod optimism;
 mod propagate;
 mod simplify;
 
@@ -11,7 +13,8 @@ use crate::Options;
 use crate::table::Entry;
 pub use dead_code::remove_dead_code;
 pub use dead_components::remove_dead_components;
-pub use propagate::{may_gain_from_optimism, propagate_constants};
+pub use optimism::may_gain_from_optimism;
+pub use propagate::propagate_constants;
 pub use simplify::{Simplifier, Work};
 use spvopt_ir::Module;
 use spvopt_ir::analysis::GlobalMemory;

@@ -1,6 +1,7 @@
 //! The sweep at the heart of the pipelines. In one walk of the dominator tree it folds each instruction, reuses
 //! equal values, forwards loads, and prunes the branches that it can decide, skipping the code behind them.
 
+use super::chains::combine_chains;
 use super::known_memory::KnownMemory;
 use super::numbering::Numbering;
 use crate::Options;
@@ -282,26 +283,4 @@ impl Sweep<'_> {
         }
         has_changed
     }
-}
-
-/// Makes an access chain start where the one that it continues does.
-fn combine_chains(editor: &mut Editor<'_>, chain: Value) -> bool {
-    let Form::AccessChain { base, indices } = editor.form(chain) else { return false };
-    if base.is_global() {
-        return false;
-    }
-    let (first, second) = (editor.inst(base), editor.inst(chain));
-    let keeps_decorations =
-        first.notes().decorations.is_empty() || first.notes().decorations == second.notes().decorations;
-    let is_in_bounds = second.op() == Op::InBoundsAccessChain;
-    let op = match first.op() {
-        _ if !keeps_decorations || first.args().len() + indices.len() > 64 => return false,
-        op @ (Op::InBoundsAccessChain | Op::InBoundsPtrAccessChain) if is_in_bounds => op,
-        Op::AccessChain | Op::InBoundsAccessChain => Op::AccessChain,
-        Op::PtrAccessChain | Op::InBoundsPtrAccessChain => Op::PtrAccessChain,
-        _ => return false,
-    };
-    let args: SmallVec<[Value; 8]> = first.args().iter().chain(indices).copied().collect();
-    editor.rewrite(chain, op, &args, &[]);
-    true
 }

@@ -1,13 +1,16 @@
 //! Everything in a module outside its function bodies.
 
+mod constants;
+mod features;
+mod intern;
+
 use crate::annotation::AnnotationPool;
 use crate::arena::Arena;
 use crate::{Contents, EntryPoint, Inst, Location, LocationId, Notes, Query, Value};
 use hashbrown::HashTable;
-use rustc_hash::{FxBuildHasher, FxHashSet};
-use spvopt_format::binary::{decode_string, encode_string, string_bytes};
-use spvopt_format::{AddressingModel, Capability, ExtSet, MemoryModel, Op, OperandKind, Version};
-use std::hash::BuildHasher;
+use rustc_hash::FxHashSet;
+use spvopt_format::binary::decode_string;
+use spvopt_format::{Capability, ExtSet, Op, Version};
 
 /// The lists of global instructions, in the order that they are written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -68,7 +71,7 @@ pub struct Globals {
     /// Built on the first request, and dropped when a declaration changes.
     interned: Option<HashTable<Value>>,
     /// Recent answers to requests for scalar constants: the type, the bits and the constant.
-    pub(crate) recent_scalars: Vec<Option<(Value, u64, Value)>>,
+    recent_scalars: Vec<Option<(Value, u64, Value)>>,
 }
 
 impl Query for Globals {
@@ -113,10 +116,6 @@ impl Globals {
         }
     }
 
-    pub fn version(&self) -> Version {
-        self.version
-    }
-
     /// One more than the largest index of a global value.
     pub fn value_count(&self) -> usize {
         self.arena.records.len()
@@ -138,62 +137,6 @@ impl Globals {
 
     pub fn variables(&self) -> impl Iterator<Item = Inst<'_>> + Clone {
         self.section(Section::Declarations).filter(|inst| matches!(inst.op(), Op::Variable | Op::UntypedVariableKHR))
-    }
-
-    pub fn models(&self) -> Option<(AddressingModel, MemoryModel)> {
-        self.section(Section::MemoryModel).find_map(|inst| match (inst.op(), inst.literals()) {
-            (Op::MemoryModel, &[addressing, memory]) => Some((AddressingModel(addressing), MemoryModel(memory))),
-            _ => None,
-        })
-    }
-
-    /// Whether the module declares a capability, or one that implies it.
-    #[inline]
-    pub fn has_capability(&self, capability: Capability) -> bool {
-        match 1u128.checked_shl(capability.0) {
-            Some(bit) => self.core_capabilities & bit != 0,
-            None => self.capabilities.contains(&capability),
-        }
-    }
-
-    pub fn has_extension(&self, name: &str) -> bool {
-        self.section(Section::Extensions).any(|inst| string_bytes(inst.literals()).eq(name.bytes()))
-    }
-
-    /// Whether a vector's length may be the value of a constant, in which case [`Query::lanes`] does not know it.
-    #[inline]
-    pub fn has_long_vectors(&self) -> bool {
-        self.has_capability(Capability::LongVectorEXT) || self.has_capability(Capability::CooperativeVectorNV)
-    }
-
-    /// Whether control flow must be structured.
-    #[inline]
-    pub fn is_structured(&self) -> bool {
-        self.has_capability(Capability::Shader)
-    }
-
-    /// The set that an `OpExtInstImport` names.
-    #[inline]
-    pub fn ext_set(&self, import: Value) -> Option<ExtSet> {
-        self.imports.iter().find(|entry| entry.0 == import).map(|entry| entry.1)
-    }
-
-    /// Whether the module imports a debug-information set.
-    #[inline]
-    pub fn has_debug_info(&self) -> bool {
-        self.imports.iter().any(|entry| entry.1.is_debug_info())
-    }
-
-    /// Whether an instruction, local or global, is of a debug-information set.
-    #[inline(always)]
-    pub fn is_debug_inst(&self, inst: Inst<'_>) -> bool {
-        inst.op().is_extended()
-            && inst.args().first().and_then(|&import| self.ext_set(import)).is_some_and(ExtSet::is_debug_info)
-    }
-
-    /// The module's first import of a set.
-    pub fn import_of(&self, set: ExtSet) -> Option<Value> {
-        self.imports.iter().find(|entry| entry.1 == set && !self.arena.inst(entry.0).is_removed()).map(|entry| entry.0)
     }
 
     /// Whether an instruction that the grammar lacks may refer to this value. It must then stay as it is.
@@ -233,90 +176,6 @@ impl Globals {
                 self.all_contents |= contents;
             }
             _ => {}
-        }
-    }
-
-    fn enable(&mut self, capability: Capability) {
-        let mut pending = smallvec::SmallVec::<[Capability; 8]>::from_slice(&[capability]);
-        while let Some(capability) = pending.pop() {
-            let Some(info) = OperandKind::Capability.enumerant(capability.0) else { continue };
-            if let Err(place) = self.capabilities.binary_search(&capability) {
-                self.capabilities.insert(place, capability);
-                self.core_capabilities |= 1u128.checked_shl(capability.0).unwrap_or(0);
-                pending.extend_from_slice(info.availability.capabilities());
-            }
-        }
-    }
-
-    pub fn require_capability(&mut self, capability: Capability) {
-        if !self.has_capability(capability) {
-            self.append(Section::Capabilities, Op::Capability, None, &[], &[capability.0]);
-        }
-    }
-
-    pub fn require_extension(&mut self, name: &str) {
-        if !self.has_extension(name) {
-            self.append(Section::Extensions, Op::Extension, None, &[], &encode_string(name));
-        }
-    }
-
-    pub fn remove_extension(&mut self, name: &str) {
-        for extension in self.values_in(Section::Extensions) {
-            if string_bytes(self.inst(extension).literals()).eq(name.bytes()) {
-                self.remove(extension);
-            }
-        }
-    }
-
-    /// Raises the module's version if it is older.
-    pub fn require_version(&mut self, version: Version) {
-        self.changed |= self.version < version;
-        self.version = self.version.max(version);
-    }
-
-    /// The import of the set with this name, added if the module lacks it.
-    pub fn require_import(&mut self, name: &str) -> Value {
-        let existing = self.import_of(ExtSet::named(name));
-        existing.unwrap_or_else(|| self.declare(Section::Imports, Op::ExtInstImport, None, &[], &encode_string(name)))
-    }
-
-    /// An undecorated type, constant or `OpUndef` with these operands: the module's own, or else a new one.
-    pub fn intern(&mut self, op: Op, ty: Option<Value>, args: &[Value], literals: &[u32]) -> Value {
-        let mut table = self.interned.take().unwrap_or_else(|| self.intern_all());
-        let key = (op, ty, args, literals);
-        let hash = FxBuildHasher.hash_one(key);
-        let value = table.find(hash, |&found| self.key(found) == key).copied().unwrap_or_else(|| {
-            let value = self.declare(Section::Declarations, op, ty, args, literals);
-            table.insert_unique(hash, value, |&other| FxBuildHasher.hash_one(self.key(other)));
-            value
-        });
-        self.interned = Some(table);
-        value
-    }
-
-    fn key(&self, value: Value) -> (Op, Option<Value>, &[Value], &[u32]) {
-        let inst = self.arena.inst(value);
-        (inst.op(), inst.ty(), inst.args(), inst.literals())
-    }
-
-    fn intern_all(&self) -> HashTable<Value> {
-        let mut table = HashTable::with_capacity(self.sections[Section::Declarations as usize].len());
-        let hash = |&value: &Value| FxBuildHasher.hash_one(self.key(value));
-        for value in self.section(Section::Declarations).filter(|&inst| self.is_shareable(inst)).map(Inst::value) {
-            table.entry(hash(&value), |&found| self.key(found) == self.key(value), hash).or_insert(value);
-        }
-        table
-    }
-
-    /// Whether any request for a declaration with the same operands may be given this one.
-    pub fn is_shareable(&self, inst: Inst<'_>) -> bool {
-        let is_plain = inst.notes().decorations.is_empty();
-        match inst.op() {
-            Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray | Op::TypePointer | Op::TypeUntypedPointerKHR => {
-                is_plain
-            }
-            Op::Undef => is_plain,
-            op => op.is_type() || is_plain && self.is_constant(inst.value()),
         }
     }
 

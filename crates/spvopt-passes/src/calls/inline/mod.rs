@@ -5,13 +5,18 @@
 //! bottom would be quadratic. A large shared function that is called under a condition may wait for a later round: in
 //! an uber-shader, simplifying the caller shows most such calls to be dead.
 
-use super::returns::{depth, merge_returns, returns};
-use crate::debug::CallSite;
-use smallvec::SmallVec;
-use spvopt_format::{DebugOp, Decoration, FunctionControl, FunctionParameterAttribute, Op};
+mod callee;
+mod policy;
+mod splice;
+
+pub use policy::Which;
+
+use super::returns::merge_returns;
+use callee::{Callee, Site, sites_in};
+use splice::splice;
 use spvopt_ir::analysis::CallGraph;
 use spvopt_ir::edit::Copies;
-use spvopt_ir::{Block, Body, Contents, Editor, Form, Function, MAX_NESTING, Marks, Module, Query, Subject, Value};
+use spvopt_ir::{Editor, Form, Function, Module, Query, Subject};
 
 /// Copies of shared functions may add this many instructions to a module, and this many times its size.
 const GROWTH_ALLOWANCE: usize = 500_000;
@@ -21,36 +26,6 @@ const LARGE: usize = 200;
 const MANY: usize = 2500;
 /// Calls may be refused, so no more room than this is made for their copies beforehand.
 const MAX_RESERVED: usize = 1 << 14;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Which {
-    /// Every function that is not marked `DontInline`.
-    Permitted,
-    /// Functions that take or return images or samplers.
-    Opaque,
-    /// Functions whose copies take no more room than their calls, give or take `slack` instructions a call.
-    Small { slack: usize },
-}
-
-/// A call, and where it stands in the function that is being flattened.
-#[derive(Clone, Copy, Debug)]
-struct Site {
-    call: Value,
-    depth: u32,
-    in_loop: bool,
-    under_continue: bool,
-}
-
-/// A function that is ready to be copied.
-#[derive(Clone, Debug)]
-struct Callee {
-    size: usize,
-    depth: u32,
-    /// Whether it can end other than by returning, which nothing in a continue construct may.
-    may_not_return: bool,
-    exit: Option<(Block, Option<Value>)>,
-    sites: Vec<Site>,
-}
 
 #[derive(Clone, Debug)]
 enum Readiness {
@@ -186,7 +161,7 @@ impl Inliner {
                     });
                     self.budget -= cost(callee);
                     self.copies.clear();
-                    inline(
+                    splice(
                         &mut editor,
                         site.call,
                         source,
@@ -232,7 +207,8 @@ impl Inliner {
                 continue;
             }
             let obstacle = self
-                .obstacle(module.body(callee), callee)
+                .which
+                .obstacle(&self.graph, module.body(callee), callee)
                 .or_else(|| (!merge_returns(&mut module.edit(callee))).then_some("its returns cannot be merged"));
             self.functions[callee] =
                 obstacle.map_or_else(|| Readiness::Ready(Callee::of(module.body(callee))), Readiness::Never);
@@ -241,183 +217,5 @@ impl Inliner {
             }
         }
         (instructions.min(MAX_RESERVED), blocks.min(MAX_RESERVED))
-    }
-
-    fn is_worth_its_copies(&self, body: Body<'_>, index: usize) -> bool {
-        let Which::Small { slack } = self.which else { return true };
-        let (calls, parameters) = (self.graph.call_count(index) as usize, body.parameters().len());
-        // A copy has no label and no return, and the original also has its declaration, its end and its type.
-        let code = body.size().saturating_sub(2) + body.variables().count();
-        let original = if self.graph.is_root(index) { 0 } else { code + 4 + parameters };
-        calls * code <= original + calls * (1 + parameters / 3 + slack)
-    }
-
-    /// Why a function is not to be inlined anywhere.
-    fn obstacle(&self, body: Body<'_>, index: usize) -> Option<&'static str> {
-        let Form::Function { control, .. } = body.form(body.value()) else { return Some("it is not a function") };
-        // The callee of such a parameter works on a hidden copy.
-        let is_by_value = |&parameter: &Value| {
-            body.globals.annotations(body.inst(parameter).notes().decorations).any(|entry| {
-                entry.decoration() == Some(Decoration::FuncParamAttr)
-                    && entry.operands() == [FunctionParameterAttribute::ByVal.0]
-            })
-        };
-        let is_opaque = |&value: &Value| {
-            body.pointee(value).or(body.type_of(value)).is_some_and(|ty| body.contents(ty).contains(Contents::HANDLE))
-        };
-        Some(match self.which {
-            _ if !body.has_body() => "it is imported",
-            _ if body.is_frozen() => "it holds an unknown instruction",
-            _ if self.graph.is_recursive(index) => "it is recursive",
-            _ if control.contains(FunctionControl::DontInline) => "it is marked DontInline",
-            _ if body.parameters().iter().any(is_by_value) => "it has a ByVal parameter",
-            _ if !self.is_worth_its_copies(body, index) => "that would make the code larger",
-            Which::Opaque if !body.parameters().iter().chain([&body.value()]).any(is_opaque) => {
-                "it takes no image or sampler"
-            }
-            _ => return None,
-        })
-    }
-}
-
-impl Callee {
-    fn of(body: Body<'_>) -> Self {
-        let never_returns = |block: Block| {
-            let op = body.terminator(block).op();
-            op.ends_invocation()
-                || op == Op::Unreachable && (block == body.entry() || !body.predecessors(block).is_empty())
-        };
-        let is_straight = body.successors(body.entry()).is_empty();
-        Self {
-            size: body.size(),
-            depth: if is_straight { 0 } else { depth(&body) },
-            may_not_return: body.blocks().any(never_returns),
-            exit: returns(&body).next(),
-            sites: sites_in(body),
-        }
-    }
-
-    fn fits(&self, site: Site) -> bool {
-        // One level is spare for the selection that splitting a loop header may need.
-        (self.depth == 0 || site.depth + self.depth < MAX_NESTING) && !(site.under_continue && self.may_not_return)
-    }
-}
-
-/// A function's calls, those of each block in order.
-fn sites_in(body: Body<'_>) -> Vec<Site> {
-    let mut sites = Vec::new();
-    if body.all_insts().all(|inst| inst.op() != Op::FunctionCall) {
-        return sites;
-    }
-    for block in body.blocks() {
-        for call in body.insts(block).filter(|inst| inst.op() == Op::FunctionCall) {
-            let nesting = match block {
-                _ if block == body.entry() => Default::default(),
-                _ if body.is_loop_header(block) => body.constructs().inside(&body, block),
-                _ => body.constructs().around(block),
-            };
-            let in_loop = nesting.loop_header.is_some();
-            sites.push(Site {
-                call: call.value(),
-                depth: nesting.depth,
-                in_loop,
-                under_continue: nesting.under_continue,
-            });
-        }
-    }
-    sites
-}
-
-fn inline(
-    editor: &mut Editor<'_>,
-    call: Value,
-    source: &Function,
-    callee: &Callee,
-    copies: &mut Copies,
-    resets_variables: bool,
-) {
-    bind_parameters(editor, call, source, copies);
-    copy_variables(editor, call, source, copies, resets_variables);
-    let first_copy = editor.value_count();
-    let tail = if callee.exit.is_some_and(|(block, _)| block == source.entry()) {
-        editor.clone_straight_code(source, source.entry(), call, copies);
-        None
-    } else {
-        editor.clone_blocks(Some(source), source.order().blocks(), copies);
-        Some(callee.exit.map(|(block, _)| copies.block(block)))
-    };
-    if editor.globals.has_debug_info() {
-        adopt_debug_info(editor, call, first_copy);
-    }
-    if let (Some(exit), Some(head)) = (tail, editor.inst(call).block()) {
-        let tail = editor.split_block(call);
-        editor.jump(head, copies.block(source.entry()));
-        exit.into_iter().for_each(|exit| editor.jump(exit, tail));
-    }
-
-    match (callee.exit.and_then(|(_, value)| value), editor.type_of(call)) {
-        (Some(result), _) => _ = editor.forward(call, copies.value(result)),
-        // The call never returns, so what uses it is about to go.
-        (None, Some(ty)) if callee.exit.is_none() && editor.ty(ty) != spvopt_ir::Type::Void => {
-            let undef = editor.globals.undef(ty);
-            editor.replace(call, undef);
-        }
-        _ => editor.remove(call),
-    }
-}
-
-fn bind_parameters(editor: &mut Editor<'_>, call: Value, source: &Function, copies: &mut Copies) {
-    let Form::Call { arguments, .. } = editor.form(call) else { return };
-    let arguments: SmallVec<[Value; 8]> = arguments.into();
-    for (&parameter, mut argument) in source.parameters().iter().zip(arguments) {
-        let callee = Body { globals: editor.globals, function: source };
-        if callee.marks(parameter).contains(Marks::NON_UNIFORM) {
-            let ty = callee.type_of(parameter);
-            argument = editor.insert(call, Op::CopyObject, ty, &[argument], &[]);
-            let notes = editor.globals.with_decoration(Default::default(), Decoration::NonUniform, &[]);
-            editor.set_notes(argument, notes);
-        }
-        copies.map(parameter, argument);
-    }
-}
-
-/// A callee's variables start afresh on every call, so an initializer becomes a store.
-fn copy_variables(
-    editor: &mut Editor<'_>,
-    call: Value,
-    source: &Function,
-    copies: &mut Copies,
-    resets_variables: bool,
-) {
-    for variable in source.variables() {
-        let (copy, initializer) = editor.clone_variable(source, variable);
-        copies.map(variable, copy);
-        let is_plain = |ty: &Value| {
-            resets_variables && editor.allows_phi(*ty) && !editor.contents(*ty).contains(Contents::POINTER)
-        };
-        let start = initializer.or(editor
-            .pointee(copy)
-            .filter(|ty| initializer.is_none() && is_plain(ty))
-            .map(|ty| editor.globals.undef(ty)));
-        if let Some(start) = start {
-            editor.insert(call, Op::Store, None, &[copy, start], &[]);
-        }
-    }
-}
-
-/// Puts the copied instructions' scopes under the call, and drops what says that they are a function.
-fn adopt_debug_info(editor: &mut Editor<'_>, call: Value, first_copy: usize) {
-    let mut site = CallSite::at(editor.globals, editor.inst(call).location());
-    let mut last = None;
-    for value in editor.values_since(first_copy) {
-        if let Some((DebugOp::FunctionDefinition, _)) = editor.debug_info(value) {
-            editor.remove(value);
-        } else if let Some(site) = &mut site {
-            let old = editor.inst(value).location();
-            let (_, new) = *last.insert(
-                last.filter(|&(known, _)| known == old).unwrap_or_else(|| (old, site.relocate(editor.globals, old))),
-            );
-            editor.set_location(value, new);
-        }
     }
 }

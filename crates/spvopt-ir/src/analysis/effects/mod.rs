@@ -1,7 +1,10 @@
 //! What each instruction does besides computing its result. Whatever is not listed does everything.
 
+mod opcodes;
+
 use crate::{Contents, Inst, Query, Type, Value};
-use spvopt_format::{Class, ExtSet, Glsl, ImageOperands, MemoryAccess, Op, OpenCl};
+use opcodes::{of_extended, of_opcode};
+use spvopt_format::{Class, ExtSet, ImageOperands, MemoryAccess, Op};
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,7 +54,7 @@ impl Effects {
 }
 
 /// More than any opcode that did not come with an extension.
-const CORE_OPCODES: usize = 512;
+pub(super) const CORE_OPCODES: usize = 512;
 
 const PURE: Effects = Effects::empty();
 const LOAD: Effects = Effects::READS.union(Effects::GUARDED);
@@ -105,26 +108,6 @@ static CORE_EFFECTS: [Option<Effects>; CORE_OPCODES] = {
     }
     table
 };
-
-/// Whether no operand of an opcode can be a pointer, an image or a sampler. Searches for their uses skip it.
-#[inline]
-pub fn takes_only_data(op: Op) -> bool {
-    static TABLE: [bool; CORE_OPCODES] = {
-        let (mut table, mut number) = ([false; CORE_OPCODES], 0);
-        while number < CORE_OPCODES {
-            table[number] = match Op(number as u16) {
-                Op::Select => false,
-                Op::Branch | Op::BranchConditional | Op::Switch | Op::CompositeExtract | Op::VectorShuffle => true,
-                Op::ConvertFToU | Op::ConvertFToS | Op::ConvertSToF | Op::ConvertUToF => true,
-                Op::UConvert | Op::SConvert | Op::FConvert => true,
-                op => matches!(op.class(), Class::Arithmetic | Class::Bit | Class::RelationalAndLogical),
-            };
-            number += 1;
-        }
-        table
-    };
-    TABLE.get(usize::from(op.0)) == Some(&true)
-}
 
 #[inline(never)]
 fn examine(code: &impl Query, value: Value) -> Effects {
@@ -188,122 +171,4 @@ fn of_access(access: MemoryAccess) -> Effects {
         effects |= Effects::VARIES;
     }
     effects
-}
-
-const fn of_opcode(op: Op) -> Effects {
-    match op {
-        Op::Phi | Op::Undef | Op::Nop | Op::SizeOf | Op::Variable | Op::UntypedVariableKHR | Op::FunctionParameter => {
-            PURE
-        }
-        Op::AccessChain | Op::UntypedAccessChainKHR | Op::ArrayLength | Op::UntypedArrayLengthKHR => Effects::GUARDED,
-        Op::InBoundsAccessChain | Op::PtrAccessChain | Op::InBoundsPtrAccessChain | Op::ImageTexelPointer => {
-            Effects::GUARDED
-        }
-        Op::UntypedInBoundsAccessChainKHR | Op::UntypedPtrAccessChainKHR | Op::UntypedInBoundsPtrAccessChainKHR => {
-            Effects::GUARDED
-        }
-        Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff | Op::GenericPtrMemSemantics | Op::RawAccessChainNV => {
-            Effects::GUARDED
-        }
-        Op::VectorExtractDynamic | Op::VectorInsertDynamic | Op::ConvertFToS | Op::ConvertFToU => Effects::GUARDED,
-        Op::CooperativeMatrixLengthKHR
-        | Op::CooperativeMatrixLengthNV
-        | Op::ImageSparseTexelsResident
-        | Op::ExpectKHR => PURE,
-        Op::Branch | Op::BranchConditional | Op::Switch | Op::Return | Op::ReturnValue | Op::Unreachable => {
-            Effects::OBSERVABLE
-        }
-        Op::AssumeTrueKHR | Op::Kill | Op::TerminateInvocation => Effects::OBSERVABLE,
-        Op::DemoteToHelperInvocation => Effects::OBSERVABLE.union(Effects::SYNCHRONIZES),
-        Op::IsHelperInvocationEXT => Effects::VARIES,
-        Op::ReadClockKHR => VOLATILE,
-        Op::LifetimeStart | Op::LifetimeStop => STORE,
-        Op::BeginInvocationInterlockEXT | Op::EndInvocationInterlockEXT => RENDEZVOUS,
-
-        // Sampled images do not change while a shader runs.
-        Op::ImageSampleImplicitLod
-        | Op::ImageSampleDrefImplicitLod
-        | Op::ImageSampleProjImplicitLod
-        | Op::ImageSampleProjDrefImplicitLod
-        | Op::ImageSparseSampleImplicitLod
-        | Op::ImageSparseSampleDrefImplicitLod
-        | Op::ImageQueryLod
-        | Op::ImageGather
-        | Op::ImageDrefGather
-        | Op::ImageSparseGather
-        | Op::ImageSparseDrefGather => DERIVATIVE,
-        Op::ImageSampleExplicitLod
-        | Op::ImageSampleDrefExplicitLod
-        | Op::ImageSampleProjExplicitLod
-        | Op::ImageSampleProjDrefExplicitLod
-        | Op::ImageSparseSampleExplicitLod
-        | Op::ImageSparseSampleDrefExplicitLod
-        | Op::ImageFetch
-        | Op::ImageSparseFetch
-        | Op::Image
-        | Op::ImageQueryFormat
-        | Op::ImageQueryOrder
-        | Op::ImageQuerySizeLod
-        | Op::ImageQuerySize
-        | Op::ImageQueryLevels
-        | Op::ImageQuerySamples
-        | Op::FragmentMaskFetchAMD
-        | Op::FragmentFetchAMD
-        | Op::ConvertUToAccelerationStructureKHR => Effects::GUARDED,
-
-        Op::CreateTensorLayoutNV
-        | Op::TensorLayoutSetDimensionNV
-        | Op::TensorLayoutSetStrideNV
-        | Op::TensorLayoutSliceNV
-        | Op::TensorLayoutSetClampValueNV
-        | Op::TensorLayoutSetBlockSizeNV
-        | Op::CreateTensorViewNV
-        | Op::TensorViewSetDimensionNV
-        | Op::TensorViewSetStrideNV
-        | Op::TensorViewSetClipNV => Effects::GUARDED,
-        Op::CooperativeMatrixMulAddNV => ACROSS_INVOCATIONS,
-        // These two call a function.
-        Op::CooperativeMatrixReduceNV | Op::CooperativeMatrixPerElementOpNV => Effects::EVERYTHING,
-        Op::CompositeConstructCoopMatQCOM | Op::CompositeExtractCoopMatQCOM => ACROSS_INVOCATIONS,
-        Op::CompositeConstructContinuedINTEL => Effects::EVERYTHING,
-
-        Op::SubgroupBallotKHR
-        | Op::SubgroupFirstInvocationKHR
-        | Op::SubgroupAllKHR
-        | Op::SubgroupAnyKHR
-        | Op::SubgroupAllEqualKHR
-        | Op::SubgroupReadInvocationKHR
-        | Op::GroupNonUniformRotateKHR => ACROSS_INVOCATIONS,
-
-        _ => match op.class() {
-            Class::Arithmetic | Class::Bit | Class::RelationalAndLogical | Class::Conversion | Class::Composite => PURE,
-            Class::Derivative => DERIVATIVE,
-            Class::NonUniform => ACROSS_INVOCATIONS,
-            Class::Atomic => Effects::EVERYTHING.difference(Effects::CLOBBERS).difference(Effects::CONVERGENT),
-            Class::Barrier => RENDEZVOUS.union(VOLATILE),
-            _ => Effects::EVERYTHING,
-        },
-    }
-}
-
-#[inline]
-fn of_extended(set: ExtSet, number: u32, takes_pointer: impl Fn() -> bool) -> Effects {
-    match set {
-        ExtSet::Glsl => match Glsl(number) {
-            Glsl::Modf | Glsl::Frexp => STORE,
-            Glsl::InterpolateAtCentroid | Glsl::InterpolateAtSample | Glsl::InterpolateAtOffset => {
-                LOAD | ACROSS_INVOCATIONS
-            }
-            _ => PURE,
-        },
-        ExtSet::OpenCl if OpenCl(number) == OpenCl::printf => Effects::EVERYTHING,
-        ExtSet::OpenCl if takes_pointer() => LOAD | STORE,
-        ExtSet::OpenCl | ExtSet::AmdTrinaryMinMax => PURE,
-        ExtSet::AmdShaderBallot => ACROSS_INVOCATIONS,
-        ExtSet::AmdExplicitVertexParameter => LOAD | ACROSS_INVOCATIONS,
-        ExtSet::AmdGcnShader => Effects::VARIES,
-        _ if set.is_debug_info() => Effects::DEBUG,
-        _ if set.is_non_semantic() => LOAD | VOLATILE,
-        _ => Effects::EVERYTHING,
-    }
 }

@@ -4,12 +4,14 @@ use crate::{Globals, Query, Type, Value, integer};
 use smallvec::SmallVec;
 use spvopt_format::Op;
 
+/// The slots of the cache in front of the intern table, and how far apart it keeps the small numbers of two types.
 const RECENT_SCALARS: usize = 127;
+const TYPE_STRIDE: usize = 41;
 
 impl Globals {
     /// The Boolean, integer or float of type `ty` with these bits. Bits beyond its width are ignored.
     pub fn scalar_constant(&mut self, ty: Value, bits: u64) -> Value {
-        let slot = (bits as usize).wrapping_add(41 * ty.index()) % RECENT_SCALARS;
+        let slot = (bits as usize).wrapping_add(TYPE_STRIDE * ty.index()) % RECENT_SCALARS;
         if let Some(&Some((known_type, known_bits, constant))) = self.recent_scalars.get(slot)
             && (known_type, known_bits) == (ty, bits)
         {

@@ -1,0 +1,144 @@
+//! Telling an instruction's ids from its literals, and noting what the grammar lacks.
+
+use super::{Definition, Loader, Result, Unknown, fail};
+use crate::arena::REMOVED;
+use crate::{Query, Type};
+use smallvec::SmallVec;
+use spvopt_format::binary::{Context, Instruction, string_length};
+use spvopt_format::grammar::{OperandSpec, Tail};
+use spvopt_format::{ExtSet, Op, OperandKind, StorageClass};
+
+impl<'a> Loader<'a> {
+    #[inline]
+    pub(super) fn read(&mut self, instruction: &Instruction<'a>) -> Result<()> {
+        if self.open.is_some() && self.read_control_flow(instruction)? {
+            return Ok(());
+        }
+        let Some(info) = instruction.op.info() else { return self.read_mixed(instruction) };
+        let Some((ids, rest)) = instruction.operands.split_at_checked(info.leading_ids.into()) else {
+            return self.read_mixed(instruction);
+        };
+        match info.tail {
+            Tail::Ids => self.place(instruction, instruction.operands, &[]),
+            Tail::Integers => self.place(instruction, ids, rest),
+            Tail::Optional if rest.is_empty() => self.place(instruction, ids, &[]),
+            _ => self.read_mixed(instruction),
+        }
+    }
+
+    /// Reads an instruction whose ids and literals only the grammar can tell apart.
+    fn read_mixed(&mut self, instruction: &Instruction<'a>) -> Result<()> {
+        match (instruction.op, instruction.operands) {
+            // The commonest cases, in which the grammar has nothing to say.
+            (Op::Variable, &[storage]) if StorageClass(storage) == StorageClass::Function => {
+                return self.place(instruction, &[], &[storage]);
+            }
+            (Op::Constant, number @ [_, ..]) => return self.place(instruction, &[], number),
+            (Op::Name, [_, name @ ..]) | (Op::MemberName, [_, _, name @ ..])
+                if string_length(name) == Some(name.len()) =>
+            {
+                return self.place(instruction, &[], &[]);
+            }
+            (Op::Decorate, [_, decoration @ ..]) | (Op::MemberDecorate, [_, _, decoration @ ..])
+                if is_plain_decoration(decoration) =>
+            {
+                return self.place(instruction, &[], &[]);
+            }
+            (Op::Phi, pairs) if pairs.len() % 2 == 0 => return self.place(instruction, pairs, &[]),
+            (Op::TypePointer, &[storage, pointee]) if OperandKind::StorageClass.enumerant(storage).is_some() => {
+                return self.place(instruction, &[pointee], &[storage]);
+            }
+            (Op::Line, &[file, line, column]) => return self.place(instruction, &[file], &[line, column]),
+            (Op::ExtInst, &[set, number, ref operands @ ..])
+                if self.ext_set(set).is_some_and(ExtSet::is_non_semantic) =>
+            {
+                let mut ids = SmallVec::<[u32; 16]>::from_slice(&[set]);
+                ids.extend_from_slice(operands);
+                return self.place(instruction, &ids, &[number]);
+            }
+            _ => {}
+        }
+        let (mut ids, mut literals) = std::mem::take(&mut self.scratch);
+        ids.clear();
+        literals.clear();
+        let (mut opaque, mut last_known) = (0, None);
+        let is_known = instruction.visit_operands(self, |operand| {
+            match (operand.kind.is_id(), operand.words) {
+                (true, &[id]) => ids.push(id),
+                (_, &[word]) => literals.push(word),
+                (_, words) => literals.extend_from_slice(words),
+            }
+            match operand.kind {
+                OperandKind::Unknown => opaque += operand.words.len(),
+                kind => last_known = Some((kind, operand.words[0])),
+            }
+        })?;
+        if !is_known {
+            self.note_unknown(instruction, last_known, &literals[literals.len() - opaque..])?;
+        }
+        let result = self.place(instruction, &ids, &literals);
+        self.scratch = (ids, literals);
+        result
+    }
+
+    #[cold]
+    fn note_unknown(
+        &mut self,
+        instruction: &Instruction<'a>,
+        culprit: Option<(OperandKind, u32)>,
+        words: &[u32],
+    ) -> Result<()> {
+        let description = match culprit {
+            Some((OperandKind::LiteralExtInstInteger, number)) => format!("unknown extended instruction {number}"),
+            Some((kind, value)) => format!("unknown {} {value}", kind.name()),
+            None => format!("unknown opcode {}", instruction.op.0),
+        };
+        if instruction.op == REMOVED {
+            return fail(instruction.line, format_args!("{description}"));
+        }
+        self.module.unknown.push(Unknown { position: instruction.line, description });
+        let takes_only_literals =
+            matches!(instruction.op, Op::Decorate | Op::MemberDecorate | Op::DecorateString | Op::ExecutionMode);
+        if !takes_only_literals && !words.is_empty() {
+            self.module.has_opaque_ids = true;
+            self.opaque_words.extend_from_slice(words);
+        }
+        if let Some(function) = self.module.functions.last_mut().filter(|_| self.open.is_some()) {
+            function.is_frozen = true;
+        }
+        Ok(())
+    }
+}
+
+impl Context for Loader<'_> {
+    fn ext_set(&self, id: u32) -> Option<ExtSet> {
+        match self.ids.get(id) {
+            Definition::Global(value) => self.module.globals.ext_set(value),
+            _ => None,
+        }
+    }
+
+    fn integer_width(&self, id: u32) -> Option<u32> {
+        let globals = &self.module.globals;
+        let ty = match self.ids.get(id) {
+            Definition::Global(value) => globals.type_of(value),
+            Definition::Local(function, value) => self.module.functions[function as usize].arena.inst(value).ty(),
+            _ => None,
+        };
+        match ty.map(|ty| globals.ty(ty)) {
+            Some(Type::Int { width, .. }) => Some(width),
+            None if self.module.has_opaque_ids => Some(32),
+            _ => None,
+        }
+    }
+}
+
+/// Whether some words are a known decoration followed by the one-word integers that it takes.
+#[inline]
+fn is_plain_decoration(words: &[u32]) -> bool {
+    let Some((&decoration, operands)) = words.split_first() else { return false };
+    OperandKind::Decoration.enumerant(decoration).is_some_and(|info| {
+        let is_integer = |spec: &OperandSpec| spec.kind == OperandKind::LiteralInteger;
+        info.parameters().len() == operands.len() && info.parameters().iter().all(is_integer)
+    })
+}

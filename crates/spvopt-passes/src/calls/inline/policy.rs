@@ -1,0 +1,53 @@
+//! Which functions may be inlined, and why the others may not.
+
+use spvopt_format::{Decoration, FunctionControl, FunctionParameterAttribute};
+use spvopt_ir::analysis::CallGraph;
+use spvopt_ir::{Body, Contents, Form, Query, Value};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Which {
+    /// Every function that is not marked `DontInline`.
+    Permitted,
+    /// Functions that take or return images or samplers.
+    Opaque,
+    /// Functions whose copies take no more room than their calls, give or take `slack` instructions a call.
+    Small { slack: usize },
+}
+
+impl Which {
+    /// Why a function is not to be inlined anywhere.
+    pub(super) fn obstacle(self, graph: &CallGraph, body: Body<'_>, index: usize) -> Option<&'static str> {
+        let Form::Function { control, .. } = body.form(body.value()) else { return Some("it is not a function") };
+        // The callee of such a parameter works on a hidden copy.
+        let is_by_value = |&parameter: &Value| {
+            body.globals.annotations(body.inst(parameter).notes().decorations).any(|entry| {
+                entry.decoration() == Some(Decoration::FuncParamAttr)
+                    && entry.operands() == [FunctionParameterAttribute::ByVal.0]
+            })
+        };
+        let is_opaque = |&value: &Value| {
+            body.pointee(value).or(body.type_of(value)).is_some_and(|ty| body.contents(ty).contains(Contents::HANDLE))
+        };
+        Some(match self {
+            _ if !body.has_body() => "it is imported",
+            _ if body.is_frozen() => "it holds an unknown instruction",
+            _ if graph.is_recursive(index) => "it is recursive",
+            _ if control.contains(FunctionControl::DontInline) => "it is marked DontInline",
+            _ if body.parameters().iter().any(is_by_value) => "it has a ByVal parameter",
+            _ if !self.is_worth_its_copies(graph, body, index) => "that would make the code larger",
+            Self::Opaque if !body.parameters().iter().chain([&body.value()]).any(is_opaque) => {
+                "it takes no image or sampler"
+            }
+            _ => return None,
+        })
+    }
+
+    fn is_worth_its_copies(self, graph: &CallGraph, body: Body<'_>, index: usize) -> bool {
+        let Self::Small { slack } = self else { return true };
+        let (calls, parameters) = (graph.call_count(index) as usize, body.parameters().len());
+        // A copy has no label and no return, and the original also has its declaration, its end and its type.
+        let code = body.size().saturating_sub(2) + body.variables().count();
+        let original = if graph.is_root(index) { 0 } else { code + 4 + parameters };
+        calls * code <= original + calls * (1 + parameters / 3 + slack)
+    }
+}

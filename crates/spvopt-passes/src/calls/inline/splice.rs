@@ -1,0 +1,108 @@
+//! Putting a copy of a function in place of one call.
+//!
+//! ```text
+//! a;  x = f(y);  b;    →    a;  f's code, with y for its parameter;  b, with f's result for x
+//! ```
+//!
+//! The function must be tidy, and have at most one return, outside all its constructs.
+
+use super::callee::Callee;
+use crate::debug::CallSite;
+use smallvec::SmallVec;
+use spvopt_format::{DebugOp, Decoration, Op};
+use spvopt_ir::edit::Copies;
+use spvopt_ir::{Body, Contents, Editor, Form, Function, Marks, Query, Type, Value};
+
+pub fn splice(
+    editor: &mut Editor<'_>,
+    call: Value,
+    source: &Function,
+    callee: &Callee,
+    copies: &mut Copies,
+    resets_variables: bool,
+) {
+    bind_parameters(editor, call, source, copies);
+    copy_variables(editor, call, source, copies, resets_variables);
+    let first_copy = editor.value_count();
+    let tail = if callee.exit.is_some_and(|(block, _)| block == source.entry()) {
+        editor.clone_straight_code(source, source.entry(), call, copies);
+        None
+    } else {
+        editor.clone_blocks(Some(source), source.order().blocks(), copies);
+        Some(callee.exit.map(|(block, _)| copies.block(block)))
+    };
+    if editor.globals.has_debug_info() {
+        adopt_debug_info(editor, call, first_copy);
+    }
+    if let (Some(exit), Some(head)) = (tail, editor.inst(call).block()) {
+        let tail = editor.split_block(call);
+        editor.jump(head, copies.block(source.entry()));
+        exit.into_iter().for_each(|exit| editor.jump(exit, tail));
+    }
+
+    match (callee.exit.and_then(|(_, value)| value), editor.type_of(call)) {
+        (Some(result), _) => _ = editor.forward(call, copies.value(result)),
+        // The call never returns, so what uses it is about to go.
+        (None, Some(ty)) if callee.exit.is_none() && editor.ty(ty) != Type::Void => {
+            let undef = editor.globals.undef(ty);
+            editor.replace(call, undef);
+        }
+        _ => editor.remove(call),
+    }
+}
+
+fn bind_parameters(editor: &mut Editor<'_>, call: Value, source: &Function, copies: &mut Copies) {
+    let Form::Call { arguments, .. } = editor.form(call) else { return };
+    let arguments: SmallVec<[Value; 8]> = arguments.into();
+    for (&parameter, mut argument) in source.parameters().iter().zip(arguments) {
+        let callee = Body { globals: editor.globals, function: source };
+        if callee.marks(parameter).contains(Marks::NON_UNIFORM) {
+            let ty = callee.type_of(parameter);
+            argument = editor.insert(call, Op::CopyObject, ty, &[argument], &[]);
+            let notes = editor.globals.with_decoration(Default::default(), Decoration::NonUniform, &[]);
+            editor.set_notes(argument, notes);
+        }
+        copies.map(parameter, argument);
+    }
+}
+
+/// A callee's variables start afresh on every call, so an initializer becomes a store.
+fn copy_variables(
+    editor: &mut Editor<'_>,
+    call: Value,
+    source: &Function,
+    copies: &mut Copies,
+    resets_variables: bool,
+) {
+    for variable in source.variables() {
+        let (copy, initializer) = editor.clone_variable(source, variable);
+        copies.map(variable, copy);
+        let is_plain = |ty: &Value| {
+            resets_variables && editor.allows_phi(*ty) && !editor.contents(*ty).contains(Contents::POINTER)
+        };
+        let start = initializer.or(editor
+            .pointee(copy)
+            .filter(|ty| initializer.is_none() && is_plain(ty))
+            .map(|ty| editor.globals.undef(ty)));
+        if let Some(start) = start {
+            editor.insert(call, Op::Store, None, &[copy, start], &[]);
+        }
+    }
+}
+
+/// Puts the copied instructions' scopes under the call, and drops what says that they are a function.
+fn adopt_debug_info(editor: &mut Editor<'_>, call: Value, first_copy: usize) {
+    let mut site = CallSite::at(editor.globals, editor.inst(call).location());
+    let mut last = None;
+    for value in editor.values_since(first_copy) {
+        if let Some((DebugOp::FunctionDefinition, _)) = editor.debug_info(value) {
+            editor.remove(value);
+        } else if let Some(site) = &mut site {
+            let old = editor.inst(value).location();
+            let (_, new) = *last.insert(
+                last.filter(|&(known, _)| known == old).unwrap_or_else(|| (old, site.relocate(editor.globals, old))),
+            );
+            editor.set_location(value, new);
+        }
+    }
+}

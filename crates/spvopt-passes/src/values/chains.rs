@@ -1,0 +1,34 @@
+//! Joining an access chain with the one that it continues.
+//!
+//! ```text
+//! p = &a[i];  q = &p[j];    →    p = &a[i];  q = &a[i][j];
+//! ```
+
+use smallvec::SmallVec;
+use spvopt_format::Op;
+use spvopt_ir::{Editor, Form, Query, Value};
+
+/// Each link of a long run of chains would otherwise copy all the indices before it.
+const MAX_OPERANDS: usize = 64;
+
+/// Returns whether the chain was rewritten.
+pub fn combine_chains(editor: &mut Editor<'_>, chain: Value) -> bool {
+    let Form::AccessChain { base, indices } = editor.form(chain) else { return false };
+    if base.is_global() {
+        return false;
+    }
+    let (first, second) = (editor.inst(base), editor.inst(chain));
+    let keeps_decorations =
+        first.notes().decorations.is_empty() || first.notes().decorations == second.notes().decorations;
+    let is_in_bounds = second.op() == Op::InBoundsAccessChain;
+    let op = match first.op() {
+        _ if !keeps_decorations || first.args().len() + indices.len() > MAX_OPERANDS => return false,
+        op @ (Op::InBoundsAccessChain | Op::InBoundsPtrAccessChain) if is_in_bounds => op,
+        Op::AccessChain | Op::InBoundsAccessChain => Op::AccessChain,
+        Op::PtrAccessChain | Op::InBoundsPtrAccessChain => Op::PtrAccessChain,
+        _ => return false,
+    };
+    let args: SmallVec<[Value; 8]> = first.args().iter().chain(indices).copied().collect();
+    editor.rewrite(chain, op, &args, &[]);
+    true
+}
