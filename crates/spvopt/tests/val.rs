@@ -36,3 +36,40 @@ fn a_directory_names_each_invalid_module() {
     assert_eq!((status, message.lines().count()), (Some(1), 1), "{message}");
     assert!(message.contains("bad.spv: the module has no OpMemoryModel"), "{message}");
 }
+
+#[test]
+fn a_message_has_the_names_the_source_line_and_the_vuid() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("barrier.spvasm");
+    let source = r#"OpCapability Shader OpMemoryModel Logical GLSL450 OpEntryPoint GLCompute %main "main"
+        OpExecutionMode %main LocalSize 1 1 1 %file = OpString "blur.comp" OpName %device "device" OpName %none "none"
+        %void = OpTypeVoid %action = OpTypeFunction %void %uint = OpTypeInt 32 0
+        %device = OpConstant %uint 1 %none = OpConstant %uint 0
+        %main = OpFunction %void None %action %entry = OpLabel
+        OpLine %file 12 0 OpControlBarrier %device %device %none OpReturn OpFunctionEnd"#;
+    fs::write(&path, source).unwrap();
+    let expected = "error: line 16: Vulkan has no execution scope Device [VUID-StandaloneSpirv-None-04636] \
+        (at blur.comp:12)\n  OpControlBarrier %device %device %none\n";
+    for command in [&["val"][..], &["-O", "-o", "-"]] {
+        let arguments = [command, &["--target-env=vulkan1.3", path.to_str().unwrap()]].concat();
+        assert_eq!(run(&arguments), (Some(1), expected.into()));
+    }
+}
+
+#[test]
+fn skipping_validation_gives_output_or_an_error() {
+    let folder = tempfile::tempdir().unwrap();
+    let (input, output) = (folder.path().join("in.spvasm"), folder.path().join("out.spv"));
+    let optimize = |operand: &str| {
+        let function = format!(
+            "%action = OpTypeFunction %float %undefined = OpUndef %pair %f = OpFunction %float None %action
+            %entry = OpLabel %x = OpFNegate %float {operand} OpReturnValue %x OpFunctionEnd"
+        );
+        fs::write(&input, format!("{LIBRARY} {function}")).unwrap();
+        run(&["--skip-validation", "-O", input.to_str().unwrap(), "-o", output.to_str().unwrap()])
+    };
+    let (status, message) = optimize("%pair");
+    assert!(status == Some(1) && message.contains("must be values") && !output.exists(), "{message}");
+    assert_eq!(optimize("%undefined"), (Some(0), String::new()));
+    assert!(output.exists());
+}

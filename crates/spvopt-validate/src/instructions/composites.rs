@@ -17,7 +17,13 @@ pub fn check(site: &Site<'_>) -> Result {
         (Op::CompositeExtract, &[composite]) => site.expect_result_type(part_at(site, composite.ty)?)?,
         (Op::CompositeInsert, &[object, _]) => site.expect_type("object", object, part_at(site, result)?)?,
         (Op::CompositeConstruct, parts) if result.is_vector() => check_vector(site, parts)?,
-        (Op::CompositeConstruct, _) => check_parts(site)?,
+        (Op::CompositeConstruct, parts) => {
+            check_parts(site)?;
+            parts
+                .iter()
+                .filter(|part| part.ty.is_pointer())
+                .try_for_each(|part| pointers::check_is_data(site, part.ty))?;
+        }
         (Op::CompositeConstructReplicateEXT, &[part]) => check_replicated(site, part)?,
         (Op::VectorExtractDynamic, &[vector, _]) => site.expect_result_type(vector.ty.part())?,
         (Op::VectorShuffle, &[first, second]) => check_shuffle(site, first, second)?,
@@ -89,9 +95,6 @@ pub fn check_parts(site: &Site<'_>) -> Result {
     }
     let members = result.members();
     for (index, &part) in site.operands.iter().enumerate() {
-        if part.ty.is_pointer() && op == Op::CompositeConstruct {
-            pointers::check_is_data(site, part.ty)?;
-        }
         site.expect_type("constituent", part, members.get(index).map_or(result.part(), |&ty| site.cx.ty(ty)))?;
     }
     Ok(())

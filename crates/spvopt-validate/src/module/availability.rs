@@ -27,12 +27,14 @@ pub struct Availability<'a> {
     opcodes: [Option<bool>; REMEMBERED],
     /// The last lone enumerant that passed, since runs of instructions tend to repeat it.
     last: (Op, u32),
+    /// A bit for each core decoration that has passed, and takes no enumerants.
+    decorations: u64,
 }
 
 impl<'a> Availability<'a> {
     pub fn new(cx: &'a Context<'a>) -> Self {
         let extensions = cx.globals.section(Section::Extensions).map(|inst| decode_string(inst.literals())).collect();
-        Self { cx, extensions, opcodes: [None; REMEMBERED], last: Default::default() }
+        Self { cx, extensions, opcodes: [None; REMEMBERED], last: Default::default(), decorations: 0 }
     }
 
     #[inline]
@@ -50,6 +52,10 @@ impl<'a> Availability<'a> {
             self.check_opcode(place, op, info.availability)?;
             let is_plain = info.tail == Tail::Integers
                 || op.is_extended()
+                || matches!(
+                    op,
+                    Op::String | Op::SourceContinued | Op::SourceExtension | Op::ModuleProcessed | Op::Extension
+                )
                 || matches!(op, Op::Source | Op::Constant | Op::SpecConstant | Op::SpecConstantOp | Op::Switch);
             if let Some(known) = self.opcodes.get_mut(usize::from(op.0)) {
                 *known = Some(!is_plain);
@@ -78,6 +84,20 @@ impl<'a> Availability<'a> {
             };
             signature.follow(kind, word);
             rest = &rest[length..];
+        }
+        Ok(())
+    }
+
+    /// Checks a decoration, which is the first of its literal words.
+    #[inline]
+    pub fn check_decoration(&mut self, place: &impl Place, decoration: Decoration, literals: &[u32]) -> Result {
+        use Decoration as D;
+        let bit = 1u64.checked_shl(decoration.0).unwrap_or(0);
+        if self.decorations & bit == 0 {
+            self.check_instruction(place, Op::Decorate, literals)?;
+            let takes_enumerants =
+                decoration == D::BuiltIn || (D::FuncParamAttr..=D::LinkageAttributes).contains(&decoration);
+            self.decorations |= if takes_enumerants { 0 } else { bit };
         }
         Ok(())
     }

@@ -19,8 +19,10 @@ pub fn check(target: Def<'_>, availability: &mut Availability<'_>) -> Result {
     let mut seen = SmallVec::<[(Option<u32>, D, usize); 16]>::new();
     for (annotation, at) in target.ty.cx.globals.placed_annotations(target.inst.notes().decorations) {
         let Some(decoration) = annotation.decoration() else { continue };
-        availability.check_instruction(&at, annotation.op, &[])?;
-        availability.check_instruction(&at, Op::Decorate, annotation.literals)?;
+        if !matches!(annotation.op, Op::Decorate | Op::MemberDecorate) {
+            availability.check_instruction(&at, annotation.op, &[])?;
+        }
+        availability.check_decoration(&at, decoration, annotation.literals)?;
         check_operands(at, target.ty.cx, annotation, decoration)?;
         // spirv-val does not follow groups to their targets, and modules rely on that.
         if target.ty.cx.module.has_decoration_groups() {
