@@ -246,15 +246,4 @@ impl Globals {
             self.annotation_pool.add(rest, Annotation { op: *op, member: *member, args, literals }, 0)
         })
     }
-
-    /// What a copy of the target may carry: all but the decorations that identify one object.
-    pub fn notes_for_copy(&mut self, notes: Notes) -> Notes {
-        let identifying = Marks::SPEC_ID | Marks::BUILT_IN | Marks::LINKAGE;
-        if !self.marks_in(notes.decorations).intersects(identifying) {
-            return notes;
-        }
-        let shareable =
-            |entry: Annotation<'_>| !entry.decoration().is_some_and(|kind| identifying.contains(Marks::of(kind)));
-        Notes { decorations: self.filter_annotations(notes.decorations, shareable), ..notes }
-    }
 }

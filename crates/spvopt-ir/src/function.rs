@@ -18,7 +18,7 @@ pub(crate) struct BlockData {
     pub continue_of: Option<Block>,
     pub notes: Notes,
     pub id: u32,
-    pub position: u32,
+
     pub removed: bool,
 }
 
@@ -103,6 +103,12 @@ impl Function {
         self.entry
     }
 
+    /// Whether all its code is in the entry block.
+    #[inline]
+    pub fn is_straight(&self) -> bool {
+        self.successors(self.entry).is_empty()
+    }
+
     pub fn parameters(&self) -> &[Value] {
         &self.parameters
     }
@@ -148,6 +154,22 @@ impl Function {
     #[inline]
     pub fn all_insts(&self) -> impl Iterator<Item = Inst<'_>> + Clone {
         self.arena.locals()
+    }
+
+    /// Every local value so far, as a list that outlives edits. Ask whether each [is present](Self::is_present).
+    pub fn all_values(&self) -> impl DoubleEndedIterator<Item = Value> + use<> {
+        self.values_since(0)
+    }
+
+    /// The instructions of all blocks, each after its operands unless it is a phi, as a list that outlives edits.
+    pub fn values_in_order(&self) -> Vec<Value> {
+        self.order().blocks().iter().flat_map(|&block| self.insts(block)).map(Inst::value).collect()
+    }
+
+    /// Whether a value is local, and has been neither removed nor replaced.
+    #[inline]
+    pub fn is_present(&self, value: Value) -> bool {
+        self.arena.local(value).is_some_and(|inst| !inst.is_removed())
     }
 
     /// The instructions that were made since [`Function::value_count`] was `count`, as a list that outlives edits.
@@ -285,11 +307,6 @@ impl Function {
     /// The id that a block's label had in the input.
     pub fn block_id(&self, block: Block) -> Option<u32> {
         Some(self.data(block).id).filter(|&id| id != 0)
-    }
-
-    /// The position of a block's label in the input, counting instructions from 1.
-    pub fn block_position(&self, block: Block) -> Option<usize> {
-        Some(self.data(block).position as usize).filter(|&position| position != 0)
     }
 
     /// The blocks in an order that follows control flow. Like the analyses below, it is kept until control flow

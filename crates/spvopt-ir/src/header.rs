@@ -24,16 +24,6 @@ impl Header {
         Self { merge, continue_target: Some(continue_target), control: control.0, parameters: Span::default() }
     }
 
-    /// The same declaration with another merge block.
-    pub fn merging_at(self, merge: Block) -> Self {
-        Self { merge, ..self }
-    }
-
-    /// The same loop with another continue target.
-    pub fn continuing_at(self, continue_target: Block) -> Self {
-        Self { continue_target: Some(continue_target), ..self }
-    }
-
     #[inline]
     pub fn is_loop(self) -> bool {
         self.continue_target.is_some()

@@ -54,3 +54,5 @@ pub use write::WriteError;
 
 /// The specification's limit on the nesting of structured control flow.
 pub const MAX_NESTING: u32 = 1023;
+/// The specification's limit on the id bound, and so on the results of a module.
+pub const MAX_RESULTS: usize = 0x3F_FFFF;

@@ -67,6 +67,11 @@ impl Module {
         }
     }
 
+    /// [Tidies](Editor::tidy) each editable function, so that a survey of the module meets no unreachable code.
+    pub fn tidy(&mut self) {
+        self.edit_each(|editor| editor.tidy());
+    }
+
     /// Adds a function whose entry block is `OpUnreachable`, and returns its index.
     pub fn add_function(&mut self, result: Value, parameters: &[Value], control: FunctionControl) -> usize {
         let ty = self.globals.function_type(result, parameters);
@@ -132,7 +137,8 @@ impl Module {
         }
     }
 
-    /// Gives results other ids, if that is allowed: the globals', and each function's values and labels. All must differ.
+    /// Gives results other ids, if that is allowed: the globals', and each function's values and labels. All must
+    /// differ.
     pub fn assign_ids(&mut self, of_global: impl Fn(Value) -> u32, of_functions: &[(ValueMap<u32>, BlockMap<u32>)]) {
         if !self.allows_renumbering() {
             return;

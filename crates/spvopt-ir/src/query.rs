@@ -1,7 +1,7 @@
 //! Reading instructions, types and constants.
 
 use crate::{Contents, Form, Globals, Inst, Marks, Type, Value, integer};
-use spvopt_format::{Capability, DebugOp, Decoration, ExtSet, Glsl, Op, StorageClass, Version};
+use spvopt_format::{BuiltIn, Capability, DebugOp, Decoration, ExtSet, Glsl, Op, StorageClass, Version};
 
 /// Questions about values. [`Globals`] answers for global ones; a body or an editor also for its function's.
 ///
@@ -91,11 +91,48 @@ pub trait Query {
         }
     }
 
+    /// The type of the elements of an array, sized or not.
+    fn element_of(&self, ty: Value) -> Option<Value> {
+        match self.ty(ty) {
+            Type::Array { element, .. } | Type::RuntimeArray { element } => Some(element),
+            _ => None,
+        }
+    }
+
+    /// The type inside any arrays.
+    fn innermost(&self, mut ty: Value) -> Value {
+        while let Some(element) = self.element_of(ty) {
+            ty = element;
+        }
+        ty
+    }
+
+    /// The type that the indices of an access chain lead to.
+    fn type_at(&self, ty: Value, indices: &[Value]) -> Option<Value> {
+        indices.iter().try_fold(ty, |ty, &index| match self.ty(ty) {
+            Type::Struct { .. } => self.part_type(ty, self.constant_index(index)?),
+            _ => self.part_type(ty, 0),
+        })
+    }
+
+    /// The type that the literal indices of an extract lead to, unless one is known to be out of range.
+    fn type_along(&self, ty: Value, path: &[u32]) -> Option<Value> {
+        path.iter().try_fold(ty, |ty, &index| self.part_type(ty, index))
+    }
+
     /// The type that a pointer value points to.
     #[inline(always)]
     fn pointee(&self, pointer: Value) -> Option<Value> {
         match self.value_type(pointer) {
             Type::Pointer { pointee, .. } => pointee,
+            _ => None,
+        }
+    }
+
+    /// What a typed variable holds at first, if it says.
+    fn initializer(&self, variable: Value) -> Option<Value> {
+        match self.form(variable) {
+            Form::Variable { initializer, .. } => initializer,
             _ => None,
         }
     }
@@ -158,6 +195,21 @@ pub trait Query {
             }
     }
 
+    /// Whether values of a type name a resource or a place, and so may be neither stored nor chosen between.
+    fn is_resource(&self, ty: Value) -> bool {
+        self.contents(ty).intersects(Contents::HANDLE | Contents::OPAQUE | Contents::POINTER)
+            && self.globals().is_structured()
+            && !self.allows_phi(ty)
+            && !self.globals().has_capability(Capability::BindlessTextureNV)
+    }
+
+    /// Whether an instruction takes or gives an image, a sampler, or an aggregate of them.
+    fn involves_handle(&self, value: Value) -> bool {
+        let is_handle =
+            |&value: &Value| self.type_of(value).is_some_and(|ty| self.contents(ty).contains(Contents::HANDLE));
+        is_handle(&value) || self.inst(value).args().iter().any(is_handle)
+    }
+
     /// Whether a value is a constant that specialization cannot change.
     #[inline(always)]
     fn is_constant(&self, value: Value) -> bool {
@@ -187,6 +239,7 @@ pub trait Query {
             Op::ConstantFalse => Some(0),
             Op::ConstantNull => self.ty(inst.ty()?).is_scalar().then_some(0),
             Op::Constant => match *inst.literals() {
+                // This fits every width, so the type need not be looked up.
                 [word] if word < 0x80 => Some(word.into()),
                 [word] => Some(integer::truncate(word.into(), self.ty(inst.ty()?).width()?)),
                 [low, high] => Some(u64::from(high) << 32 | u64::from(low)),
@@ -194,6 +247,12 @@ pub trait Query {
             },
             _ => None,
         }
+    }
+
+    /// A constant index, if an extract could have it as a literal.
+    #[inline]
+    fn constant_index(&self, index: Value) -> Option<u32> {
+        self.scalar(index)?.try_into().ok()
     }
 
     /// The bits of a constant scalar, or of every component of a constant vector whose components are equal.
@@ -243,6 +302,15 @@ pub trait Query {
     #[inline(always)]
     fn marks(&self, value: Value) -> Marks {
         self.globals().marks_in(self.inst(value).notes().decorations)
+    }
+
+    /// The marks of the decorations on any of a struct's members.
+    fn member_marks(&self, ty: Value) -> Marks {
+        self.globals().member_marks_in(self.inst(ty).notes().decorations)
+    }
+
+    fn built_in_of(&self, value: Value) -> Option<BuiltIn> {
+        self.globals().built_in(self.inst(value).notes().decorations)
     }
 
     /// The literal operands of one of a value's decorations.

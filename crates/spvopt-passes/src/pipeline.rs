@@ -27,7 +27,9 @@ pub const PASSES: &[Entry] = &[
     Entry::plain(
         "Oz",
         crate::smallest::shrink,
-        "Optimize for the fewest bytes.\nIt inlines and unrolls only where that shrinks the module, merges identical functions, and compacts ids.\nThe output is never larger than the input.",
+        "Optimize for the fewest bytes.\n\
+         It inlines and unrolls only where that shrinks the module, merges identical functions, and compacts ids.\n\
+         The output is never larger than the input.",
     ),
 ];
 

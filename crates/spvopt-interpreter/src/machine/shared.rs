@@ -1,7 +1,7 @@
 //! Memory that invocations share: resources, stage inputs and outputs, and workgroup variables.
 //!
-//! It is sparse, and takes its first contents from [`Inputs`] as they are read. For each byte it keeps who last read and
-//! wrote it, to find races. Two accesses do not race if both are atomic, or if the write changes nothing.
+//! It is sparse, and takes its first contents from [`Inputs`] as they are read. For each byte it keeps who last read
+//! and wrote it, to find races. Two accesses do not race if both are atomic, or if the write changes nothing.
 
 use super::order::{Order, Turn};
 use super::{Cause, Stop};

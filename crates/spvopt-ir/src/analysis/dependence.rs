@@ -217,7 +217,7 @@ impl MemoryAccess {
 
 /// Whether a place may be the memory behind an image.
 fn may_back_image(body: Body<'_>, place: &Place) -> bool {
-    let of_members = |block| body.globals.member_marks_in(body.inst(block).notes().decorations);
+    let of_members = |block| body.member_marks(block);
     let marks = body.marks(place.root) | body.pointee(place.root).map_or(Marks::empty(), of_members);
     place.region == Region::Unknown || place.facts.contains(RegionFacts::OVERLAID) || marks.contains(Marks::ALIASED)
 }

@@ -44,7 +44,9 @@ impl GlobalMemory {
             let facts = facts_of(globals, variable, &volatile_types);
             members.push((variable, key, facts));
             let (_, all) = regions.entry(key).or_insert((variable, facts));
-            *all = *all & facts & RegionFacts::CONSTANT | (*all | facts).difference(RegionFacts::CONSTANT);
+            // A region is constant only if all its variables are, and has any other fact that one of them has.
+            let constant = *all & facts & RegionFacts::CONSTANT;
+            *all = constant | (*all | facts).difference(RegionFacts::CONSTANT);
         }
 
         let mut memory = Self { volatile_types, ..Self::default() };
@@ -73,19 +75,13 @@ impl GlobalMemory {
 
 /// The struct inside any arrays that a variable holds, and whether there are such arrays.
 fn block_of(globals: &Globals, variable: Value) -> Option<(Value, bool)> {
-    let (mut ty, mut is_arrayed) = (globals.pointee(variable)?, false);
-    while let Type::Array { element, .. } | Type::RuntimeArray { element } = globals.ty(ty) {
-        (ty, is_arrayed) = (element, true);
-    }
-    Some((ty, is_arrayed))
-}
-
-fn member_marks(globals: &Globals, ty: Value) -> Marks {
-    globals.member_marks_in(globals.inst(ty).notes().decorations)
+    let held = globals.pointee(variable)?;
+    let block = globals.innermost(held);
+    Some((block, block != held))
 }
 
 fn is_aliased(globals: &Globals, variable: Value) -> bool {
-    let of_members = block_of(globals, variable).map_or(Marks::empty(), |(block, _)| member_marks(globals, block));
+    let of_members = block_of(globals, variable).map_or(Marks::empty(), |(block, _)| globals.member_marks(block));
     (globals.marks(variable) | of_members).contains(Marks::ALIASED)
 }
 
@@ -108,7 +104,7 @@ fn volatile_types(globals: &Globals) -> FxHashSet<Value> {
     let mut found = FxHashSet::default();
     for inst in globals.section(Section::Declarations) {
         if matches!(inst.op(), Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray)
-            && (member_marks(globals, inst.value()).intersects(Marks::VOLATILE | Marks::COHERENT)
+            && (globals.member_marks(inst.value()).intersects(Marks::VOLATILE | Marks::COHERENT)
                 || !found.is_empty() && inst.args().iter().any(|part| found.contains(part)))
         {
             found.insert(inst.value());
@@ -162,7 +158,7 @@ fn facts_of(globals: &Globals, variable: Value, volatile_types: &FxHashSet<Value
 
 fn all_members_read_only(globals: &Globals, block: Value) -> bool {
     let Type::Struct { members } = globals.ty(block) else { return false };
-    if !member_marks(globals, block).contains(Marks::NON_WRITABLE) {
+    if !globals.member_marks(block).contains(Marks::NON_WRITABLE) {
         return false;
     }
     let mut is_read_only = SmallVec::<[bool; 16]>::from_elem(false, members.len());
@@ -176,19 +172,26 @@ fn all_members_read_only(globals: &Globals, block: Value) -> bool {
 
 /// Whether an input can change during an invocation: by a demotion, or when a ray tracing stage is rescheduled.
 fn is_volatile_built_in(globals: &Globals, variable: Value) -> bool {
-    globals.built_in(globals.inst(variable).notes().decorations).is_some_and(|built_in| match built_in {
-        BuiltIn::HelperInvocation | BuiltIn::RayTmaxKHR => true,
-        BuiltIn::SMIDNV
-        | BuiltIn::WarpIDNV
-        | BuiltIn::SubgroupSize
-        | BuiltIn::SubgroupLocalInvocationId
-        | BuiltIn::SubgroupEqMask
-        | BuiltIn::SubgroupGeMask
-        | BuiltIn::SubgroupGtMask
-        | BuiltIn::SubgroupLeMask
-        | BuiltIn::SubgroupLtMask => {
-            globals.has_capability(Capability::RayTracingKHR) || globals.has_capability(Capability::RayTracingNV)
-        }
-        _ => false,
+    let traces_rays =
+        || globals.has_capability(Capability::RayTracingKHR) || globals.has_capability(Capability::RayTracingNV);
+    globals.built_in_of(variable).is_some_and(|built_in| {
+        matches!(built_in, BuiltIn::HelperInvocation | BuiltIn::RayTmaxKHR)
+            || follows_scheduling(built_in) && traces_rays()
     })
+}
+
+/// Whether a built-in says where on the device an invocation runs.
+pub fn follows_scheduling(built_in: BuiltIn) -> bool {
+    matches!(
+        built_in,
+        BuiltIn::SMIDNV
+            | BuiltIn::WarpIDNV
+            | BuiltIn::SubgroupSize
+            | BuiltIn::SubgroupLocalInvocationId
+            | BuiltIn::SubgroupEqMask
+            | BuiltIn::SubgroupGeMask
+            | BuiltIn::SubgroupGtMask
+            | BuiltIn::SubgroupLeMask
+            | BuiltIn::SubgroupLtMask
+    )
 }

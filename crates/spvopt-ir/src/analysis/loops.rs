@@ -6,6 +6,9 @@ use crate::{Block, Body, Form, Function, Query, Value};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+/// Most loops fit tables of this size, which then never grow.
+const USUAL_BLOCKS: usize = 24;
+
 /// A loop with an `OpLoopMerge`. It describes the function until the loop's own blocks are edited.
 #[derive(Clone, Debug)]
 pub struct Loop {
@@ -46,7 +49,7 @@ impl Loop {
         let declaration = function.header(header)?;
         let (merge, continue_target) = (declaration.merge, declaration.continue_target?);
         let (mut positions, mut blocks) =
-            (FxHashMap::with_capacity_and_hasher(24, FxBuildHasher), Vec::with_capacity(24));
+            (FxHashMap::with_capacity_and_hasher(USUAL_BLOCKS, FxBuildHasher), Vec::with_capacity(USUAL_BLOCKS));
         postorder(function, header, |block| block != merge && positions.insert(block, 0).is_none(), &mut blocks);
         blocks.reverse();
         positions.extend(blocks.iter().copied().zip(0..));

@@ -65,7 +65,7 @@ impl<'a> Memory<'a> {
                     continue;
                 }
                 Form::Phi { .. } | Form::Select { .. } | Form::Construct { .. } if !holds_pointer(user) => continue,
-                Form::Store { .. } => &user.args()[1..],
+                Form::Store { value, .. } => &[value],
                 _ if body.is_debug_info(user.value()) => continue,
                 _ => user.args(),
             };

@@ -29,7 +29,7 @@ pub use dependence::{LoopMemory, MemoryAccess, QuietFunctions};
 pub use dominators::Dominators;
 pub use effects::{Effects, effects, effects_of};
 pub use evolution::{Affine, Evolution};
-pub use global_memory::GlobalMemory;
+pub use global_memory::{GlobalMemory, follows_scheduling};
 pub use interval::Interval;
 pub use lists::Lists;
 pub use loops::{ExitTest, Loop};

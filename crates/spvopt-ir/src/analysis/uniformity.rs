@@ -1,6 +1,6 @@
 //! Which values are the same in all the invocations of a draw or a dispatch.
 
-use super::{Effects, Memory, RegionFacts, effects};
+use super::{Memory, RegionFacts, effects};
 use crate::{Body, Form, Query, Value};
 use spvopt_format::{Op, StorageClass};
 
@@ -20,7 +20,7 @@ pub fn is_uniform(body: Body<'_>, memory: &Memory<'_>, value: Value) -> bool {
             _ if inst.value().is_global() => inst.op() != Op::UntypedVariableKHR,
             Form::Load { pointer, .. } => memory.place(&body, pointer).facts.contains(RegionFacts::CONSTANT),
             Form::Phi { inputs } => inputs.len() == 1,
-            _ => inst.block().is_some() && Effects::GUARDED.contains(effects(&body, source)),
+            _ => inst.block().is_some() && effects(&body, source).is_pure(),
         };
         if !keeps_uniformity {
             return false;

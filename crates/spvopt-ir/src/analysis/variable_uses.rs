@@ -9,10 +9,11 @@ pub struct VariableUses(Vec<Value>);
 
 impl VariableUses {
     pub fn new(body: Body<'_>) -> Self {
-        let mut pointers = body.local_set(false);
-        if body.variables().map(|variable| pointers.insert(variable)).count() == 0 {
+        if body.variables().next().is_none() {
             return Self(Vec::new());
         }
+        let mut pointers = body.local_set(false);
+        body.variables().for_each(|variable| _ = pointers.insert(variable));
         let (mut users, mut phis) = (Vec::with_capacity(body.value_count()), Vec::new());
         for &block in body.dominators().preorder() {
             for inst in body.function.insts(block) {

@@ -2,10 +2,10 @@
 
 use super::Editor;
 use crate::function::BlockData;
-use crate::{Block, Header, Query, Value};
+use crate::{Block, Query, Value};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
-use spvopt_format::{Op, SelectionControl};
+use spvopt_format::Op;
 
 impl Editor<'_> {
     pub(super) fn add_bare_block(&mut self) -> Block {
@@ -69,14 +69,6 @@ impl Editor<'_> {
             None => {}
         }
         tail
-    }
-
-    /// Makes a conditional branch a selection whose merge block is never reached, which any branch may be.
-    pub fn declare_selection_without_join(&mut self, block: Block) {
-        if self.is_structured() {
-            let merge = self.add_block();
-            self.set_header(block, Some(Header::selection(merge, SelectionControl::None)));
-        }
     }
 
     /// Puts a new block on an edge, and returns it.
@@ -143,10 +135,10 @@ impl Editor<'_> {
             self.set_header(block, Some(header));
         }
         if let Some(owner) = self.merge_of(next) {
-            self.set_header(owner, self.header(owner).map(|header| header.merging_at(block)));
+            self.set_merge(owner, block);
         }
         if let Some(owner) = self.continue_of(next) {
-            self.set_header(owner, self.header(owner).map(|header| header.continuing_at(block)));
+            self.set_continue_target(owner, block);
         }
         *self.function.data_mut(next) = BlockData { removed: true, ..BlockData::default() };
         self.function.is_untidy = was_untidy;

@@ -46,7 +46,8 @@ impl Editor<'_> {
     /// Copies blocks, which must come after those that dominate them, with their locations and decorations.
     ///
     /// Edges into the region are not copied. Edges out of it are, with their phi inputs. A merge declaration is copied
-    /// if its merge block is. When `source` is another function, it must be tidy, and its parameters and variables must be mapped already.
+    /// if its merge block is. When `source` is another function, it must be tidy, and its parameters and variables must
+    /// be mapped already.
     pub fn clone_blocks(&mut self, source: Option<&Function>, blocks: &[Block], copies: &mut Copies) {
         self.function.is_untidy = true;
         for &block in blocks {

@@ -1,14 +1,17 @@
 //! Changing where blocks branch to.
 
 use super::Editor;
-use crate::{Block, Header, Query, Value};
+use crate::{Block, Query, Value};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 use spvopt_format::Op;
 
+/// Up to this many, searching a list is quicker than filling a set.
+const FEW_TARGETS: usize = 8;
+
 /// The blocks of `first` that are not in `second`, each once, in order.
 fn difference(first: &[Block], second: &[Block]) -> SmallVec<[Block; 4]> {
-    if first.len().max(second.len()) <= 8 {
+    if first.len().max(second.len()) <= FEW_TARGETS {
         let is_new = |&(index, block): &(usize, &Block)| !second.contains(block) && !first[..index].contains(block);
         return first.iter().enumerate().filter(is_new).map(|(_, &block)| block).collect();
     }
@@ -54,8 +57,23 @@ impl Editor<'_> {
         self.set_terminator(block, Op::BranchConditional, &[condition], &[], &[if_true, if_false]);
     }
 
-    /// Ends a block with a switch that has only a default: a construct that nested code can break out of.
-    pub fn enter_wrapper(&mut self, block: Block, target: Block) {
+    pub fn make_return(&mut self, block: Block, result: Option<Value>) {
+        let op = if result.is_some() { Op::ReturnValue } else { Op::Return };
+        self.set_terminator(block, op, result.as_slice(), &[], &[]);
+    }
+
+    pub fn make_unreachable(&mut self, block: Block) {
+        self.set_terminator(block, Op::Unreachable, &[], &[], &[]);
+    }
+
+    /// Makes a block head a construct that runs once from `first` on, and that nested code can break out of to `merge`.
+    pub fn open_wrapper(&mut self, block: Block, first: Block, merge: Block) {
+        self.enter_wrapper(block, first);
+        self.declare_selection(block, merge);
+    }
+
+    /// Ends a block with a switch that has only a default.
+    pub(super) fn enter_wrapper(&mut self, block: Block, target: Block) {
         let zero = self.globals.u32_constant(0);
         self.set_terminator(block, Op::Switch, &[zero], &[], &[target]);
     }
@@ -124,25 +142,6 @@ impl Editor<'_> {
         self.retarget(from, middle, target);
         self.drop_predecessor(middle, from);
         self.function.is_untidy = true;
-    }
-
-    /// Sets or removes a block's merge declaration.
-    pub fn set_header(&mut self, block: Block, header: Option<Header>) {
-        self.reshape();
-        self.function.is_untidy = true;
-        let old = std::mem::replace(&mut self.function.data_mut(block).header, header);
-        for (declaration, owner) in [(old, None), (header, Some(block))] {
-            let Some(Header { merge, continue_target, .. }) = declaration else { continue };
-            let claim = |slot: &mut Option<Block>| {
-                if owner.is_some() || *slot == Some(block) {
-                    *slot = owner;
-                }
-            };
-            claim(&mut self.function.data_mut(merge).merge_of);
-            if let Some(target) = continue_target {
-                claim(&mut self.function.data_mut(target).continue_of);
-            }
-        }
     }
 
     pub(super) fn undef_like(&mut self, value: Value) -> Value {

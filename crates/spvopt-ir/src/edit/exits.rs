@@ -82,15 +82,4 @@ impl Editor<'_> {
         }
         passes_construct
     }
-
-    /// Gives a construct a new merge block, which branches to the old one.
-    pub fn interpose_merge(&mut self, header: Block) -> Block {
-        let declaration = self.header(header).expect("the block is a header");
-        let latch = self.latch(declaration.merge);
-        let exits: SmallVec<[Block; 4]> =
-            self.predecessors(declaration.merge).iter().copied().filter(|&pred| Some(pred) != latch).collect();
-        let merge = self.split_predecessors(declaration.merge, &exits);
-        self.set_header(header, Some(declaration.merging_at(merge)));
-        merge
-    }
 }

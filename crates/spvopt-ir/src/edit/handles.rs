@@ -9,7 +9,7 @@ use spvopt_format::Op;
 impl Editor<'_> {
     /// Copies loads of images and samplers, and `OpSampledImage`, into each block that uses them.
     pub(super) fn anchor_handles(&mut self) {
-        if !self.globals.all_contents.contains(Contents::HANDLE) || self.successors(self.entry()).is_empty() {
+        if !self.globals.all_contents.contains(Contents::HANDLE) || self.is_straight() {
             return;
         }
         let must_follow = |editor: &Self, value| {

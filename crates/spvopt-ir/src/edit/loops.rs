@@ -12,7 +12,7 @@ impl Editor<'_> {
     pub fn separate_continue_target(&mut self, header: Block) {
         if let Some(latch) = self.latch(header).filter(|_| self.continue_of(header) == Some(header)) {
             let target = self.split_edge(latch, header);
-            self.set_header(header, self.header(header).map(|declaration| declaration.continuing_at(target)));
+            self.set_continue_target(header, target);
         }
     }
 
@@ -30,10 +30,10 @@ impl Editor<'_> {
         }
         let preheader = self.split_predecessors(header, &entries);
         if let Some(owner) = merge_of {
-            self.set_header(owner, self.header(owner).map(|declaration| declaration.merging_at(preheader)));
+            self.set_merge(owner, preheader);
         }
         if let Some(owner) = continue_of {
-            self.set_header(owner, self.header(owner).map(|declaration| declaration.continuing_at(preheader)));
+            self.set_continue_target(owner, preheader);
         }
         preheader
     }
@@ -101,9 +101,9 @@ impl Editor<'_> {
         self.clone_blocks(None, &of_loop.blocks, copies);
         let exits = self.predecessors(of_loop.merge)[exits..].to_vec();
         let merge = self.split_predecessors(of_loop.merge, &exits);
-        let declaration = self.header(of_loop.header).map(|declaration| declaration.merging_at(merge));
-        let continue_target = copies.block(of_loop.continue_target);
-        self.set_header(copies.block(of_loop.header), declaration.map(|own| own.continuing_at(continue_target)));
+        let continue_target = Some(copies.block(of_loop.continue_target));
+        let declaration = self.header(of_loop.header).map(|original| Header { merge, continue_target, ..original });
+        self.set_header(copies.block(of_loop.header), declaration);
         merge
     }
 

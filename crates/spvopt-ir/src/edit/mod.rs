@@ -11,11 +11,13 @@
 
 mod aliases;
 mod blocks;
+mod build;
 mod clone;
 mod compact;
 mod edges;
 mod exits;
 mod handles;
+mod headers;
 mod loops;
 mod novelty;
 mod phis;
@@ -164,6 +166,11 @@ impl<'a> Editor<'a> {
         }
     }
 
+    /// Makes one instruction use `new` wherever it uses `old`.
+    pub fn replace_arg(&mut self, value: Value, old: Value, new: Value) {
+        self.map_args(value, |arg| if arg == old { new } else { arg });
+    }
+
     /// Sets one id operand, counted as in [`Inst::args`].
     #[inline]
     pub fn set_arg(&mut self, value: Value, index: usize, arg: Value) {
@@ -188,11 +195,6 @@ impl<'a> Editor<'a> {
         }
     }
 
-    pub fn set_block_notes(&mut self, block: Block, notes: Notes) {
-        self.function.revision +=
-            u64::from(std::mem::replace(&mut self.function.data_mut(block).notes, notes) != notes);
-    }
-
     /// Moves an instruction to just before `anchor`, in any block.
     #[inline]
     pub fn move_before(&mut self, value: Value, anchor: Value) {
@@ -200,6 +202,11 @@ impl<'a> Editor<'a> {
         self.function.revision += 1;
         self.function.unlink(value);
         self.function.link(value, block, Some(anchor));
+    }
+
+    /// Moves an instruction to just before a block's terminator.
+    pub fn move_to_end(&mut self, value: Value, block: Block) {
+        self.move_before(value, self.terminator(block).value());
     }
 
     /// Removes an instruction or a variable. Debug instructions may still use it, and go with it.
@@ -240,7 +247,8 @@ impl<'a> Editor<'a> {
         self.function.has_aliases |= replacement.is_some();
     }
 
-    /// Removes a parameter that nothing uses, or whose uses become `replacement`. Then [update the signature](Self::update_signature).
+    /// Removes a parameter that nothing uses, or whose uses become `replacement`.
+    /// Then [update the signature](Self::update_signature).
     pub fn remove_parameter(&mut self, parameter: Value, replacement: Option<Value>) {
         self.function.parameters.retain(|&other| other != parameter);
         self.retire(parameter, replacement);

@@ -3,7 +3,7 @@
 use super::Editor;
 use crate::function::BlockData;
 use crate::{Block, BlockMap, Header};
-use spvopt_format::{Op, SelectionControl};
+use spvopt_format::Op;
 
 impl Editor<'_> {
     /// Does the work that earlier edits have left: see the [module's documentation](super).
@@ -176,7 +176,7 @@ impl Editor<'_> {
             self.set_header(header, None);
             let first_exit = self.predecessors(merge).iter().copied().min_by_key(|&exit| order.position(exit));
             match first_exit.filter(|&exit| self.successors(exit).len() > 1) {
-                Some(exit) => self.set_header(exit, Some(Header::selection(merge, SelectionControl::None))),
+                Some(exit) => self.declare_selection(exit, merge),
                 None => is_dissolved[header] = true,
             }
         }

@@ -8,7 +8,6 @@
 use super::Editor;
 use crate::analysis::{Constructs, Dominators, Order};
 use crate::{Block, BlockMap, Form, Header, Query};
-use spvopt_format::{Op, SelectionControl};
 
 /// Each selection that a break leaves needs a merge block of its own, so with more the wrapper is the smaller.
 const MAX_SELECTIONS: usize = 3;
@@ -83,14 +82,11 @@ impl Editor<'_> {
             return;
         };
 
-        let is_latch_reached = self.successors(latch).contains(&merge);
-        self.set_terminator(
-            latch,
-            if is_latch_reached { Op::Branch } else { Op::Unreachable },
-            &[],
-            &[],
-            is_latch_reached.then_some(merge).as_slice(),
-        );
+        if self.successors(latch).contains(&merge) {
+            self.jump(latch, merge);
+        } else {
+            self.make_unreachable(latch);
+        }
         self.set_header(header, None);
         if self.successors(header).len() > 1 {
             let tail = self.split_block(self.terminator(header).value());
@@ -98,7 +94,7 @@ impl Editor<'_> {
                 self.declare_selection_without_join(tail);
             }
         }
-        self.set_header(header, Some(Header::selection(exit, SelectionControl::None)));
+        self.declare_selection(header, exit);
     }
 
     /// The selections inside a wrapper that its breaks leave, if each has at most one arm that goes on after it.
@@ -155,7 +151,7 @@ impl Editor<'_> {
             let arms: Vec<Block> =
                 exits.extract_if(.., |exit| dominators.dominates(selection, exit.1)).map(|exit| exit.0).collect();
             let join = self.split_predecessors(exit, &arms);
-            self.set_header(selection, self.header(selection).map(|header| header.merging_at(join)));
+            self.set_merge(selection, join);
             exits.push((join, selection));
         }
         self.jump(wrapper, self.successors(wrapper)[0]);

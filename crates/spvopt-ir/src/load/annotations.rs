@@ -69,7 +69,8 @@ impl<'a> Loader<'a> {
                 for decoration in
                     decorations.iter().filter(|entry| present.insert((target, member, &entry.operands[1..])))
                 {
-                    // Through a group it may land on anything, where it means nothing; said directly it would be invalid.
+                    // Through a group it may land on anything, where it means nothing; said directly it would be
+                    // invalid.
                     let is_for_variables = decoration
                         .operands
                         .get(1)

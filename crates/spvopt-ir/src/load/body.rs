@@ -174,7 +174,7 @@ impl<'a> Loader<'a> {
             return fail(label.line, format_args!("the block before this OpLabel has no terminator"));
         }
         let (id, owner) = (label.result.unwrap_or(0), self.module.functions.len() as u32 - 1);
-        self.function().blocks.push(BlockData { id, position: label.line as u32, ..BlockData::default() });
+        self.function().blocks.push(BlockData { id, ..BlockData::default() });
         let block = self.current_block();
         self.open().expecting = if block.index() == 0 { Expecting::Variables } else { Expecting::Phis };
         self.ids.define(id, Definition::Label(owner, block), label.line)

@@ -5,6 +5,9 @@ use spvopt_format::{FunctionControl, Op};
 use spvopt_ir::analysis::CallGraph;
 use spvopt_ir::{Block, Form, Globals, Module, Query, Type, Value};
 
+/// A label and a terminator. A function of this size that kills is a wrapper already.
+const KILLER_SIZE: usize = 2;
+
 pub fn remove_dont_inline(module: &mut Module) {
     for index in 0..module.functions().len() {
         let function = module.functions()[index].value();
@@ -41,8 +44,8 @@ pub fn wrap_kills(module: &mut Module) {
             continue;
         }
         pending.extend(graph.callees(index));
-        // A function that only kills is a wrapper already.
-        if !module.functions()[index].is_editable() || module.body(index).size() == 2 {
+
+        if !module.functions()[index].is_editable() || module.body(index).size() == KILLER_SIZE {
             continue;
         }
         let editor = module.edit(index);
@@ -58,14 +61,9 @@ pub fn wrap_kills(module: &mut Module) {
         let mut editor = module.edit(index);
         for (block, killer) in calls {
             editor.append(block, Op::FunctionCall, editor.type_of(killer), &[killer], &[]);
-            match editor
-                .type_of(editor.value())
-                .filter(|&ty| editor.ty(ty) != Type::Void)
-                .map(|ty| editor.globals.undef(ty))
-            {
-                Some(result) => editor.set_terminator(block, Op::ReturnValue, &[result], &[], &[]),
-                None => editor.set_terminator(block, Op::Return, &[], &[], &[]),
-            }
+            let result_type = editor.type_of(editor.value()).filter(|&ty| editor.ty(ty) != Type::Void);
+            let result = result_type.map(|ty| editor.globals.undef(ty));
+            editor.make_return(block, result);
         }
     }
 }

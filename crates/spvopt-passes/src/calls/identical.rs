@@ -23,8 +23,8 @@ pub fn merge_identical_functions(module: &mut Module) {
             continue;
         }
         let mut editor = module.edit(index);
-        for value in editor.values_since(0) {
-            if editor.resolve(value) == value && matches!(editor.form(value), Form::Call { .. }) {
+        for value in editor.all_values() {
+            if editor.is_present(value) && matches!(editor.form(value), Form::Call { .. }) {
                 editor.map_args(value, |arg| stand_ins.get(&arg).copied().unwrap_or(arg));
             }
         }

@@ -18,7 +18,8 @@ pub const PASSES: &[Entry] = &[
         "inline-entry-points-exhaustive",
         |module, _| Inliner::new(module, Which::Permitted).run(module),
         "Inline every call that an entry point or an exported function reaches.\n\
-         Functions marked DontInline stay, and so do recursive ones and calls that could kill from a continue construct.",
+         Functions marked DontInline stay, and so do recursive ones and calls that could kill from a continue \
+         construct.",
     ),
     Entry::plain(
         "inline-entry-points-opaque",
@@ -40,7 +41,8 @@ pub const PASSES: &[Entry] = &[
     Entry::plain(
         "wrap-opkill",
         |module, _| controls::wrap_kills(module),
-        "Move each kill that a continue construct can reach into a function of its own, so that the rest can be inlined.",
+        "Move each kill that a continue construct can reach into a function of its own, so that the rest can be \
+         inlined.",
     ),
     Entry::plain(
         "remove-dont-inline",

@@ -47,7 +47,7 @@ fn argument(body: Body<'_>, call: Value, position: usize) -> Option<Value> {
 
 /// Passes a value instead of a pointer wherever every caller's variable exists only to carry the argument.
 pub fn pass_by_value(module: &mut Module) {
-    module.edit_each(|_| {});
+    module.tidy();
     let calls = Calls::new(module);
     let carriers: Vec<ValueMap<bool>> = module.bodies().map(carriers).collect();
     let mut loads: Vec<(usize, Value, usize)> = Vec::new();
@@ -100,7 +100,7 @@ pub fn pass_by_value(module: &mut Module) {
         for &(_, call, position) in group {
             let Some(variable) = argument(editor.body(), call, position) else { continue };
             let value = editor.insert(call, Op::Load, editor.pointee(variable), &[variable], &[]);
-            editor.map_args(call, |arg| if arg == variable { value } else { arg });
+            editor.replace_arg(call, variable, value);
         }
     }
 }
@@ -138,9 +138,10 @@ fn carriers(body: Body<'_>) -> ValueMap<bool> {
     is_carrier
 }
 
-/// Removes the parameters that are unused, or are given the same constant by every call. Returns whether there were any.
+/// Removes the parameters that are unused, or are given the same constant by every call. Returns whether there were
+/// any.
 pub fn remove_needless_parameters(module: &mut Module) -> bool {
-    module.edit_each(|_| {});
+    module.tidy();
     let calls = Calls::new(module);
     let mut dropped: Vec<(usize, Value, usize)> = Vec::new();
     for (index, sites) in calls.open_functions() {

@@ -5,9 +5,9 @@
 //! ```
 
 use smallvec::SmallVec;
-use spvopt_format::{Op, SelectionControl};
+use spvopt_format::Op;
 use spvopt_ir::edit::Exit;
-use spvopt_ir::{Block, Editor, Form, Function, Header, MAX_NESTING, Query, Type, Value};
+use spvopt_ir::{Block, Editor, Form, Function, MAX_NESTING, Query, Type, Value};
 
 /// The blocks that return, each with its value.
 pub fn returns(function: &Function) -> impl Iterator<Item = (Block, Option<Value>)> {
@@ -51,13 +51,7 @@ fn merge(editor: &mut Editor<'_>, found: &[(Block, Option<Value>)]) -> bool {
     let variable = result_type.filter(|&ty| !editor.allows_phi(ty)).map(|ty| editor.add_variable(ty, None));
     let phi = result_type.filter(|_| variable.is_none()).map(|ty| editor.add_phi(exit, ty, &[]));
     let result = phi.or_else(|| variable.map(|variable| editor.append(exit, Op::Load, result_type, &[variable], &[])));
-    editor.set_terminator(
-        exit,
-        if result.is_some() { Op::ReturnValue } else { Op::Return },
-        result.as_slice(),
-        &[],
-        &[],
-    );
+    editor.make_return(exit, result);
 
     let mut exits = Vec::with_capacity(found.len());
     for &(block, value) in found {
@@ -74,8 +68,7 @@ fn merge(editor: &mut Editor<'_>, found: &[(Block, Option<Value>)]) -> bool {
     if editor.is_structured() {
         let entry = editor.entry();
         let body = editor.split_block(editor.terminator(entry).value());
-        editor.enter_wrapper(entry, body);
-        editor.set_header(entry, Some(Header::selection(exit, SelectionControl::None)));
+        editor.open_wrapper(entry, body, exit);
     }
     !needs_repair || editor.repair_ssa()
 }

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use spvopt_format::binary::NumberType;
 use spvopt_format::text::parse_number;
 use spvopt_format::{Decoration, Op};
-use spvopt_ir::{Globals, Module, Query, Section, Type, Value};
+use spvopt_ir::{Globals, Module, Query, Section, Type, Value, integer};
 use std::sync::Arc;
 
 /// The most constants that an error lists.
@@ -141,10 +141,10 @@ fn parse_bits(text: &str) -> Option<u64> {
 /// The literal of a number whose bits are the lowest of `bits`.
 fn literal_of_bits(ty: NumberType, bits: u64) -> Vec<u32> {
     let (NumberType::Integer { width, .. } | NumberType::Float { width, .. }) = ty;
-    let spare = 64 - width.clamp(1, 64);
+
     let extended = match ty {
-        NumberType::Integer { signed: true, .. } => ((bits << spare).cast_signed() >> spare).cast_unsigned(),
-        _ => bits << spare >> spare,
+        NumberType::Integer { signed: true, .. } => integer::signed(bits, width).cast_unsigned(),
+        _ => integer::truncate(bits, width),
     };
     (0..width.div_ceil(32)).map(|word| extended.unbounded_shr(32 * word) as u32).collect()
 }

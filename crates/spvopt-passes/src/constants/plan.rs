@@ -130,7 +130,7 @@ impl Plan {
         }
         self.remove_scratch(globals);
         if has_aliases {
-            unify::merge_types(module);
+            unify::merge_unique_types(module);
         }
         Ok(())
     }

@@ -16,7 +16,7 @@ pub fn unify(module: &mut Module, _: &Options) {
     let merged_scalars = merge(globals, |inst| is_mergeable_constant(inst.op()) && inst.args().is_empty());
     let merged_others = merge(globals, |inst| is_mergeable_constant(inst.op()) && !inst.args().is_empty());
     if merged_scalars || merged_others {
-        merge_types(module);
+        merge_unique_types(module);
     }
 }
 
@@ -28,7 +28,7 @@ fn is_mergeable_constant(op: Op) -> bool {
 
 /// Merges the types that may not be declared twice, such as cooperative matrices whose sizes have become one constant.
 /// Equal arrays and pointers may, and `OpCopyLogical` needs its two types to stay apart.
-pub fn merge_types(module: &mut Module) {
+pub fn merge_unique_types(module: &mut Module) {
     let may_repeat = |op| matches!(op, Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray | Op::TypePointer);
     let is_unique =
         |inst: Inst<'_>| inst.op().is_type() && !may_repeat(inst.op()) && inst.op() != Op::TypeForwardPointer;

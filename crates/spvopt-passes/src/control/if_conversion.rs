@@ -42,7 +42,7 @@ struct Diamond {
 /// Returns whether it made any change.
 pub fn convert_ifs(editor: &mut Editor<'_>, conversion: Conversion) -> bool {
     editor.tidy();
-    if editor.successors(editor.entry()).is_empty() {
+    if editor.is_straight() {
         return false;
     }
     let before = editor.revision();
@@ -164,7 +164,7 @@ impl Diamond {
         editor.set_header(self.head, None);
         editor.jump(self.head, self.join);
         for end in self.ends.into_iter().filter(|&end| end != self.head) {
-            editor.set_terminator(end, Op::Unreachable, &[], &[], &[]);
+            editor.make_unreachable(end);
         }
     }
 

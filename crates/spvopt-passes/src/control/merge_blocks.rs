@@ -6,7 +6,7 @@ use spvopt_ir::{Block, Body, Editor};
 
 pub fn merge_blocks(editor: &mut Editor<'_>) {
     editor.tidy();
-    if editor.successors(editor.entry()).is_empty() {
+    if editor.is_straight() {
         return;
     }
     let (order, constructs) = (editor.order().clone(), editor.constructs().clone());

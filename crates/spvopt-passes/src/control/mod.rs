@@ -44,6 +44,7 @@ pub const PASSES: &[Entry] = &[
     Entry::plain(
         "workaround-1209",
         |module, _| module.edit_each(unreachable_in_loops::break_instead_of_unreachable),
-        "Replace OpUnreachable inside a loop with a break, for drivers that mishandle it.\nRun it last: other passes may bring OpUnreachable back.",
+        "Replace OpUnreachable inside a loop with a break, for drivers that mishandle it.\n\
+         Run it last: other passes may bring OpUnreachable back.",
     ),
 ];

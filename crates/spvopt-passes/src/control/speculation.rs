@@ -1,7 +1,7 @@
 //! What is safe to run where the program might not have, and what that costs.
 
 use spvopt_format::{Glsl, Op, StorageClass};
-use spvopt_ir::analysis::{Effects, effects, root_of};
+use spvopt_ir::analysis::{effects, root_of};
 use spvopt_ir::{Body, Form, Marks, Query, Type, Value};
 
 /// The cost of a division, a matrix product or a transcendental function, in simple instructions.
@@ -16,8 +16,7 @@ pub fn speculation_cost(body: Body<'_>, value: Value) -> Option<u32> {
     match inst.form() {
         Form::AccessChain { .. } => return is_always_there(body, value).then_some(0),
         Form::Load { pointer, .. } => {
-            return (effects(&body, value) == Effects::READS | Effects::GUARDED && is_always_there(body, pointer))
-                .then_some(1);
+            return (effects(&body, value).is_plain_load() && is_always_there(body, pointer)).then_some(1);
         }
         _ if !effects(&body, value).is_speculatable() => return None,
         Form::Extract { .. }
@@ -71,9 +70,8 @@ pub fn speculation_cost(body: Body<'_>, value: Value) -> Option<u32> {
 fn is_always_there(body: Body<'_>, pointer: Value) -> bool {
     let Form::AccessChain { base, indices } = body.form(pointer) else { return false };
     let descend = |ty: Value, &index: &Value| {
-        let index = u32::try_from(body.scalar(index)?)
-            .ok()
-            .filter(|&index| body.part_count(ty).is_some_and(|count| index < count))?;
+        let index =
+            body.constant_index(index).filter(|&index| body.part_count(ty).is_some_and(|count| index < count))?;
         body.part_type(ty, index)
     };
     body.storage_class(base) == Some(StorageClass::PushConstant)

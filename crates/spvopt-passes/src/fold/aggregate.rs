@@ -7,7 +7,10 @@ use smallvec::SmallVec;
 use spvopt_format::Op;
 use spvopt_ir::{Form, Query, Type, Value};
 
-type Path = SmallVec<[u32; 8]>;
+/// The longest path that two extracts are joined into.
+const MAX_PATH: usize = 8;
+
+type Path = SmallVec<[u32; MAX_PATH]>;
 type Parts = SmallVec<[Value; 16]>;
 
 /// How many instructions a walk looks through, so that long chains take linear time.
@@ -47,7 +50,7 @@ pub fn extract(site: &mut Site<'_, '_>) -> Outcome {
                 path.drain(..written.len());
             }
             (_, Form::Insert { composite: rest, path: written, .. }) if !written.starts_with(&path) => composite = rest,
-            (_, Form::Extract { composite: whole, path: outer }) if path.len() + outer.len() <= 8 => {
+            (_, Form::Extract { composite: whole, path: outer }) if path.len() + outer.len() <= MAX_PATH => {
                 composite = whole;
                 path.insert_from_slice(0, outer);
             }
@@ -120,7 +123,7 @@ fn reassemble(site: &mut Site<'_, '_>) -> Outcome {
         matches!(site.form(part), Form::Extract { composite, path }
             if site.resolve(composite) == source && path.split_last() == Some((&index, prefix)))
     };
-    let whole_type = prefix.iter().try_fold(site.type_of(source)?, |ty, &index| site.part_type(ty, index))?;
+    let whole_type = site.type_along(site.type_of(source)?, prefix)?;
     if site.part_count(whole_type)? as usize != parts.len() || !parts.iter().zip(0..).all(is_in_place) {
         return None;
     }

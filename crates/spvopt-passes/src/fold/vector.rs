@@ -48,7 +48,9 @@ fn of_scalar(code: &impl Query, scalar: Value) -> Lane {
 /// Traces every component. A chain of insertions, or a construction from scalars, is walked only once for them all.
 fn trace_all(code: &impl Query, mut vector: Value, count: u32) -> Option<SmallVec<[Lane; 16]>> {
     let mut scalars = [None; MAX_LANES as usize];
-    for _ in 0..if code.globals().has_long_vectors() { 0 } else { MAX_STEPS } {
+    // Only `trace` checks that a vector's length is known.
+    let steps = if code.globals().has_long_vectors() { 0 } else { MAX_STEPS };
+    for _ in 0..steps {
         match code.form(vector) {
             Form::Insert { object, composite, path: &[index] } => {
                 scalars.get_mut(index as usize)?.get_or_insert(object);

@@ -4,7 +4,6 @@
 //! f(&s.x);    →    t = s.x;  f(&t);  s.x = t;
 //! ```
 
-use crate::resources::accesses::instructions_in_order;
 use spvopt_format::{Capability, Op, StorageClass};
 use spvopt_ir::{Editor, Form, Query, Type, Value};
 
@@ -12,7 +11,7 @@ pub fn pass_parts_through_variables(editor: &mut Editor<'_>) {
     if editor.globals.has_capability(Capability::Addresses) {
         return;
     }
-    for call in instructions_in_order(editor) {
+    for call in editor.values_in_order() {
         let (Form::Call { callee, arguments }, Some(next)) = (editor.form(call), editor.next(call)) else { continue };
         let Form::Function { function_type, .. } = editor.form(callee) else { continue };
         let Type::Function { parameters, .. } = editor.ty(function_type) else { continue };
@@ -30,7 +29,7 @@ pub fn pass_parts_through_variables(editor: &mut Editor<'_>) {
                 let value = editor.insert(anchor, Op::Load, Some(ty), &[from], &[]);
                 editor.insert(anchor, Op::Store, None, &[to, value], &[]);
             }
-            editor.map_args(call, |arg| if arg == part { variable } else { arg });
+            editor.replace_arg(call, part, variable);
         }
     }
 }

@@ -5,7 +5,6 @@
 //! ```
 
 use super::pointer_types::repair_pointer_types;
-use crate::resources::accesses::instructions_in_order;
 use spvopt_format::{Op, StorageClass};
 use spvopt_ir::{Contents, Editor, Form, Query, Value};
 
@@ -34,7 +33,7 @@ fn hold_pointers(editor: &mut Editor<'_>) {
     }
     // The type of the pointers that each variable's values are loaded through, while they agree.
     let mut sources: rustc_hash::FxHashMap<Value, Option<Value>> = Default::default();
-    let values = instructions_in_order(editor);
+    let values = editor.values_in_order();
     for &value in &values {
         let Form::Store { pointer, value: stored, .. } = editor.form(value) else { continue };
         if editor.resolve(pointer).is_local() && editor.op(pointer) == Op::Variable && is_unsized(editor, pointer) {
@@ -66,7 +65,7 @@ fn hold_pointers(editor: &mut Editor<'_>) {
             editor.rewrite(value, Op::Store, &[holder, source], &[]);
         } else if editor.op(value) != Op::Phi {
             let pointer = editor.insert(value, Op::Load, Some(ty), &[holder], &[]);
-            editor.map_args(value, |arg| if arg == variable { pointer } else { arg });
+            editor.replace_arg(value, variable, pointer);
         }
     }
     repair_pointer_types(editor);

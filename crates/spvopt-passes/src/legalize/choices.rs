@@ -8,10 +8,9 @@
 //! Variables that hold resources are promoted with phis, which is not legal. Those that cannot be removed then become
 //! variables again.
 
-use super::is_resource;
 use crate::memory::{Promotion, promote};
-use crate::resources::accesses::{Path, chain, instructions_in_order, mark_non_uniform, narrow_loads};
-use crate::resources::variables::{element_of, type_at};
+use crate::resources::accesses::Path;
+use crate::resources::split_whole_loads;
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvopt_format::{Op, StorageClass};
 use spvopt_ir::analysis::Uses;
@@ -29,11 +28,11 @@ struct Origin {
 pub fn resolve_choices(editor: &mut Editor<'_>) {
     promote(editor, Promotion::AlsoResources);
     editor.tidy();
-    narrow_loads(editor);
+    split_whole_loads(editor);
     editor.resolve_aliases();
     let uses = Uses::new(editor.body());
     let (mut is_seen, mut failed) = (FxHashSet::default(), Vec::new());
-    for start in instructions_in_order(editor) {
+    for start in editor.values_in_order() {
         if !is_choice(editor, start) || !is_seen.insert(start) {
             continue;
         }
@@ -55,12 +54,14 @@ fn is_choice(editor: &Editor<'_>, value: Value) -> bool {
     let inst = editor.inst(value);
     inst.value() == value
         && matches!(inst.op(), Op::Phi | Op::Select)
-        && inst.ty().is_some_and(|ty| is_resource(editor, ty))
+        && inst.ty().is_some_and(|ty| editor.is_resource(ty))
 }
 
 fn inputs<'a>(editor: &'a Editor<'_>, choice: Value) -> &'a [Value] {
-    let inst = editor.inst(choice);
-    &inst.args()[usize::from(inst.op() == Op::Select)..]
+    match (editor.op(choice), editor.inst(choice).args()) {
+        (Op::Select, [_condition, arms @ ..]) => arms,
+        (_, inputs) => inputs,
+    }
 }
 
 /// Where code that stands for a phi or a select goes.
@@ -114,7 +115,7 @@ fn resolve(editor: &mut Editor<'_>, web: &[Value]) -> Option<()> {
     for (position, &index) in first.path.iter().enumerate() {
         let mut indices = origins.iter().map(|other| other.path[position]);
         if editor.scalar(index).is_none() || indices.clone().any(|other| editor.scalar(other) != editor.scalar(index)) {
-            element_of(editor, type_at(editor, editor.pointee(first.root)?, &first.path[..position])?)?;
+            editor.element_of(editor.type_at(editor.pointee(first.root)?, &first.path[..position])?)?;
             indices.all(|other| editor.value_type(other).width() == editor.value_type(index).width()).then_some(())?;
             varying.push(position);
         }
@@ -129,10 +130,10 @@ fn resolve(editor: &mut Editor<'_>, web: &[Value]) -> Option<()> {
     let is_non_uniform = origins.iter().any(|origin| origin.is_non_uniform);
     for (&member, path) in web.iter().zip(paths) {
         let (anchor, ty) = (anchor(editor, member), editor.type_of(member));
-        let pointer = chain(editor, anchor, first.root, &path);
+        let pointer = editor.insert_chain(anchor, first.root, &path);
         let resource = if first.is_loaded { editor.insert(anchor, Op::Load, ty, &[pointer], &[]) } else { pointer };
         if !path.is_empty() && (is_non_uniform || editor.marks(member).contains(Marks::NON_UNIFORM)) {
-            [pointer, resource].into_iter().for_each(|value| mark_non_uniform(editor, value));
+            [pointer, resource].into_iter().for_each(|value| editor.mark_non_uniform(value));
         }
         editor.replace(member, resource);
     }

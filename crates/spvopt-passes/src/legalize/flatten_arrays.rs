@@ -5,7 +5,8 @@
 //! ```
 
 use crate::Options;
-use crate::resources::accesses::{Access, Accesses, Path, mark_non_uniform, narrow_loads};
+use crate::resources::accesses::{Access, Accesses, Path};
+use crate::resources::split_whole_loads;
 use crate::resources::variables::*;
 use crate::table::{PassError, Result};
 use rustc_hash::FxHashMap;
@@ -22,14 +23,14 @@ pub fn flatten_arrays(module: &mut Module, options: &Options) -> Result {
     let shapes: FxHashMap<Value, Shape> =
         nested.iter().filter_map(|&variable| Some((variable, Shape::of(globals, variable)?))).collect();
     let mut variables: Vec<Value> = nested.iter().copied().filter(|variable| shapes.contains_key(variable)).collect();
-    module.edit_each(narrow_loads);
+    module.edit_each(split_whole_loads);
     let mut accesses = Accesses::of(module, &variables);
     accesses
         .keep_fit(module, &mut variables, |access| access.path.len() > shapes[&access.variable].inner_lengths.len());
 
     for &variable in &variables {
         let globals = &mut module.globals;
-        let element = innermost(globals, held_type(globals, variable));
+        let element = globals.innermost(held_type(globals, variable));
         let ty = match shapes[&variable].length {
             Some(length) => array_type(globals, element, length),
             None => globals.intern(Op::TypeRuntimeArray, None, &[element], &[]),
@@ -54,7 +55,7 @@ fn is_nested(globals: &Globals, variable: Value) -> bool {
         globals.storage_class(variable),
         Some(StorageClass::UniformConstant | StorageClass::Uniform | StorageClass::StorageBuffer)
     ) && globals.is_structured()
-        && element_of(globals, held_type(globals, variable)).and_then(|row| element_of(globals, row)).is_some()
+        && globals.element_of(held_type(globals, variable)).and_then(|row| globals.element_of(row)).is_some()
 }
 
 struct Shape {
@@ -66,8 +67,8 @@ struct Shape {
 impl Shape {
     fn of(globals: &Globals, variable: Value) -> Option<Self> {
         let outer = held_type(globals, variable);
-        let levels = std::iter::successors(element_of(globals, outer), |&ty| element_of(globals, ty));
-        let arrays = levels.filter(|&ty| element_of(globals, ty).is_some());
+        let levels = std::iter::successors(globals.element_of(outer), |&ty| globals.element_of(ty));
+        let arrays = levels.filter(|&ty| globals.element_of(ty).is_some());
         let inner_lengths: Vec<u32> = arrays.map(|ty| globals.part_count(ty)).collect::<Option<_>>()?;
         let row = inner_lengths.iter().try_fold(1u32, |all, &length| all.checked_mul(length))?;
         let is_sized = globals.op(outer) == Op::TypeArray;
@@ -99,7 +100,7 @@ impl Shape {
             flat = apply(editor, Op::IAdd, row, index);
         }
         if access.is_non_uniform && flat.is_local() {
-            mark_non_uniform(editor, flat);
+            editor.mark_non_uniform(flat);
         }
         [flat].into_iter().chain(rest.iter().copied()).collect()
     }

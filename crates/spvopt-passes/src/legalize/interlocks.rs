@@ -4,7 +4,6 @@
 //! and stands outside every construct, so that each invocation enters and leaves it exactly once.
 
 use crate::calls::merge_returns;
-use crate::resources::accesses::instructions_in_order;
 use spvopt_format::{ExecutionModel, Op};
 use spvopt_ir::analysis::CallGraph;
 use spvopt_ir::{Block, Editor, Form, Inst, Module, Query, Value};
@@ -34,7 +33,7 @@ pub fn place_interlocks(module: &mut Module) {
     for &entry in &entries {
         for callee in graph.reached_from(entry).into_iter().filter(|&callee| callee != entry && locks[callee]) {
             let mut editor = module.edit(callee);
-            let all = instructions_in_order(&editor);
+            let all = editor.values_in_order();
             remove_brackets(&mut editor, &all);
         }
     }
@@ -50,7 +49,7 @@ fn remove_brackets(editor: &mut Editor<'_>, values: &[Value]) {
 
 fn enclose(editor: &mut Editor<'_>, is_site: impl Fn(Inst<'_>) -> bool) -> Option<()> {
     let sites_in = |editor: &Editor<'_>| -> Vec<Value> {
-        instructions_in_order(editor).into_iter().filter(|&value| is_site(editor.inst(value))).collect()
+        editor.values_in_order().into_iter().filter(|&value| is_site(editor.inst(value))).collect()
     };
     let is_outside = |editor: &Editor<'_>, block: Block| {
         editor.constructs().around(block).header.is_none() && !editor.is_loop_header(block)

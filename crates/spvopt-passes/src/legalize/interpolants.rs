@@ -6,7 +6,6 @@
 //! interpolate(load(uv).yx)    →    interpolate(&uv).yx
 //! ```
 
-use crate::resources::accesses::{chain, constant_path, remove_unused};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spvopt_format::{Glsl, Op, StorageClass};
@@ -51,7 +50,7 @@ pub fn point_at_interpolants(editor: &mut Editor<'_>) {
             editor.replace(user, result);
         }
     }
-    remove_unused(editor, &editor.values_since(first_new).collect::<Vec<_>>());
+    editor.remove_unused(&editor.values_since(first_new).collect::<Vec<_>>());
 }
 
 struct Tracer {
@@ -70,9 +69,9 @@ impl Tracer {
         }
         let is_float = matches!(editor.ty(editor.scalar_type(editor.type_of(value)?)), Type::Float { .. });
         let result = if let Some((pointer, path)) = input_behind(editor, value).filter(|_| is_float) {
-            let path = constant_path(editor, &path);
+            let path = editor.constant_path(&path);
             let (pointer, result) =
-                (chain(editor, self.user, pointer, &path), editor.insert_copy(self.user, self.user));
+                (editor.insert_chain(self.user, pointer, &path), editor.insert_copy(self.user, self.user));
             editor.set_arg(result, INTERPOLANT, pointer);
             editor.set_type(result, editor.type_of(value)?);
             result

@@ -19,19 +19,17 @@ use crate::Options;
 use crate::calls::Which;
 use crate::loops::Unrolling;
 use crate::pipeline::{inline, optimize_functions, simplify_functions};
-use crate::resources::accesses::narrow_loads;
+use crate::resources::split_whole_loads;
 use crate::table::{Entry, Role};
 pub use inlining::inline_mistyped_calls;
 use inlining::permit_inlining;
 pub use obstacles::explain_illegality;
-use spvopt_format::{Capability, Op};
+use spvopt_format::Op;
 
-use spvopt_ir::{Contents, Editor, Module, Query, Value};
+use spvopt_ir::{Contents, Editor, MAX_RESULTS, Module, Query, Value};
 
 /// Each round removes at least one level of indirection, such as a pointer to a variable that holds a pointer.
 const MAX_ROUNDS: usize = 32;
-/// The only budget: no module can have more results than this.
-const MAX_VALUES: usize = 0x3F_FFFF;
 
 pub const PASSES: &[Entry] = &[
     Entry::pipeline(
@@ -89,7 +87,7 @@ fn legalize(module: &mut Module, options: &Options) {
     module.edit_each(buffers::alias_buffer_copies);
     optimize(module, options);
 
-    let unlimited = Options { unroll_limit: options.unroll_limit.max(MAX_VALUES / 2), ..options.clone() };
+    let unlimited = Options { unroll_limit: options.unroll_limit.max(MAX_RESULTS / 2), ..options.clone() };
     let mut progress = None;
     for round in 0..MAX_ROUNDS {
         let obstacles = obstacles::find(module);
@@ -98,7 +96,7 @@ fn legalize(module: &mut Module, options: &Options) {
         }
         let size: usize = module.bodies().map(|body| body.size()).sum();
         let has_stalled = progress.replace((obstacles.len(), size)) == Some((obstacles.len(), size));
-        if size > MAX_VALUES || !permit_inlining(module, &obstacles, round > 0) && has_stalled {
+        if size > MAX_RESULTS || !permit_inlining(module, &obstacles, round > 0) && has_stalled {
             break;
         }
         module.edit_each(|editor| _ = trace_resources(editor));
@@ -118,26 +116,15 @@ fn optimize(module: &mut Module, options: &Options) {
     optimize_functions(module, options, Unrolling::Hinted);
     module.edit_each(|editor| {
         pointer_types::repair_pointer_types(editor);
-        narrow_loads(editor);
+        split_whole_loads(editor);
         interpolants::point_at_interpolants(editor);
     });
 }
 
-/// Whether values of a type name a resource or a place, and so may be neither stored nor chosen between.
-pub fn is_resource(code: &impl Query, ty: Value) -> bool {
-    code.contents(ty).intersects(Contents::HANDLE | Contents::OPAQUE | Contents::POINTER)
-        && code.globals().is_structured()
-        && !code.allows_phi(ty)
-        && !code.globals().has_capability(Capability::BindlessTextureNV)
-}
-
 /// Whether a local or `Private` variable of this type is a copy of a resource, or of a whole buffer.
 fn is_copy_of_resource(code: &impl Query, ty: Value) -> bool {
-    (is_resource(code, ty) || code.contents(ty).contains(Contents::RUNTIME_ARRAY))
-        && !matches!(
-            code.op(crate::resources::variables::innermost(code, ty)),
-            Op::TypeRayQueryKHR | Op::TypeHitObjectNV | Op::TypeHitObjectEXT
-        )
+    (code.is_resource(ty) || code.contents(ty).contains(Contents::RUNTIME_ARRAY))
+        && !matches!(code.op(code.innermost(ty)), Op::TypeRayQueryKHR | Op::TypeHitObjectNV | Op::TypeHitObjectEXT)
 }
 
 /// Whether a function has a variable that [`trace_resources`] may remove.

@@ -1,7 +1,7 @@
 //! Finding what keeps a module from being legal, and saying why.
 
 use super::interpolants::interpolant;
-use super::{is_copy_of_resource, is_resource};
+use super::is_copy_of_resource;
 use spvopt_format::{Capability, Op, StorageClass};
 use spvopt_ir::analysis::root_of;
 use spvopt_ir::{Body, Form, Inst, Module, Query, Type, Value};
@@ -60,8 +60,8 @@ fn is_mistyped(body: Body<'_>, callee: Value, arguments: &[Value]) -> bool {
 }
 
 fn points_to_copy(body: Body<'_>, pointer: Value) -> bool {
-    matches!(body.value_type(pointer), Type::Pointer { storage: StorageClass::Function | StorageClass::Private, pointee: Some(ty) }
-        if is_copy_of_resource(&body, ty))
+    matches!(body.storage_class(pointer), Some(StorageClass::Function | StorageClass::Private))
+        && body.pointee(pointer).is_some_and(|ty| is_copy_of_resource(&body, ty))
 }
 
 fn can_pass(body: Body<'_>, argument: Value) -> bool {
@@ -76,7 +76,7 @@ fn can_pass(body: Body<'_>, argument: Value) -> bool {
 }
 
 fn cause_of(body: Body<'_>, inst: Inst<'_>) -> Option<Cause> {
-    let names_resource = |value| body.type_of(value).is_some_and(|ty| is_resource(&body, ty));
+    let names_resource = |value| body.type_of(value).is_some_and(|ty| body.is_resource(ty));
     let value = inst.value();
     match inst.form() {
         Form::Call { callee, arguments }

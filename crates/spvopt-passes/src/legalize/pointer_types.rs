@@ -3,8 +3,6 @@
 //! A front end types a parameter as a local variable, whatever is passed. Once the call is inlined the pointer has
 //! another storage class, and may point to a struct with an explicit layout.
 
-use crate::resources::accesses::instructions_in_order;
-use crate::resources::variables::type_at;
 use spvopt_format::{Op, Version};
 use spvopt_ir::{Editor, Form, Query, Type, Value};
 
@@ -15,10 +13,10 @@ const MAX_PARTS: u64 = 65_000;
 
 pub fn repair_pointer_types(editor: &mut Editor<'_>) {
     editor.tidy();
-    for value in instructions_in_order(editor) {
+    for value in editor.values_in_order() {
         match editor.form(value) {
             Form::AccessChain { base, indices } | Form::PtrAccessChain { base, indices, .. } => {
-                let pointee = editor.pointee(base).and_then(|ty| type_at(editor, ty, indices));
+                let pointee = editor.pointee(base).and_then(|ty| editor.type_at(ty, indices));
                 if let (Some(storage), Some(pointee)) = (editor.storage_class(base), pointee)
                     && editor.value_type(value) != (Type::Pointer { storage, pointee: Some(pointee) })
                     && editor.pointee(value).is_some()
@@ -50,7 +48,7 @@ pub fn repair_pointer_types(editor: &mut Editor<'_>) {
                 let (Some(held), Some(given)) = (editor.pointee(pointer), editor.type_of(object)) else { continue };
                 if needs_conversion(editor, given, held) {
                     let converted = convert(editor, value, object, held);
-                    editor.map_args(value, |arg| if arg == object { converted } else { arg });
+                    editor.replace_arg(value, object, converted);
                 }
             }
             Form::CopyMemory { target, source, .. } => {

@@ -2,7 +2,6 @@
 
 use super::is_copy_of_resource;
 use crate::memory::private_to_local;
-use crate::resources::accesses::instructions_in_order;
 use crate::resources::variables::{derive_variable, held_type, retire_variables, variables_where};
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvopt_format::StorageClass;
@@ -30,7 +29,7 @@ pub fn localize_private_resources(module: &mut Module) {
     let mut heirs: FxHashMap<Value, Vec<Value>> = shared.into_iter().map(|variable| (variable, Vec::new())).collect();
     module.edit_each(|editor| {
         let mut own = FxHashMap::default();
-        for value in instructions_in_order(editor) {
+        for value in editor.values_in_order() {
             for position in 0..editor.inst(value).args().len() {
                 let old = editor.inst(value).args()[position];
                 let Some(copies) = heirs.get_mut(&old) else { continue };

@@ -3,7 +3,7 @@
 //! Two header phis are assumed to be equal while their starts and updates are compared, which proves it by induction.
 
 use spvopt_format::Op;
-use spvopt_ir::analysis::{Effects, ExitTest, Loop, Memory, RegionFacts, effects};
+use spvopt_ir::analysis::{ExitTest, Loop, Memory, RegionFacts, effects};
 use spvopt_ir::{Body, Form, Query, Value};
 
 /// The most pairs of instructions that are compared.
@@ -51,9 +51,8 @@ pub fn depends_only_on_operands(body: Body<'_>, memory: &Memory<'_>, value: Valu
     match inst.form() {
         _ if inst.block().is_none() || matches!(inst.op(), Op::Phi | Op::Undef | Op::Nop) => false,
         Form::Load { pointer, .. } => {
-            effects(&body, value) == Effects::READS | Effects::GUARDED
-                && memory.place(&body, pointer).facts.contains(RegionFacts::CONSTANT)
+            effects(&body, value).is_plain_load() && memory.place(&body, pointer).facts.contains(RegionFacts::CONSTANT)
         }
-        _ => Effects::GUARDED.contains(effects(&body, value)),
+        _ => effects(&body, value).is_pure(),
     }
 }

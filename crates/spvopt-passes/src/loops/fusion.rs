@@ -196,9 +196,10 @@ impl Pair {
             if editor.is_loop_header(second.merge) { editor.interpose_merge(second.header) } else { second.merge };
         let (preheader, middle) = (editor.ensure_preheader(&first), second.entries(editor).next()?);
         plan.outdated.into_iter().for_each(|value| editor.remove(value));
-        plan.rising.into_iter().for_each(|value| editor.move_before(value, editor.terminator(preheader).value()));
+        plan.rising.into_iter().for_each(|value| editor.move_to_end(value, preheader));
 
-        // The second loop's phis join the first one's. Until the back edge moves, they take their updates from its latch.
+        // The second loop's phis join the first one's. Until the back edge moves, they take their updates from its
+        // latch.
         for phi in editor.phi_values(second.header) {
             let twin = plan.twins.iter().find(|twins| twins.1 == phi).map(|twins| twins.0);
             let [initial, update] =
@@ -213,7 +214,7 @@ impl Pair {
         }
         let head = plan.head.iter().flat_map(|&block| editor.insts(block)).filter(|inst| !inst.op().is_terminator());
         for value in head.map(|inst| inst.value()).collect::<Vec<_>>() {
-            editor.move_before(value, editor.terminator(first_test.block).value());
+            editor.move_to_end(value, first_test.block);
         }
 
         let results = editor.phi_inputs(end, editor.predecessors(end)[0]);

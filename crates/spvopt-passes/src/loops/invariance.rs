@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 use spvopt_format::{Op, StorageClass};
 use spvopt_ir::analysis::{Effects, Loop, Memory, Place, Region, RegionFacts, effects, pointer_operands};
-use spvopt_ir::{Body, Contents, Form, Marks, Query, Type, Value};
+use spvopt_ir::{Body, Form, Marks, Query, Type, Value};
 
 /// The most instructions that one condition may take with it.
 const MAX_SLICE: usize = 32;
@@ -42,7 +42,7 @@ impl<'a> Invariance<'a> {
     /// whenever the loop is entered.
     pub fn can_hoist(&self, value: Value, is_certain: bool) -> bool {
         let (body, found) = (self.body, effects(&self.body, value));
-        let is_handle = |&arg: &Value| body.type_of(arg).is_some_and(|ty| body.contents(ty).contains(Contents::HANDLE));
+
         let inst = body.inst(value);
         // A decoration may promise what holds only where the instruction stands.
         if inst.ty().is_none() || inst.op() == Op::Phi || !is_certain && body.marks(value).contains(Marks::OTHER) {
@@ -50,13 +50,13 @@ impl<'a> Invariance<'a> {
         }
         match inst.form() {
             Form::AccessChain { .. } => is_certain || is_in_bounds(body, value),
-            Form::Load { pointer, .. } if found == Effects::READS | Effects::GUARDED => {
+            Form::Load { pointer, .. } if found.is_plain_load() => {
                 let Place { region, facts, .. } = self.memory.place(&body, pointer);
                 let is_unchanged = facts.contains(RegionFacts::CONSTANT)
                     || !facts.intersects(self.changed) && !self.written.contains(&region);
                 is_unchanged && (is_certain || is_always_there(body, pointer))
             }
-            _ if is_handle(&value) || inst.args().iter().any(is_handle) => false,
+            _ if body.involves_handle(value) => false,
             _ => found.is_speculatable() || is_certain && found == Effects::GUARDED,
         }
     }
@@ -97,7 +97,7 @@ fn looks_undefined(body: Body<'_>, value: Value) -> bool {
 /// Whether a pointer is a variable, or names a part of one by constant indices that are in range.
 fn is_in_bounds(body: Body<'_>, mut pointer: Value) -> bool {
     let descend = |ty: Value, &index: &Value| {
-        let index = u32::try_from(body.scalar(index)?).ok()?;
+        let index = body.constant_index(index)?;
         body.part_type(ty, index).filter(|_| body.part_count(ty).is_some())
     };
     for _ in 0..MAX_SLICE {

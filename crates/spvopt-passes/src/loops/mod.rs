@@ -36,7 +36,8 @@ pub const PASSES: &[Entry] = &[
         "loop-unroll",
         |module, options| unroll(module, options, Unrolling::Hinted),
         "Fully unroll each loop that is marked Unroll and has a known maximum trip count.\n\
-         A loop with a PartialCount is unrolled by that factor. One that would pass --unroll-limit instructions stays.",
+         A loop with a PartialCount is unrolled by that factor. One that would pass --unroll-limit instructions \
+         stays.",
     ),
     Entry::configured(
         "loop-unroll-partial",

@@ -31,11 +31,14 @@ enum End {
 }
 
 pub fn peel_loops(editor: &mut Editor<'_>, options: &Options) {
+    if !editor.is_structured() {
+        return;
+    }
     let (mut budget, mut copies) = (Budget::new(editor, options), Copies::default());
     // What each loop of the input may still grow by.
     let mut allowance = editor.block_map(0);
     editor.blocks().for_each(|block| allowance[block] = options.peeling_threshold);
-    for _ in 0..if editor.is_structured() { MAX_ROUNDS } else { 0 } {
+    for _ in 0..MAX_ROUNDS {
         let nest = LoopNest::new(editor);
         let chosen = nest.plan_disjoint(|header| {
             let of_loop = Loop::at(editor, header).filter(|_| nest.deepest(header) + 2 < MAX_NESTING)?;
@@ -160,8 +163,7 @@ impl Plan {
         });
         editor.split_edge(last, header);
         // The copies break to the old merge block, and the loop gets a new one.
-        let own_merge = editor.split_predecessors(merge, &exits);
-        editor.set_header(header, editor.header(header).map(|declaration| declaration.merging_at(own_merge)));
+        editor.split_merge(header, &exits);
         editor.add_breakable(preheader, entry, merge);
         copies.clear();
         self.decide(editor, None, copies);

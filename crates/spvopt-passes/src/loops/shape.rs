@@ -3,10 +3,10 @@
 //! Once a loop is gone, `continue` has nothing to go to. So a body that continues from nested code gets a wrapper, and
 //! each `continue` becomes a `break` from that.
 
-use spvopt_format::{Op, SelectionControl};
+use spvopt_format::Op;
 use spvopt_ir::analysis::{Constructs, Loop};
 use spvopt_ir::edit::Exit;
-use spvopt_ir::{Block, Editor, Header, MAX_NESTING};
+use spvopt_ir::{Block, Editor, MAX_NESTING};
 
 /// The repair of SSA that a `continue` from inside a switch calls for. Where no value can stand in its way, it is
 /// done once for all the loops of a round.
@@ -18,7 +18,10 @@ pub struct Repair {
 
 impl Repair {
     pub fn finish(self, editor: &mut Editor<'_>) {
-        assert!(!self.is_due || editor.repair_ssa());
+        if self.is_due {
+            let is_repaired = editor.repair_ssa();
+            assert!(is_repaired, "every value could pass a phi or be recomputed");
+        }
     }
 
     /// Makes an edit that lets control pass around definitions, unless those could not be repaired.
@@ -47,16 +50,11 @@ pub fn prepare(
     repair: &mut Repair,
 ) -> bool {
     let Loop { header, merge, continue_target, .. } = *of_loop;
-    if editor.is_loop_header(merge)
-        || !editor.is_structured() && editor.predecessors(merge).iter().any(|&pred| !of_loop.contains(pred))
-    {
-        if !editor.is_structured() {
-            return false;
-        }
-        editor.interpose_merge(header);
-    }
     if !editor.is_structured() {
-        return true;
+        return !editor.is_loop_header(merge) && editor.predecessors(merge).iter().all(|&pred| of_loop.contains(pred));
+    }
+    if editor.is_loop_header(merge) {
+        editor.interpose_merge(header);
     }
 
     // A wrapper and a selection may be added here, and a wrapper for each loop around this one.
@@ -129,9 +127,9 @@ fn wrap_body(editor: &mut Editor<'_>, of_loop: &Loop, body_start: Option<(Block,
         if let (None, &[if_true, if_false]) = (editor.header(from), editor.successors(from)) {
             // The branch no longer leaves anything itself, so it needs a declaration.
             let onward = editor.split_edge(from, if if_true == block { if_false } else { if_true });
-            editor.set_header(from, Some(Header::selection(onward, SelectionControl::None)));
+            editor.declare_selection(from, onward);
         }
-        editor.set_terminator(block, Op::Unreachable, &[], &[], &[]);
+        editor.make_unreachable(block);
         exits.push(Exit { block, nesting: constructs.inside(editor, from), values });
     }
     if !exits.is_empty() {
@@ -150,6 +148,5 @@ fn wrap_body(editor: &mut Editor<'_>, of_loop: &Loop, body_start: Option<(Block,
             None => (header, editor.split_block(editor.terminator(header).value())),
         };
     let wrapper = editor.split_edge(from, first);
-    editor.enter_wrapper(wrapper, first);
-    editor.set_header(wrapper, Some(Header::selection(end, SelectionControl::None)));
+    editor.open_wrapper(wrapper, first, end);
 }

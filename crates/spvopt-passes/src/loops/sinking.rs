@@ -9,13 +9,13 @@
 use super::congruence::depends_only_on_operands;
 use spvopt_format::Op;
 use spvopt_ir::analysis::{Dominators, Effects, GlobalMemory, LoopNest, Memory, Uses, effects};
-use spvopt_ir::{Block, Body, Contents, Editor, Form, Query, Value};
+use spvopt_ir::{Block, Body, Editor, Form, Query, Value};
 
 /// How far up the dominator tree one instruction's place is looked for.
 const MAX_CLIMB: usize = 256;
 
 pub fn sink_code(editor: &mut Editor<'_>, globals: &GlobalMemory) {
-    if editor.successors(editor.entry()).is_empty() {
+    if editor.is_straight() {
         return;
     }
     let (dominators, nest) = (editor.dominators().clone(), LoopNest::new(editor));
@@ -44,10 +44,7 @@ pub fn sink_code(editor: &mut Editor<'_>, globals: &GlobalMemory) {
 }
 
 fn can_sink(body: Body<'_>, memory: &Memory<'_>, value: Value) -> bool {
-    let is_handle = |&arg: &Value| body.type_of(arg).is_some_and(|ty| body.contents(ty).contains(Contents::HANDLE));
-    depends_only_on_operands(body, memory, value)
-        && !is_handle(&value)
-        && !body.inst(value).args().iter().any(is_handle)
+    depends_only_on_operands(body, memory, value) && !body.involves_handle(value)
 }
 
 /// The lowest block that dominates every use and runs no more often than the instruction's own, if that is another.

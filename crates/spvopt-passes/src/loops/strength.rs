@@ -13,7 +13,7 @@ use spvopt_ir::{Block, Body, Editor, Marks, Query, Type, Value};
 const MAX_NEW_COUNTERS: usize = 4;
 
 pub fn reduce_strength(editor: &mut Editor<'_>) {
-    editor.values_since(0).for_each(|value| _ = use_bit_operation(editor, value));
+    editor.all_values().for_each(|value| _ = use_bit_operation(editor, value));
     let nest = LoopNest::new(editor);
     for &header in nest.headers().iter().rev() {
         let Some(of_loop) = Loop::at(editor, header) else { continue };
@@ -28,7 +28,7 @@ pub fn reduce_strength(editor: &mut Editor<'_>) {
 }
 
 fn use_bit_operation(editor: &mut Editor<'_>, value: Value) -> Option<()> {
-    let inst = Some(editor.inst(value)).filter(|inst| inst.value() == value && !inst.is_removed())?;
+    let inst = editor.is_present(value).then(|| editor.inst(value))?;
     let power = |operand| editor.splat(operand).filter(|bits| bits.is_power_of_two());
     let (op, base, bits) = match (inst.op(), inst.args()) {
         (Op::IMul, &[left, right]) => {

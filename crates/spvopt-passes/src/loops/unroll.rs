@@ -208,7 +208,7 @@ pub fn lay_out(
     });
     editor.jump(trips.test, trips.leave);
     if trips.test != latch {
-        editor.set_terminator(latch, Op::Unreachable, &[], &[], &[]);
+        editor.make_unreachable(latch);
     }
 }
 
@@ -232,7 +232,7 @@ fn unrolled_size(body: Body<'_>, of_loop: &Loop, trips: TripCount) -> usize {
         for inst in body.insts(block).filter(|inst| !(inst.op() == Op::Phi && block == of_loop.header)) {
             let effects = effects(&body, inst.value());
             let is_known = |&arg: &Value| body.is_constant(arg) || constants.contains(&arg);
-            if Effects::GUARDED.contains(effects) && inst.op() != Op::Phi && inst.args().iter().all(is_known) {
+            if effects.is_pure() && inst.op() != Op::Phi && inst.args().iter().all(is_known) {
                 constants.insert(inst.value());
             } else if effects != Effects::DEBUG && !inst.op().is_terminator() {
                 size += 1;

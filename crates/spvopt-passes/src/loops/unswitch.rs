@@ -11,10 +11,10 @@ use super::invariance::Invariance;
 use super::{Budget, MAX_ROUNDS, shape};
 use crate::Options;
 use smallvec::SmallVec;
-use spvopt_format::{Op, SelectionControl};
+use spvopt_format::Op;
 use spvopt_ir::analysis::{GlobalMemory, Loop, LoopNest, Memory, is_uniform};
 use spvopt_ir::edit::Copies;
-use spvopt_ir::{Block, Body, Editor, Header, MAX_NESTING, Query, Subject, Value};
+use spvopt_ir::{Block, Body, Editor, MAX_NESTING, Query, Subject, Value};
 
 /// The most copies that one loop of the input becomes.
 const MAX_VERSIONS: u32 = 16;
@@ -26,9 +26,12 @@ struct Plan {
 }
 
 pub fn unswitch_loops(editor: &mut Editor<'_>, options: &Options, globals: &GlobalMemory) {
+    if !editor.is_structured() {
+        return;
+    }
     let (mut budget, mut copies) = (Budget::new(editor, options), Copies::default());
     let mut versions = editor.block_map(1);
-    for _ in 0..if editor.is_structured() { MAX_ROUNDS } else { 0 } {
+    for _ in 0..MAX_ROUNDS {
         let (body, nest) = (editor.body(), LoopNest::new(editor));
         if nest.headers().is_empty() {
             return;
@@ -97,7 +100,7 @@ impl Plan {
     fn apply(self, editor: &mut Editor<'_>, of_loop: &Loop, copies: &mut Copies, mut note_copy: impl FnMut(&Copies)) {
         let Loop { header, merge, .. } = *of_loop;
         let preheader = editor.ensure_preheader(of_loop);
-        self.slice.into_iter().for_each(|value| editor.move_before(value, editor.terminator(preheader).value()));
+        self.slice.into_iter().for_each(|value| editor.move_to_end(value, preheader));
         let (branch, targets) = (editor.terminator(self.branch), editor.successors(self.branch).to_vec());
         let (op, args, literals) = (branch.op(), branch.args().to_vec(), branch.literals().to_vec());
         let (initial, exits) = (editor.phi_inputs(header, preheader), editor.predecessors(merge).to_vec());
@@ -115,19 +118,19 @@ impl Plan {
             editor.set_phi_inputs(copies.block(header), entry, &initial);
             entries.push(entry);
         }
-        let own_merge = editor.split_predecessors(merge, &exits);
-        editor.set_header(header, editor.header(header).map(|declaration| declaration.merging_at(own_merge)));
+        editor.split_merge(header, &exits);
         copies.clear();
         decide(editor, of_loop, self.branch, 0, copies);
 
         let entry_for = |target| ways.iter().position(|&way| way == target).map(|number| entries[number]);
         let targets: Vec<Block> = targets.into_iter().filter_map(entry_for).collect();
         editor.set_terminator(preheader, op, &args, &literals, &targets);
-        editor.set_header(preheader, Some(Header::selection(merge, SelectionControl::None)));
+        editor.declare_selection(preheader, merge);
     }
 }
 
-/// Sends a branch to its target number `side` in a copy of the loop, and with it the other selections on the same condition.
+/// Sends a branch to its target number `side` in a copy of the loop, and with it the other selections on the same
+/// condition.
 fn decide(editor: &mut Editor<'_>, of_loop: &Loop, branch: Block, side: usize, copies: &Copies) {
     let condition_of = |editor: &Editor<'_>, block| {
         let is_selection = editor.header(block).is_some_and(|header| !header.is_loop());

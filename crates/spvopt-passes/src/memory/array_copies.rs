@@ -8,7 +8,7 @@
 use super::is_plain_access;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use spvopt_format::{Op, StorageClass, Version};
+use spvopt_format::{MemoryAccess, Op, StorageClass, Version};
 use spvopt_ir::analysis::{GlobalMemory, Memory, RegionFacts, Uses, VariableUses, is_uniform, root_of};
 use spvopt_ir::{Body, Editor, Form, Marks, Query, Type, Value};
 
@@ -19,7 +19,8 @@ const MAX_DEPTH: usize = 8;
 #[derive(Debug, Default)]
 struct Usage {
     stores: SmallVec<[Value; 1]>,
-    loads: Vec<Value>,
+    /// Each with its pointer.
+    loads: Vec<(Value, Value)>,
     /// Each after its base.
     chains: Vec<Value>,
 }
@@ -96,8 +97,9 @@ pub fn propagate_copies(editor: &mut Editor<'_>, memory: &GlobalMemory) {
         if never_changes
             && is_undecorated
             && allows_indices
-            && usage.loads.iter().chain(&usage.chains).all(|&reader| precedes(editor, store, reader))
-            && redirect(editor, variable, usage, pointer, &source.path)
+            && usage.loads.iter().all(|&(load, _)| precedes(editor, store, load))
+            && usage.chains.iter().all(|&chain| precedes(editor, store, chain))
+            && redirect(editor, variable, store, usage, pointer, &source.path)
             && root.is_local()
         {
             is_settled[root] = true;
@@ -111,7 +113,7 @@ fn usage(body: Body<'_>, uses: &Uses, variable: Value) -> Option<Usage> {
     loop {
         for &user in uses.of(pointer) {
             match body.form(user) {
-                Form::Load { access, .. } if is_plain_access(access) => usage.loads.push(user),
+                Form::Load { access, .. } if is_plain_access(access) => usage.loads.push((user, pointer)),
                 Form::Store { value, access, .. }
                     if pointer == variable && value != variable && is_plain_access(access) =>
                 {
@@ -143,7 +145,7 @@ fn only_constant(body: Body<'_>, variable: Value, usage: &Usage) -> Option<Value
         Form::Store { value, .. } => Some(value),
         _ => None,
     });
-    let mut values = body.inst(variable).args().iter().copied().chain(stored);
+    let mut values = body.initializer(variable).into_iter().chain(stored);
     values.next().filter(|&first| body.is_constant(first) && values.all(|other| other == first))
 }
 
@@ -153,7 +155,9 @@ fn source_of(body: Body<'_>, value: Value, depth: usize) -> Option<Source> {
     let source_of = |operand| source_of(body, operand, depth + 1);
     match inst.form() {
         _ if depth > MAX_DEPTH => None,
-        Form::Load { access, .. } if access.0 == 0 => Some(Source { load: inst.value(), path: SmallVec::new() }),
+        Form::Load { access, .. } if access == MemoryAccess::None => {
+            Some(Source { load: inst.value(), path: SmallVec::new() })
+        }
         Form::Extract { composite, path } => source_of(composite).map(|mut source| {
             source.path.extend_from_slice(path);
             source
@@ -168,7 +172,7 @@ fn source_of(body: Body<'_>, value: Value, depth: usize) -> Option<Source> {
                     source.load == whole.load && source.path.split_last() == Some((&index, &whole.path))
                 })
             };
-            let ty = whole.path.iter().try_fold(body.type_of(whole.load)?, |ty, &index| body.part_type(ty, index))?;
+            let ty = body.type_along(body.type_of(whole.load)?, &whole.path)?;
             let is_alike = body.op(ty) == body.op(inst.ty()?) && body.part_count(ty) == Some(parts.len() as u32);
             (is_alike && parts.iter().zip(0..).all(is_part)).then_some(whole)
         }
@@ -178,42 +182,42 @@ fn source_of(body: Body<'_>, value: Value, depth: usize) -> Option<Source> {
 }
 
 /// Makes a variable's readers read through `pointer` and `path` instead, if their types allow it.
-fn redirect(editor: &mut Editor<'_>, variable: Value, usage: &Usage, pointer: Value, path: &[u32]) -> bool {
+fn redirect(
+    editor: &mut Editor<'_>,
+    variable: Value,
+    store: Value,
+    usage: &Usage,
+    pointer: Value,
+    path: &[u32],
+) -> bool {
     let Some((storage, pointees)) =
         editor.storage_class(pointer).zip(source_types(editor.body(), variable, usage, pointer, path))
     else {
         return false;
     };
-    let loaded_type = |editor: &Editor<'_>, load: Value| pointees[&editor.inst(load).args()[0]];
     let can_convert = editor.globals.version() >= Version::v1(4);
-    if !can_convert && usage.loads.iter().any(|&load| editor.type_of(load) != Some(loaded_type(editor, load))) {
+    if !can_convert && usage.loads.iter().any(|(load, from)| editor.type_of(*load) != Some(pointees[from])) {
         return false;
     }
-
-    for &load in &usage.loads {
-        let ty = loaded_type(editor, load);
-        if editor.type_of(load) != Some(ty) {
+    let mut readers = usage.chains.clone();
+    for &(load, from) in &usage.loads {
+        if editor.type_of(load) == Some(pointees[&from]) {
+            readers.push(load);
+        } else {
             let original = editor.insert_copy(load, load);
-            editor.set_type(original, ty);
+            editor.set_type(original, pointees[&from]);
             editor.rewrite(load, Op::CopyLogical, &[original], &[]);
+            readers.push(original);
         }
     }
     for chain in &usage.chains {
         let ty = editor.globals.pointer_type(storage, pointees[chain]);
         editor.set_type(*chain, ty);
     }
-    let mut base = pointer;
-    if !path.is_empty() {
-        let args: Vec<Value> =
-            [pointer].into_iter().chain(path.iter().map(|&index| editor.globals.u32_constant(index))).collect();
-        let ty = editor.globals.pointer_type(storage, pointees[&variable]);
-        base = editor.insert(usage.stores[0], Op::AccessChain, Some(ty), &args, &[]);
-    }
-    editor.remove(usage.stores[0]);
-    for user in usage.loads.iter().chain(&usage.chains) {
-        let reader = if editor.op(*user) == Op::CopyLogical { editor.inst(*user).args()[0] } else { *user };
-        editor.map_args(reader, |arg| if arg == variable { base } else { arg });
-    }
+    let path = editor.constant_path(path);
+    let base = editor.insert_chain(store, pointer, &path);
+    editor.remove(store);
+    readers.into_iter().for_each(|reader| editor.replace_arg(reader, variable, base));
     editor.remove(variable);
     true
 }
@@ -226,7 +230,7 @@ fn source_types(
     pointer: Value,
     path: &[u32],
 ) -> Option<FxHashMap<Value, Value>> {
-    let whole = path.iter().try_fold(body.pointee(pointer)?, |ty, &index| body.part_type(ty, index))?;
+    let whole = body.type_along(body.pointee(pointer)?, path)?;
     let mut pointees: FxHashMap<Value, Value> = [(variable, whole)].into_iter().collect();
     for &chain in &usage.chains {
         let Form::AccessChain { base, indices } = body.form(chain) else { return None };

@@ -5,9 +5,10 @@
 //! ```
 
 use crate::table::{PassError, Result, Run};
-use spvopt_format::Op;
+use rustc_hash::FxHashSet;
+use spvopt_format::{MemoryAccess, Op};
 use spvopt_ir::analysis::Uses;
-use spvopt_ir::{Editor, Form, Query, Type, Value};
+use spvopt_ir::{Editor, Form, Marks, Query, Type, Value};
 use std::sync::Arc;
 
 pub fn bind(argument: &str) -> Result<Run> {
@@ -23,14 +24,15 @@ pub fn bind(argument: &str) -> Result<Run> {
 /// Narrows each load that is only taken apart, if less than the share `threshold` of its parts is used.
 fn narrow_loads(editor: &mut Editor<'_>, threshold: f64) {
     let uses = Uses::new(editor.body());
-    for load in editor.values_since(0) {
+    for load in editor.all_values() {
         let (Form::Load { pointer, access }, Some(ty)) = (editor.form(load), editor.type_of(load)) else { continue };
-        let is_aggregate =
-            editor.resolve(load) == load && matches!(editor.ty(ty), Type::Struct { .. } | Type::Array { .. });
-        let is_plain = access.0 == 0
+        let is_aggregate = editor.is_present(load) && matches!(editor.ty(ty), Type::Struct { .. } | Type::Array { .. });
+        let is_plain = access == MemoryAccess::None
             && editor.pointee(pointer).is_some()
-            && editor.marks(pointer).intersection(spvopt_ir::Marks::NON_UNIFORM).is_empty();
-        let Some(storage) = editor.storage_class(pointer).filter(|_| is_aggregate && is_plain) else { continue };
+            && !editor.marks(pointer).contains(Marks::NON_UNIFORM);
+        if !is_aggregate || !is_plain {
+            continue;
+        }
         let as_extract = |&user: &Value| match editor.form(user) {
             Form::Extract { path, .. } => Some((user, path.to_vec())),
             _ => None,
@@ -39,7 +41,7 @@ fn narrow_loads(editor: &mut Editor<'_>, threshold: f64) {
         let Some(extracts) = users.map(as_extract).collect::<Option<Vec<_>>>().filter(|all| !all.is_empty()) else {
             continue;
         };
-        let used: rustc_hash::FxHashSet<Option<&u32>> = extracts.iter().map(|(_, path)| path.first()).collect();
+        let used: FxHashSet<Option<&u32>> = extracts.iter().map(|(_, path)| path.first()).collect();
         if threshold < 1.0
             && editor.part_count(ty).is_some_and(|count| used.len() as f64 >= threshold * f64::from(count))
         {
@@ -47,11 +49,8 @@ fn narrow_loads(editor: &mut Editor<'_>, threshold: f64) {
         }
         // The parts are read where the whole was, so no store can come between.
         for (extract, path) in extracts {
-            let Some(part) = editor.type_of(extract) else { continue };
-            let chain_type = editor.globals.pointer_type(storage, part);
-            let args: Vec<Value> =
-                [pointer].into_iter().chain(path.into_iter().map(|index| editor.globals.u32_constant(index))).collect();
-            let chain = editor.insert(load, Op::AccessChain, Some(chain_type), &args, &[]);
+            let path = editor.constant_path(&path);
+            let chain = editor.insert_chain(load, pointer, &path);
             editor.move_before(extract, load);
             editor.rewrite(extract, Op::Load, &[chain], &[]);
         }

@@ -118,12 +118,12 @@ fn move_into(editor: &mut Editor<'_>, variables: impl Iterator<Item = Value>, de
             debug::make_local(editor, description, local);
         }
     }
-    for value in editor.values_since(0) {
+    for value in editor.all_values() {
         if !takes_only_data(editor.local_op(value)) {
             editor.map_args(value, |arg| locals[arg].unwrap_or(arg));
         }
     }
-    for value in editor.values_since(0) {
+    for value in editor.all_values() {
         let is_derived = matches!(editor.local_op(value), Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject);
         if is_derived
             && editor.storage_class(value) == Some(StorageClass::Private)

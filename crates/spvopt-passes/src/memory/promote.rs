@@ -74,7 +74,7 @@ pub(super) fn promote_with(editor: &mut Editor<'_>, uses: &VariableUses, which: 
         let (ty, Form::Variable { initializer, .. }) = (editor.pointee(variable)?, editor.form(variable)) else {
             return None;
         };
-        let is_forced = which == Promotion::AlsoResources && crate::legalize::is_resource(editor, ty);
+        let is_forced = which == Promotion::AlsoResources && editor.is_resource(ty);
         let has_phis_if_needed =
             is_forced || !plan.needs_phi(number) || which != Promotion::WithoutPhis && editor.allows_phi(ty);
         let notes = if editor.marks(variable).contains(Marks::RELAXED_PRECISION) { relaxed } else { Notes::default() };
@@ -110,16 +110,20 @@ pub(super) fn promote_with(editor: &mut Editor<'_>, uses: &VariableUses, which: 
         Some(value)
     });
     for (variable, phi) in phis.into_iter().filter(|&(variable, _)| !declared.get(variable as usize).is_empty()) {
-        let anchor = editor.inst(phi).block().map(|block| editor.first_after_phis(block));
-        anchor.into_iter().for_each(|anchor| announce(editor, variable, anchor, phi));
+        if let Some(block) = editor.inst(phi).block() {
+            let anchor = editor.first_after_phis(block);
+            announce(editor, variable, anchor, phi);
+        }
     }
 
     survey.followers.iter().for_each(|&(_, follower)| editor.remove(follower));
     let promoted = survey.variables.iter().zip(&variables).filter(|entry| entry.1.is_some());
-    promoted.map(|(&variable, _)| editor.remove(variable)).count() > 0
+    promoted.for_each(|(&variable, _)| editor.remove(variable));
+    variables.iter().any(Option::is_some)
 }
 
-/// The debug declarations of the promoted variables, listed by variable. An initializer is announced where it is declared.
+/// The debug declarations of the promoted variables, listed by variable. An initializer is announced where it is
+/// declared.
 fn declarations(
     editor: &mut Editor<'_>,
     survey: &Survey,
@@ -202,7 +206,7 @@ impl Survey {
                     survey.note_access(user, pointer, |_| AccessKind::Read, block);
                     continue;
                 }
-                Form::Store { pointer, access, .. } if is_plain_access(access) => {
+                Form::Store { pointer, value, access } if is_plain_access(access) => {
                     let kind = |part: &Part| {
                         if part.path.is_empty() && part.component.is_none() {
                             AccessKind::Write
@@ -211,7 +215,7 @@ impl Survey {
                         }
                     };
                     survey.note_access(user, pointer, kind, block);
-                    &args[1..]
+                    &[value]
                 }
                 Form::AccessChain { base, indices } => {
                     survey.note_chain(body, user, base, indices);
@@ -271,7 +275,7 @@ impl Survey {
 impl Part {
     /// Moves to the part at an index, if an extract can name it.
     fn descend(&mut self, body: Body<'_>, index: Value) -> bool {
-        let constant = body.scalar(index).and_then(|bits| u32::try_from(bits).ok());
+        let constant = body.constant_index(index);
         // A part of a composite of opaque things or pointers is for splitting to separate.
         let is_data = !body.contents(self.ty).intersects(Contents::OPAQUE | Contents::POINTER);
         match constant.filter(|&index| body.part_count(self.ty).is_some_and(|count| index < count)) {

@@ -128,7 +128,7 @@ impl Tree {
     }
 
     fn constant_child(&mut self, code: &impl Query, parent: NodeId, index: Value) -> Option<NodeId> {
-        self.child(code, parent, code.scalar(index)?.try_into().ok()?)
+        self.child(code, parent, code.constant_index(index)?)
     }
 
     fn survey(&mut self, body: Body<'_>, uses: &VariableUses) {
@@ -136,21 +136,23 @@ impl Tree {
             if inst.args().iter().all(|&arg| self.targets[arg].is_none()) {
                 continue;
             }
-            let (pointer, escaping) = match inst.form() {
-                Form::Load { pointer, access } if is_plain_access(access) => (pointer, &[][..]),
-                Form::Store { pointer, access, .. } if is_plain_access(access) => (pointer, &inst.args()[1..]),
-                Form::AccessChain { base: pointer, .. } | Form::Copy { source: pointer } => (pointer, &[][..]),
-                _ if matches!(inst.op(), Op::LifetimeStart | Op::LifetimeStop) => (inst.args()[0], &[][..]),
+            let pointer = match (inst.form(), inst.args()) {
+                (Form::Load { pointer, access }, _) if is_plain_access(access) => pointer,
+                (Form::Store { pointer, value, access }, _) if is_plain_access(access) => {
+                    self.escape(value);
+                    pointer
+                }
+                (Form::AccessChain { base: pointer, .. } | Form::Copy { source: pointer }, _) => pointer,
+                (_, &[pointer]) if matches!(inst.op(), Op::LifetimeStart | Op::LifetimeStop) => pointer,
                 _ if body.is_debug_info(inst.value()) => {
                     let Some(description) = Description::of(&body, inst.value()) else { continue };
-                    (description.subject, &[][..])
+                    description.subject
                 }
-                _ => {
-                    inst.args().iter().for_each(|&arg| self.escape(arg));
+                (_, args) => {
+                    args.iter().for_each(|&arg| self.escape(arg));
                     continue;
                 }
             };
-            escaping.iter().for_each(|&arg| self.escape(arg));
             let Some(target) = self.targets[pointer] else { continue };
             match (inst.form(), target) {
                 (Form::AccessChain { indices, .. }, _) => {
@@ -203,7 +205,7 @@ impl Tree {
             let stored_parts = if node.whole_loads > 0 { count.into() } else { node.children.len() as u64 };
             let expansion = node.whole_loads * u64::from(count) + node.whole_stores * stored_parts;
             // Resources cannot pass through phis, and must not keep the data beside them from doing so.
-            let mixes_in_resources = body.op(node.ty) == Op::TypeStruct && crate::legalize::is_resource(&body, node.ty);
+            let mixes_in_resources = body.op(node.ty) == Op::TypeStruct && body.is_resource(node.ty);
             node.is_split = is_reached
                 && (node.uses_of_parts > 0 || mixes_in_resources && node.depth < MAX_DEPTH)
                 && !node.must_stay_whole
@@ -333,7 +335,7 @@ impl Tree {
         let steps: SmallVec<[(NodeId, u32); 4]> =
             std::iter::successors(self.nodes[node].parent, |&(parent, _)| self.nodes[parent].parent).collect();
         let whole = self.nodes[self.nodes[node].root].variable.expect("a root has a variable");
-        let initializer = editor.inst(whole).args().first().copied();
+        let initializer = editor.initializer(whole);
         let initializer =
             steps.iter().rev().fold(initializer, |whole, &(_, index)| editor.globals.constant_part(whole?, index));
         let ty = self.nodes[node].ty;

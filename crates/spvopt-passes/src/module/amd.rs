@@ -25,8 +25,8 @@ const GROUP_OPERATIONS: [(Op, Op); 8] = [
 
 pub fn replace_amd_extensions(module: &mut Module) {
     module.edit_each(|editor| {
-        for value in editor.values_since(0) {
-            if editor.resolve(value) == value {
+        for value in editor.all_values() {
+            if editor.is_present(value) {
                 Builder { editor, at: value }.lower();
             }
         }
@@ -74,8 +74,7 @@ impl Builder<'_, '_> {
     }
 
     fn glsl(&mut self, function: Glsl, ty: Value, args: &[Value]) -> Value {
-        let import = self.editor.globals.require_import("GLSL.std.450");
-        self.editor.insert(self.at, Op::ExtInst, Some(ty), &[&[import], args].concat(), &[function.0])
+        self.editor.insert_glsl(self.at, function, ty, args)
     }
 
     fn test(&mut self, op: Op, args: &[Value]) -> Value {

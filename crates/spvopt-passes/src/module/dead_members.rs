@@ -1,6 +1,7 @@
 //! Removing the struct members that nothing reads. The others keep their offsets.
 //!
-//! A struct stays whole wherever something outside the module, or an instruction that is not understood here, may see it.
+//! A struct stays whole wherever something outside the module, or an instruction that is not understood here, may see
+//! it.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -22,14 +23,14 @@ pub fn remove_dead_members(module: &mut Module) {
     {
         return;
     }
-    module.edit_each(|_| {});
+    module.tidy();
     let renumbering = Usage::of(module).renumbering(&module.globals);
     if renumbering.is_empty() {
         return;
     }
     module.edit_each(|editor| {
-        for value in editor.values_since(0) {
-            if editor.resolve(value) == value {
+        for value in editor.all_values() {
+            if editor.is_present(value) {
                 renumber(editor, value, &renumbering);
             }
         }
@@ -143,15 +144,15 @@ impl Usage {
             .section(Section::Declarations)
             .filter(|inst| inst.op() == Op::TypeStruct && !self.whole.contains(&inst.value()));
         let of_struct = |inst: Inst<'_>| {
-            let mut is_kept: Vec<bool> =
-                (0..inst.args().len() as u32).map(|member| self.members.contains(&(inst.value(), member))).collect();
+            let members = 0..inst.args().len() as u32;
+            let mut is_kept: Vec<bool> = members.map(|member| self.members.contains(&(inst.value(), member))).collect();
             // Drivers do not expect an empty struct.
-            *is_kept.first_mut()? |=
-                (0..inst.args().len() as u32).all(|member| !self.members.contains(&(inst.value(), member)));
-            let mut next = 0..;
-            is_kept
-                .contains(&false)
-                .then(|| (inst.value(), is_kept.iter().map(|&kept| kept.then(|| next.next()).flatten()).collect()))
+            if !is_kept.contains(&true) {
+                *is_kept.first_mut()? = true;
+            }
+            let mut numbers = 0..;
+            let indices = is_kept.iter().map(|&kept| if kept { numbers.next() } else { None });
+            is_kept.contains(&false).then(|| (inst.value(), indices.collect()))
         };
         structs.filter_map(of_struct).collect()
     }

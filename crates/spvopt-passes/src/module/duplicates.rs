@@ -60,7 +60,7 @@ pub fn merge_types(module: &mut Module) {
 
     // A logical copy must change the type.
     module.edit_each(|editor| {
-        for value in editor.values_since(0) {
+        for value in editor.all_values() {
             if let (Op::CopyLogical, &[source]) = (editor.op(value), editor.inst(value).args())
                 && editor.type_of(source) == editor.type_of(value)
             {

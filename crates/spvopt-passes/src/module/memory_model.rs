@@ -43,11 +43,11 @@ pub fn upgrade_memory_model(module: &mut Module) -> Result {
 
     let regions = GlobalMemory::new(&module.globals);
     module.edit_each(|editor| {
-        editor.values_since(0).for_each(|value| return_parts_as_values(editor, value));
+        editor.all_values().for_each(|value| return_parts_as_values(editor, value));
         let upgrade = Upgrade { memory: Memory::new(editor.body(), &regions), anywhere };
         let shares_outputs = graph.index_of(editor.value()).is_some_and(|index| shares_outputs[index]);
-        for value in editor.values_since(0) {
-            if editor.resolve(value) == value {
+        for value in editor.all_values() {
+            if editor.is_present(value) {
                 upgrade.access(editor, value);
                 upgrade.synchronization(editor, value, shares_outputs);
             }
@@ -73,18 +73,16 @@ pub fn upgrade_memory_model(module: &mut Module) -> Result {
 /// `Modf` and `Frexp` write through a pointer with no mask to say how, so they become their struct forms and a store.
 fn return_parts_as_values(editor: &mut Editor<'_>, value: Value) {
     let Some((op @ (Glsl::Modf | Glsl::Frexp), &[operand, pointer])) =
-        editor.glsl(value).filter(|_| editor.resolve(value) == value)
+        editor.glsl(value).filter(|_| editor.is_present(value))
     else {
         return;
     };
-    let (Some(first), Some(second), import) =
-        (editor.type_of(value), editor.pointee(pointer), editor.inst(value).args()[0])
-    else {
+    let (Some(first), Some(second)) = (editor.type_of(value), editor.pointee(pointer)) else {
         return;
     };
     let pair = editor.globals.intern(Op::TypeStruct, None, &[first, second], &[]);
     let number = if op == Glsl::Modf { Glsl::ModfStruct } else { Glsl::FrexpStruct };
-    let both = editor.insert(value, Op::ExtInst, Some(pair), &[import, operand], &[number.0]);
+    let both = editor.insert_glsl(value, number, pair, &[operand]);
     let part = editor.insert(value, Op::CompositeExtract, Some(second), &[both], &[1]);
     editor.insert(value, Op::Store, None, &[pointer, part], &[]);
     editor.rewrite(value, Op::CompositeExtract, &[both], &[0]);
@@ -209,8 +207,10 @@ impl Upgrade<'_> {
     fn synchronization(&self, editor: &mut Editor<'_>, value: Value, shares_outputs: bool) {
         let op = editor.op(value);
         let Some(info) = op.info().filter(|info| matches!(info.class, Class::Atomic | Class::Barrier)) else { return };
-        let is_volatile =
-            info.class == Class::Atomic && self.qualities(editor, editor.inst(value).args()[0]).is_volatile;
+        let is_volatile = match (info.class, editor.inst(value).args()) {
+            (Class::Atomic, &[pointer, ..]) => self.qualities(editor, pointer).is_volatile,
+            _ => false,
+        };
         for (index, operand) in info.operands().iter().enumerate() {
             let Some(&arg) = editor.inst(value).args().get(index) else { break };
             let (Some(old), Some(ty)) = (editor.scalar(arg), editor.type_of(arg)) else { continue };
@@ -256,7 +256,7 @@ fn marks_within(globals: &Globals, ty: Value) -> Marks {
         if matches!(globals.ty(ty), Type::Struct { .. } | Type::Array { .. } | Type::RuntimeArray { .. })
             && seen.insert(ty)
         {
-            marks |= globals.member_marks_in(globals.inst(ty).notes().decorations);
+            marks |= globals.member_marks(ty);
             pending.extend_from_slice(globals.inst(ty).args());
         }
     }

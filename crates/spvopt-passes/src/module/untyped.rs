@@ -11,7 +11,10 @@ pub fn convert_to_untyped(module: &mut Module) {
     }
     let classes = convertible_classes(module);
     let globals = &module.globals;
-    let is_pointer_type = |inst: &Inst<'_>| matches!(Type::of(*inst), Type::Pointer { storage, pointee: Some(_) } if classes.contains(&storage));
+    let is_pointer_type = |inst: &Inst<'_>| match Type::of(*inst) {
+        Type::Pointer { storage, pointee: Some(_) } => classes.contains(&storage),
+        _ => false,
+    };
     let types: FxHashSet<Value> =
         globals.section(Section::Declarations).filter(is_pointer_type).map(Inst::value).collect();
     if types.is_empty() {
@@ -19,9 +22,9 @@ pub fn convert_to_untyped(module: &mut Module) {
     }
 
     module.edit_each(|editor| {
-        for value in editor.values_since(0) {
+        for value in editor.all_values() {
             let args = editor.inst(value).args();
-            if editor.resolve(value) == value
+            if editor.is_present(value)
                 && args
                     .iter()
                     .take(2)
@@ -86,11 +89,7 @@ fn needs_typed_pointers(body: Body<'_>, inst: Inst<'_>) -> bool {
     match inst.form() {
         // A matrix's layout is a decoration of the struct around it, which a chain that starts inside would lose.
         Form::AccessChain { base, .. } | Form::PtrAccessChain { base, .. } => {
-            let mut ty = body.pointee(base);
-            while let Some(Type::Array { element, .. } | Type::RuntimeArray { element }) = ty.map(|ty| body.ty(ty)) {
-                ty = Some(element);
-            }
-            ty.is_some_and(|ty| matches!(body.ty(ty), Type::Matrix { .. }))
+            body.pointee(base).is_some_and(|ty| matches!(body.ty(body.innermost(ty)), Type::Matrix { .. }))
         }
         Form::CopyMemory { source, .. } => {
             !inst.literals().is_empty()

@@ -41,8 +41,9 @@ fn convert(editor: &mut Editor<'_>) {
         let twin = match block.filter(|_| op == Op::Phi) {
             Some(block) => {
                 editor.move_before(value, editor.first_after_phis(block));
-                phis.push((editor.add_phi(block, ty, &args), block));
-                phis[phis.len() - 1].0
+                let phi = editor.add_phi(block, ty, &args);
+                phis.push((phi, block));
+                phi
             }
             None => editor.insert(value, op, Some(ty), &args, &literals),
         };
@@ -53,9 +54,10 @@ fn convert(editor: &mut Editor<'_>) {
         widenings.push(value);
     }
     for (phi, block) in phis {
-        for (index, pred) in editor.predecessors(block).to_vec().into_iter().enumerate() {
-            let input = narrowed(editor, editor.inst(phi).args()[index], editor.terminator(pred).value(), &twins);
-            editor.set_arg(phi, index, input);
+        for pred in editor.predecessors(block).to_vec() {
+            let wide = editor.body().phi_input(phi, pred).expect("the edge exists");
+            let input = narrowed(editor, wide, editor.terminator(pred).value(), &twins);
+            editor.set_phi_input(phi, pred, input);
         }
     }
     let counts = use_counts(editor.body());
@@ -85,7 +87,7 @@ fn narrowed(editor: &mut Editor<'_>, operand: Value, anchor: Value, twins: &Valu
 fn can_narrow(editor: &Editor<'_>, value: Value, twins: &ValueMap<Option<Value>>) -> bool {
     let inst = editor.inst(value);
     let (op, is_relaxed) = (inst.op(), editor.marks(value).contains(Marks::RELAXED_PRECISION));
-    let operands = &inst.args()[usize::from(op == Op::ExtInst)..];
+    let operands = editor.extended(value).map_or(inst.args(), |(_, _, operands)| operands);
     let is_flat = |&operand: &Value| {
         matches!(editor.value_type(operand), Type::Vector { .. }) || editor.value_type(operand).is_scalar()
     };

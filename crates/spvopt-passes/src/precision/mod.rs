@@ -32,7 +32,7 @@ fn is_single_type(code: &impl Query, ty: Value) -> bool {
 }
 
 fn relax(editor: &mut Editor<'_>) {
-    for value in editor.values_since(0) {
+    for value in editor.all_values() {
         let inst = editor.inst(value);
         let gives_floats = match editor.value_type(value) {
             Type::Matrix { column, .. } => is_single_type(editor, column),

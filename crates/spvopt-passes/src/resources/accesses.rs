@@ -1,9 +1,7 @@
 //! Finding where some global variables are used, and pointing those uses elsewhere.
 
-use super::variables::type_at;
 use smallvec::SmallVec;
-use spvopt_format::{Decoration, Op};
-use spvopt_ir::{Contents, Editor, Form, Marks, Module, Query, Value, ValueMap};
+use spvopt_ir::{Editor, Form, Marks, Module, Query, Value, ValueMap};
 
 pub type Path = SmallVec<[Value; 4]>;
 
@@ -33,8 +31,7 @@ impl Accesses {
         if variables.is_empty() {
             return found;
         }
-        // Opening a function drops its unreachable code.
-        module.edit_each(|_| {});
+        module.tidy();
         let mut is_wanted = ValueMap::default();
         variables.iter().for_each(|&variable| is_wanted[variable] = true);
         for (function, body) in module.bodies().enumerate().filter(|(_, body)| body.has_body()) {
@@ -120,80 +117,10 @@ impl Access {
 
     /// Makes the user point at a path from another variable.
     pub fn repoint(&self, editor: &mut Editor<'_>, variable: Value, path: &[Value]) {
-        let pointer = chain(editor, self.anchor(), variable, path);
+        let pointer = editor.insert_chain(self.anchor(), variable, path);
         if self.is_non_uniform && pointer.is_local() {
-            mark_non_uniform(editor, pointer);
+            editor.mark_non_uniform(pointer);
         }
-        editor.map_args(self.user, |arg| if arg == self.pointer { pointer } else { arg });
+        editor.replace_arg(self.user, self.pointer, pointer);
     }
-}
-
-/// A pointer to a part of what `base` points to, made before `anchor`.
-pub fn chain(editor: &mut Editor<'_>, anchor: Value, base: Value, path: &[Value]) -> Value {
-    let part = editor.pointee(base).and_then(|ty| type_at(editor, ty, path));
-    let Some((storage, part)) = editor.storage_class(base).zip(part).filter(|_| !path.is_empty()) else { return base };
-    let (ty, args) = (editor.globals.pointer_type(storage, part), [&[base], path].concat());
-    editor.insert(anchor, Op::AccessChain, Some(ty), &args, &[])
-}
-
-pub fn constant_path(editor: &mut Editor<'_>, indices: &[u32]) -> Path {
-    indices.iter().map(|&index| editor.globals.u32_constant(index)).collect()
-}
-
-pub fn mark_non_uniform(editor: &mut Editor<'_>, value: Value) {
-    if !editor.marks(value).contains(Marks::NON_UNIFORM) {
-        let notes = editor.inst(value).notes();
-        let notes = editor.globals.with_decoration(notes, Decoration::NonUniform, &[]);
-        editor.set_notes(value, notes);
-    }
-}
-
-/// Removes those of `values` that nothing uses. Each comes after its operands.
-pub fn remove_unused(editor: &mut Editor<'_>, values: &[Value]) {
-    if values.is_empty() {
-        return;
-    }
-    editor.resolve_aliases();
-    let mut counts = spvopt_ir::analysis::use_counts(editor.body());
-    for &value in values.iter().rev() {
-        let inst = editor.inst(value);
-        if inst.value() == value && !inst.is_removed() && counts[value] == 0 {
-            inst.args().iter().filter(|arg| arg.is_local()).for_each(|&arg| counts[arg] -= 1);
-            editor.remove(value);
-        }
-    }
-}
-
-/// Turns each extract from a loaded aggregate of resources, or from a loaded buffer, into a load of the part.
-pub fn narrow_loads(editor: &mut Editor<'_>) {
-    let is_whole = |editor: &Editor<'_>, value: Value| {
-        let holds = Contents::HANDLE | Contents::OPAQUE | Contents::RUNTIME_ARRAY;
-        editor.op(value) == Op::Load && editor.type_of(value).is_some_and(|ty| editor.contents(ty).intersects(holds))
-    };
-    let mut spent = Vec::new();
-    for value in instructions_in_order(editor) {
-        let Form::Extract { composite, path } = editor.form(value) else { continue };
-        let load = editor.resolve(composite);
-        let (true, Form::Load { pointer, .. }) = (is_whole(editor, load), editor.form(load)) else { continue };
-        let indices = SmallVec::<[u32; 4]>::from_slice(path);
-        let path = constant_path(editor, &indices);
-        let part = chain(editor, load, pointer, &path);
-        let narrow = editor.insert_copy(load, load);
-        editor.map_args(narrow, |arg| if arg == pointer { part } else { arg });
-        editor.set_type(narrow, editor.type_of(value).expect("an extract has a type"));
-        if part.is_local() && editor.marks(pointer).contains(Marks::NON_UNIFORM) {
-            mark_non_uniform(editor, part);
-        }
-        editor.forward(value, narrow);
-        spent.extend([load, part, narrow]);
-    }
-    spent.sort();
-    spent.dedup();
-    spent.retain(|value| value.is_local());
-    remove_unused(editor, &spent);
-}
-
-/// The instructions of all blocks, each after its operands unless it is a phi, as a list that outlives edits.
-pub fn instructions_in_order(editor: &Editor<'_>) -> Vec<Value> {
-    editor.order().blocks().iter().flat_map(|&block| editor.insts(block)).map(|inst| inst.value()).collect()
 }

@@ -1,6 +1,6 @@
 //! Renumbering descriptor sets and bindings.
 
-use super::variables::{held_type, innermost, redecorate, slot_of, used_variables, variables_where};
+use super::variables::{held_type, redecorate, slot_of, used_variables, variables_where};
 use crate::table::{PassError, Result};
 use rustc_hash::FxHashMap;
 use spvopt_format::Decoration;
@@ -26,7 +26,7 @@ pub fn resolve_conflicts(module: &mut Module) -> Result {
         }
     }
     let mut variables = variables_where(globals, |variable| users.contains_key(&variable));
-    let is_sampler = |variable| globals.ty(innermost(globals, held_type(globals, variable))) == Type::Sampler;
+    let is_sampler = |variable| globals.ty(globals.innermost(held_type(globals, variable))) == Type::Sampler;
     variables.sort_by_cached_key(|&variable| (slot_of(globals, variable), is_sampler(variable)));
 
     let mut first_free: FxHashMap<(Value, u32), u64> = FxHashMap::default();

@@ -1,6 +1,6 @@
 //! Turning the images at some bindings into combined image samplers.
 
-use super::accesses::{Accesses, remove_unused};
+use super::accesses::Accesses;
 use super::variables::*;
 use crate::Options;
 use crate::table::{PassError, Result};
@@ -37,7 +37,7 @@ pub fn combine_samplers(module: &mut Module, options: &Options, slots: &FxHashSe
     }
     accesses.rewrite(module, |editor, access| {
         let combined = editor.insert_copy(access.user, access.user);
-        editor.map_args(combined, |arg| if arg == access.pointer { access.variable } else { arg });
+        editor.replace_arg(combined, access.pointer, access.variable);
         editor.set_type(combined, held_type(editor.globals, access.variable));
         editor.rewrite(access.user, Op::Image, &[combined], &[]);
     });
@@ -66,7 +66,7 @@ fn use_own_samplers(editor: &mut Editor<'_>, slots: &FxHashSet<(u32, u32)>) {
         _ => None,
     };
     let mut spent = Vec::new();
-    for value in editor.values_since(0) {
+    for value in editor.all_values() {
         if let (Op::SampledImage, &[image, sampler]) = (editor.op(value), editor.inst(value).args())
             && let (Op::Image, &[combined]) = (editor.op(image), editor.inst(image).args())
             && let Some(slot) = slot_behind(editor, combined).filter(|slot| slots.contains(slot))
@@ -77,5 +77,5 @@ fn use_own_samplers(editor: &mut Editor<'_>, slots: &FxHashSet<(u32, u32)>) {
             spent.extend([image, sampler]);
         }
     }
-    remove_unused(editor, &spent);
+    editor.remove_unused(&spent);
 }

@@ -44,10 +44,10 @@ pub fn is_arrayed(globals: &Globals, model: ExecutionModel, variable: Value) -> 
     let is_input = globals.storage_class(variable) == Some(StorageClass::Input);
     let ty = held_type(globals, variable);
     let has = |decoration| {
-        let of_block = globals.inst(innermost(globals, ty)).notes().decorations;
+        let of_block = globals.inst(globals.innermost(ty)).notes().decorations;
         globals.decoration(variable, decoration).or(globals.find_decoration(of_block, Some(0), decoration)).is_some()
     };
-    element_of(globals, ty).is_some()
+    globals.element_of(ty).is_some()
         && match model {
             ExecutionModel::TessellationControl => !has(Decoration::Patch),
             ExecutionModel::TessellationEvaluation => is_input && !has(Decoration::Patch),
@@ -60,13 +60,13 @@ pub fn is_arrayed(globals: &Globals, model: ExecutionModel, variable: Value) -> 
 /// The type of a variable for one vertex, and how many indices lead to it.
 pub fn per_vertex_type(globals: &Globals, model: ExecutionModel, variable: Value) -> (Value, usize) {
     let ty = held_type(globals, variable);
-    element_of(globals, ty).filter(|_| is_arrayed(globals, model, variable)).map_or((ty, 0), |element| (element, 1))
+    globals.element_of(ty).filter(|_| is_arrayed(globals, model, variable)).map_or((ty, 0), |element| (element, 1))
 }
 
 /// Whether transform feedback may record an output or a member of it.
 pub fn is_captured(globals: &Globals, variable: Value) -> bool {
     let mut of_block =
-        globals.annotations(globals.inst(innermost(globals, held_type(globals, variable))).notes().decorations);
+        globals.annotations(globals.inst(globals.innermost(held_type(globals, variable))).notes().decorations);
     globals.decoration(variable, Decoration::Offset).is_some()
         || of_block.any(|entry| entry.decoration() == Some(Decoration::Offset))
 }
@@ -81,7 +81,7 @@ pub fn trim_components(module: &mut Module, options: &Options, storage: StorageC
         let (ty, _) = per_vertex_type(globals, model, variable);
         globals.storage_class(variable) == Some(storage)
             && matches!(globals.ty(ty), Type::Array { .. } | Type::Struct { .. })
-            && globals.inst(variable).args().is_empty()
+            && globals.initializer(variable).is_none()
             && !globals.marks(variable).contains(Marks::BUILT_IN)
             && !is_captured(globals, variable)
     });
@@ -89,7 +89,7 @@ pub fn trim_components(module: &mut Module, options: &Options, storage: StorageC
     let mut needed = ValueMap::new(0, 1);
     accesses.keep_fit(module, &mut variables, |access| {
         let (_, depth) = per_vertex_type(&module.globals, model, access.variable);
-        let index = access.path.get(depth).and_then(|&index| constant_index(&module.body(access.function), index));
+        let index = access.path.get(depth).and_then(|&index| module.body(access.function).constant_index(index));
         index.map(|index| needed[access.variable] = index.saturating_add(1).max(needed[access.variable])).is_some()
     });
 
@@ -113,7 +113,7 @@ pub fn trim_components(module: &mut Module, options: &Options, storage: StorageC
 
 /// The first `count` parts of an array or a struct type.
 fn truncated(globals: &mut Globals, ty: Value, count: u32) -> Value {
-    if let Some(element) = element_of(globals, ty) {
+    if let Some(element) = globals.element_of(ty) {
         return array_type(globals, element, count);
     }
     let (members, Notes { names, decorations }) =

@@ -13,12 +13,14 @@ mod split_samplers;
 mod switch_on_index;
 pub mod variables;
 mod volatile;
+mod whole_loads;
 
 use crate::table::{self, Entry, PassError, Result, Role};
 pub use next_stage::{Consumer, next_stage};
 use split_descriptors::{Aggregates, split_descriptors};
 use spvopt_format::{ExecutionModel, StorageClass};
 use std::sync::Arc;
+pub use whole_loads::split_whole_loads;
 
 pub const PASSES: &[Entry] = &[
     Entry::fallible(

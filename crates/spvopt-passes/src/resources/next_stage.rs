@@ -86,12 +86,12 @@ impl Interface {
     /// What a path into a variable may name.
     fn slots(&self, code: &impl Query, variable: Value, path: &[Value]) -> Vec<Slot> {
         let globals = code.globals();
-        if let Some(built_in) = globals.built_in(globals.inst(variable).notes().decorations) {
+        if let Some(built_in) = globals.built_in_of(variable) {
             return vec![Slot::BuiltIn(built_in)];
         }
         let (mut ty, depth) = per_vertex_type(globals, self.model, variable);
         let mut start = globals.decoration_word(variable, Decoration::Location);
-        let mut indices = path.iter().skip(depth).map_while(|&index| constant_index(code, index));
+        let mut indices = path.iter().skip(depth).map_while(|&index| code.constant_index(index));
         loop {
             match (globals.ty(ty), indices.next()) {
                 (Type::Struct { members }, index) => {

@@ -1,7 +1,6 @@
 //! Clamping the indices of access chains to what they index. An index counts as signed.
 
-use super::accesses::{Path, chain, instructions_in_order, mark_non_uniform};
-use super::variables::{constant_index, type_at};
+use super::accesses::Path;
 use crate::table::{PassError, Result};
 use spvopt_format::{AddressingModel, Capability, Glsl, Op};
 use spvopt_ir::{Editor, Form, Marks, Module, Query, Type, Value, integer};
@@ -26,7 +25,7 @@ pub fn clamp_indices(module: &mut Module) -> Result {
     module.edit_each(|editor| {
         outcome = outcome
             .clone()
-            .and_then(|()| instructions_in_order(editor).into_iter().try_for_each(|value| clamp_chain(editor, value)));
+            .and_then(|()| editor.values_in_order().into_iter().try_for_each(|value| clamp_chain(editor, value)));
     });
     outcome
 }
@@ -62,10 +61,10 @@ fn clamp_chain(editor: &mut Editor<'_>, value: Value) -> Result {
             _ => index,
         };
         if path[position] != index && path[position].is_local() && editor.marks(index).contains(Marks::NON_UNIFORM) {
-            mark_non_uniform(editor, path[position]);
+            editor.mark_non_uniform(path[position]);
         }
         editor.set_arg(value, first_index + position, path[position]);
-        ty = type_at(editor, whole, &[index]);
+        ty = editor.type_at(whole, &[index]);
     }
     Ok(())
 }
@@ -78,11 +77,6 @@ fn largest_signed(width: u32) -> u64 {
     integer::truncate(u64::MAX, width) >> 1
 }
 
-fn glsl(editor: &mut Editor<'_>, anchor: Value, op: Glsl, ty: Value, operands: &[Value]) -> Value {
-    let args = [&[editor.globals.require_import("GLSL.std.450")], operands].concat();
-    editor.insert(anchor, Op::ExtInst, Some(ty), &args, &[op.0])
-}
-
 fn clamp_to_constant(editor: &mut Editor<'_>, anchor: Value, index: Value, count: u32) -> Value {
     let (Some(ty), width) = (editor.type_of(index), width_of(editor, index)) else { return index };
     let last = u64::from(count.saturating_sub(1)).min(largest_signed(width));
@@ -91,7 +85,7 @@ fn clamp_to_constant(editor: &mut Editor<'_>, anchor: Value, index: Value, count
         Some(known) => editor.globals.scalar_constant(ty, known.clamp(0, last as i64) as u64),
         None => {
             let [zero, last] = [0, last].map(|bits| editor.globals.scalar_constant(ty, bits));
-            if zero == last { zero } else { glsl(editor, anchor, Glsl::SClamp, ty, &[index, zero, last]) }
+            if zero == last { zero } else { editor.insert_glsl(anchor, Glsl::SClamp, ty, &[index, zero, last]) }
         }
     }
 }
@@ -104,9 +98,9 @@ fn clamp_to_value(editor: &mut Editor<'_>, anchor: Value, index: Value, length: 
         if width_of(editor, value) == width { value } else { editor.insert(anchor, widen, Some(ty), &[value], &[]) }
     });
     let [zero, one, most] = [0, 1, largest_signed(width)].map(|bits| editor.globals.scalar_constant(ty, bits));
-    let length = glsl(editor, anchor, Glsl::UClamp, ty, &[length, one, most]);
+    let length = editor.insert_glsl(anchor, Glsl::UClamp, ty, &[length, one, most]);
     let last = editor.insert(anchor, Op::ISub, Some(ty), &[length, one], &[]);
-    glsl(editor, anchor, Glsl::SClamp, ty, &[index, zero, last])
+    editor.insert_glsl(anchor, Glsl::SClamp, ty, &[index, zero, last])
 }
 
 /// The length of the runtime array at `path` from `base`. The struct that holds it may be in an earlier chain.
@@ -119,10 +113,10 @@ fn runtime_length(editor: &mut Editor<'_>, anchor: Value, mut base: Value, path:
             _ => return None,
         };
     }
-    let member = constant_index(editor, path.pop()?)?;
-    let (block, ty) = (chain(editor, anchor, base, &path), editor.globals.int_type(32, false));
+    let member = editor.constant_index(path.pop()?)?;
+    let (block, ty) = (editor.insert_chain(anchor, base, &path), editor.globals.int_type(32, false));
     if block != base && editor.marks(anchor).contains(Marks::NON_UNIFORM) {
-        mark_non_uniform(editor, block);
+        editor.mark_non_uniform(block);
     }
     Some(editor.insert(anchor, Op::ArrayLength, Some(ty), &[block], &[member]))
 }
@@ -130,7 +124,7 @@ fn runtime_length(editor: &mut Editor<'_>, anchor: Value, mut base: Value, path:
 /// The length of a block's runtime array behind an untyped pointer. Any other, such as a descriptor heap, has none.
 fn untyped_length(editor: &mut Editor<'_>, anchor: Value, block: Value, base: Value, path: &[Value]) -> Option<Value> {
     let &[member] = path else { return None };
-    let member = constant_index(editor, member).filter(|_| editor.marks(block).contains(Marks::BLOCK))?;
+    let member = editor.constant_index(member).filter(|_| editor.marks(block).contains(Marks::BLOCK))?;
     let ty = editor.globals.int_type(32, false);
     // A chain may start from a typed pointer, but the length must be asked of an untyped one.
     let base = match editor.pointee(base) {

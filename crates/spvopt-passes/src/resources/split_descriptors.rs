@@ -4,7 +4,8 @@
 //! texture t[3] at binding 4;  t[2]    →    texture `t[2]` at binding 6
 //! ```
 
-use super::accesses::{Access, Accesses, narrow_loads};
+use super::accesses::{Access, Accesses};
+use super::split_whole_loads;
 use super::variables::*;
 use crate::Options;
 use crate::table::{PassError, Result};
@@ -47,7 +48,7 @@ pub fn split_descriptors(module: &mut Module, options: &Options, which: Aggregat
     if wholes.is_empty() {
         return Ok(());
     }
-    module.edit_each(narrow_loads);
+    module.edit_each(split_whole_loads);
     let accesses = Accesses::of(module, &wholes);
     accesses.all.iter().try_for_each(|access| splitter.check(module, access))?;
     for &whole in &wholes {
@@ -70,7 +71,7 @@ pub fn split_descriptors(module: &mut Module, options: &Options, which: Aggregat
         let (mut variable, mut path) = (access.variable, access.path.as_slice());
         while let [index, rest @ ..] = path
             && splitter.splits(editor.globals, held_type(editor.globals, variable))
-            && let Some(index) = constant_index(editor, *index)
+            && let Some(index) = editor.constant_index(*index)
         {
             (variable, path) = (splitter.part(editor.globals, access.variable, variable, index), rest);
         }
@@ -107,7 +108,7 @@ impl Splitter {
             let Some(&index) = indices.next() else {
                 return refuse(format!("an {} uses an aggregate of descriptors whole", body.op(access.user)));
             };
-            match constant_index(&body, index).and_then(|index| body.part_type(ty, index)) {
+            match body.constant_index(index).and_then(|index| body.part_type(ty, index)) {
                 Some(part) => ty = part,
                 None => return refuse(format!("its index {} is not a constant in range", body.describe(index))),
             }

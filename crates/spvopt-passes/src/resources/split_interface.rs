@@ -1,6 +1,6 @@
 //! Splitting the arrays and matrices between stages into a variable for each element, at the same locations.
 
-use super::accesses::{Access, Accesses, Path, chain};
+use super::accesses::{Access, Accesses, Path};
 use super::interface::{is_captured, location_counts, per_vertex_type};
 use super::variables::*;
 use crate::Options;
@@ -76,7 +76,7 @@ impl Split {
         }
         let is_fit = matches!(globals.storage_class(variable), Some(StorageClass::Input | StorageClass::Output))
             && globals.decoration(variable, Decoration::Location).is_some()
-            && globals.inst(variable).args().is_empty()
+            && globals.initializer(variable).is_none()
             && !is_captured(globals, variable)
             && (1..=MAX_DIMENSIONS).contains(&lengths.len())
             && globals.part_count(held_type(globals, variable))? <= MAX_ELEMENTS
@@ -89,10 +89,13 @@ impl Split {
     }
 
     fn can_follow(&self, code: &impl Query, access: &Access) -> bool {
+        let is_transfer = match code.form(access.user) {
+            Form::Load { pointer, .. } | Form::Store { pointer, .. } => pointer == access.pointer,
+            _ => false,
+        };
         let mut indices = access.path.iter().skip(self.vertex_indices).zip(&self.lengths);
-        indices.all(|(&index, &length)| constant_index(code, index).is_some_and(|index| index < length))
-            && (access.path.len() >= self.depth()
-                || matches!(code.form(access.user), Form::Load { pointer, .. } | Form::Store { pointer, .. } if pointer == access.pointer))
+        indices.all(|(&index, &length)| code.constant_index(index).is_some_and(|index| index < length))
+            && (access.path.len() >= self.depth() || is_transfer)
     }
 
     fn declare(&self, globals: &mut Globals, variable: Value, locations_each: u32) -> Vec<Value> {
@@ -125,7 +128,7 @@ impl Split {
         let number = indices
             .iter()
             .zip(&self.lengths)
-            .fold(0, |outer, (&index, length)| outer * length + constant_index(code, index).unwrap_or(0));
+            .fold(0, |outer, (&index, length)| outer * length + code.constant_index(index).unwrap_or(0));
         (parts[number as usize], vertex.iter().chain(inner).copied().collect())
     }
 
@@ -142,9 +145,13 @@ impl Split {
         let user = access.user;
         if path.len() == self.depth() {
             let (part, path) = self.locate(editor, parts, path);
-            let (pointer, piece) = (chain(editor, user, part, &path), editor.insert_copy(user, user));
+            let (pointer, piece) = (editor.insert_chain(user, part, &path), editor.insert_copy(user, user));
             [pointer].into_iter().chain(stored).enumerate().for_each(|(place, arg)| editor.set_arg(piece, place, arg));
-            return stored.is_none().then(|| editor.set_type(piece, ty)).map(|()| piece);
+            if stored.is_some() {
+                return None;
+            }
+            editor.set_type(piece, ty);
+            return Some(piece);
         }
         let (part_type, mut pieces) = (editor.part_type(ty, 0)?, Vec::new());
         for index in 0..editor.part_count(ty)? {

@@ -1,6 +1,5 @@
 //! Splitting each combined image sampler, variable or parameter, into an image and a sampler.
 
-use super::accesses::{instructions_in_order, remove_unused};
 use super::variables::*;
 use crate::Options;
 use crate::table::{PassError, Result};
@@ -32,7 +31,7 @@ pub fn split_samplers(module: &mut Module, options: &Options) -> Result {
     for variable in combined {
         let types = split_type(&mut module.globals, variable);
         let halves = types.into_iter().zip(SUFFIXES).map(|(pointer, suffix)| {
-            let held = module.globals.inst(pointer).args()[0];
+            let held = inside(&module.globals, pointer);
             derive_variable(&mut module.globals, variable, held, suffix)
         });
         heirs.insert(variable, halves.collect::<Vec<Value>>());
@@ -62,7 +61,15 @@ fn is_combined(code: &impl Query, ty: Value) -> bool {
         Type::Pointer { storage: StorageClass::UniformConstant, pointee: Some(pointee) } => pointee,
         _ => ty,
     };
-    matches!(code.ty(innermost(code, held)), Type::SampledImage { .. })
+    matches!(code.ty(code.innermost(held)), Type::SampledImage { .. })
+}
+
+/// What a pointer, an array or a sampled image is one of.
+fn inside(globals: &Globals, ty: Value) -> Value {
+    match globals.ty(ty) {
+        Type::Pointer { pointee: Some(inner), .. } | Type::SampledImage { image: inner } => inner,
+        _ => globals.element_of(ty).expect("the type holds a sampled image"),
+    }
 }
 
 /// The types of the halves of a global value, or of a type.
@@ -70,9 +77,9 @@ fn split_type(globals: &mut Globals, subject: Value) -> Halves {
     let (mut layers, mut ty) = (Vec::new(), globals.type_of(subject).unwrap_or(subject));
     while globals.op(ty) != Op::TypeSampledImage {
         layers.push(ty);
-        ty = globals.inst(ty).args()[0];
+        ty = inside(globals, ty);
     }
-    let cores = [globals.inst(ty).args()[0], globals.intern(Op::TypeSampler, None, &[], &[])];
+    let cores = [inside(globals, ty), globals.intern(Op::TypeSampler, None, &[], &[])];
     cores.map(|core| {
         layers.iter().rev().fold(core, |inner, &layer| match globals.ty(layer) {
             Type::Pointer { storage, .. } => globals.pointer_type(storage, inner),
@@ -103,7 +110,7 @@ fn split_in(
     }
 
     let (mut spent, mut made) = (Vec::new(), Vec::new());
-    for value in instructions_in_order(editor) {
+    for value in editor.values_in_order() {
         let halves_of = |old: Value| known.get(&old).copied().or_else(|| heirs.get(&old)?.as_slice().try_into().ok());
         let args = editor.inst(value).args();
         let first = args.first().and_then(|&whole| Some((whole, halves_of(whole)?)));
@@ -116,7 +123,7 @@ fn split_in(
                 let types = split_type(editor.globals, ty);
                 let copies = [0, 1].map(|half| {
                     let copy = editor.insert_copy(value, value);
-                    editor.map_args(copy, |arg| if arg == whole { halves[half] } else { arg });
+                    editor.replace_arg(copy, whole, halves[half]);
                     editor.set_type(copy, types[half]);
                     copy
                 });
@@ -127,9 +134,9 @@ fn split_in(
             (_, Some((_, [image, _])), _) if editor.op(value) == Op::Image => {
                 editor.rewrite(value, Op::CopyObject, &[image], &[])
             }
-            (Form::Call { callee, .. }, ..) if takes_halves(callee) => {
+            (Form::Call { callee, arguments }, ..) if takes_halves(callee) => {
                 let mut split = vec![callee];
-                for &argument in &args[1..] {
+                for &argument in arguments {
                     match (halves_of(argument), combined_type(editor, argument)) {
                         (Some(halves), _) => split.extend(halves),
                         (None, None) => split.push(argument),
@@ -152,7 +159,7 @@ fn split_in(
                     }
                     let joined = editor.insert(value, Op::SampledImage, editor.type_of(whole), &halves, &[]);
                     editor.set_notes(joined, editor.inst(whole).notes());
-                    editor.map_args(value, |arg| if arg == whole { joined } else { arg });
+                    editor.replace_arg(value, whole, joined);
                 }
             }
         }
@@ -162,7 +169,7 @@ fn split_in(
     if !parameters.is_empty() {
         editor.update_signature();
     }
-    remove_unused(editor, &made);
+    editor.remove_unused(&made);
     Ok(())
 }
 

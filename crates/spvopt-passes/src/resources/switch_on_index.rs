@@ -4,17 +4,14 @@
 //! x = sample(t[i]);    →    switch (i) { case 0: x = sample(t[0]);  case 1: x = sample(t[1]);  default: x = 0; }
 //! ```
 
-use super::accesses::{instructions_in_order, remove_unused};
 use super::variables::slot_of;
 use crate::table::{PassError, Result};
 use rustc_hash::FxHashMap;
-use spvopt_format::{Op, SelectionControl};
-use spvopt_ir::{Contents, Editor, Form, Header, MAX_NESTING, Module, Query, Type, Value, ValueMap};
+use spvopt_format::Op;
+use spvopt_ir::{Contents, Editor, Form, MAX_NESTING, MAX_RESULTS, Module, Query, Type, Value, ValueMap};
 
 /// The specification's limit on the cases of a switch.
 const MAX_CASES: u32 = 16_383;
-/// No module can have more results than this.
-const MAX_VALUES: usize = 0x3F_FFFF;
 /// An instruction may use several arrays, such as of images and of samplers. Each round deals with one.
 const MAX_ROUNDS: usize = 8;
 
@@ -53,7 +50,7 @@ fn switch_once(editor: &mut Editor<'_>) -> Result {
     let mut choices: ValueMap<Option<Choice>> = ValueMap::default();
     let (mut derived, mut users) = (Vec::new(), Vec::new());
     let constructs = editor.constructs().clone();
-    for value in instructions_in_order(editor) {
+    for value in editor.values_in_order() {
         let inst = editor.inst(value);
         let Some(choice) = choice_at(editor, value).or_else(|| inst.args().iter().find_map(|&arg| choices[arg])) else {
             continue;
@@ -79,12 +76,12 @@ fn switch_once(editor: &mut Editor<'_>) -> Result {
     // The last user of a block goes first, so that each split moves only the code up to the next.
     for &(user, choice) in users.iter().rev() {
         let steps = steps_to(editor, user, choice, &choices);
-        if choice.length > MAX_CASES || editor.value_count() + choice.length as usize * steps.len() > MAX_VALUES {
+        if choice.length > MAX_CASES || editor.value_count() + choice.length as usize * steps.len() > MAX_RESULTS {
             return Err(PassError(format!("a switch over {} would be too large", editor.describe(choice.array))));
         }
         build_switch(editor, user, choice, &steps);
     }
-    remove_unused(editor, &derived);
+    editor.remove_unused(&derived);
     Ok(())
 }
 
@@ -119,7 +116,7 @@ fn build_switch(editor: &mut Editor<'_>, user: Value, choice: Choice, steps: &[V
             let copy = editor.insert_copy(editor.terminator(case).value(), step);
             editor.map_args(copy, |arg| copies.get(&arg).copied().unwrap_or(arg));
             if step == choice.chain {
-                editor.map_args(copy, |arg| if arg == choice.index { constant } else { arg });
+                editor.replace_arg(copy, choice.index, constant);
             }
             copies.insert(step, copy);
         }
@@ -128,7 +125,7 @@ fn build_switch(editor: &mut Editor<'_>, user: Value, choice: Choice, steps: &[V
         results.push((case, copies[&user]));
     }
     editor.set_terminator(head, Op::Switch, &[choice.index], &words, &targets);
-    editor.set_header(head, Some(Header::selection(merge, SelectionControl::None)));
+    editor.declare_selection(head, merge);
     targets.iter().for_each(|&case| editor.jump(case, merge));
 
     let Some(ty) = editor.type_of(user).filter(|&ty| editor.ty(ty) != Type::Void) else { return editor.remove(user) };

@@ -24,30 +24,6 @@ pub fn slot_of(globals: &Globals, variable: Value) -> Option<(u32, u32)> {
         .zip(globals.decoration_word(variable, Decoration::Binding))
 }
 
-pub fn element_of(code: &impl Query, ty: Value) -> Option<Value> {
-    match code.ty(ty) {
-        Type::Array { element, .. } | Type::RuntimeArray { element } => Some(element),
-        _ => None,
-    }
-}
-
-/// The type inside any arrays.
-pub fn innermost(code: &impl Query, ty: Value) -> Value {
-    std::iter::successors(Some(ty), |&ty| element_of(code, ty)).last().unwrap_or(ty)
-}
-
-/// The type that the indices of an access chain lead to.
-pub fn type_at(code: &impl Query, ty: Value, indices: &[Value]) -> Option<Value> {
-    indices.iter().try_fold(ty, |ty, &index| match code.ty(ty) {
-        Type::Struct { .. } => code.part_type(ty, constant_index(code, index)?),
-        _ => code.part_type(ty, 0),
-    })
-}
-
-pub fn constant_index(code: &impl Query, index: Value) -> Option<u32> {
-    code.scalar(index)?.try_into().ok()
-}
-
 pub fn array_type(globals: &mut Globals, element: Value, length: u32) -> Value {
     let length = globals.u32_constant(length);
     globals.intern(Op::TypeArray, None, &[element, length], &[])

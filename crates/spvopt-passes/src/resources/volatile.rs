@@ -5,7 +5,7 @@ use super::variables::used_variables;
 use crate::table::{PassError, Result};
 use rustc_hash::FxHashSet;
 use spvopt_format::{BuiltIn, Capability, Decoration, ExecutionModel, MemoryAccess, Op, Version};
-use spvopt_ir::analysis::CallGraph;
+use spvopt_ir::analysis::{CallGraph, follows_scheduling};
 use spvopt_ir::{EntryPoint, Globals, Marks, Module, Query, Value};
 
 pub fn spread_volatile(module: &mut Module) -> Result {
@@ -69,20 +69,10 @@ fn mark_loads(module: &mut Module, variables: &[Value], readers: &FxHashSet<(usi
 
 fn can_change(globals: &Globals, entry: EntryPoint<'_>, variable: Value) -> bool {
     use ExecutionModel as Model;
-    match globals.built_in(globals.inst(variable).notes().decorations) {
+    match globals.built_in_of(variable) {
         Some(BuiltIn::HelperInvocation) => entry.model == Model::Fragment && globals.version() >= Version::v1(6),
         Some(BuiltIn::RayTmaxKHR) => entry.model == Model::IntersectionKHR,
-        Some(
-            BuiltIn::SMIDNV
-            | BuiltIn::WarpIDNV
-            | BuiltIn::SubgroupSize
-            | BuiltIn::SubgroupLocalInvocationId
-            | BuiltIn::SubgroupEqMask
-            | BuiltIn::SubgroupGeMask
-            | BuiltIn::SubgroupGtMask
-            | BuiltIn::SubgroupLeMask
-            | BuiltIn::SubgroupLtMask,
-        ) => matches!(
+        Some(built_in) if follows_scheduling(built_in) => matches!(
             entry.model,
             Model::RayGenerationKHR
                 | Model::ClosestHitKHR

@@ -78,7 +78,7 @@ fn forget_dead_values(editor: &mut Editor<'_>, is_live: &LocalSet) {
                 .filter(|&ty| subject.block().is_some() && !is_live.contains(subject.value()) && editor.allows_phi(ty))
             {
                 let undef = editor.globals.undef(ty);
-                editor.map_args(value, |arg| if arg == description.subject { undef } else { arg });
+                editor.replace_arg(value, description.subject, undef);
             }
             if let Some(back) = run
                 .iter()

@@ -29,7 +29,7 @@ pub fn remove_dead_components(editor: &mut Editor<'_>) -> bool {
     let before = editor.revision();
     for value in builders.into_iter().filter(|&value| live[value] != 0) {
         let inst = editor.inst(value);
-        if inst.value() != value || inst.is_removed() || inst.ty().is_none_or(|ty| !editor.allows_phi(ty)) {
+        if !editor.is_present(value) || inst.ty().is_none_or(|ty| !editor.allows_phi(ty)) {
             continue;
         }
         if let Form::Insert { composite, path: &[index, ..], .. } = inst.form()
@@ -74,7 +74,8 @@ fn live_components(body: Body<'_>) -> ValueMap<Components> {
     live
 }
 
-/// Tells `demand` each operand's index, the operand, and the components of it that the `wanted` ones of the result need.
+/// Tells `demand` each operand's index, the operand, and the components of it that the `wanted` ones of the result
+/// need.
 #[inline]
 fn demands(body: Body<'_>, inst: Inst<'_>, wanted: Components, mut demand: impl FnMut(usize, Value, Components)) {
     let lanes = |value: Value| body.type_of(value).map_or(1, |ty| body.lanes(ty));

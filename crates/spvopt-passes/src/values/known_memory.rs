@@ -4,6 +4,7 @@
 //! since, on any path: the walk has seen all those writes, apart from the ones later in a loop, which its header
 //! accounts for.
 
+use super::MAX_RESERVED;
 use rustc_hash::FxHashMap;
 use spvopt_format::Op;
 use spvopt_ir::analysis::{Effects, GlobalMemory, Memory, Region, RegionFacts, effects_of, pointer_operands, root_of};
@@ -59,7 +60,7 @@ impl<'a> KnownMemory<'a> {
     pub fn new(body: Body<'_>, globals: &'a GlobalMemory) -> Self {
         let mut known = Self {
             memory: Memory::new(body, globals),
-            contents: FxHashMap::with_capacity_and_hasher(body.inst_count().min(4096) / 8, Default::default()),
+            contents: FxHashMap::with_capacity_and_hasher(body.inst_count().min(MAX_RESERVED) / 8, Default::default()),
             logs: FxHashMap::default(),
             lost: [0; Summary::BITS as usize],
             loop_writes: BlockMap::new(0, if body.is_structured() { 0 } else { Summary::MAX }),

@@ -19,6 +19,9 @@ pub use simplify::{Simplifier, Work};
 use spvopt_ir::Module;
 use spvopt_ir::analysis::GlobalMemory;
 
+/// A sweep's tables start with room for at most this many instructions: most of a larger function folds away.
+const MAX_RESERVED: usize = 4096;
+
 pub const PASSES: &[Entry] = &[
     Entry::plain(
         "simplify-instructions",

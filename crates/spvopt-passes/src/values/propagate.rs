@@ -7,7 +7,7 @@ use crate::fold::{FloatPolicy, Folder};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 use spvopt_format::Op;
-use spvopt_ir::analysis::{Effects, Uses, effects};
+use spvopt_ir::analysis::{Uses, effects};
 use spvopt_ir::{Block, Body, Editor, Form, Query, Value, ValueMap};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,13 +34,12 @@ pub fn propagate_constants(editor: &mut Editor<'_>, floats: &FloatPolicy) -> boo
     loop {
         if let Some(value) = solver.changed.pop() {
             for &user in uses.of(value) {
-                match editor.inst(user).block().filter(|&block| is_visited[block]) {
+                let Some(block) = editor.inst(user).block().filter(|&block| is_visited[block]) else { continue };
+                if editor.op(user) != Op::Phi {
+                    solver.visit(editor, block, user);
+                } else if !std::mem::replace(&mut is_queued[user], true) {
                     // A wide phi waits, so that it is not evaluated once for each input.
-                    Some(_) if editor.op(user) == Op::Phi => {
-                        joins.extend((!std::mem::replace(&mut is_queued[user], true)).then_some(user))
-                    }
-                    Some(block) => solver.visit(editor, block, user),
-                    None => {}
+                    joins.push(user);
                 }
             }
         } else if let Some(block) = solver.blocks.pop() {
@@ -56,14 +55,16 @@ pub fn propagate_constants(editor: &mut Editor<'_>, floats: &FloatPolicy) -> boo
             }
         } else if let Some(phi) = joins.pop() {
             is_queued[phi] = false;
-            editor.inst(phi).block().into_iter().for_each(|block| solver.visit(editor, block, phi));
+            if let Some(block) = editor.inst(phi).block() {
+                solver.visit(editor, block, phi);
+            }
         } else {
             break;
         }
     }
 
     let before = editor.revision();
-    for value in editor.values_since(0) {
+    for value in editor.all_values() {
         if let (Known::Constant(constant), true) = (solver.known[value], editor.type_of(value).is_some()) {
             editor.replace(value, constant);
         }
@@ -88,6 +89,11 @@ impl Solver {
             None if body.is_constant(value) => Known::Constant(value),
             None => Known::Varying,
         }
+    }
+
+    /// Such a condition takes some components from each side, which is for the folder to work out.
+    fn is_constant_vector(&self, body: Body<'_>, condition: Value) -> bool {
+        matches!(self.of(body, condition), Known::Constant(constant) if body.scalar(constant).is_none())
     }
 
     fn visit(&mut self, editor: &mut Editor<'_>, block: Block, value: Value) {
@@ -125,7 +131,7 @@ impl Solver {
             Form::BranchConditional { condition: operand }
             | Form::Switch { selector: operand, .. }
             | Form::Copy { source: operand } => self.of(body, operand),
-            Form::Select { condition, if_true, if_false } if !matches!(self.of(body, condition), Known::Constant(constant) if body.scalar(constant).is_none()) => {
+            Form::Select { condition, if_true, if_false } if !self.is_constant_vector(body, condition) => {
                 match self.of(body, condition) {
                     Known::Unreached => Known::Unreached,
                     Known::Constant(constant) => {
@@ -134,7 +140,7 @@ impl Solver {
                     Known::Varying => meet(self.of(body, if_true), self.of(body, if_false)),
                 }
             }
-            _ if !Effects::GUARDED.contains(effects(&body, value)) => Known::Varying,
+            _ if !effects(&body, value).is_pure() => Known::Varying,
             _ => {
                 let decisive = match body.op(value) {
                     Op::LogicalAnd | Op::IMul | Op::BitwiseAnd => Some(0),

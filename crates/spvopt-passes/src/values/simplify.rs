@@ -1,6 +1,7 @@
 //! The sweep at the heart of the pipelines. In one walk of the dominator tree it folds each instruction, reuses
 //! equal values, forwards loads, and prunes the branches that it can decide, skipping the code behind them.
 
+use super::MAX_RESERVED;
 use super::chains::combine_chains;
 use super::known_memory::KnownMemory;
 use super::numbering::Numbering;
@@ -52,7 +53,7 @@ impl Simplifier {
                 work,
                 dominators: &dominators,
                 folder: Folder::new(&self.floats, editor.body()),
-                numbering: Numbering::with_capacity(editor.inst_count().min(4096)),
+                numbering: Numbering::with_capacity(editor.inst_count().min(MAX_RESERVED)),
                 memory: work.contains(Work::FORWARD).then(|| KnownMemory::new(editor.body(), &self.memory)),
                 reach: editor.block_map(Reach::Unvisited),
                 conditions: ValueMap::new(if editor.block_count() > 1 { editor.value_count() } else { 0 }, None),
@@ -212,11 +213,13 @@ impl Sweep<'_> {
         {
             return editor.forward(phi, only);
         }
-        let equal = self
-            .work
-            .contains(Work::NUMBER)
-            .then(|| self.numbering.find_or_add(editor.body(), editor.inst(phi), |home| home == block));
-        equal.flatten().map(|earlier| editor.replace(phi, earlier)).is_some()
+        if self.work.contains(Work::NUMBER)
+            && let Some(earlier) = self.numbering.find_or_add(editor.body(), editor.inst(phi), |home| home == block)
+        {
+            editor.replace(phi, earlier);
+            return true;
+        }
+        false
     }
 
     /// The one value that a phi can have, apart from itself and undefined ones.

@@ -46,6 +46,18 @@ impl Effects {
         self.intersects(Self::SIDE_EFFECTS)
     }
 
+    /// Whether its result follows from its operands and it does nothing else, though it may need its guard.
+    #[inline]
+    pub fn is_pure(self) -> bool {
+        Self::GUARDED.contains(self)
+    }
+
+    /// Whether it is a load that gives nothing but what the memory holds.
+    #[inline]
+    pub fn is_plain_load(self) -> bool {
+        self == LOAD
+    }
+
     /// Whether it may run anywhere that its operands are available, needed or not.
     #[inline]
     pub fn is_speculatable(self) -> bool {

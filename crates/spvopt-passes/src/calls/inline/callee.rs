@@ -31,7 +31,7 @@ impl Callee {
             op.ends_invocation()
                 || op == Op::Unreachable && (block == body.entry() || !body.predecessors(block).is_empty())
         };
-        let is_straight = body.successors(body.entry()).is_empty();
+        let is_straight = body.is_straight();
         Self {
             size: body.size(),
             depth: if is_straight { 0 } else { depth(&body) },

@@ -9,7 +9,7 @@
 use super::callee::Callee;
 use crate::debug::CallSite;
 use smallvec::SmallVec;
-use spvopt_format::{DebugOp, Decoration, Op};
+use spvopt_format::{DebugOp, Op};
 use spvopt_ir::edit::Copies;
 use spvopt_ir::{Body, Contents, Editor, Form, Function, Marks, Query, Type, Value};
 
@@ -59,8 +59,7 @@ fn bind_parameters(editor: &mut Editor<'_>, call: Value, source: &Function, copi
         if callee.marks(parameter).contains(Marks::NON_UNIFORM) {
             let ty = callee.type_of(parameter);
             argument = editor.insert(call, Op::CopyObject, ty, &[argument], &[]);
-            let notes = editor.globals.with_decoration(Default::default(), Decoration::NonUniform, &[]);
-            editor.set_notes(argument, notes);
+            editor.mark_non_uniform(argument);
         }
         copies.map(parameter, argument);
     }
@@ -77,13 +76,11 @@ fn copy_variables(
     for variable in source.variables() {
         let (copy, initializer) = editor.clone_variable(source, variable);
         copies.map(variable, copy);
-        let is_plain = |ty: &Value| {
-            resets_variables && editor.allows_phi(*ty) && !editor.contents(*ty).contains(Contents::POINTER)
+        let is_plain = |&ty: &Value| editor.allows_phi(ty) && !editor.contents(ty).contains(Contents::POINTER);
+        let start = match initializer {
+            None if resets_variables => editor.pointee(copy).filter(is_plain).map(|ty| editor.globals.undef(ty)),
+            _ => initializer,
         };
-        let start = initializer.or(editor
-            .pointee(copy)
-            .filter(|ty| initializer.is_none() && is_plain(ty))
-            .map(|ty| editor.globals.undef(ty)));
         if let Some(start) = start {
             editor.insert(call, Op::Store, None, &[copy, start], &[]);
         }
@@ -99,9 +96,12 @@ fn adopt_debug_info(editor: &mut Editor<'_>, call: Value, first_copy: usize) {
             editor.remove(value);
         } else if let Some(site) = &mut site {
             let old = editor.inst(value).location();
-            let (_, new) = *last.insert(
-                last.filter(|&(known, _)| known == old).unwrap_or_else(|| (old, site.relocate(editor.globals, old))),
-            );
+            // Neighbours mostly share a location, which saves looking it up.
+            let new = match last {
+                Some((known, new)) if known == old => new,
+                _ => site.relocate(editor.globals, old),
+            };
+            last = Some((old, new));
             editor.set_location(value, new);
         }
     }
