@@ -72,6 +72,7 @@ pub fn append(passes: &mut Vec<Pass>, mut more: Vec<Pass>) {
 
 pub(crate) fn inline(module: &mut Module, options: &Options, which: Which) {
     if module.functions().len() > 1 {
+        // Simplifying a callee first would trust the storage classes of its parameters.
         inline_mistyped_calls(module);
         if which != Which::Permitted {
             remove_dead_functions(module);
@@ -85,6 +86,7 @@ pub(crate) fn inline(module: &mut Module, options: &Options, which: Which) {
             editor.compact();
         });
     }
+    // A variable that several functions used may now have one user.
     private_to_local(module);
 }
 
@@ -92,6 +94,7 @@ pub(crate) fn simplify_functions(module: &mut Module, options: &Options) {
     let simplifier = Simplifier::new(module, options);
     module.edit_each(|editor| {
         into_values(editor, &simplifier);
+        // A sweep is cheaper and finds most constants, so propagation only gets what it leaves.
         if may_gain_from_optimism(editor.body()) && propagate_constants(editor, &simplifier.floats) {
             simplifier.run(editor, Work::all());
             promote_more(editor, &simplifier);
@@ -115,6 +118,7 @@ pub(crate) fn optimize_functions(module: &mut Module, options: &Options, unrolli
             reshape(editor, &simplifier);
         }
 
+        // These wait for unrolling, which turns many indices into constants and removes many branches.
         if has_resource_variables(editor) && trace_resources(editor) {
             into_values(editor, &simplifier);
             reshape(editor, &simplifier);
@@ -129,6 +133,7 @@ pub(crate) fn optimize_functions(module: &mut Module, options: &Options, unrolli
             simplifier.run(editor, Work::all());
             reshape(editor, &simplifier);
         }
+        // Last, since it drops selections that dead code removal and conversion work on.
         bypass_empty_blocks(editor);
         merge_blocks(editor);
     });
@@ -156,8 +161,61 @@ fn promote_more(editor: &mut Editor<'_>, simplifier: &Simplifier) -> bool {
 
 /// Removes dead code, and the constructs and blocks that have no more use.
 fn reshape(editor: &mut Editor<'_>, simplifier: &Simplifier) {
+    // Each step leaves work for the next: wrappers with fewer breaks, then chains of blocks, then removed records.
     remove_dead_code(editor, &simplifier.memory);
     editor.dissolve_wrappers();
     merge_blocks(editor);
     editor.compact();
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A stage, one that must run after it, and why. It binds every pipeline that has the first of the two.
+    const ORDER: &[(&str, &str, &str)] = &[
+        ("settle-constants", "inline", "cleaning a callee compares constants by their handles"),
+        ("inline", "simplify-functions", "a variable that is passed to a call cannot become a value"),
+        ("simplify-functions", "optimize-functions", "a trip count needs its counter to be a phi"),
+        ("optimize-functions", "remove-dead-globals", "folding leaves constants and variables unused"),
+        ("eliminate-dead-members", "remove-dead-globals", "a removed member leaves its type unused"),
+    ];
+
+    fn stages(flag: &str) -> Vec<Pass> {
+        crate::table::find(flag).unwrap().instantiate(None).unwrap()
+    }
+
+    #[test]
+    fn stages_keep_their_order() {
+        let pipelines = ["O", "Os"].map(stages);
+        for &(earlier, later, reason) in ORDER {
+            let mut is_used = false;
+            for pipeline in &pipelines {
+                let last = |name| pipeline.iter().rposition(|stage| stage.name == name);
+                is_used |= last(earlier).is_some();
+                assert!(
+                    last(earlier).is_none() || last(earlier) < last(later),
+                    "{later} must follow {earlier}: {reason}"
+                );
+            }
+            assert!(is_used, "no pipeline has {earlier}");
+        }
+    }
+
+    /// A prepared module has run the leading stages once for all specializations, and must not skip a later one.
+    #[test]
+    fn preparation_comes_first() {
+        for flag in ["O", "Os"] {
+            let roles: Vec<Role> = stages(flag).iter().map(|stage| stage.role).collect();
+            assert!(roles.is_sorted_by_key(|&role| role != Role::Preparation), "-{flag} has the roles {roles:?}");
+        }
+    }
+
+    #[test]
+    fn specialization_moves_after_preparation() {
+        let mut passes = crate::table::find("specialize").unwrap().instantiate(Some("0=1")).unwrap();
+        append(&mut passes, stages("O"));
+        let names: Vec<&str> = passes[PREPARE.len()..].iter().map(|pass| pass.name).collect();
+        assert_eq!(names[..4], ["specialize", SETTLE.name, SIMPLIFY.name, "optimize-functions"]);
+    }
 }

@@ -12,7 +12,9 @@ impl Editor<'_> {
     /// The local values keep their order but not their handles: none that was held before means anything after.
     pub fn compact(&mut self) {
         self.tidy();
-        debug_assert_eq!(self.inst_count(), self.all_insts().count());
+        if cfg!(debug_assertions) {
+            self.check_invariants();
+        }
         if self.removed_count * WASTE_RATIO < self.value_count() {
             return;
         }

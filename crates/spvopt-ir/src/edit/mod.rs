@@ -7,7 +7,7 @@
 //! - no selection header that ends in `OpBranch`, and no conditional branch with two equal targets;
 //! - no use of a replaced value.
 //!
-//! An editor is opened on a tidy function.
+//! An editor is opened on a tidy function. `invariants.rs` lists what else always holds.
 
 mod aliases;
 mod blocks;
@@ -18,6 +18,7 @@ mod edges;
 mod exits;
 mod handles;
 mod headers;
+mod invariants;
 mod loops;
 mod novelty;
 mod phis;
@@ -67,6 +68,9 @@ impl Drop for Editor<'_> {
         if !std::thread::panicking() && self.function.revision != self.opened_at {
             self.tidy();
             self.anchor_handles();
+            if cfg!(debug_assertions) {
+                self.check_invariants();
+            }
         }
     }
 }
