@@ -170,11 +170,13 @@ impl<'a> KnownMemory<'a> {
             return editor.remove(value);
         }
         let log = self.logs.entry(region).or_default();
-        if let Some(Content { store: Some(earlier), block: home, time, .. }) = known
+        // Through an untyped pointer, a value of another type may cover fewer bytes.
+        if let Some(Content { store: Some(earlier), block: home, time, value: overwritten }) = known
             && home == block
             && is_private
             && region != Region::Unknown
             && log.last_read.max(self.last_observer) < time
+            && editor.type_of(overwritten) == editor.type_of(stored)
         {
             editor.remove(earlier);
         }
