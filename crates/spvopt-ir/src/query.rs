@@ -182,6 +182,14 @@ pub trait Query {
         }
     }
 
+    /// Whether a value is a shader's conversion with a rounding mode, which nothing but a store may use.
+    #[inline]
+    fn is_only_for_stores(&self, value: Value) -> bool {
+        self.op(value) == Op::FConvert
+            && self.globals().is_structured()
+            && self.decoration(value, Decoration::FPRoundingMode).is_some()
+    }
+
     /// Whether `OpSelect` may choose between values of this type. Before 1.4 a vector needs a vector condition.
     fn allows_select(&self, ty: Value) -> bool {
         self.allows_phi(ty)

@@ -127,10 +127,8 @@ impl Editor<'_> {
             let value = self.operand(operand);
             let Some(number) = self.inst(value).block().and_then(|home| left_loop(home, site)) else { continue };
             let merge = loops[number].merge;
-            if let Some(ty) = self.type_of(value).filter(|&ty| self.allows_phi(ty)) {
-                let phi = *exit_phis.entry(value).or_insert_with(|| {
-                    self.add_phi(merge, ty, &SmallVec::<[Value; 4]>::from_elem(value, self.predecessors(merge).len()))
-                });
+            if self.passes_through_phi(value) {
+                let phi = *exit_phis.entry(value).or_insert_with(|| self.add_phi_like(merge, value));
                 self.set_arg(operand.user, operand.index, phi);
                 pending.push(operand);
             } else if self.is_debug_info(operand.user) {

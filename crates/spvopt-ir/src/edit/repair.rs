@@ -62,7 +62,7 @@ impl Editor<'_> {
     }
 
     pub(super) fn passes_through_phi(&self, value: Value) -> bool {
-        self.type_of(value).is_some_and(|ty| self.allows_phi(ty))
+        self.type_of(value).is_some_and(|ty| self.allows_phi(ty)) && !self.is_only_for_stores(value)
     }
 
     /// Whether a copy of an instruction, anywhere after it, gives the same result.

@@ -143,13 +143,14 @@ impl<'a> KnownMemory<'a> {
         });
 
         let Some(stored) = stored else {
-            let is_as_precise = |content: &Content| {
-                content.store.is_some()
-                    || editor.marks(value).contains(editor.marks(content.value) & Marks::RELAXED_PRECISION)
+            let can_stand_in = |content: &Content| {
+                let is_as_precise = content.store.is_some()
+                    || editor.marks(value).contains(editor.marks(content.value) & Marks::RELAXED_PRECISION);
+                is_as_precise
+                    && editor.type_of(content.value) == editor.type_of(value)
+                    && !editor.is_only_for_stores(content.value)
             };
-            if let Some(content) =
-                known.filter(is_as_precise).filter(|content| editor.type_of(content.value) == editor.type_of(value))
-            {
+            if let Some(content) = known.filter(can_stand_in) {
                 editor.forward(value, content.value);
                 return;
             }
