@@ -2,7 +2,7 @@
 
 use super::Editor;
 use crate::analysis::use_counts;
-use crate::{Marks, Query, Value};
+use crate::{Marks, Notes, Query, Value};
 use smallvec::SmallVec;
 use spvopt_format::{Decoration, Glsl, Op};
 
@@ -34,6 +34,17 @@ impl Editor<'_> {
             let notes = self.globals.with_decoration(notes, Decoration::NonUniform, &[]);
             self.set_notes(value, notes);
         }
+    }
+
+    /// Drops `NoSignedWrap` and `NoUnsignedWrap` from an instruction that is to become another: they were about its
+    /// old operands, and few opcodes may have them.
+    #[cold]
+    pub fn drop_wrap_promises(&mut self, value: Value) {
+        let notes = self.inst(value).notes();
+        let decorations = self.globals.filter_annotations(notes.decorations, |entry| {
+            !matches!(entry.decoration(), Some(Decoration::NoSignedWrap | Decoration::NoUnsignedWrap))
+        });
+        self.set_notes(value, Notes { decorations, ..notes });
     }
 
     /// Removes those of `values` that nothing uses. Each comes after its operands.

@@ -237,6 +237,7 @@ impl<'a> Editor<'a> {
             return true;
         }
         if !matches!(self.op(old), Op::CopyObject | Op::Phi) {
+            self.drop_wrap_promises(old);
             self.rewrite(old, Op::CopyObject, &[new], &[]);
         }
         false

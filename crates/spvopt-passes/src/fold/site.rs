@@ -4,7 +4,7 @@ use super::evaluate::{self, Operation, Shape};
 use super::policy::Modes;
 use super::{Folded, Licence};
 use spvopt_format::{Decoration, Op};
-use spvopt_ir::{Editor, Globals, Inst, Marks, Notes, Query, Value};
+use spvopt_ir::{Editor, Globals, Inst, Marks, Query, Value};
 
 /// What a group of rules made of an instruction, if one of them applied.
 pub type Outcome = Option<Folded>;
@@ -162,12 +162,7 @@ impl Site<'_, '_> {
 
     pub fn becomes_with(&mut self, op: Op, args: &[Value], literals: &[u32]) -> Outcome {
         if self.marks.contains(Marks::OTHER) {
-            // A promise not to wrap was about the old operands.
-            let notes = self.inst(self.value).notes();
-            let decorations = self.editor.globals.filter_annotations(notes.decorations, |entry| {
-                !matches!(entry.decoration(), Some(Decoration::NoSignedWrap | Decoration::NoUnsignedWrap))
-            });
-            self.editor.set_notes(self.value, Notes { decorations, ..notes });
+            self.editor.drop_wrap_promises(self.value);
         }
         self.editor.rewrite(self.value, op, args, literals);
         self.editor.resolve_args(self.value);
