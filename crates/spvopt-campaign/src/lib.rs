@@ -128,14 +128,13 @@ impl Worker<'_> {
         shrink::shrink(&mut program, &mut flags, |program, flags| {
             let outcome = Subject::new(program)
                 .and_then(|mut it| it.check(flags, fault == Fault::Nondeterminism, &mut Tally::default()));
-            outcome
-                .err()
-                .filter(|new| {
-                    (new.fault, new.pass) == (fault, pass)
-                        && (fault == Fault::Difference || without_numbers(&new.message) == wording)
-                })
-                .map(|new| finding = new)
-                .is_some()
+            let Err(new) = outcome else { return false };
+            let is_alike = (new.fault, new.pass) == (fault, pass)
+                && (fault == Fault::Difference || without_numbers(&new.message) == wording);
+            if is_alike {
+                finding = new;
+            }
+            is_alike
         });
         let mode = program.dialect.has_floats.then(|| "--float-mode=strict".to_owned());
         let flags = flags.iter().map(ToString::to_string).chain(mode).collect::<Vec<_>>().join(" ");

@@ -1,7 +1,7 @@
 //! Makes a failing case small: tries each smaller case in turn, and keeps those that fail in the same way.
 
 use crate::Flag;
-use crate::tree::{Action, Dialect, Expression, Habits, Home, Kind, Program, Statement};
+use crate::tree::{Action, Dialect, Expression, Habits, Home, Kind, Program, Statement, Variable};
 
 /// Counts off the places where a tree could be made smaller, until it gets to the chosen one.
 struct Countdown(usize);
@@ -43,20 +43,24 @@ fn reduced(program: &Program, position: usize) -> Option<Program> {
             let locals = &mut function.locals[function.parameters..];
             reduce_statements(&mut function.body, at)
                 || function.result.as_mut().is_some_and(|result| reduce_expression(result, at))
-                || locals
-                    .iter_mut()
-                    .find(|it| it.home == Home::Function && at.is_due())
-                    .map(|it| it.home = Home::Register)
-                    .is_some()
+                || reduce_locals(locals, at)
         });
     is_reduced.then_some(program)
+}
+
+/// Moves a local from memory to a register.
+fn reduce_locals(locals: &mut [Variable], at: &mut Countdown) -> bool {
+    let Some(local) = locals.iter_mut().find(|it| it.home == Home::Function && at.is_due()) else { return false };
+    local.home = Home::Register;
+    true
 }
 
 fn reduce_dialect(dialect: &mut Dialect, at: &mut Countdown) -> bool {
     let habits = (0..u32::BITS).map(|bit| Dialect { habits: Habits(dialect.habits.0 & !(1 << bit)), ..*dialect });
     let others = [Dialect { invocations: 1, ..*dialect }, Dialect { version: 3, ..*dialect }];
-    let plainer = habits.chain(others).find(|plainer| plainer != dialect && at.is_due());
-    plainer.map(|plainer| *dialect = plainer).is_some()
+    let Some(plainer) = habits.chain(others).find(|plainer| plainer != dialect && at.is_due()) else { return false };
+    *dialect = plainer;
+    true
 }
 
 fn reduce_statements(statements: &mut Vec<Statement>, at: &mut Countdown) -> bool {
@@ -100,6 +104,9 @@ fn reduce_expression(expression: &mut Expression, at: &mut Countdown) -> bool {
             }
         });
     }
-    smaller.map(|smaller| *expression = smaller).is_some()
-        || expression.operands.iter_mut().any(|operand| reduce_expression(operand, at))
+    if let Some(smaller) = smaller {
+        *expression = smaller;
+        return true;
+    }
+    expression.operands.iter_mut().any(|operand| reduce_expression(operand, at))
 }

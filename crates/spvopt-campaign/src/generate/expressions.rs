@@ -22,12 +22,15 @@ const ATOMICS: &[Op] = &[
     Op::AtomicIAdd, Op::AtomicExchange, Op::AtomicUMax, Op::AtomicXor, Op::AtomicLoad, Op::AtomicStore,
 ];
 
+/// With only a few expressions to repeat, each comes up often.
+const MAX_RECENT: usize = 6;
+
 impl Generator {
     pub fn remember(&mut self, expression: Expression) -> Expression {
-        if self.recent.len() < 6 {
+        if self.recent.len() < MAX_RECENT {
             self.recent.push(expression.clone());
         } else if self.random.one_in(2) {
-            self.recent[self.random.below(6)] = expression.clone();
+            self.recent[self.random.below(MAX_RECENT)] = expression.clone();
         }
         expression
     }

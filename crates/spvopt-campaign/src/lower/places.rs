@@ -72,7 +72,10 @@ impl Lowering<'_> {
                 Some(base)
             }
             (Kind::EitherPlace { branches }, [condition, arms @ ..]) => {
-                let is_in_buffer = |arm: &Expression| matches!(arm.root(), Kind::Global(global) if matches!(self.program.globals[global].home, Home::Buffer { .. }));
+                let is_in_buffer = |arm: &Expression| match arm.root() {
+                    Kind::Global(global) => matches!(self.program.globals[global].home, Home::Buffer { .. }),
+                    _ => false,
+                };
                 if !arms.iter().all(is_in_buffer) {
                     return None;
                 }

@@ -5,6 +5,7 @@ use super::{Lowering, MALFORMED, Registers, Value};
 use crate::program::{FloatFunction, FloatTest, IntegerFunction, Register, Result, Strictness};
 use crate::scalar::{integer_range, mask, signed};
 use crate::{Format, Scalar};
+use smallvec::smallvec;
 use spvopt_format::{Decoration, Op};
 
 /// The operands of a signed division, unless its quotient does not exist.
@@ -241,7 +242,7 @@ impl Lowering<'_> {
             let add = if op == Op::UDotAccSat { UNSIGNED_SATURATING_SUM } else { SIGNED_SATURATING_SUM };
             sum = self.integer(width, [sum, accumulator.single()?], add);
         }
-        Ok([sum][..].into())
+        Ok(smallvec![sum])
     }
 
     /// The components of a vector, or the four bytes of a scalar, extended to 64 bits.

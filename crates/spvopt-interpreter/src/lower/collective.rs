@@ -6,6 +6,7 @@ use super::{Lowering, MALFORMED, NOT_MODELLED, Registers, Value};
 use crate::Scalar;
 use crate::program::{Collective, IntegerFunction, Pure, Register, Result, Span, Step, Team};
 use crate::scalar::mask;
+use smallvec::smallvec;
 use spvopt_format::{BuiltIn, Glsl, GroupOperation, Op, Scope};
 
 /// What a fold combines values with.
@@ -109,7 +110,7 @@ impl Lowering<'_> {
     }
 
     fn vote(&mut self, team: Team, span: Span, op: Op, condition: Register) -> Result<Registers> {
-        Ok([self.fold(team, span, Combine::Core(op), Scalar::Bool, condition)?][..].into())
+        Ok(smallvec![self.fold(team, span, Combine::Core(op), Scalar::Bool, condition)?])
     }
 
     pub(super) fn collective(&mut self, op: Op, operands: &[u32]) -> Result<Registers> {
@@ -166,7 +167,7 @@ impl Lowering<'_> {
             }
             (Op::GroupNonUniformElect, _) => {
                 let (own, first) = (self.lane(team), self.first_lane(team)?);
-                Ok([self.equal(own, first)][..].into())
+                Ok(smallvec![self.equal(own, first)])
             }
             (Op::GroupNonUniformAll | Op::GroupAll | Op::SubgroupAllKHR, &[condition]) => {
                 self.vote(team, Span::All, Op::BitwiseAnd, self.value(condition)?.single()?)
@@ -207,7 +208,7 @@ impl Lowering<'_> {
                 let zero = self.constant(0);
                 Ok(self.repack(&[bits, zero], 64, 32))
             }
-            _ => Ok([self.inspect_ballot(op, operands)?][..].into()),
+            _ => Ok(smallvec![self.inspect_ballot(op, operands)?]),
         }
     }
 

@@ -6,6 +6,7 @@ use crate::float::Rounding;
 use crate::program::{Register, Result};
 use crate::types::{Kind, Sequence};
 use crate::{Format, Scalar};
+use smallvec::smallvec;
 use spvopt_format::{Decoration, Op};
 use std::ops::Range;
 
@@ -52,7 +53,7 @@ impl Lowering<'_> {
             }
             (Op::VectorExtractDynamic, _) => {
                 let [vector, index] = self.values(operands)?;
-                [self.choose(vector.registers(), index.single()?)][..].into()
+                smallvec![self.choose(vector.registers(), index.single()?)]
             }
             (Op::VectorInsertDynamic, _) => {
                 let [vector, component, index] = self.values(operands)?;

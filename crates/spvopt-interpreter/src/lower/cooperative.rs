@@ -4,6 +4,7 @@ use super::{Lowering, MALFORMED, NOT_MODELLED, Registers, Value};
 use crate::Scalar;
 use crate::program::{Pure, Register, Result, Step, Team};
 use crate::types::{Kind, Leaf, Sequence, TypeId};
+use smallvec::smallvec;
 use spvopt_format::{CooperativeMatrixLayout, CooperativeMatrixOperands, Op};
 
 impl Lowering<'_> {
@@ -11,7 +12,7 @@ impl Lowering<'_> {
         match (op, operands) {
             (Op::CooperativeMatrixLengthKHR, &[ty]) => {
                 let share = self.types.registers(self.ty(ty)?)?;
-                Ok([self.constant(share.into())][..].into())
+                Ok(smallvec![self.constant(share.into())])
             }
             (Op::CooperativeMatrixLoadKHR, &[pointer, layout, stride, ..]) => {
                 let leaf = Leaf { offset: 0, scalar: self.result_scalar()? };

@@ -4,6 +4,7 @@ use super::{Lowering, MALFORMED, Registers, Value};
 use crate::Format;
 use crate::program::{Register, Result};
 use crate::types::{Kind, Sequence};
+use smallvec::smallvec;
 use spvopt_format::{Glsl, Op};
 
 #[derive(Clone)]
@@ -127,12 +128,12 @@ impl Lowering<'_> {
         let vectors = vectors.collect::<Result<Vec<Registers>>>()?;
         let vectors: Vec<&[Register]> = vectors.iter().map(|vector| &vector[..]).collect();
         Ok(match (function, &vectors[..]) {
-            (Glsl::Determinant, _) => [self.determinant(format, &self.matrix(first)?)?][..].into(),
+            (Glsl::Determinant, _) => smallvec![self.determinant(format, &self.matrix(first)?)?],
             (Glsl::MatrixInverse, _) => self.inverse(format, &self.matrix(first)?)?,
-            (Glsl::Length, [x]) => [self.magnitude(format, x)?][..].into(),
+            (Glsl::Length, [x]) => smallvec![self.magnitude(format, x)?],
             (Glsl::Distance, [from, to]) => {
                 let difference: Registers = from.iter().zip(*to).map(|(&a, &b)| self.subtract(format, a, b)).collect();
-                [self.magnitude(format, &difference)?][..].into()
+                smallvec![self.magnitude(format, &difference)?]
             }
             (Glsl::Normalize, [x]) => {
                 let length = self.magnitude(format, x)?;

@@ -1,14 +1,12 @@
-//! Images, and the stand-ins for sampling and for other pure operations that are not modelled.
+//! Reading, writing and measuring images. Sampling is left to a stand-in.
 
 use super::{Lowering, MALFORMED, NOT_MODELLED, Registers, Value};
-use crate::program::{Register, Result, StandIn, Step, Team};
-use crate::random::mix;
+use crate::program::{Register, Result, Step, Team};
 use crate::types::{Image, Kind, Leaf};
 use crate::{Format, Scalar};
+use smallvec::smallvec;
 use spvopt_format::grammar::set_bits;
-use spvopt_format::{Class, Dim, Glsl, ImageOperands, Op, OperandKind};
-
-type Terms = Vec<(Register, Scalar, u64)>;
+use spvopt_format::{Dim, ImageOperands, Op, OperandKind};
 
 fn has_implicit_level(op: Op) -> bool {
     op == Op::ImageQueryLod || op.info().is_some_and(|info| info.name().ends_with("ImplicitLod"))
@@ -63,7 +61,7 @@ impl Lowering<'_> {
                 let handle = self.load(image.first, ty)?;
                 let handle = self.gather(ty, &handle)?;
                 let texel = self.texel(handle, self.value(coordinate)?, Some(self.value(sample)?))?;
-                Ok([texel][..].into())
+                Ok(smallvec![texel])
             }
             (Op::ImageRead, &[_, coordinate, ref extras @ ..]) if self.image_type(image)?.dim != Dim::SubpassData => {
                 self.read_texel(image, self.value(coordinate)?, extras)
@@ -189,66 +187,5 @@ impl Lowering<'_> {
             self.read_lane(Team::Subgroup, zero, lane)
         });
         self.integer(1, neighbours, |_, _, _| Some(0))
-    }
-
-    /// An input, moved a little by where it is interpolated.
-    pub(super) fn interpolate(&mut self, function: Glsl, input: Value, place: &[u32]) -> Result<Registers> {
-        let centre = self.load(input.first, self.pointee(input)?)?;
-        let Scalar::Float(format) = self.result_scalar()? else { return Err(MALFORMED) };
-        let terms = self.terms(place)?;
-        let shift = *self.stand_in(u64::from(function.0) << 32, terms)?.first().ok_or(MALFORMED)?;
-        Ok(centre
-            .into_iter()
-            .map(|centre| self.float(format, [centre, shift], |x, shift, _| Some(x + shift / 8.0)))
-            .collect())
-    }
-
-    /// An instruction that has no model of its own. A stand-in will do if it is known to be pure.
-    pub(super) fn unmodelled(&mut self, op: Op, operands: &[u32]) -> Result<Registers> {
-        let info = op.info().ok_or(NOT_MODELLED)?;
-        let is_pure =
-            matches!(info.class, Class::Arithmetic | Class::Bit | Class::Conversion | Class::RelationalAndLogical)
-                || matches!(op, Op::FDot2MixAcc32VALVE | Op::FDot2MixAcc16VALVE | Op::FDot4MixAcc32VALVE);
-        match operands.split_at_checked(info.leading_ids.into()) {
-            Some((ids, literals)) if is_pure => {
-                self.stand_in_for(literals.iter().fold(op.0.into(), |key, &literal| mix(key, literal.into())), ids)
-            }
-            _ => Err(NOT_MODELLED),
-        }
-    }
-
-    pub(super) fn stand_in_for(&mut self, key: u64, operands: &[u32]) -> Result<Registers> {
-        let terms = self.terms(operands)?;
-        self.stand_in(key, terms)
-    }
-
-    fn terms(&mut self, operands: &[u32]) -> Result<Terms> {
-        let mut terms = Terms::new();
-        for (position, &operand) in (0..).zip(operands) {
-            self.add_terms(&mut terms, self.value(operand)?, position)?;
-        }
-        Ok(terms)
-    }
-
-    fn add_terms(&mut self, terms: &mut Terms, value: Value, key: u64) -> Result<()> {
-        for ((component, register), leaf) in (0..).zip(value.registers()).zip(self.leaves(value.ty)?) {
-            if leaf.scalar == Scalar::Pointer || terms.len() > 256 {
-                return Err(NOT_MODELLED);
-            }
-            terms.push((register, leaf.scalar, mix(key, component)));
-        }
-        Ok(())
-    }
-
-    fn stand_in(&mut self, key: u64, terms: Terms) -> Result<Registers> {
-        let leaves = self.leaves(self.result_type()?)?;
-        if leaves.len() > 256 || leaves.iter().any(|leaf| matches!(leaf.scalar, Scalar::Pointer | Scalar::Handle)) {
-            return Err(NOT_MODELLED);
-        }
-        let results: Vec<_> = leaves.into_iter().map(|leaf| (self.register(), leaf.scalar)).collect();
-        let registers = results.iter().map(|&(register, _)| register).collect();
-        self.program.stand_ins.push(StandIn { key, terms, results });
-        self.emit(Step::StandIn(self.program.stand_ins.len() as u32 - 1));
-        Ok(registers)
     }
 }

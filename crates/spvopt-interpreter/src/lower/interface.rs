@@ -9,6 +9,7 @@ use crate::program::{Refusal, Register, Result, Step};
 use crate::scalar::mask;
 use crate::types::{Kind, Leaf, Sequence, TypeId};
 use crate::{Resource, Scalar};
+use smallvec::smallvec;
 use spvopt_format::binary::Instruction;
 use spvopt_format::{BuiltIn, Decoration, ExecutionModel, StorageClass};
 
@@ -141,7 +142,7 @@ impl<'a> Lowering<'a> {
             Kind::Pointer { .. } => self.region(resource, Role::Data)?,
             _ => return by_value(self, ty),
         };
-        Ok([self.constant(address)][..].into())
+        Ok(smallvec![self.constant(address)])
     }
 
     /// The scalars of the current variable, each with its slot.

@@ -1,15 +1,14 @@
-//! Variables, pointers, loads, stores and atomics.
+//! Variables, pointers, loads and stores.
 
-use super::arithmetic::{float_operation, integer_operation};
 use super::control::Usage;
-use super::glsl::{self, integer_function};
 use super::{Lowering, MALFORMED, Meaning, NOT_MODELLED, Registers, Value};
 use crate::address::{ELEMENT, PRIVATE};
 use crate::module::Variable;
 use crate::program::{Pure, Refusal, Register, Result, Step, Strictness};
 use crate::scalar::signed;
 use crate::types::{Kind, Leaf, Sequence, TypeId};
-use spvopt_format::{Glsl, MemorySemantics, Op};
+use smallvec::smallvec;
+use spvopt_format::Op;
 
 const MAX_PRIVATE_BYTES: u64 = 16 << 20;
 
@@ -94,7 +93,7 @@ impl Lowering<'_> {
     }
 
     /// What an access through a pointer moves. An untyped pointer leaves that to the type of the value.
-    fn accessed_type(&self, pointer: Value, value_type: TypeId) -> Result<TypeId> {
+    pub(super) fn accessed_type(&self, pointer: Value, value_type: TypeId) -> Result<TypeId> {
         let pointee = self.pointee(pointer)?;
         let is_untyped =
             self.module.definition(self.types[pointer.ty].id).is_some_and(|ty| ty.op == Op::TypeUntypedPointerKHR);
@@ -159,7 +158,7 @@ impl Lowering<'_> {
                     let distance = (a.wrapping_sub(b) as i64).checked_div(stride as i64)?;
                     (a / ELEMENT == b / ELEMENT).then_some(distance as u64)
                 });
-                return Ok([distance][..].into());
+                return Ok(smallvec![distance]);
             }
             _ => return Err(NOT_MODELLED),
         }
@@ -172,7 +171,7 @@ impl Lowering<'_> {
             return Err(MALFORMED);
         };
         let (block, offset, stride) = (block.first, array.offset as u32, stride as u32);
-        Ok([self.produce(|to| Step::ArrayLength { to, block, offset, stride })][..].into())
+        Ok(smallvec![self.produce(|to| Step::ArrayLength { to, block, offset, stride })])
     }
 
     /// The distance from what a pointer points to, to the next one of the same.
@@ -218,78 +217,5 @@ impl Lowering<'_> {
         };
         let result = self.gather(self.result_type()?, &[first])?;
         self.define(Meaning::Value(Value { pointee: Some(pointee), ..result }))
-    }
-
-    /// No other invocation runs between two steps, so an atomic is a load, an operation and a store.
-    pub(super) fn atomic(&mut self, op: Op, operands: &[u32]) -> Result<Registers> {
-        let &[pointer, _scope, semantics, ref rest @ ..] = operands else { return Err(MALFORMED) };
-        let pointer = self.value(pointer)?;
-        let value_type = match (op, rest) {
-            (Op::AtomicStore, &[value]) => self.value(value)?.ty,
-            _ => self.result_type()?,
-        };
-        let leaves = self.leaves(self.accessed_type(pointer, value_type)?)?;
-        let pointer = pointer.first;
-        let mut originals = Registers::new();
-        for (component, leaf @ Leaf { offset, scalar }) in (0..).zip(leaves) {
-            let store = |from| Step::Store { from, pointer, offset, scalar, atomic: true };
-            let operand = |this: &Self, id| this.value(id)?.registers().nth(component).ok_or(MALFORMED);
-            if let (Op::AtomicStore, &[value]) = (op, rest) {
-                self.emit(store(operand(self, value)?));
-                continue;
-            }
-            let original = self.produce(|to| Step::Load { to, pointer, offset, scalar, atomic: true });
-            originals.push(original);
-            let updated = match (op, rest) {
-                (Op::AtomicLoad, _) => continue,
-                (Op::AtomicExchange, &[value]) => operand(self, value)?,
-                (Op::AtomicCompareExchange | Op::AtomicCompareExchangeWeak, &[_unequal, value, comparator]) => {
-                    let matches = self.equal(original, operand(self, comparator)?);
-                    self.select(matches, operand(self, value)?, original)
-                }
-                (Op::AtomicIIncrement | Op::AtomicIDecrement, _) => {
-                    let change = if op == Op::AtomicIIncrement { 1 } else { u64::MAX };
-                    self.integer_by(scalar.width(), original, change, |a, b, _| Some(a.wrapping_add(b)))
-                }
-                (_, &[value]) => self.atomic_update(op, leaf, [original, operand(self, value)?]).ok_or(NOT_MODELLED)?,
-                _ => return Err(NOT_MODELLED),
-            };
-            self.emit(store(updated));
-        }
-        self.acquire(semantics);
-        Ok(originals)
-    }
-
-    fn atomic_update(&mut self, op: Op, Leaf { scalar, .. }: Leaf, operands: [Register; 2]) -> Option<Register> {
-        if let crate::Scalar::Float(format) = scalar {
-            let function = match op {
-                Op::AtomicFAddEXT => float_operation(Op::FAdd, format)?,
-                Op::AtomicFMinEXT => glsl::float_function(Glsl::NMin, format)?,
-                Op::AtomicFMaxEXT => glsl::float_function(Glsl::NMax, format)?,
-                _ => return None,
-            };
-            return Some(self.float(format, operands, function));
-        }
-        let operation = match op {
-            Op::AtomicIAdd => integer_operation(Op::IAdd)?,
-            Op::AtomicISub => integer_operation(Op::ISub)?,
-            Op::AtomicAnd => integer_operation(Op::BitwiseAnd)?,
-            Op::AtomicOr => integer_operation(Op::BitwiseOr)?,
-            Op::AtomicXor => integer_operation(Op::BitwiseXor)?,
-            Op::AtomicSMin => integer_function(Glsl::SMin)?,
-            Op::AtomicUMin => integer_function(Glsl::UMin)?,
-            Op::AtomicSMax => integer_function(Glsl::SMax)?,
-            Op::AtomicUMax => integer_function(Glsl::UMax)?,
-            _ => return None,
-        };
-        Some(self.integer_with(operation, [scalar.width(); 2], operands))
-    }
-
-    pub(super) fn acquire(&mut self, semantics: u32) {
-        use MemorySemantics as Semantics;
-        let acquiring = Semantics::Acquire | Semantics::AcquireRelease | Semantics::SequentiallyConsistent;
-        if self.constant_operand(semantics).map_or(true, |bits| Semantics(bits as u32).intersects(acquiring)) {
-            self.emit(Step::Acquire);
-        }
     }
 }

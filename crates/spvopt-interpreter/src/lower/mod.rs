@@ -4,6 +4,7 @@
 //! that cannot be lowered becomes a step that stops the run, so it only matters if it is reached.
 
 mod arithmetic;
+mod atomics;
 mod collective;
 mod composite;
 mod control;
@@ -16,6 +17,8 @@ mod image;
 mod interface;
 mod memory;
 mod opencl;
+mod stand_ins;
+mod types;
 
 use crate::address::Regions;
 use crate::module::{EntryPoint, Module};
@@ -25,7 +28,7 @@ use crate::types::{Kind, TypeId, Types};
 use crate::{Error, Format, Scalar};
 pub use globals::spec_constants;
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 use spvopt_format::binary::Instruction;
 use spvopt_format::{Class, ExecutionModel, ExtSet, Glsl, Op, OpenCl};
 use std::collections::BTreeMap;
@@ -202,7 +205,7 @@ impl<'a> Lowering<'a> {
                 self.emit(Step::Demote);
                 Registers::new()
             }
-            (Op::IsHelperInvocationEXT, _) => [self.built_in(spvopt_format::BuiltIn::HelperInvocation, 0)][..].into(),
+            (Op::IsHelperInvocationEXT, _) => smallvec![self.built_in(spvopt_format::BuiltIn::HelperInvocation, 0)],
             (Op::BeginInvocationInterlockEXT | Op::EndInvocationInterlockEXT, _) => Registers::new(),
             (Op::CooperativeMatrixLoadKHR | Op::CooperativeMatrixStoreKHR, _)
             | (Op::CooperativeMatrixMulAddKHR | Op::CooperativeMatrixLengthKHR, _) => self.cooperative(op, operands)?,

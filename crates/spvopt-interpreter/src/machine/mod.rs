@@ -9,13 +9,13 @@ mod invocation;
 mod order;
 mod private;
 mod pure;
+mod rendezvous;
 mod shared;
 mod stand_in;
 
-use crate::address::PRIVATE;
 use crate::inputs::Inputs;
 use crate::module::Module;
-use crate::program::{Collective, Program, Span, Team};
+use crate::program::{Program, Team};
 use crate::scalar::Cell;
 use crate::{Error, Place};
 pub use built_in::is_computed;
@@ -28,6 +28,8 @@ use std::ops::Range;
 const MAX_PRIVATE_BYTES: usize = 768 << 20;
 /// The fuel that it takes to give an invocation a turn.
 const TURN_COST: u64 = 8;
+/// Invocations are numbered from the count of turns, and this leaves their numbers room.
+const MAX_TURNS: u32 = u32::MAX / 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cause {
@@ -228,7 +230,7 @@ impl Run<'_> {
             State::Ready => {}
             _ => return Ok(()),
         }
-        if self.shared.order.now() > u32::MAX / 16 {
+        if self.shared.order.now() > MAX_TURNS {
             return Err(Stop::new(Cause::Unsupported, "more than 2^28 invocations and waits"));
         }
         self.spend(TURN_COST)?;
@@ -252,92 +254,5 @@ impl Run<'_> {
         }
         *self.allocated += Private::footprint(self.program);
         Ok(Private::new(self.program))
-    }
-
-    /// Lets the waiting invocations that are furthest behind take their step. Returns false if none is waiting.
-    fn rendezvous(
-        &mut self,
-        team: Team,
-        invocations: &mut [Invocation],
-        members: &mut Vec<usize>,
-    ) -> Result<bool, Stop> {
-        let (mut step, mut waiting) = (None, 0);
-        members.clear();
-        for (index, invocation) in invocations.iter().enumerate() {
-            let State::Waiting(awaited, collective) = invocation.state else { continue };
-            if awaited != team {
-                continue;
-            }
-            waiting += 1 + invocation.path.len() as u64 / 8;
-            let progress = members.first().map(|&leader| invocation.progress(&invocations[leader]));
-            if team == Team::Workgroup && progress.is_some_and(|progress| progress.is_ne()) {
-                let stop = Stop::new(Cause::Undefined, "invocations waiting at different barriers");
-                return Err(stop.at(self.program.lines[invocation.next - 1]));
-            }
-            if progress.is_none_or(|progress| progress.is_lt()) {
-                members.clear();
-                step = Some(collective);
-            }
-            if progress.is_none_or(|progress| progress.is_le()) {
-                members.push(index);
-            }
-        }
-        let Some(step) = step else { return Ok(false) };
-        self.spend(waiting)?;
-        self.collective(team, step, invocations, members)?;
-        members.iter().for_each(|&member| invocations[member].state = State::Ready);
-        Ok(true)
-    }
-
-    fn collective(
-        &mut self,
-        team: Team,
-        step: Collective,
-        invocations: &mut [Invocation],
-        members: &[usize],
-    ) -> Result<(), Stop> {
-        let value_of = |invocations: &[Invocation], lane: usize, value| {
-            members.binary_search(&lane).map_or(Cell::UNDEFINED, |_| invocations[lane].get(value))
-        };
-        match step {
-            Collective::Barrier if team == Team::Workgroup => {
-                self.shared.order.workgroup_barrier = self.shared.order.now()
-            }
-            Collective::Barrier => self.shared.order.subgroup_barrier = self.shared.order.now(),
-            Collective::Read { to, value, lane } => {
-                for &member in members {
-                    let lane = invocations[member].get(lane).get().and_then(|lane| usize::try_from(lane).ok());
-                    let cell = lane.map_or(Cell::UNDEFINED, |lane| value_of(invocations, lane, value));
-                    invocations[member].set(to, cell);
-                }
-            }
-            Collective::Share { value, offset, size } => {
-                self.spend(members.len().pow(2) as u64)?;
-                for lane in 0..self.program.subgroup_size {
-                    let cell = value_of(invocations, lane as usize, value);
-                    let address = PRIVATE + u64::from(offset + lane * u32::from(size));
-                    members
-                        .iter()
-                        .try_for_each(|&member| invocations[member].private.store(address, size.into(), cell))?;
-                }
-            }
-            Collective::Fold { to, value, identity, combiner, span } => {
-                let cluster = if let Span::Cluster(size) = span { size.into() } else { usize::MAX };
-                for cluster in members.chunk_by(|left, right| left / cluster == right / cluster) {
-                    let mut total = invocations[cluster[0]].get(identity);
-                    for (position, &member) in cluster.iter().enumerate() {
-                        let (before, own) = (total, invocations[member].get(value));
-                        let mut operands = [total, own];
-                        evaluate(&self.program.combiners[combiner as usize], &mut operands, self.conditions.floats);
-                        total = if position == 0 { own } else { operands[0] };
-                        invocations[member].set(to, if span == Span::Exclusive { before } else { total });
-                    }
-                    if matches!(span, Span::All | Span::Cluster(_)) {
-                        cluster.iter().for_each(|&member| invocations[member].set(to, total));
-                    }
-                }
-            }
-        }
-        Ok(())
     }
 }

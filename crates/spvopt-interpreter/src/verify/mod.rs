@@ -132,10 +132,8 @@ impl fmt::Display for Coverage {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { runs, conclusive_runs, blocks, reached_blocks } = *self;
         let share = 100 * reached_blocks / blocks.max(1);
-        write!(
-            f,
-            "{conclusive_runs} of {runs} runs were conclusive, and reached {reached_blocks} of {blocks} blocks ({share}%)"
-        )
+        write!(f, "{conclusive_runs} of {runs} runs were conclusive, ")?;
+        write!(f, "and reached {reached_blocks} of {blocks} blocks ({share}%)")
     }
 }
 

@@ -15,10 +15,12 @@ use spvopt_format::ExecutionModel;
 const JITTERED_RUNS: u64 = 12;
 /// The second module may take this many times the steps of the first, or all of the fuel if that is more.
 const SLOWDOWN: u64 = 64;
-/// The budget is stretched this many times while hardly a trial has been conclusive.
+/// The budget is stretched this many times while fewer than [`FEW_CONCLUSIVE`] runs are conclusive.
 const PATIENCE: u64 = 3;
+const FEW_CONCLUSIVE: u32 = 4;
 /// Roughly how many bytes of new storage take as long to set up as one step does to run.
 const BYTES_PER_STEP: usize = 32;
+/// Runs get more fuel once those that ran out of it outnumber the others by this many.
 const SHORTAGE_LIMIT: u32 = 4;
 const FIRST: usize = 0;
 const SECOND: usize = 1;
@@ -79,7 +81,8 @@ impl<'a> Session<'a> {
         let (mut coverage, mut reasons) = (Coverage::default(), Vec::new());
         let (seeds, steered_runs) = (u64::from(options.seeds), u64::from(options.steered_runs));
         let (mut fresh, mut steered) = (0, 0);
-        while self.spent < options.budget.saturating_mul(if coverage.conclusive_runs < 4 { PATIENCE } else { 1 }) {
+        let stretch = |coverage: &Coverage| if coverage.conclusive_runs < FEW_CONCLUSIVE { PATIENCE } else { 1 };
+        while self.spent < options.budget.saturating_mul(stretch(&coverage)) {
             let seed = options.first_seed.wrapping_add(fresh + steered);
             // After a few fresh runs, most are steered.
             let is_due =
