@@ -1,6 +1,7 @@
 //! Which global variables may share storage, and who else can read or change each.
 
-use super::{Region, RegionFacts};
+use super::pointers::MAX_CHAIN_DEPTH;
+use super::{Region, RegionFacts, root_of};
 use crate::{Globals, Marks, Query, Section, Type, Value, ValueMap};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -66,10 +67,40 @@ impl GlobalMemory {
         self.variables[variable]
     }
 
-    /// Whether a pointer, or what it points to, is decorated as volatile or coherent.
-    pub fn is_declared_volatile(&self, code: &impl Query, pointer: Value) -> bool {
-        code.marks(pointer).intersects(Marks::VOLATILE | Marks::COHERENT)
-            || code.pointee(pointer).is_some_and(|ty| self.volatile_types.contains(&ty))
+    /// Whether a pointer's root, or what that points to, is decorated as volatile or coherent.
+    pub fn is_declared_volatile(&self, code: &impl Query, mut pointer: Value) -> bool {
+        for _ in 0..MAX_CHAIN_DEPTH {
+            let root = root_of(code, pointer);
+            if code.marks(root).intersects(Marks::VOLATILE | Marks::COHERENT)
+                || data_type(code, root).is_some_and(|ty| self.volatile_types.contains(&ty))
+            {
+                return true;
+            }
+            match code.inst(root).args() {
+                &[_, base, ..] if is_untyped_chain(code.op(root)) => pointer = base,
+                _ => return false,
+            }
+        }
+        true
+    }
+}
+
+fn is_untyped_chain(op: Op) -> bool {
+    matches!(
+        op,
+        Op::UntypedAccessChainKHR
+            | Op::UntypedInBoundsAccessChainKHR
+            | Op::UntypedPtrAccessChainKHR
+            | Op::UntypedInBoundsPtrAccessChainKHR
+    )
+}
+
+/// What a pointer points to. An untyped variable or chain names the type of its whole memory instead.
+fn data_type(code: &impl Query, pointer: Value) -> Option<Value> {
+    let inst = code.inst(pointer);
+    match inst.args() {
+        &[ty, ..] if inst.op() == Op::UntypedVariableKHR || is_untyped_chain(inst.op()) => Some(ty),
+        _ => code.pointee(pointer),
     }
 }
 
@@ -147,7 +178,7 @@ fn facts_of(globals: &Globals, variable: Value, volatile_types: &FxHashSet<Value
         _ => RegionFacts::EXPOSED | RegionFacts::SHARED,
     };
     if marks.intersects(Marks::VOLATILE | Marks::COHERENT)
-        || globals.pointee(variable).is_some_and(|ty| volatile_types.contains(&ty))
+        || data_type(globals, variable).is_some_and(|ty| volatile_types.contains(&ty))
     {
         facts = facts.difference(RegionFacts::CONSTANT) | RegionFacts::VOLATILE | RegionFacts::EXPOSED;
     }

@@ -5,7 +5,7 @@ use crate::{Query, Value};
 use spvopt_format::{Class, Op};
 
 /// How many access chains are followed toward a variable.
-const MAX_CHAIN_DEPTH: usize = 64;
+pub(super) const MAX_CHAIN_DEPTH: usize = 64;
 
 /// The variable that a pointer is derived from by access chains and copies, or else the first that is neither.
 #[inline(always)]

@@ -129,10 +129,10 @@ impl Marker<'_> {
                     let root = root_of(&body, pointer);
                     effects.contains(Effects::VARIES)
                         || body.marks(root).contains(Marks::VOLATILE)
-                        || memory
-                            .of(root)
-                            .is_some_and(|(_, facts)| facts.contains(RegionFacts::VOLATILE | RegionFacts::SHARED))
-                        || self.may_be_polling(inst, memory)
+                        || match memory.of(root) {
+                            Some((_, facts)) => facts.contains(RegionFacts::VOLATILE | RegionFacts::SHARED),
+                            None => self.may_be_polling(inst, memory),
+                        }
                 }
                 _ => effects.has_side_effects() || self.may_be_polling(inst, memory),
             };
@@ -142,13 +142,16 @@ impl Marker<'_> {
         }
     }
 
-    /// Whether a loop reads a coherent image, or coherent memory behind a physical pointer.
+    /// Whether a loop reads a coherent image, or coherent memory whose variable is not known.
     fn may_be_polling(&self, read: Inst<'_>, memory: &GlobalMemory) -> bool {
         let body = self.body;
-        let is_coherent = |pointer| memory.is_declared_volatile(&body, root_of(&body, pointer));
+        let is_coherent = |pointer| memory.is_declared_volatile(&body, pointer);
         let sees_others = match (read.op(), read.args()) {
             (Op::Load, &[pointer, ..]) => {
-                body.storage_class(pointer) == Some(StorageClass::PhysicalStorageBuffer) && is_coherent(pointer)
+                !matches!(
+                    body.storage_class(pointer),
+                    Some(StorageClass::Function | StorageClass::Private | StorageClass::UniformConstant)
+                ) && is_coherent(pointer)
             }
             (Op::ImageRead | Op::ImageSparseRead, &[image, ..]) => {
                 read.literals()
