@@ -1,4 +1,8 @@
 //! Removing what keeps functions from being inlined.
+//!
+//! ```text
+//! f() { if (c) kill; }    →    k() { kill; }  f() { if (c) { k(); return; } }
+//! ```
 
 use rustc_hash::FxHashMap;
 use spvopt_format::{FunctionControl, Op};

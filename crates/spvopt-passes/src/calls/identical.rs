@@ -1,4 +1,8 @@
 //! Merging functions whose code is the same.
+//!
+//! ```text
+//! f() { a; }  g() { a; }  f();  g();    →    f() { a; }  g() { a; }  f();  f();
+//! ```
 
 use rustc_hash::FxHashMap;
 use spvopt_ir::analysis::CallGraph;

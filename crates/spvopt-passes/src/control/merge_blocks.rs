@@ -1,4 +1,8 @@
 //! Joining a block with its only successor, when that has no other predecessor.
+//!
+//! ```text
+//! a;  goto next;  next: b;    →    a;  b;
+//! ```
 
 use spvopt_format::Op;
 use spvopt_ir::analysis::{Effects, Nesting, effects};

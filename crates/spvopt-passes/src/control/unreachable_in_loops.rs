@@ -1,4 +1,8 @@
 //! Some drivers mishandle `OpUnreachable` inside a loop. Since it never runs, it may as well be a `break`.
+//!
+//! ```text
+//! loop { if (c) unreachable; a; }    →    loop { if (c) break; a; }
+//! ```
 
 use spvopt_format::Op;
 use spvopt_ir::{Block, Editor};

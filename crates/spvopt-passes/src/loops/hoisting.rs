@@ -1,5 +1,9 @@
 //! Loop-invariant code motion. Inner loops go first, so a value rises through every loop that it does not depend on.
 //!
+//! ```text
+//! loop { x = a * b;  use(x); }    →    x = a * b;  loop { use(x); }
+//! ```
+//!
 //! What is undefined or costly out of turn, such as a division or a load from a buffer, moves only if entering the
 //! loop is certain to run it.
 

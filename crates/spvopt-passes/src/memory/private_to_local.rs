@@ -1,5 +1,9 @@
 //! Moving `Private` variables into the one function that uses them.
 //!
+//! ```text
+//! private p;  main() { use(p); }    →    main() { local p;  use(p); }
+//! ```
+//!
 //! A local variable starts afresh on every call, so the function must be an entry point that nothing calls.
 
 use crate::debug;

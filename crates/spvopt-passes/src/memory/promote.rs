@@ -1,5 +1,9 @@
 //! Turning local variables into SSA values.
 //!
+//! ```text
+//! v = a;  if (c) v = b;  use(v);    →    if (c) { }  use(phi(a, b));
+//! ```
+//!
 //! A variable qualifies when it is only loaded and stored, whole or through constant indices. A part is then read
 //! with an extract and written with an insert; a vector's component may also have a run-time index.
 

@@ -1,5 +1,9 @@
 //! Removing the struct members that nothing reads. The others keep their offsets.
 //!
+//! ```text
+//! struct { a at 0; b at 16; } s;  use(s.1);    →    struct { b at 16; } s;  use(s.0);
+//! ```
+//!
 //! A struct stays whole wherever something outside the module, or an instruction that is not understood here, may see
 //! it.
 

@@ -1,5 +1,9 @@
 //! Doing relaxed-precision arithmetic in 16 bits.
 //!
+//! ```text
+//! relaxed (a * b + c)    →    float(half(a) * half(b) + half(c))
+//! ```
+//!
 //! Each such instruction gets a twin of half the width, and itself becomes a conversion of that twin. Twins use each
 //! other directly, so only the conversions at the edges of a computation are left.
 

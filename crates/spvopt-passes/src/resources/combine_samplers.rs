@@ -1,4 +1,8 @@
 //! Turning the images at some bindings into combined image samplers.
+//!
+//! ```text
+//! sample(combine(image, sampler))    →    sample(image), where the variable now holds both
+//! ```
 
 use super::accesses::Accesses;
 use super::variables::*;

@@ -1,4 +1,8 @@
 //! Clamping the indices of access chains to what they index. An index counts as signed.
+//!
+//! ```text
+//! a[i]    →    a[clamp(i, 0, length(a) - 1)]
+//! ```
 
 use super::accesses::Path;
 use crate::table::{PassError, Result};

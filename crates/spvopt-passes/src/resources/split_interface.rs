@@ -1,4 +1,8 @@
 //! Splitting the arrays and matrices between stages into a variable for each element, at the same locations.
+//!
+//! ```text
+//! out v[2] at location 3;  v[1] = x;    →    out `v[0]` at 3, `v[1]` at 4;  `v[1]` = x;
+//! ```
 
 use super::accesses::{Access, Accesses, Path};
 use super::interface::{is_captured, location_counts, per_vertex_type};

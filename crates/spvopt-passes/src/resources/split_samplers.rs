@@ -1,4 +1,8 @@
 //! Splitting each combined image sampler, variable or parameter, into an image and a sampler.
+//!
+//! ```text
+//! sample(s)    →    sample(combine(s_image, s_sampler))
+//! ```
 
 use super::variables::*;
 use crate::Options;

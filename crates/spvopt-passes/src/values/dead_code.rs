@@ -1,5 +1,9 @@
 //! Removing the instructions and constructs that cannot affect a result.
 //!
+//! ```text
+//! x = a + b;  if (c) v = x;  out = a;    →    out = a;
+//! ```
+//!
 //! Everything is dead until something with an effect needs it. A construct is needed when a block in it is, and then
 //! so is every branch that leaves it. A store to a local variable is needed when the variable is read. A loop with no
 //! effect is taken to end, as shaders must; in a kernel every branch stays.

@@ -1,5 +1,9 @@
 //! Sparse conditional constant propagation (Wegman and Zadeck, 1991).
 //!
+//! ```text
+//! x = 1;  loop { if (x != 1) x = 2; }  use(x);    →    loop { if (false) { } }  use(1);
+//! ```
+//!
 //! It assumes that a value is constant and an edge is not taken until shown otherwise, and so finds what a sweep
 //! cannot: a value that is carried around a loop and never changes.
 

@@ -1,5 +1,9 @@
 //! The sweep at the heart of the pipelines. In one walk of the dominator tree it folds each instruction, reuses
 //! equal values, forwards loads, and prunes the branches that it can decide, skipping the code behind them.
+//!
+//! ```text
+//! *p = a + 0;  x = *p;  if (x == a) out = x;    →    *p = a;  out = a;
+//! ```
 
 use super::MAX_RESERVED;
 use super::chains::combine_chains;
