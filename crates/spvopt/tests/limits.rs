@@ -52,6 +52,20 @@ fn a_hinted_loop_of_a_billion_trips_stays() {
 }
 
 #[test]
+fn a_long_hinted_loop_that_may_return_is_unrolled_only_on_request() {
+    let text = format!(
+        "%trips = OpConstant %uint 500 {MAIN} OpBranch %head %head = OpLabel %i = OpPhi %uint %zero %entry %next %latch
+        %more = OpULessThan %bool %i %trips OpLoopMerge %done %latch Unroll OpBranchConditional %more %body %done
+        %body = OpLabel %n = OpAtomicIAdd %uint %cell %one %zero %i %is_over = OpULessThan %bool %billion %n
+        OpSelectionMerge %rest None OpBranchConditional %is_over %leave %rest %leave = OpLabel OpReturn
+        %rest = OpLabel OpBranch %latch %latch = OpLabel %next = OpIAdd %uint %i %one OpBranch %head %done = OpLabel {END}"
+    );
+    assert_eq!(count(&run("-O", assemble(&text)).unwrap(), "OpAtomicIAdd"), 1);
+    assert_eq!(count(&run("--loop-unroll", assemble(&text)).unwrap(), "OpAtomicIAdd"), 500);
+    assert_eq!(count(&run("-O", assemble(&text.replace("500", "50"))).unwrap(), "OpAtomicIAdd"), 50);
+}
+
+#[test]
 fn a_huge_array_is_not_taken_apart() {
     let text = format!(
         "%huge = OpTypeArray %uint %billion %local_huge = OpTypePointer Function %huge %empty = OpConstantNull %huge {MAIN}

@@ -22,6 +22,8 @@ const UNROLLED: &str = "unrolled";
 const MAX_UNHINTED_TRIPS: u32 = 16;
 /// The most iterations of a loop whose count is only a maximum. Each copy keeps its test.
 const MAX_UNCERTAIN_TRIPS: u32 = 32;
+/// The most instructions that the pipelines unroll a longer loop to if it may leave early, as if its count were a maximum.
+const MAX_SIZE_WITH_EXITS: u64 = 4096;
 /// How long the tests of a loop are run to find its residue.
 const MAX_COUNTED_TRIPS: u32 = 1024;
 
@@ -155,6 +157,9 @@ impl Unroller {
             (_, None | Some(TripCount { is_exact: false, .. })) => super::reasons::unknown_count(body, &of_loop),
             (Unrolling::NoLarger, _) => "that would make the code larger".into(),
             _ if !is_hinted => "it is not marked Unroll, and that would make the code larger".into(),
+            (_, Some(trips)) if self.leaves_to_driver(body, &of_loop, trips) => {
+                format!("each of its {} iterations may leave it; --loop-unroll would unroll it", trips.stays)
+            }
             (_, Some(trips)) => {
                 format!("{} iterations of {} instructions would pass --unroll-limit", trips.stays, of_loop.size(body))
             }
@@ -174,12 +179,24 @@ impl Unroller {
         // With every test kept, the code grows and little folds, so the pipelines leave such loops to the driver.
         let most_uncertain = if self.which == Unrolling::Hinted { MAX_UNCERTAIN_TRIPS } else { 0 };
         let most = |trips: &TripCount| factor.unwrap_or(if trips.is_exact { u32::MAX } else { most_uncertain });
-        if let Some(trips) = trips.filter(|trips| trips.stays <= most(trips).min(affordable).into()) {
+        if let Some(trips) = trips.filter(|trips| trips.stays <= most(trips).min(affordable).into())
+            && (factor.is_some() || !self.leaves_to_driver(body, of_loop, trips))
+        {
             return Some(Plan::Full(trips));
         }
         let repeats = !body.predecessors(of_loop.continue_target).is_empty();
         let factor = factor.filter(|&factor| factor <= affordable && repeats && body.is_structured())?;
         Some(Plan::Partial(factor.into(), trips.filter(|trips| trips.is_exact)))
+    }
+
+    /// Whether a pipeline keeps a hinted loop of many iterations, each of which would keep a way out.
+    fn leaves_to_driver(&self, body: Body<'_>, of_loop: &Loop, trips: TripCount) -> bool {
+        let ends_function =
+            |&block: &Block| body.successors(block).is_empty() && body.terminator(block).op() != Op::Unreachable;
+        self.which == Unrolling::HintedOrNoLarger
+            && trips.stays > MAX_UNCERTAIN_TRIPS.into()
+            && trips.stays.saturating_mul(of_loop.size(body) as u64) > MAX_SIZE_WITH_EXITS
+            && (body.predecessors(of_loop.merge).len() > 1 || of_loop.blocks.iter().any(ends_function))
     }
 }
 
