@@ -70,7 +70,11 @@ fn part_at<'a>(site: &Site<'a>, mut ty: Ty<'a>) -> Result<Ty<'a>> {
 
 fn check_vector(site: &Site<'_>, parts: &[Def<'_>]) -> Result {
     let result = site.ty;
-    require!(site, parts.len() >= 2 || result.op != Op::TypeVector, "a vector needs at least two constituents");
+    require!(
+        site,
+        parts.len() >= 2 || result.op != Op::TypeVector || site.cx.globals.has_long_vectors(),
+        "a vector needs at least two constituents"
+    );
     let mut lanes = 0;
     for part in parts {
         let fits = part.ty == result.part() || part.ty.is_vector() && part.ty.part() == result.part();

@@ -141,11 +141,14 @@ fn check_query(site: &Site<'_>, image: &Image<'_>, operands: &[Def<'_>]) -> Resu
 }
 
 pub fn check_texel_pointer(site: &Site<'_>, pointer: Def<'_>, coordinate: Def<'_>, sample: Def<'_>) -> Result {
+    let is_packed_halves = |texel: Ty<'_>| {
+        texel.is_vector() && texel.width == 16 && site.cx.has(spvopt_format::Capability::AtomicFloat16VectorNV)
+    };
     let fits = |image: &Image<'_>| {
         pointer.ty.part().is(IMAGE)
             && image.dim != Dim::SubpassData
             && site.ty.storage() == spvopt_format::StorageClass::Image
-            && site.ty.pointee().is_none_or(|texel| texel.component() == image.texel)
+            && site.ty.pointee().is_none_or(|texel| texel.component() == image.texel || is_packed_halves(texel))
     };
     let Some(image) = Image::of(pointer.ty.part()).filter(fits) else {
         fail!(site, "a texel of {pointer:#} is not behind a {}", site.ty)
