@@ -129,7 +129,7 @@ impl<'a> Loader<'a> {
         globals.arena.records.reserve(expected);
         globals.arena.positions.reserve(expected);
         globals.arena.args.reserve(2 * expected);
-        globals.arena.literals.reserve(words);
+        globals.arena.literals.reserve(words.min(1 << 16));
         globals.sections[Section::Declarations as usize].reserve(expected);
         globals.contents.reserve(expected);
         self.annotations.reserve(expected);

@@ -52,8 +52,8 @@ impl<'a> Writer<'a> {
         Self {
             globals: &module.globals,
             out: Vec::with_capacity(5 * (instructions + module.globals.value_count()) + module.input_words),
-            names: Vec::with_capacity(module.input_words),
-            decorations: Vec::with_capacity(module.input_words),
+            names: Vec::with_capacity(module.input_words.min(1 << 11)),
+            decorations: Vec::with_capacity(module.input_words.min(1 << 11)),
             global_ids: vec![0; module.globals.value_count()],
             local_ids: Vec::new(),
             next_id: if renumbers { 1 } else { module.first_free_id },
