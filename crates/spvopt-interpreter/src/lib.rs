@@ -2,8 +2,8 @@
 //!
 //! It shares no code with the optimizer's IR or its constant folder, so that it can catch their mistakes.
 //! An entry point is lowered, under one setting of its specialization constants, to a program of scalar steps on
-//! registers (`lower`). A machine runs that program on inputs that are either given ([`run`]) or invented as they are
-//! first read ([`verify`]).
+//! registers (`lower`). A machine runs that program on inputs that are either given ([`run()`]) or invented as they
+//! are first read ([`verify()`]).
 //!
 //! This crate is internal to `spvopt`: its interface may change in any release.
 
