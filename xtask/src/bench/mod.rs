@@ -115,12 +115,13 @@ fn compare(sets: &[(String, Vec<PathBuf>)], settings: &Settings) -> Result<()> {
     let (stripped, output) = (scratch.path().join("stripped.spv"), scratch.path().join("output.spv"));
 
     println!(
-        "{:18}{:>8}{:>10}{:>10}{:>8}{:>14}{:>7}{:>9}{:>9}",
-        "set", "modules", "ours ms", "peer ms", "speed", "instructions", "bytes", "ours MB", "peer MB"
+        "{:18}{:>8}{:>10}{:>10}{:>8}{:>8}{:>14}{:>7}{:>9}{:>9}",
+        "set", "modules", "ours ms", "peer ms", "speed", "batch", "instructions", "bytes", "ours MB", "peer MB"
     );
     let mut ratios = Vec::new();
     for (name, modules) in sets {
         let (mut ours, mut peer, mut count) = (Cost::default(), Cost::default(), 0);
+        let measured = tempfile::tempdir()?;
         for module in modules {
             let is_stripped = settings.strips
                 && measure(PEER.as_ref(), &["--strip-nonsemantic", "--strip-debug"], module, &stripped)?.is_some();
@@ -132,31 +133,34 @@ fn compare(sets: &[(String, Vec<PathBuf>)], settings: &Settings) -> Result<()> {
             );
             peer.add(theirs);
             count += 1;
+            fs::copy(input, measured.path().join(format!("{count}.spv")))?;
         }
         if count == 0 {
             continue;
         }
         let row = [
             peer.seconds / ours.seconds,
+            peer.seconds / batch_seconds(&program, &flags, measured.path())?,
             ours.instructions as f64 / peer.instructions as f64,
             ours.bytes as f64 / peer.bytes as f64,
         ];
         let each = |cost: Cost| 1e3 * cost.seconds / f64::from(count);
         let megabytes = |cost: Cost| cost.peak_bytes as f64 / 1e6;
         println!(
-            "{name:18}{count:8}{:10.2}{:10.1}{:8.1}{:14.3}{:7.3}{:9.1}{:9.1}",
+            "{name:18}{count:8}{:10.2}{:10.1}{:8.1}{:8.1}{:14.3}{:7.3}{:9.1}{:9.1}",
             each(ours),
             each(peer),
             row[0],
             row[1],
             row[2],
+            row[3],
             megabytes(ours),
             megabytes(peer)
         );
         ratios.push(row);
     }
     let mean = |column: usize| geometric_mean(ratios.iter().map(|row| row[column]));
-    println!("{:46}{:8.1}{:14.3}{:7.3}", "geometric mean", mean(0), mean(1), mean(2));
+    println!("{:46}{:8.1}{:8.1}{:14.3}{:7.3}", "geometric mean", mean(0), mean(1), mean(2), mean(3));
     Ok(())
 }
 
@@ -190,6 +194,19 @@ fn measure(program: &Path, flags: &[&str], input: &Path, output: &Path) -> Resul
         bytes: 4 * words.len(),
         instructions: code_size(&words)?,
     }))
+}
+
+/// The CPU time of one process that optimizes a whole folder.
+fn batch_seconds(program: &Path, flags: &[&str], folder: &Path) -> Result<f64> {
+    let outputs = tempfile::tempdir()?;
+    let usage = Command::new(program)
+        .args(flags)
+        .args(["--quiet", "--out-dir"])
+        .args([outputs.path(), folder])
+        .spawn()?
+        .wait4()?;
+    ensure!(usage.status.success(), "spvopt fails on a batch that it optimizes one by one");
+    Ok((usage.rusage.utime + usage.rusage.stime).as_secs_f64())
 }
 
 /// The instructions in function bodies, debug information aside.
