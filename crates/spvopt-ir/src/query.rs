@@ -338,7 +338,8 @@ pub trait Query {
     /// How to call a value in a message: `%name`, or `%id`.
     fn describe(&self, value: Value) -> String {
         match (self.name(value).filter(|name| !name.is_empty()), self.inst(value).id()) {
-            (Some(name), _) => format!("%{name}"),
+            // glslang follows a function's name with its parameters' types.
+            (Some(name), _) => format!("%{}", name.split_once('(').map_or(name.as_str(), |(plain, _)| plain)),
             (None, Some(id)) => format!("%{id}"),
             (None, None) => format!("an {}", self.op(value)),
         }

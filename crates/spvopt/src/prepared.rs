@@ -51,6 +51,12 @@ impl Prepared {
     ) -> Result<Vec<u32>, Error> {
         let mut passes = flags::specialization(values)?;
         spvopt_passes::append(&mut passes, self.optimizer.passes.clone());
-        Run::new(&self.optimizer, &self.input, &mut |_| {}).finish(self.module.clone(), &passes[self.done..])
+        let mut ignore = |_: crate::Event<'_>| {};
+        let mut run = Run::new(&self.optimizer, &self.input, &mut ignore);
+        let output = run.finish(self.module.clone(), &passes[self.done..])?;
+        if self.optimizer.legalizes() {
+            run.check_legality(&output)?;
+        }
+        Ok(output)
     }
 }

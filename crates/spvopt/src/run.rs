@@ -112,7 +112,7 @@ impl<'a> Run<'a> {
 
     /// Returns whether legalized words keep the caller's own rules. A resource that no pass could trace is an error if
     /// they do not. Whatever else is left gets a warning, since a later run may still deal with it.
-    fn check_legality(&mut self, words: &[u32]) -> Result<bool, Error> {
+    pub fn check_legality(&mut self, words: &[u32]) -> Result<bool, Error> {
         let module = guard("reading the output", || load(words)).map_err(|error| error.blame("the optimizer"))?;
         let checks = !self.optimizer.skips_validation;
         let rules = spvopt_validate::Options { allows_unknown: true, ..self.optimizer.validation.0.clone() };

@@ -21,7 +21,7 @@ pub fn check_parts(site: &Site<'_>) -> Result {
     }
     match (Type::of(site.inst), site.operands) {
         (Type::Vector { count, .. } | Type::Matrix { count, .. }, &[part]) => {
-            let pattern = if op == Op::TypeVector { SCALAR.or(POINTER) } else { FLOAT.vector() };
+            let pattern = if op == Op::TypeVector { SCALAR.or(POINTER) } else { SCALAR.vector() };
             require!(site, part.as_type().is(pattern), "each part of {op} must be {pattern}, not {}", part.as_type());
             require!(site, count != 0, "{op} cannot be empty");
         }
@@ -47,7 +47,11 @@ pub fn check(site: &Site<'_>) -> Result {
             let is_allowed = !component.as_type().is_pointer() || cx.has(Capability::MaskedGatherScatterINTEL);
             require!(site, is_allowed, "a vector cannot hold pointers");
         }
-        (Type::Matrix { count, .. }, _) => require!(site, (2..=4).contains(&count), "a matrix has 2 to 4 columns"),
+        (Type::Matrix { count, .. }, &[column]) => {
+            // HLSL front ends declare other matrices, which legalization can take if they are unused.
+            require!(site, column.as_type().is(FLOAT.vector()), "a matrix must hold floats, not {}", column.as_type());
+            require!(site, (2..=4).contains(&count), "a matrix has 2 to 4 columns");
+        }
         (Type::Array { .. } | Type::RuntimeArray { .. }, &[element, ref length @ ..]) => {
             check_array(site, element, length.first().copied())?;
         }
