@@ -13,6 +13,7 @@ pub use policy::Which;
 
 use super::returns::merge_returns;
 use callee::{Callee, Site, sites_in};
+use policy::keeps_access_marks;
 use splice::splice;
 use spvopt_ir::analysis::CallGraph;
 use spvopt_ir::edit::Copies;
@@ -146,6 +147,8 @@ impl Inliner {
             let Form::Call { callee, .. } = editor.form(site.call) else { continue };
             let Some(target) = self.graph.index_of(callee) else { continue };
             let cost = |callee: &Callee| if self.is_moved(target) { 0 } else { callee.size };
+            let keeps_marks =
+                others.get(target).is_none_or(|source| keeps_access_marks(editor.body(), site.call, source));
             match (&self.functions[target], others.get(target)) {
                 (Readiness::Ready(callee), _)
                     if self.round == Round::Deferring
@@ -155,7 +158,9 @@ impl Inliner {
                 {
                     self.has_deferred = true;
                 }
-                (Readiness::Ready(callee), Some(source)) if callee.fits(site) && cost(callee) <= self.budget => {
+                (Readiness::Ready(callee), Some(source))
+                    if keeps_marks && callee.fits(site) && cost(callee) <= self.budget =>
+                {
                     editor.body().remark(Subject::Call(site.call), "inlined", || {
                         format!("{}, of {} instructions", editor.describe(source.value()), callee.size)
                     });
@@ -182,6 +187,9 @@ impl Inliner {
                             "it may not return, and is called from a continue construct; see --wrap-opkill"
                         }
                         Readiness::Ready(callee) if !callee.fits(site) => "it would nest control flow too deeply",
+                        Readiness::Ready(_) if !keeps_marks => {
+                            "a parameter is Volatile or Coherent, unlike its argument"
+                        }
                         Readiness::Ready(_) => "the module has grown as much as inlining may make it",
                         Readiness::Never(why) => why,
                         Readiness::Unexamined => "it is recursive",

@@ -1,8 +1,8 @@
 //! Which functions may be inlined, and why the others may not.
 
-use spvopt_format::{Decoration, FunctionControl, FunctionParameterAttribute};
-use spvopt_ir::analysis::CallGraph;
-use spvopt_ir::{Body, Contents, Form, Query, Value};
+use spvopt_format::{Decoration, FunctionControl, FunctionParameterAttribute, StorageClass};
+use spvopt_ir::analysis::{CallGraph, root_of};
+use spvopt_ir::{Body, Contents, Form, Function, Marks, Query, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Which {
@@ -50,4 +50,17 @@ impl Which {
         let original = if graph.is_root(index) { 0 } else { code + 4 + parameters };
         calls * code <= original + calls * (1 + parameters / 3 + slack)
     }
+}
+
+/// Whether each `Volatile` or `Coherent` parameter is given memory that says so itself, or that no one else can see.
+/// A copy of the callee has no parameter left to carry the decoration.
+pub(super) fn keeps_access_marks(caller: Body<'_>, call: Value, source: &Function) -> bool {
+    let Form::Call { arguments, .. } = caller.form(call) else { return true };
+    let callee = Body { globals: caller.globals, function: source };
+    source.parameters().iter().zip(arguments).all(|(&parameter, &argument)| {
+        let needed = callee.marks(parameter) & (Marks::VOLATILE | Marks::COHERENT);
+        needed.is_empty()
+            || caller.marks(root_of(&caller, argument)).contains(needed)
+            || matches!(caller.storage_class(argument), None | Some(StorageClass::Function | StorageClass::Private))
+    })
 }
