@@ -2,14 +2,16 @@
 
 #![no_main]
 
-use spvopt::{ErrorKind, Optimizer};
+use spvopt::{ErrorKind, Event, Optimizer};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let words: Vec<u32> = bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
     let optimizer = Optimizer::performance().unroll_limit(2_000);
-    match optimizer.run(&words) {
+    // A module with something unknown is only partly validated, so it may be invalid all the same.
+    let mut has_unknowns = false;
+    match optimizer.run_with(&words, |event| has_unknowns |= matches!(event, Event::Warning { .. })) {
         Err(error) if error.kind() == ErrorKind::InvalidModule => _ = optimizer.skip_validation(true).run(&words),
-        Err(error) => assert_ne!(error.kind(), ErrorKind::Internal, "{error:#}"),
+        Err(error) => assert!(error.kind() != ErrorKind::Internal || has_unknowns, "{error:#}"),
         Ok(_) => {}
     }
 });

@@ -128,6 +128,7 @@ fn check_site(site: &Site<'_>, availability: &mut module::Availability<'_>, is_u
             }
             instructions::check(site)
         }
+        Depth::Signatures if site.is_variable() => instructions::variables::check_type(site).map(drop),
         Depth::Signatures => instructions::check_signature(site).and_then(|()| functions::check(site)),
         Depth::Structure => functions::check(site),
     }

@@ -20,7 +20,7 @@ mod reach;
 mod scopes;
 mod signatures;
 pub mod types;
-mod variables;
+pub mod variables;
 
 use crate::context::{Def, Site};
 use crate::report::Result;

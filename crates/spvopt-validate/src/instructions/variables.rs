@@ -7,12 +7,18 @@ use crate::shape::Ty;
 use spvopt_format::{AddressingModel, Capability, Decoration, Dim, LinkageType, Op, StorageClass};
 use spvopt_ir::{Contents, Marks, Type};
 
-pub fn check(site: &Site<'_>) -> Result {
-    let (cx, def, op) = (site.cx, site.def, site.op);
+/// Checks that a variable's type is a pointer into its own storage class, and returns that.
+pub fn check_type(site: &Site<'_>) -> Result<StorageClass> {
+    let (def, op) = (site.def, site.op);
     let storage = StorageClass(site.literals.first().copied().unwrap_or_default());
     let declared = if op == Op::Variable { Op::TypePointer } else { Op::TypeUntypedPointerKHR };
     require!(site, site.ty.op == declared, "the type of {op} must be an {declared}, not {}", site.ty);
     require!(site, site.ty.storage() == storage, "the variable {def:#} cannot be in {storage}");
+    Ok(storage)
+}
+
+pub fn check(site: &Site<'_>) -> Result {
+    let (cx, def, op, storage) = (site.cx, site.def, site.op, check_type(site)?);
     let is_placed = (storage == StorageClass::Function) == site.function.is_some();
     require!(site, is_placed, "variables are in the storage class Function inside functions, and only there");
     let is_abstract = matches!(storage, StorageClass::Generic | StorageClass::PhysicalStorageBuffer);
