@@ -124,3 +124,11 @@ fn a_huge_id_bound_costs_nothing() {
     let lenient = Optimizer::performance().validate_options(spvopt::ValidateOptions::new().max_id_bound(u32::MAX));
     assert!(lenient.run(&words).unwrap()[3] < 20);
 }
+
+#[test]
+fn a_variable_must_fit_its_type_even_in_an_unknown_storage_class() {
+    let text = format!("%pointer = OpTypePointer !16646 %uint %misfit = OpVariable %pointer Private {MAIN}{END}");
+    let error = run("-O", assemble(&text)).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::InvalidModule);
+    assert!(error.message().ends_with("cannot be in Private"), "{error}");
+}
