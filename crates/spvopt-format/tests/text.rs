@@ -93,6 +93,9 @@ fn literals_have_these_words_and_spellings() {
         ("Float 16", "0x1p-24", &[1], "0x1p-24"),
         ("Float 16 BFloat16KHR", "-2", &[0xC000], "-0x1p+1"),
         ("Float 8 Float8E4M3EXT", "448", &[0x7E], "0x1.cp+8"),
+        ("Float 6 Float6E3M2EXT", "28", &[0x1F], "0x1.cp+4"),
+        ("Float 6 Float6E2M3EXT", "0.125", &[0x01], "0x1p-3"),
+        ("Float 4 Float4E2M1EXT", "-6", &[0xF], "-0x1.8p+2"),
         ("Float 8 Float8E5M2EXT", "inf", &[0x7C], "0x1p+16"),
     ];
     for &(ty, literal, expected, spelling) in cases {
@@ -266,4 +269,11 @@ fn mutated_modules_are_refused_or_give_text_that_assembles_back() {
             );
         }
     }
+}
+
+#[test]
+fn a_debug_break_is_written_by_number() {
+    let words =
+        assemble("%1 = OpExtInstImport \"NonSemantic.DebugBreak\" %2 = OpTypeVoid %3 = OpExtInst %2 %1 DebugBreak");
+    assert!(text::disassemble(&words, &raw()).unwrap().ends_with("OpExtInst %2 %1 1\n"));
 }

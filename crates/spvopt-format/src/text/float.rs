@@ -20,6 +20,10 @@ const BFLOAT16: FloatFormat = FloatFormat { exponent_bits: 8, fraction_bits: 7 }
 const E5M2: FloatFormat = FloatFormat { exponent_bits: 5, fraction_bits: 2 };
 /// It has no infinity, and its only NaN has every bit set.
 const E4M3: FloatFormat = FloatFormat { exponent_bits: 4, fraction_bits: 3 };
+/// In these three, every bit pattern is a finite number.
+const E3M2: FloatFormat = FloatFormat { exponent_bits: 3, fraction_bits: 2 };
+const E2M3: FloatFormat = FloatFormat { exponent_bits: 2, fraction_bits: 3 };
+const E2M1: FloatFormat = FloatFormat { exponent_bits: 2, fraction_bits: 1 };
 
 impl FloatFormat {
     pub fn of(width: u32, encoding: Option<FPEncoding>) -> Option<Self> {
@@ -30,6 +34,9 @@ impl FloatFormat {
             (16, Some(FPEncoding::BFloat16KHR)) => Some(BFLOAT16),
             (8, Some(FPEncoding::Float8E5M2EXT)) => Some(E5M2),
             (8, Some(FPEncoding::Float8E4M3EXT)) => Some(E4M3),
+            (6, Some(FPEncoding::Float6E3M2EXT)) => Some(E3M2),
+            (6, Some(FPEncoding::Float6E2M3EXT)) => Some(E2M3),
+            (4, Some(FPEncoding::Float4E2M1EXT)) => Some(E2M1),
             _ => None,
         }
     }
@@ -46,8 +53,12 @@ impl FloatFormat {
         (1 << (self.exponent_bits - 1)) - 1
     }
 
+    fn is_all_finite(self) -> bool {
+        self.width() < 8
+    }
+
     fn infinity(self) -> Option<u64> {
-        (self != E4M3).then_some(((1 << self.exponent_bits) - 1) << self.fraction_bits)
+        (self != E4M3 && !self.is_all_finite()).then_some(((1 << self.exponent_bits) - 1) << self.fraction_bits)
     }
 
     fn quiet_nan(self) -> u64 {
@@ -55,7 +66,7 @@ impl FloatFormat {
     }
 
     fn is_finite(self, magnitude: u64) -> bool {
-        magnitude < self.infinity().unwrap_or(self.quiet_nan())
+        self.is_all_finite() || magnitude < self.infinity().unwrap_or(self.quiet_nan())
     }
 
     /// The bits of `significand * 2^exponent`, rounded toward zero, if the exponent field can hold them.
@@ -83,7 +94,7 @@ impl FloatFormat {
         let (negative, text) = split_sign(text);
         let magnitude = match (text, strip_hex_prefix(text)) {
             ("inf", _) => self.infinity(),
-            ("nan", _) => Some(self.quiet_nan()),
+            ("nan", _) => (!self.is_all_finite()).then(|| self.quiet_nan()),
             (_, Some(digits)) => self.parse_hex(digits),
             (_, None) => self.parse_decimal(text),
         };

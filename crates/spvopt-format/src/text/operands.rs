@@ -103,7 +103,8 @@ impl Printer<'_> {
             }
             OperandKind::LiteralExtInstInteger => {
                 let set = self.definitions.ext_set(leading_id)?;
-                match set.instruction(word) {
+                // `spirv-as` knows no names in this set.
+                match set.instruction(word).filter(|_| set != crate::ExtSet::DebugBreak) {
                     Some(info) => out.push_str(info.name()),
                     None if set.is_non_semantic() => self.word(out, word),
                     None => return None,
