@@ -155,6 +155,17 @@ fn a_write_that_fails_leaves_the_old_file_and_no_other() {
     assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
 }
 
+#[cfg(unix)]
+#[test]
+fn a_run_that_is_killed_while_writing_leaves_the_old_file() {
+    let folder = tempdir().unwrap();
+    fs::write(folder.path().join("out.spv"), "before").unwrap();
+    // The system kills it once it has written one block.
+    let output = run("sh", folder.path(), &["-c", "ulimit -f 1; exec \"$0\" as", SPVOPT], "OpNop\n".repeat(1000));
+    assert!(!output.status.success(), "{output:?}");
+    assert_eq!(fs::read(folder.path().join("out.spv")).unwrap(), b"before");
+}
+
 #[test]
 fn links_act_as_the_tools_that_they_are_named_for() {
     let folder = tempdir().unwrap();
