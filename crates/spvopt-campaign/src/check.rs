@@ -147,9 +147,13 @@ impl Subject {
     }
 }
 
-/// What is left of a message once ids and positions are gone, by which like ones are grouped.
+/// A message with `#` for each id and position, by which like ones are grouped.
 pub fn without_numbers(message: &str) -> String {
-    message.lines().next().unwrap_or_default().replace(|letter: char| letter.is_ascii_digit(), "")
+    let line = message.lines().next().unwrap_or_default();
+    let mut letters: Vec<char> =
+        line.chars().map(|letter| if letter.is_ascii_digit() { '#' } else { letter }).collect();
+    letters.dedup_by(|next, last| (*last, *next) == ('#', '#'));
+    letters.into_iter().collect()
 }
 
 fn validate(words: &[u32], options: &spvopt_validate::Options) -> Result<Module, String> {
