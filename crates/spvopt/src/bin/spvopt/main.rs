@@ -6,6 +6,7 @@ mod cfg;
 mod completions;
 mod console;
 mod disassemble;
+mod heap;
 mod input;
 mod link_names;
 mod optimize;
@@ -49,7 +50,7 @@ fn main() -> ExitCode {
     if env::var_os("RUST_BACKTRACE").is_none() {
         std::panic::set_hook(Box::new(|_| {}));
     }
-    keep_freed_memory();
+    heap::prepare();
     let arguments: Vec<OsString> = env::args_os().collect();
     let (program, arguments) = arguments.split_at(arguments.len().min(1));
     let program = program.first().and_then(|path| Path::new(path).file_stem()).unwrap_or_default();
@@ -65,12 +66,4 @@ fn main() -> ExitCode {
             (optimize::run as _, arguments)
         };
     console::finish(run(lexopt::Parser::from_args(arguments)))
-}
-
-/// glibc gives freed memory back to the system, and then pays a page fault for each page that it needs again, until
-/// it has seen a large block freed. This shows it one, and then grows the heap in one step. Neither block is touched.
-fn keep_freed_memory() {
-    for megabytes in [24, 16] {
-        drop(std::hint::black_box(Vec::<u8>::with_capacity(megabytes << 20)));
-    }
 }

@@ -4,7 +4,7 @@ use super::progress::say;
 use super::settings::Settings;
 use super::stats::{self, Row};
 use crate::console::{self, Failure, Result};
-use crate::output;
+use crate::{heap, output};
 use indicatif::{ProgressBar, ProgressStyle};
 use spvopt::Event;
 use std::collections::{BTreeMap, HashMap};
@@ -47,6 +47,7 @@ pub fn run(settings: &Settings, folder: &Path) -> Result {
     bar.set_style(ProgressStyle::with_template("{wide_bar} {pos}/{len} modules").expect("the template is well formed"));
     let (next, shared) = (AtomicUsize::new(0), Shared::default());
     let work = || -> Vec<Row> {
+        heap::grow();
         let indices =
             std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed)).take_while(|&index| index < jobs.len());
         let run = |index: usize| {
