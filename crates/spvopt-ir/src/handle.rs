@@ -192,6 +192,35 @@ impl LocalSet {
     }
 }
 
+/// The counterpart of [`LocalSet`]: a set of global values that holds all the locals or none.
+#[derive(Clone, Debug)]
+pub struct GlobalSet {
+    flags: Vec<bool>,
+}
+
+impl GlobalSet {
+    pub fn new(globals: &crate::Globals, has_locals: bool) -> Self {
+        Self { flags: LocalSet::new(globals.value_count(), has_locals).flags }
+    }
+
+    #[inline]
+    fn slot(&self, value: Value) -> usize {
+        value.global_index().min(self.flags.len() - 1)
+    }
+
+    #[inline]
+    pub fn contains(&self, value: Value) -> bool {
+        self.flags[self.slot(value)]
+    }
+
+    /// Adds a value, and returns whether it is new. A local may be added only if the set has them already.
+    #[inline]
+    pub fn insert(&mut self, value: Value) -> bool {
+        let slot = self.slot(value);
+        !std::mem::replace(&mut self.flags[slot], true)
+    }
+}
+
 /// A dense table over the blocks of a function that grows on demand.
 #[derive(Clone, Debug, Default)]
 pub struct BlockMap<T>(Table<T>);

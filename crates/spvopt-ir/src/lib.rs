@@ -42,7 +42,7 @@ pub use edit::Editor;
 pub use form::{EntryPoint, Form};
 pub use function::Function;
 pub use globals::{Globals, Section};
-pub use handle::{Block, BlockMap, LocalSet, Value, ValueMap};
+pub use handle::{Block, BlockMap, GlobalSet, LocalSet, Value, ValueMap};
 pub use header::Header;
 pub use load::{LoadError, Unknown};
 pub use location::{DebugLine, Line, Location, LocationId, Scope};

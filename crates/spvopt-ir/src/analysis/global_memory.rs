@@ -28,17 +28,13 @@ enum Overlap {
 impl GlobalMemory {
     pub fn new(globals: &Globals) -> Self {
         let volatile_types = volatile_types(globals);
-        let aliased_bindings: FxHashSet<Overlap> = globals
-            .variables()
-            .map(|found| found.value())
-            .filter(|&found| is_aliased(globals, found))
-            .map(|found| overlap(globals, found))
-            .collect();
-        let count = globals.variables().count();
+        let variables: Vec<Value> = globals.variables().map(|inst| inst.value()).collect();
+        let aliased = variables.iter().filter(|&&variable| is_aliased(globals, variable));
+        let aliased_bindings: FxHashSet<Overlap> = aliased.map(|&variable| overlap(globals, variable)).collect();
         let mut regions =
-            FxHashMap::<Overlap, (Value, RegionFacts)>::with_capacity_and_hasher(count, Default::default());
-        let mut members = Vec::with_capacity(count);
-        for variable in globals.variables().map(|inst| inst.value()) {
+            FxHashMap::<Overlap, (Value, RegionFacts)>::with_capacity_and_hasher(variables.len(), Default::default());
+        let mut members = Vec::with_capacity(variables.len());
+        for variable in variables {
             let key = Some(overlap(globals, variable))
                 .filter(|key| !aliased_bindings.contains(key))
                 .unwrap_or(Overlap::Aliased);

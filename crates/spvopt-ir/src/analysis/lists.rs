@@ -10,6 +10,9 @@ pub struct Lists<T> {
 impl<T: Copy> Lists<T> {
     /// Groups entries by their index, which is below `count`, keeping their order.
     pub fn group(count: usize, pairs: &[(u32, T)]) -> Self {
+        if pairs.is_empty() {
+            return Self { ends: Vec::new(), entries: Vec::new() };
+        }
         let mut ends = vec![0; count + 1];
         pairs.iter().for_each(|&(index, _)| ends[index as usize + 1] += 1);
         (1..=count).for_each(|index| ends[index] += ends[index - 1]);

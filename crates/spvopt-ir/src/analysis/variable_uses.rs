@@ -1,6 +1,6 @@
 //! The instructions that use local variables, found once for all the passes that take variables apart.
 
-use crate::{Body, Inst, Value};
+use crate::{Body, Editor, Inst, Value};
 use spvopt_format::Op;
 
 /// A snapshot of a tidy function's instructions with an operand that points into one of its variables.
@@ -30,6 +30,22 @@ impl VariableUses {
         // A phi may use a pointer that is made later.
         users.extend(phis.into_iter().filter(|phi| pointers.contains_any(phi.args())).map(Inst::value));
         Self(users)
+    }
+
+    /// Catches up with edits that have removed users, replaced pointers, and `added` users: each just before an old
+    /// one, which is given first, in order.
+    pub fn update(&mut self, editor: &mut Editor<'_>, added: &[(Value, Value)]) {
+        let (mut users, mut added) = (Vec::with_capacity(self.len() + added.len()), added.iter().peekable());
+        for &old in &self.0 {
+            while let Some(&(_, new)) = added.next_if(|entry| entry.0 == old) {
+                users.push(new);
+            }
+            if editor.is_present(old) {
+                users.push(old);
+            }
+        }
+        users.iter().for_each(|&user| editor.resolve_args(user));
+        self.0 = users;
     }
 
     /// In the dominator tree's preorder, except that phis come last. Pointers are followed through access chains and

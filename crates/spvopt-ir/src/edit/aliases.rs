@@ -71,7 +71,7 @@ impl Editor<'_> {
     }
 
     /// Keeps a debug instruction valid after what it describes was replaced or removed.
-    fn follow_subject(&mut self, description: Value) {
+    pub fn follow_subject(&mut self, description: Value) {
         if self.inst(description).args().iter().any(|&arg| self.inst(arg).is_removed()) {
             return self.remove(description);
         }

@@ -64,9 +64,12 @@ impl<'a> SsaPlan<'a> {
     pub fn new(function: &Function, variables: usize, accesses: &'a [Access]) -> Self {
         let seen = vec![Definition::Initial; accesses.len()];
         let mut plan = Self { accesses, seen, phis: Vec::new(), inputs: Vec::new(), needs_phi: vec![false; variables] };
-        plan.place_phis(function);
-        plan.rename(function);
-        plan.mark_needed(function);
+        let scopes = plan.scopes(function);
+        plan.place_phis(function, &scopes);
+        plan.rename(function, &scopes);
+        if !plan.phis.is_empty() {
+            plan.mark_needed(function);
+        }
         plan
     }
 
@@ -74,62 +77,58 @@ impl<'a> SsaPlan<'a> {
         self.needs_phi[variable as usize]
     }
 
-    fn place_phis(&mut self, function: &Function) {
-        let dominators = function.dominators();
-        let pairs: Vec<(u32, Access)> = self.accesses.iter().map(|&access| (access.variable, access)).collect();
-        let by_variable = Lists::group(self.needs_phi.len(), &pairs);
-        let mut frontiers = None;
-        let (mut placed_for, mut queued_for) = (function.block_map(u32::MAX), function.block_map(u32::MAX));
-        let mut pending = Vec::new();
-        for variable in 0..self.needs_phi.len() as u32 {
-            let accesses = by_variable.get(variable as usize);
-            let [first, .., last] = accesses else {
-                if accesses.first().is_none_or(|only| only.kind != AccessKind::Update) {
-                    continue;
-                }
-                pending.push(accesses[0].block);
-                self.spread(function, variable, function.entry(), &mut pending, &mut frontiers, &mut placed_for);
-                continue;
-            };
-            let starts_afresh = first.kind == AccessKind::Write && dominators.dominates(first.block, last.block);
-            let scope = if starts_afresh { first.block } else { function.entry() };
-            let writes = accesses.iter().filter(|access| access.kind != AccessKind::Read && access.block != scope);
-            pending.extend(
-                writes
-                    .map(|write| write.block)
-                    .filter(|&block| std::mem::replace(&mut queued_for[block], variable) != variable),
-            );
-            self.spread(function, variable, scope, &mut pending, &mut frontiers, &mut placed_for);
+    /// For each variable, a block that dominates its accesses, and that it carries no earlier value into.
+    fn scopes(&self, function: &Function) -> Vec<Block> {
+        let mut scopes = vec![function.entry(); self.needs_phi.len()];
+        if function.is_straight() {
+            return scopes;
         }
+        for access in self.accesses.iter().rev() {
+            scopes[access.variable as usize] =
+                if access.kind == AccessKind::Write { access.block } else { function.entry() };
+        }
+        let dominators = function.dominators();
+        for access in self.accesses {
+            let scope = &mut scopes[access.variable as usize];
+            if !dominators.dominates(*scope, access.block) {
+                *scope = function.entry();
+            }
+        }
+        scopes
     }
 
-    /// Places a variable's phis on the iterated frontier of the `pending` blocks, below `scope`.
-    fn spread(
-        &mut self,
-        function: &Function,
-        variable: u32,
-        scope: Block,
-        pending: &mut Vec<Block>,
-        frontiers: &mut Option<Lists<Block>>,
-        placed_for: &mut crate::BlockMap<u32>,
-    ) {
+    /// Places each variable's phis on the iterated frontier of its writes, below its scope.
+    fn place_phis(&mut self, function: &Function, scopes: &[Block]) {
+        let is_nested_write =
+            |access: &&Access| (access.kind != AccessKind::Read) & (access.block != scopes[access.variable as usize]);
+        let mut writes: Vec<(u32, Block)> =
+            self.accesses.iter().filter(is_nested_write).map(|write| (write.variable, write.block)).collect();
+        if writes.is_empty() {
+            return;
+        }
+        writes.sort_by_key(|write| write.0);
+        writes.dedup();
         let dominators = function.dominators();
-        while let Some(written) = pending.pop() {
-            for &block in
-                frontiers.get_or_insert_with(|| dominance_frontiers(function, dominators)).get(written.index())
-            {
-                if dominators.strictly_dominates(scope, block)
-                    && std::mem::replace(&mut placed_for[block], variable) != variable
-                {
-                    self.phis.push(Phi { variable, block, first_input: self.inputs.len(), is_needed: false });
-                    self.inputs.extend(function.predecessors(block).iter().map(|_| Definition::Initial));
-                    pending.push(block);
+        let frontiers = dominance_frontiers(function, dominators);
+        let (mut placed_for, mut pending) = (function.block_map(u32::MAX), Vec::new());
+        for writes in writes.chunk_by(|a, b| a.0 == b.0) {
+            let variable = writes[0].0;
+            pending.extend(writes.iter().map(|write| write.1));
+            while let Some(written) = pending.pop() {
+                for &block in frontiers.get(written.index()) {
+                    if dominators.strictly_dominates(scopes[variable as usize], block)
+                        && std::mem::replace(&mut placed_for[block], variable) != variable
+                    {
+                        self.phis.push(Phi { variable, block, first_input: self.inputs.len(), is_needed: false });
+                        self.inputs.extend(function.predecessors(block).iter().map(|_| Definition::Initial));
+                        pending.push(block);
+                    }
                 }
             }
         }
     }
 
-    fn rename(&mut self, function: &Function) {
+    fn rename(&mut self, function: &Function, scopes: &[Block]) {
         let dominators = function.dominators();
         let pairs: Vec<(u32, u32)> =
             self.phis.iter().zip(0..).map(|(phi, number)| (phi.block.index() as u32, number)).collect();
@@ -142,7 +141,7 @@ impl<'a> SsaPlan<'a> {
 
         let mut current = vec![Definition::Initial; self.needs_phi.len()];
         let mut undo: Vec<(Block, u32, Definition)> = Vec::new();
-        let mut accesses = self.accesses.iter().zip(0..).peekable();
+        let mut number = 0;
         for &block in dominators.preorder() {
             while let Some((_, variable, earlier)) = undo.pop_if(|entry| !dominators.dominates(entry.0, block)) {
                 current[variable as usize] = earlier;
@@ -151,12 +150,15 @@ impl<'a> SsaPlan<'a> {
                 let variable = self.phis[phi as usize].variable;
                 undo.push((block, variable, std::mem::replace(&mut current[variable as usize], Definition::Phi(phi))));
             }
-            while let Some((access, number)) = accesses.next_if(|entry| entry.0.block == block) {
-                let slot = &mut current[access.variable as usize];
-                self.seen[number as usize] = *slot;
-                if access.kind != AccessKind::Read {
-                    undo.push((block, access.variable, std::mem::replace(slot, Definition::Access(number))));
+            while let Some(access) = self.accesses.get(number).filter(|access| access.block == block) {
+                let (slot, is_write) = (&mut current[access.variable as usize], access.kind != AccessKind::Read);
+                self.seen[number] = *slot;
+                // Nothing looks at a variable after the walk has left its scope.
+                if is_write & (block != scopes[access.variable as usize]) {
+                    undo.push((block, access.variable, *slot));
                 }
+                *slot = if is_write { Definition::Access(number as u32) } else { *slot };
+                number += 1;
             }
             for &(to, index) in edges_from.get(block.index()) {
                 for phi in phis_at.get(to.index()).iter().map(|&phi| &self.phis[phi as usize]) {
@@ -164,7 +166,7 @@ impl<'a> SsaPlan<'a> {
                 }
             }
         }
-        debug_assert!(accesses.next().is_none());
+        debug_assert_eq!(number, self.accesses.len());
     }
 
     fn mark_needed(&mut self, function: &Function) {

@@ -25,6 +25,14 @@ impl Editor<'_> {
         }
     }
 
+    /// Runs edits that together leave no block unreached and no selection without a choice, and spares the search for
+    /// those.
+    pub fn staying_tidy(&mut self, edit: impl FnOnce(&mut Self)) {
+        let was_untidy = self.function.is_untidy;
+        edit(self);
+        self.function.is_untidy = was_untidy;
+    }
+
     /// Makes unreachable merge blocks branch somewhere, as the last edit. Opening the function again undoes it.
     pub fn finish_with_stub_edges(&mut self, edges: &[(Block, Block)]) {
         self.tidy();

@@ -4,6 +4,7 @@ mod constants;
 mod features;
 mod intern;
 
+use crate::analysis::GlobalMemory;
 use crate::annotation::AnnotationPool;
 use crate::arena::Arena;
 use crate::{Contents, EntryPoint, Inst, Location, LocationId, Notes, Query, Value};
@@ -11,6 +12,7 @@ use hashbrown::HashTable;
 use rustc_hash::FxHashSet;
 use spvopt_format::binary::decode_string;
 use spvopt_format::{Capability, ExtSet, Op, Version};
+use std::sync::{Arc, OnceLock};
 
 /// The lists of global instructions, in the order that they are written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -72,6 +74,7 @@ pub struct Globals {
     interned: Option<HashTable<Value>>,
     /// Recent answers to requests for scalar constants: the type, the bits and the constant.
     recent_scalars: Vec<Option<(Value, u64, Value)>>,
+    memory: OnceLock<Arc<GlobalMemory>>,
 }
 
 impl Query for Globals {
@@ -113,6 +116,7 @@ impl Globals {
             imports: Vec::new(),
             interned: None,
             recent_scalars: Vec::new(),
+            memory: OnceLock::new(),
         }
     }
 
@@ -139,6 +143,11 @@ impl Globals {
         self.section(Section::Declarations).filter(|inst| matches!(inst.op(), Op::Variable | Op::UntypedVariableKHR))
     }
 
+    /// What is known about the variables' storage. It is kept until a declaration that it depends on may have changed.
+    pub fn memory(&self) -> &Arc<GlobalMemory> {
+        self.memory.get_or_init(|| Arc::new(GlobalMemory::new(self)))
+    }
+
     /// Whether an instruction that the grammar lacks may refer to this value. It must then stay as it is.
     #[inline]
     pub fn is_pinned(&self, value: Value) -> bool {
@@ -156,6 +165,14 @@ impl Globals {
         let value = Value::global(self.arena.push(op, ty, args, literals));
         self.sections[section as usize].push(value);
         self.index(value);
+        if section != Section::Declarations
+            || matches!(
+                op,
+                Op::Variable | Op::UntypedVariableKHR | Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray
+            )
+        {
+            self.memory.take();
+        }
         value
     }
 
@@ -233,6 +250,9 @@ impl Globals {
         self.changed = true;
         let op = self.arena.inst(value).op();
         self.revision += u64::from(!matches!(op, Op::Function | Op::Variable | Op::EntryPoint | Op::ExtInst));
+        if !matches!(op, Op::Function | Op::ExtInst) {
+            self.memory.take();
+        }
         if op.is_type() || op == Op::Undef || self.is_constant(value) {
             self.interned = None;
             self.recent_scalars.clear();
@@ -257,6 +277,7 @@ impl Globals {
             location.visit_values(|value| *value = resolve(records, *value));
         }
         (self.has_aliases, self.interned) = (false, None);
+        self.memory.take();
         self.recent_scalars.clear();
     }
 }

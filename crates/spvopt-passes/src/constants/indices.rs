@@ -4,15 +4,17 @@
 //! signed type only, and an index is read as signed whatever its type, so the same bits in an unsigned one will do.
 
 use spvopt_format::Op;
-use spvopt_ir::{Globals, Module, Query, Section, Type, Value};
+use spvopt_ir::{GlobalSet, Globals, Inst, Module, Query, Section, Type};
 
 /// The width and bits of a constant that is negative in a signed type.
-fn negative(globals: &Globals, value: Value) -> Option<(u32, u64)> {
-    let inst = globals.inst(Some(value).filter(|value| value.is_global())?);
+#[inline]
+fn negative(globals: &Globals, inst: Inst<'_>) -> Option<(u32, u64)> {
     // A signed literal is sign-extended to whole words.
-    inst.literals().last().filter(|&&high| inst.op() == Op::Constant && high >> 31 == 1)?;
-    let Type::Int { width, signed: true } = globals.value_type(value) else { return None };
-    Some((width, globals.scalar(value)?))
+    if inst.op() != Op::Constant || inst.literals().last()? >> 31 == 0 {
+        return None;
+    }
+    let Type::Int { width, signed: true } = globals.ty(inst.ty()?) else { return None };
+    Some((width, globals.scalar(inst.value())?))
 }
 
 /// How many id operands come before an access chain's indices.
@@ -28,17 +30,22 @@ fn operands_before_indices(op: Op) -> Option<usize> {
 
 pub fn respell_negative_indices(module: &mut Module) {
     let globals = &module.globals;
-    if !module.is_changed()
-        || !globals.section(Section::Declarations).any(|inst| negative(globals, inst.value()).is_some())
-    {
+    let mut constants =
+        globals.section(Section::Declarations).filter(|&inst| negative(globals, inst).is_some()).peekable();
+    if !module.is_changed() || constants.peek().is_none() {
         return;
     }
+    let mut negatives = GlobalSet::new(globals, false);
+    constants.for_each(|constant| _ = negatives.insert(constant.value()));
     let mut found = Vec::new();
     for (function, body) in module.bodies().enumerate().filter(|(_, body)| body.is_editable()) {
         let chains = body.all_insts().filter_map(|inst| Some((inst, operands_before_indices(inst.op())?)));
         for (chain, start) in chains {
-            for (place, &index) in chain.args().iter().enumerate().skip(start) {
-                found.extend(negative(globals, index).map(|constant| (function, chain.value(), place, constant)));
+            for (place, &index) in chain.args().iter().enumerate() {
+                if negatives.contains(index) && place >= start {
+                    let constant = negative(globals, globals.inst(index));
+                    found.extend(constant.map(|constant| (function, chain.value(), place, constant)));
+                }
             }
         }
     }

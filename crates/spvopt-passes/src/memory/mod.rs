@@ -83,12 +83,9 @@ pub fn split_and_promote(editor: &mut Editor<'_>) -> bool {
         return false;
     }
     editor.tidy();
-    let uses = VariableUses::new(editor.body());
-    if split::split_with(editor, &uses, u32::MAX) {
-        promote(editor, Promotion::All);
-        return true;
-    }
-    promote::promote_with(editor, &uses, Promotion::All)
+    let mut uses = VariableUses::new(editor.body());
+    let has_split = split::split_with(editor, &mut uses, u32::MAX);
+    promote::promote_with(editor, &uses, Promotion::All) || has_split
 }
 
 fn promote_all(module: &mut Module, which: Promotion) {

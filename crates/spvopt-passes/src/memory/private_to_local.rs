@@ -9,8 +9,8 @@
 use crate::debug;
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvopt_format::{Op, StorageClass};
-use spvopt_ir::analysis::{root_of, takes_only_data};
-use spvopt_ir::{Editor, Form, Marks, Module, Query, Section, Value, ValueMap};
+use spvopt_ir::analysis::root_of;
+use spvopt_ir::{Editor, Form, GlobalSet, Inst, Marks, Module, Query, Section, Value, ValueMap};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Owner {
@@ -61,23 +61,19 @@ fn owners(module: &Module, candidates: &[Value]) -> ValueMap<Owner> {
     }
 
     let mut runs_once: FxHashSet<Value> = globals.entry_points().map(|entry| entry.function).collect();
+    let mut of_interest = GlobalSet::new(globals, false);
+    candidates.iter().chain(&runs_once).for_each(|&value| _ = of_interest.insert(value));
     for (index, body) in module.bodies().enumerate() {
-        let mut roots = ValueMap::default();
-        for pointer in body
-            .all_insts()
-            .filter(|inst| matches!(inst.op(), Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject))
-        {
+        let mut derived = body.local_set(false);
+        for pointer in body.all_insts().filter(|inst| is_derivation(inst.op())) {
             if body.storage_class(pointer.value()) == Some(StorageClass::Private) {
-                roots[pointer.value()] = Some(root_of(&body, pointer.value()));
+                derived.insert(pointer.value());
             }
         }
-        let is_of_interest = |owners: &ValueMap<Owner>, arg: Value| owners[roots[arg].unwrap_or(arg)] != Owner::Module;
-        for inst in body.all_insts().filter(|inst| !takes_only_data(inst.op())) {
-            if inst.op() != Op::FunctionCall && !inst.args().iter().any(|&arg| is_of_interest(&owners, arg))
-                || body.is_debug_info(inst.value())
-            {
-                continue;
-            }
+        let is_user = |inst: &Inst<'_>| {
+            inst.args().iter().fold(false, |any, &arg| any | of_interest.contains(arg) | derived.contains(arg))
+        };
+        for inst in body.all_insts().filter(is_user).filter(|&inst| !globals.is_debug_inst(inst)) {
             // Only these take a pointer of any storage class.
             let movable = match inst.form() {
                 Form::Load { .. } | Form::Store { .. } | Form::AccessChain { .. } | Form::Copy { .. } => 1,
@@ -89,7 +85,7 @@ fn owners(module: &Module, candidates: &[Value]) -> ValueMap<Owner> {
                 _ => 0,
             };
             for (position, &arg) in inst.args().iter().enumerate() {
-                let root = roots[arg].unwrap_or(arg);
+                let root = if derived.contains(arg) { root_of(&body, arg) } else { arg };
                 if root.is_global() && owners[root] != Owner::Module {
                     let is_sole_user =
                         position < movable && [Owner::Nobody, Owner::Function(index)].contains(&owners[root]);
@@ -109,27 +105,29 @@ fn owners(module: &Module, candidates: &[Value]) -> ValueMap<Owner> {
     owners
 }
 
+fn is_derivation(op: Op) -> bool {
+    matches!(op, Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject)
+}
+
 fn move_into(editor: &mut Editor<'_>, variables: impl Iterator<Item = Value>, descriptions: &FxHashMap<Value, Value>) {
-    let mut locals = ValueMap::default();
+    let (mut moved, mut locals) = (GlobalSet::new(editor.globals, false), ValueMap::default());
     for global in variables {
         let (Some(ty), Form::Variable { initializer, .. }) = (editor.pointee(global), editor.form(global)) else {
             continue;
         };
         let local = editor.add_variable(ty, initializer);
         editor.set_notes(local, editor.inst(global).notes());
+        moved.insert(global);
         locals[global] = Some(local);
         if let Some(&description) = descriptions.get(&global) {
             debug::make_local(editor, description, local);
         }
     }
     for value in editor.all_values() {
-        if !takes_only_data(editor.local_op(value)) {
-            editor.map_args(value, |arg| locals[arg].unwrap_or(arg));
-        }
+        editor.map_args(value, |arg| if moved.contains(arg) { locals[arg].unwrap_or(arg) } else { arg });
     }
     for value in editor.all_values() {
-        let is_derived = matches!(editor.local_op(value), Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject);
-        if is_derived
+        if is_derivation(editor.local_op(value))
             && editor.storage_class(value) == Some(StorageClass::Private)
             && editor.storage_class(root_of(editor, value)) == Some(StorageClass::Function)
             && let Some(pointee) = editor.pointee(value)

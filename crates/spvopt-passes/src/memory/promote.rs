@@ -39,6 +39,8 @@ struct Survey {
     variables: Vec<Value>,
     is_promotable: Vec<bool>,
     is_indexed: Vec<bool>,
+    /// What any of the variables is marked with.
+    marks: Marks,
     /// The variables' own parts come first, in their order.
     parts: Vec<Part>,
     part_of: ValueMap<Option<u32>>,
@@ -73,19 +75,24 @@ pub(super) fn promote_with(editor: &mut Editor<'_>, uses: &VariableUses, which: 
     }
     let plan = SsaPlan::new(editor, survey.variables.len(), &survey.accesses);
 
-    let relaxed = editor.globals.with_decoration(Notes::default(), Decoration::RelaxedPrecision, &[]);
+    let mut relaxed = Notes::default();
+    if survey.marks.contains(Marks::RELAXED_PRECISION) {
+        relaxed = editor.globals.with_decoration(relaxed, Decoration::RelaxedPrecision, &[]);
+    }
     let describe = |(&variable, number): (&Value, u32)| {
-        let (ty, Form::Variable { initializer, .. }) = (editor.pointee(variable)?, editor.form(variable)) else {
-            return None;
-        };
+        let (ty, inst) = (survey.parts[number as usize].ty, editor.inst(variable));
         let is_forced = which == Promotion::AlsoResources && editor.is_resource(ty);
         let has_phis_if_needed =
             is_forced || !plan.needs_phi(number) || which != Promotion::WithoutPhis && editor.allows_phi(ty);
-        let notes = if editor.marks(variable).contains(Marks::RELAXED_PRECISION) { relaxed } else { Notes::default() };
-        let notes = if is_forced { Notes { names: editor.inst(variable).notes().names, ..notes } } else { notes };
+        let notes = if editor.globals.marks_in(inst.notes().decorations).contains(Marks::RELAXED_PRECISION) {
+            relaxed
+        } else {
+            Notes::default()
+        };
+        let notes = if is_forced { Notes { names: inst.notes().names, ..notes } } else { notes };
         (survey.is_promotable[number as usize] && has_phis_if_needed).then_some(SsaVariable {
             ty,
-            initial: initializer,
+            initial: inst.args().first().copied(),
             notes,
         })
     };
@@ -134,7 +141,7 @@ fn declarations(
     variables: &[Option<SsaVariable>],
 ) -> (Vec<Description>, Lists<usize>) {
     let (mut descriptions, mut pairs) = (Vec::new(), Vec::new());
-    for &(variable, follower) in &survey.followers {
+    for &(variable, follower) in if editor.globals.has_debug_info() { &survey.followers[..] } else { &[] } {
         let Some(description) =
             Description::of(editor, follower).filter(|found| found.subject == survey.variables[variable as usize])
         else {
@@ -146,7 +153,7 @@ fn declarations(
         pairs.push((variable, descriptions.len()));
         descriptions.push(description);
     }
-    (descriptions, Lists::group(if pairs.is_empty() { 0 } else { variables.len() }, &pairs))
+    (descriptions, Lists::group(variables.len(), &pairs))
 }
 
 fn read(editor: &mut Editor<'_>, load: Value, part: &Part, whole: Value) {
@@ -188,6 +195,7 @@ impl Survey {
             variables: Vec::with_capacity(count),
             is_promotable: Vec::with_capacity(count),
             is_indexed: vec![false; count],
+            marks: Marks::empty(),
             parts: Vec::with_capacity(count + uses.len() / 2),
             part_of: body.value_map(None),
             accesses: Vec::with_capacity(uses.len()),
@@ -200,7 +208,9 @@ impl Survey {
             survey.part_of[variable] = Some(number);
             survey.parts.push(Part { variable: number, ty, path: SmallVec::new(), component: None });
             survey.variables.push(variable);
-            survey.is_promotable.push(!body.marks(variable).contains(Marks::VOLATILE) && !body.is_storage_only(ty));
+            let marks = body.marks(variable);
+            survey.marks |= marks;
+            survey.is_promotable.push(!marks.contains(Marks::VOLATILE) && !body.is_storage_only(ty));
         }
 
         for inst in uses.iter(body) {

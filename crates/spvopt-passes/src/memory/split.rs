@@ -10,7 +10,7 @@
 use super::is_plain_access;
 use crate::debug::Description;
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 use spvopt_format::{Decoration, Op};
 use spvopt_ir::analysis::VariableUses;
 use spvopt_ir::{Body, Contents, Editor, Form, Marks, Notes, Query, Type, Value, ValueMap};
@@ -32,7 +32,7 @@ struct Node {
     parent: Option<(NodeId, u32)>,
     root: NodeId,
     depth: u32,
-    children: Vec<NodeId>,
+    children: SmallVec<[NodeId; 4]>,
     /// How many access chains go through to a part.
     uses_of_parts: u64,
     /// How many loads and stores cover it whole, those of its ancestors included.
@@ -63,10 +63,11 @@ struct Tree {
 /// Splits the aggregates that have at most `limit` parts. Returns whether it split any.
 pub fn split_aggregates(editor: &mut Editor<'_>, limit: u32) -> bool {
     editor.tidy();
-    split_with(editor, &VariableUses::new(editor.body()), limit)
+    split_with(editor, &mut VariableUses::new(editor.body()), limit)
 }
 
-pub(super) fn split_with(editor: &mut Editor<'_>, uses: &VariableUses, limit: u32) -> bool {
+/// It keeps `uses` up to date.
+pub(super) fn split_with(editor: &mut Editor<'_>, uses: &mut VariableUses, limit: u32) -> bool {
     let mut tree = Tree::default();
     for variable in editor.variables() {
         let (Some(ty), Form::Variable { initializer, .. }) = (editor.pointee(variable), editor.form(variable)) else {
@@ -88,7 +89,7 @@ pub(super) fn split_with(editor: &mut Editor<'_>, uses: &VariableUses, limit: u3
     }
     tree.survey(editor.body(), uses);
     tree.decide(editor.body(), limit);
-    tree.rewrite(editor)
+    tree.rewrite(editor, uses)
 }
 
 fn is_aggregate(code: &impl Query, ty: Value) -> bool {
@@ -105,7 +106,7 @@ impl Tree {
             parent,
             root,
             depth,
-            children: Vec::new(),
+            children: SmallVec::new(),
             uses_of_parts: 0,
             whole_loads: 0,
             whole_stores: 0,
@@ -214,32 +215,39 @@ impl Tree {
         }
     }
 
-    fn rewrite(mut self, editor: &mut Editor<'_>) -> bool {
-        let (mut spent, mut declarations) = (Vec::new(), Vec::new());
+    fn rewrite(mut self, editor: &mut Editor<'_>, uses: &mut VariableUses) -> bool {
+        if !self.nodes.iter().any(|node| node.is_split) {
+            return false;
+        }
+        let (mut spent, mut declarations, mut added) = (Vec::new(), Vec::new(), Vec::new());
         for (user, node) in std::mem::take(&mut self.users) {
             if !self.nodes[node].is_split {
                 continue;
             }
+            let count = editor.value_count();
             match editor.form(user) {
                 Form::Load { .. } => {
                     let parts = self.load_parts(editor, user, node);
                     editor.rewrite(user, Op::CompositeConstruct, &parts, &[]);
-                    continue;
                 }
-                Form::Store { value, .. } => self.store_parts(editor, user, node, value),
+                Form::Store { value, .. } => {
+                    self.store_parts(editor, user, node, value);
+                    spent.push(user);
+                }
                 Form::AccessChain { indices, .. } => {
                     let indices = SmallVec::<[Value; 4]>::from_slice(indices);
-                    if self.shorten_chain(editor, user, node, &indices) {
-                        continue;
+                    if !self.shorten_chain(editor, user, node, &indices) {
+                        spent.push(user);
                     }
                 }
-                _ => declarations.extend(
-                    Description::of(editor, user)
-                        .filter(|_| self.nodes[node].parent.is_none())
-                        .map(|found| (node, user, found)),
-                ),
+                _ => {
+                    let description = Description::of(editor, user).filter(|_| self.nodes[node].parent.is_none());
+                    declarations.extend(description.map(|found| (node, user, found)));
+                    spent.push(user);
+                }
             }
-            spent.push(user);
+            let is_access = |&value: &Value| matches!(editor.local_op(value), Op::Load | Op::Store);
+            added.extend(editor.values_since(count).filter(is_access).map(|access| (user, access)));
         }
         for (root, anchor, description) in declarations {
             self.describe_parts(editor, root, &mut Vec::new(), &mut |editor, part, path| {
@@ -249,7 +257,13 @@ impl Tree {
         let split_roots = self.nodes.iter().filter(|node| node.parent.is_none() && node.is_split);
         spent.extend(split_roots.filter_map(|root| root.variable));
         spent.iter().for_each(|&value| editor.remove(value));
-        !spent.is_empty()
+        if editor.globals.has_debug_info() {
+            editor.tidy();
+            *uses = VariableUses::new(editor.body());
+        } else {
+            uses.update(editor, &added);
+        }
+        true
     }
 
     /// Makes a chain start at the variable of the first part that is not split. Returns false if it ends before one.
@@ -269,29 +283,35 @@ impl Tree {
     }
 
     /// The parts of a split node: all of them if it is ever loaded whole, and otherwise those that are used.
-    fn parts(&mut self, code: &impl Query, node: NodeId) -> Vec<NodeId> {
+    fn parts(&mut self, code: &impl Query, node: NodeId) -> SmallVec<[NodeId; 8]> {
         if self.nodes[node].whole_loads == 0 {
-            return self.nodes[node].children.clone();
+            return SmallVec::from_slice(&self.nodes[node].children);
         }
         (0..code.part_count(self.nodes[node].ty).unwrap_or(0))
             .filter_map(|index| self.child(code, node, index))
             .collect()
     }
 
-    fn load_parts(&mut self, editor: &mut Editor<'_>, anchor: Value, node: NodeId) -> Vec<Value> {
+    fn load_parts(&mut self, editor: &mut Editor<'_>, anchor: Value, node: NodeId) -> SmallVec<[Value; 8]> {
         let parts = self.parts(editor, node);
         let mut load = |part: NodeId| {
             let (op, args) = if self.nodes[part].is_split {
                 (Op::CompositeConstruct, self.load_parts(editor, anchor, part))
             } else {
-                (Op::Load, vec![self.variable(editor, part)])
+                (Op::Load, smallvec![self.variable(editor, part)])
             };
             editor.insert(anchor, op, Some(self.nodes[part].ty), &args, &[])
         };
         parts.into_iter().map(&mut load).collect()
     }
 
-    fn store_parts(&mut self, editor: &mut Editor<'_>, anchor: Value, node: NodeId, whole: Value) {
+    fn store_parts(&mut self, editor: &mut Editor<'_>, anchor: Value, node: NodeId, mut whole: Value) {
+        // The result of an inlined call is a copy.
+        if let Form::Copy { source } = editor.form(whole)
+            && !editor.marks(whole).contains(Marks::NON_UNIFORM)
+        {
+            whole = source;
+        }
         for part in self.parts(editor, node) {
             let Node { ty, parent: Some((_, index)), is_split, .. } = self.nodes[part] else { continue };
             let known = match editor.form(whole) {

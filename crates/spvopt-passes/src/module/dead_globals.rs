@@ -6,7 +6,7 @@
 use crate::{Options, debug};
 use spvopt_format::{BuiltIn, Capability, DebugOp, Decoration, ExecutionMode, LinkageType, Op, StorageClass};
 use spvopt_ir::analysis::CallGraph;
-use spvopt_ir::{Globals, Inst, LocationId, Marks, Module, Notes, Query, Section, Type, Value};
+use spvopt_ir::{GlobalSet, Globals, Inst, Marks, Module, Query, Section, Type, Value};
 
 pub fn remove_dead_functions(module: &mut Module) {
     if let [only] = module.functions()
@@ -78,9 +78,9 @@ fn remove_dead(
     let globals = &module.globals;
     let mut marker = Marker {
         globals,
-        is_live: vec![false; globals.value_count()],
+        is_live: GlobalSet::new(globals, true),
         is_live_location: vec![false; globals.locations().len()],
-        pending: Vec::new(),
+        pending: Vec::with_capacity(globals.value_count()),
     };
     for section in Section::ALL {
         for inst in globals.section(section) {
@@ -97,24 +97,25 @@ fn remove_dead(
             }
         }
     }
-    let has_debug_info = globals.has_debug_info();
     for body in module.bodies() {
         marker.mark(body.value());
+        let has_weak_uses = globals.has_debug_info() && body.is_editable();
         for inst in body.all_insts() {
-            let is_weak = has_debug_info && body.is_editable() && body.is_debug_info(inst.value());
-            marker.mark_references(inst, |arg| !is_weak || body.op(arg) != Op::Variable);
+            if has_weak_uses && globals.is_debug_inst(inst) {
+                marker.mark_references(inst, |arg| arg.is_global() && globals.op(arg) != Op::Variable);
+            } else {
+                marker.mark_references(inst, |_| true);
+            }
         }
     }
-    while let Some(value) = marker.pending.pop() {
-        let is_debug_info = globals.is_debug_info(value);
-        marker.mark_references(globals.inst(value), |arg| {
-            !is_debug_info || !matches!(globals.op(arg), Op::Variable | Op::Function)
-        });
+    while let Some(inst) = marker.pending.pop().map(|value| globals.inst(value)) {
+        let is_debug_info = globals.is_debug_inst(inst);
+        marker.mark_references(inst, |arg| !is_debug_info || !matches!(globals.op(arg), Op::Variable | Op::Function));
     }
 
     let is_dead = |inst: &Inst<'_>| match (inst.op(), inst.args()) {
-        (Op::TypeForwardPointer, &[pointer]) => !marker.is_live[pointer.index()],
-        _ => !marker.is_live[inst.value().index()],
+        (Op::TypeForwardPointer, &[pointer]) => !marker.is_live.contains(pointer),
+        _ => !marker.is_live.contains(inst.value()),
     };
     let dead: Vec<Value> = globals.section(Section::Declarations).filter(is_dead).map(Inst::value).collect();
     if !dead.is_empty() {
@@ -232,7 +233,7 @@ fn is_needed_interface(globals: &Globals, value: Value, options: &Options) -> bo
 
 struct Marker<'a> {
     globals: &'a Globals,
-    is_live: Vec<bool>,
+    is_live: GlobalSet,
     is_live_location: Vec<bool>,
     pending: Vec<Value>,
 }
@@ -240,15 +241,18 @@ struct Marker<'a> {
 impl Marker<'_> {
     #[inline]
     fn mark(&mut self, value: Value) {
-        if value.is_global() && !std::mem::replace(&mut self.is_live[value.index()], true) {
+        if self.is_live.insert(value) {
             self.pending.push(value);
         }
     }
 
     #[inline]
     fn mark_references(&mut self, inst: Inst<'_>, is_strong: impl Fn(Value) -> bool) {
-        inst.args().iter().copied().filter(|&arg| is_strong(arg)).chain(inst.ty()).for_each(|value| self.mark(value));
-        if inst.location() != LocationId::NONE || inst.notes() != Notes::default() {
+        inst.args().iter().filter(|&&arg| is_strong(arg)).for_each(|&arg| self.mark(arg));
+        if let Some(ty) = inst.ty() {
+            self.mark(ty);
+        }
+        if !self.is_live_location[inst.location().index()] || !inst.notes().decorations.is_empty() {
             self.mark_attachments(inst);
         }
     }

@@ -15,6 +15,7 @@ use smallvec::SmallVec;
 use spvopt_format::Op;
 use spvopt_ir::analysis::{Dominators, Effects, GlobalMemory, effects_of};
 use spvopt_ir::{Block, BlockMap, Editor, Form, Module, Query, Subject, Value, ValueMap};
+use std::sync::Arc;
 
 /// A sweep cannot see what it later finds out about a loop's back edge, so it is repeated, up to this many times.
 const MAX_SWEEPS: usize = 8;
@@ -38,12 +39,12 @@ bitflags::bitflags! {
 /// What sweeps need to know about the module.
 pub struct Simplifier {
     pub floats: FloatPolicy,
-    pub memory: GlobalMemory,
+    pub memory: Arc<GlobalMemory>,
 }
 
 impl Simplifier {
     pub fn new(module: &Module, options: &Options) -> Self {
-        Self { floats: FloatPolicy::new(module, options), memory: GlobalMemory::new(&module.globals) }
+        Self { floats: FloatPolicy::new(module, options), memory: module.globals.memory().clone() }
     }
 
     pub fn run(&self, editor: &mut Editor<'_>, work: Work) {

@@ -54,9 +54,8 @@ pub struct Inliner {
     is_called: Vec<bool>,
     budget: usize,
     copies: Copies,
-    /// Whether a callee's variables are given an undefined value at each call, so that SSA need not carry them around
-    /// the caller's loops. Simplification removes those stores.
-    resets_variables: bool,
+    /// Whether the callers are simplified afterwards.
+    will_simplify: bool,
     round: Round,
     has_deferred: bool,
 }
@@ -73,7 +72,7 @@ impl Inliner {
             is_called: vec![false; count],
             budget: GROWTH_ALLOWANCE + GROWTH_FACTOR * size,
             copies: Copies::default(),
-            resets_variables: false,
+            will_simplify: false,
             round: Round::Only,
             has_deferred: false,
         }
@@ -85,7 +84,7 @@ impl Inliner {
 
     /// Inlines, gives each shared function to `clean` before it is copied, and removes those that are no longer called.
     pub fn run_cleaning(mut self, module: &mut Module, mut clean: impl FnMut(&mut Editor<'_>)) {
-        self.resets_variables = true;
+        self.will_simplify = true;
         self.round = if self.which == Which::Permitted { Round::Deferring } else { Round::Only };
         self.flatten_all(module, &mut clean);
         if self.has_deferred {
@@ -96,7 +95,7 @@ impl Inliner {
             }
             self = Self {
                 budget: self.budget,
-                resets_variables: true,
+                will_simplify: true,
                 round: Round::Remaining,
                 ..Self::new(module, self.which)
             };
@@ -166,14 +165,7 @@ impl Inliner {
                     });
                     self.budget -= cost(callee);
                     self.copies.clear();
-                    splice(
-                        &mut editor,
-                        site.call,
-                        source,
-                        callee,
-                        &mut self.copies,
-                        self.resets_variables && site.in_loop,
-                    );
+                    splice(&mut editor, site, source, callee, &mut self.copies, self.will_simplify);
                     sites.extend(callee.sites.iter().map(|inner| Site {
                         call: self.copies.value(inner.call),
                         depth: site.depth + inner.depth,
