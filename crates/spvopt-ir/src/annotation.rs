@@ -126,7 +126,7 @@ impl AnnotationPool {
         self.literals.reserve(4 * annotations);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, rest: Annotations, annotation: Annotation<'_>, position: u32) -> Annotations {
         let list = Annotations(NonZeroU32::new(self.nodes.len() as u32 + 1));
         let (mut marks, mut member_marks) =

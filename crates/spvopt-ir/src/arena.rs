@@ -16,12 +16,17 @@ pub(crate) struct Span {
 }
 
 impl Span {
-    #[inline]
+    #[inline(always)]
     pub fn push<T: Copy>(pool: &mut Vec<T>, entries: &[T]) -> Self {
         let start = pool.len();
-        // A call to `memcpy` costs more than copying the usual handful of entries.
-        pool.extend(entries.iter().copied());
-        Self::since(pool, start)
+        // A call to `memcpy` costs more than copying the usual entry or two.
+        match *entries {
+            [] => {}
+            [only] => pool.push(only),
+            [first, second] => pool.extend([first, second]),
+            _ => pool.extend_from_slice(entries),
+        }
+        Self { start: start as u32, len: entries.len() as u32 }
     }
 
     #[inline]

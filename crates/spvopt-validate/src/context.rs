@@ -118,7 +118,7 @@ impl<'a> Context<'a> {
     }
 
     /// The type that a global value declares. It matches no pattern if the value is not a type.
-    #[inline]
+    #[inline(always)]
     pub fn ty(&'a self, ty: impl Into<Option<Value>>) -> Ty<'a> {
         let index = ty.into().map_or(self.shapes.len() - 1, Value::index);
         Ty { cx: self, shape: &self.shapes[index] }

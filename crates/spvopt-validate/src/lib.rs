@@ -4,7 +4,8 @@
 //!
 //! The loader has already checked the module's layout, its ids and the shape of its blocks. What is left takes one
 //! walk over the instructions (`walk`), which looks each operand's type up once and hands the instruction to its
-//! family in `instructions`, and then the rules that span the module, in `module`.
+//! family in `instructions`, and then the rules that span the module, in `module`. The commonest instructions are
+//! accepted sooner, by `shortcuts`.
 
 #[macro_use]
 mod report;
@@ -16,7 +17,9 @@ mod module;
 mod options;
 mod pattern;
 mod shape;
+mod shortcuts;
 mod stages;
+mod variable_uses;
 mod walk;
 
 pub use options::{DescriptorLayout, Limits, Options};

@@ -30,6 +30,8 @@ pub struct Shape {
     pub is_storage_only: bool,
     /// Whether it is made from something that the grammar lacks.
     pub is_unknown: bool,
+    /// Whether it has values, of a known size, with no rules of their own about how they are used.
+    pub is_plain: bool,
 }
 
 impl Shape {
@@ -45,6 +47,7 @@ impl Shape {
         op: Op::Nop,
         is_storage_only: false,
         is_unknown: false,
+        is_plain: false,
     };
 
     pub fn of_all(globals: &Globals) -> Vec<Self> {
@@ -65,7 +68,10 @@ impl Shape {
         let is_unknown = |&arg: &Value| earlier[arg.index()].is_unknown || globals.op(arg) == Op::Nop;
         let is_unknown = inst.args().iter().any(is_unknown);
         let is_storage_only = globals.is_structured() && globals.is_storage_only(inst.value());
-        let shape = Self { value, op, part, base: value, is_unknown, is_storage_only, ..Self::NONE };
+        let is_plain = !is_storage_only
+            && !matches!(op, Op::TypeVoid | Op::TypeFunction)
+            && !globals.contents(inst.value()).intersects(Contents::RUNTIME_ARRAY | Contents::COOPERATIVE);
+        let shape = Self { value, op, part, base: value, is_unknown, is_storage_only, is_plain, ..Self::NONE };
         let single = |kind| Self { bits: kind | bits::SCALAR, lanes: 1, ..shape };
         let number = |kind, width| Self { width, ..single(kind | bits::of_width(width)) };
         let many = |form, lanes| {
@@ -196,8 +202,9 @@ impl<'a> Ty<'a> {
     }
 
     /// A struct's members.
+    #[inline]
     pub fn members(self) -> &'a [Value] {
-        if let Type::Struct { members } = self.view() { members } else { &[] }
+        self.value.filter(|_| self.op == Op::TypeStruct).map_or(&[], |value| self.cx.globals.inst(value).args())
     }
 
     /// How many parts a composite has, if that is known before specialization.

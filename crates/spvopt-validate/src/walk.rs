@@ -1,10 +1,11 @@
 //! The one walk over all instructions. It checks that operands are values that dominate their uses, and hands each
-//! instruction to its family.
+//! instruction that no shortcut accepts to its family.
 
 use crate::context::{Context, Def, Depth, Site};
 use crate::instructions::{self, functions, types};
 use crate::report::{Label, Result};
-use crate::stages::{Calls, NOWHERE};
+use crate::shortcuts::Shortcuts;
+use crate::stages::{Calls, NOWHERE, Stages};
 use crate::{flow, module};
 use spvopt_format::{Class, Op};
 use spvopt_ir::analysis::{Dominators, Lists};
@@ -20,27 +21,41 @@ pub struct Usage {
 struct Walk<'a> {
     cx: &'a Context<'a>,
     operands: Vec<Def<'a>>,
-    /// Pairs of a function's index and a global variable that it names.
-    variables: Vec<(u32, Value)>,
-    /// For each global variable, one more than the index of the last function that named it.
-    last_user: Vec<u32>,
+    shortcuts: Shortcuts<'a>,
     availability: module::Availability<'a>,
 }
 
 pub fn check<'a>(cx: &'a Context<'a>) -> Result<Usage> {
-    let (last_user, availability) = (vec![0; cx.globals.value_count()], module::Availability::new(cx));
-    let mut walk = Walk { cx, operands: Vec::new(), variables: Vec::new(), last_user, availability };
+    let (shortcuts, availability) = (Shortcuts::new(cx), module::Availability::new(cx));
+    let mut walk = Walk { cx, operands: Vec::with_capacity(16), shortcuts, availability };
     for section in Section::ALL {
-        cx.globals.section(section).try_for_each(|inst| walk.global(inst))?;
+        for inst in cx.globals.section(section) {
+            let is_accepted = cx.depth == Depth::Everything && walk.shortcuts.accepts_global(inst);
+            walk.finish(inst, is_accepted, |walk| walk.global(inst))?;
+        }
     }
     let calls = Calls::new(cx);
     for (index, body) in cx.module.bodies().enumerate() {
         walk.function(index, &body, &calls)?;
     }
-    Ok(Usage { calls, variables: Lists::group(cx.module.functions().len(), &walk.variables) })
+    Ok(Usage { calls, variables: walk.shortcuts.variables.by_function(cx.module.functions().len()) })
 }
 
 impl<'a> Walk<'a> {
+    /// Checks what a shortcut left of an instruction: its decorations if it was accepted, and else everything.
+    #[inline(always)]
+    fn finish(&mut self, inst: Inst<'a>, is_accepted: bool, check: impl Fn(&mut Self) -> Result) -> Result {
+        if !is_accepted {
+            return check(self);
+        }
+        if !inst.notes().decorations.is_empty() {
+            module::decorations::check(self.cx.def(inst), &mut self.availability)?;
+        }
+        debug_assert_eq!(check(self), Ok(()), "a shortcut accepts what the rules refuse");
+        Ok(())
+    }
+
+    #[inline(never)]
     fn global(&mut self, inst: Inst<'a>) -> Result {
         let cx = self.cx;
         self.operands.clear();
@@ -76,35 +91,37 @@ impl<'a> Walk<'a> {
         }
 
         let stages = calls.stages[index];
+        self.shortcuts.enter(function, dominators, stages);
+        self.shortcuts.variables.function = index as u32;
         for inst in function.all_insts() {
-            let (def, op) = (cx.def(inst), inst.op());
-            let (mut is_unusual, mut crosses_blocks) = (!def.ty.exists() && inst.ty().is_some(), false);
-            self.operands.clear();
-            for &arg in inst.args() {
-                let operand = cx.def(body.loaded(arg));
-                is_unusual |= !operand.ty.exists() | operand.ty.is_storage_only | (operand.op() == Op::SampledImage);
-                if arg.is_local() {
-                    crosses_blocks |= operand.inst.block() != inst.block();
-                } else if operand.is_variable() && self.last_user[arg.index()] != index as u32 + 1 {
-                    self.note_variable(index, arg, body, inst);
-                }
-                self.operands.push(operand);
-            }
-            let (operands, literals) = (&self.operands[..], inst.literals());
-            let site = Site { cx, def, op, operands, literals, function: Some(function), stages };
-            if let Some(dominators) = dominators.filter(|_| crosses_blocks || op == Op::Phi) {
-                check_dominance(&site, body, dominators)?;
-            }
-            check_site(&site, &mut self.availability, is_unusual)?;
+            let is_accepted = cx.depth == Depth::Everything && self.shortcuts.accepts_local(inst, function);
+            self.finish(inst, is_accepted, |walk| walk.local(inst, body, dominators, stages))?;
         }
         Ok(())
     }
 
-    fn note_variable(&mut self, function: usize, variable: Value, body: &Body<'_>, user: Inst<'_>) {
-        if !body.extended(user.value()).is_some_and(|(set, ..)| set.is_debug_info()) {
-            self.last_user[variable.index()] = function as u32 + 1;
-            self.variables.push((function as u32, variable));
+    #[inline(never)]
+    fn local(&mut self, inst: Inst<'a>, body: &Body<'a>, dominators: Option<&Dominators>, stages: Stages) -> Result {
+        let (cx, def, op) = (self.cx, self.cx.def(inst), inst.op());
+        let (mut is_unusual, mut crosses_blocks) = (!def.ty.exists() && inst.ty().is_some(), false);
+        self.operands.clear();
+        for &arg in inst.args() {
+            let operand = cx.def(body.loaded(arg));
+            is_unusual |= !operand.ty.exists() | operand.ty.is_storage_only | (operand.op() == Op::SampledImage);
+            if arg.is_local() {
+                crosses_blocks |= operand.inst.block() != inst.block();
+            } else if operand.is_variable() && !body.extended(inst.value()).is_some_and(|(set, ..)| set.is_debug_info())
+            {
+                self.shortcuts.variables.note(arg);
+            }
+            self.operands.push(operand);
         }
+        let (operands, literals) = (&self.operands[..], inst.literals());
+        let site = Site { cx, def, op, operands, literals, function: Some(body.function), stages };
+        if let Some(dominators) = dominators.filter(|_| crosses_blocks || op == Op::Phi) {
+            check_dominance(&site, body, dominators)?;
+        }
+        check_site(&site, &mut self.availability, is_unusual)
     }
 }
 

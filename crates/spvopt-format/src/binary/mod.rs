@@ -5,7 +5,7 @@ mod string;
 
 use crate::{Op, OperandKind, Version};
 pub use operands::{Context, Definitions, NumberType, Operand};
-pub use string::{decode_string, encode_string, string_bytes, string_length};
+pub use string::{decode_string, encode_string, is_one_string, string_bytes, string_length};
 
 pub const MAGIC: u32 = 0x0723_0203;
 pub const HEADER_WORDS: usize = 5;
@@ -145,7 +145,15 @@ pub struct Instructions<'a> {
     line: usize,
 }
 
-impl Instructions<'_> {
+impl<'a> Instructions<'a> {
+    /// The next instruction's opcode and all its words after the first, and the instructions that follow it.
+    #[inline(always)]
+    pub fn split_first(&self) -> Option<(Op, &'a [u32], Self)> {
+        let first = *self.rest.first()?;
+        let (words, rest) = self.rest.split_at_checked((first >> 16) as usize)?;
+        Some((Op(first as u16), words.get(1..)?, Self { rest, line: self.line + 1 }))
+    }
+
     /// How many instructions came before.
     pub fn count_read(&self) -> usize {
         self.line

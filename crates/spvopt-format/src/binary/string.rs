@@ -2,12 +2,22 @@
 
 /// The number of words of the string at the start of `words`, if it is terminated.
 pub fn string_length(words: &[u32]) -> Option<usize> {
-    // Subtracting one from a zero byte, and from no other, sets a top bit that was clear.
-    let has_null = |word: &u32| word.wrapping_sub(0x0101_0101) & !word & 0x8080_8080 != 0;
+    const RUN: usize = 64;
     // Embedded sources are long, and a run without an early exit is checked many words at a time.
-    let skipped =
-        16 * words.chunks_exact(16).take_while(|run| !run.iter().fold(false, |any, word| any | has_null(word))).count();
-    words[skipped..].iter().position(has_null).map(|last| skipped + last + 1)
+    let skipped = RUN * words.as_chunks::<RUN>().0.iter().take_while(|&run| !has_null(run)).count();
+    words[skipped..].iter().position(|&word| has_null(&[word])).map(|last| skipped + last + 1)
+}
+
+/// Whether some words are one string, and nothing more.
+#[inline]
+pub fn is_one_string(words: &[u32]) -> bool {
+    words.split_last().is_some_and(|(&last, text)| has_null(&[last]) && !has_null(text))
+}
+
+#[inline]
+fn has_null(words: &[u32]) -> bool {
+    // Subtracting one from each byte sets a top bit that was clear only if some byte is zero.
+    words.iter().fold(0, |bits, word| bits | word.wrapping_sub(0x0101_0101) & !word) & 0x8080_8080 != 0
 }
 
 /// The bytes of the string at the start of `words`.

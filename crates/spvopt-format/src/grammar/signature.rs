@@ -84,6 +84,8 @@ impl Signature {
     }
 
     fn insert_parameters(&mut self, kind: OperandKind, value: u32) -> bool {
-        kind.enumerant(value).inspect(|found| self.inserted.extend(found.parameters().iter().rev().copied())).is_some()
+        let Some(found) = kind.enumerant(value) else { return false };
+        found.parameters().iter().rev().for_each(|&parameter| self.inserted.push(parameter));
+        true
     }
 }

@@ -4,7 +4,7 @@ use super::{Definition, Loader, Result, fail};
 use crate::annotation::AnnotationPool;
 use crate::{Annotation, Notes, Query, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
-use spvopt_format::{Decoration, Op, binary::Instruction};
+use spvopt_format::{Decoration, Op};
 
 /// The most decorations that groups may expand to.
 const MAX_GROUP_EXPANSION: usize = 1 << 20;
@@ -12,11 +12,24 @@ const MAX_GROUP_EXPANSION: usize = 1 << 20;
 const VARIABLE_DECORATIONS: [Decoration; 4] =
     [Decoration::Constant, Decoration::Binding, Decoration::DescriptorSet, Decoration::InputAttachmentIndex];
 
+/// A name or a decoration whose target may not exist yet.
+pub(super) struct Pending<'a> {
+    pub op: Op,
+    pub operands: &'a [u32],
+    pub position: u32,
+}
+
+impl Pending<'_> {
+    fn position(&self) -> usize {
+        self.position as usize
+    }
+}
+
 impl<'a> Loader<'a> {
     pub(super) fn attach_annotations(&mut self) -> Result<()> {
         let annotations = std::mem::take(&mut self.annotations);
         self.module.globals.annotation_pool.reserve(annotations.len());
-        let mut groups: FxHashMap<u32, Vec<&Instruction<'a>>> = FxHashMap::default();
+        let mut groups: FxHashMap<u32, Vec<&Pending<'a>>> = FxHashMap::default();
         for instruction in &annotations {
             match (instruction.op, instruction.operands) {
                 (Op::DecorationGroup | Op::GroupDecorate | Op::GroupMemberDecorate, _) => self.module.had_groups = true,
@@ -25,13 +38,17 @@ impl<'a> Loader<'a> {
                     operands,
                 ) => {
                     if let &[target, member, ref rest @ ..] = operands {
-                        self.attach(instruction.op, target, Some(member), rest, instruction.line)?;
+                        self.attach(instruction.op, target, Some(member), rest, instruction.position())?;
                     }
                 }
                 (op, &[target, ..]) if self.ids.get(target) == Definition::Group => {
                     groups.entry(target).or_default().extend((op != Op::Name).then_some(instruction));
                 }
-                (op, &[target, ref rest @ ..]) => self.attach(op, target, None, rest, instruction.line)?,
+                // With the opcode known, the commonest case compiles to much less.
+                (Op::Name, &[target, ref name @ ..]) => {
+                    self.attach(Op::Name, target, None, name, instruction.position())?
+                }
+                (op, &[target, ref rest @ ..]) => self.attach(op, target, None, rest, instruction.position())?,
                 _ => {}
             }
         }
@@ -56,16 +73,19 @@ impl<'a> Loader<'a> {
         {
             let Some((&group, targets)) = instruction.operands.split_first() else { continue };
             if self.ids.get(group) != Definition::Group {
-                return fail(instruction.line, format_args!("%{group} is not a decoration group"));
+                return fail(instruction.position(), format_args!("%{group} is not a decoration group"));
             }
             let decorations = groups.get(&group).map_or(&[][..], Vec::as_slice);
             expansion += decorations.len() * targets.len();
             if expansion > MAX_GROUP_EXPANSION {
-                return fail(instruction.line, format_args!("groups expand to over {MAX_GROUP_EXPANSION} decorations"));
+                return fail(
+                    instruction.position(),
+                    format_args!("groups expand to over {MAX_GROUP_EXPANSION} decorations"),
+                );
             }
             for target in targets.chunks(if instruction.op == Op::GroupDecorate { 1 } else { 2 }) {
                 let (target, member) = (target[0], target.get(1).copied());
-                self.notes_of(target, member, instruction.line)?;
+                self.notes_of(target, member, instruction.position())?;
                 for decoration in
                     decorations.iter().filter(|entry| present.insert((target, member, &entry.operands[1..])))
                 {
@@ -84,7 +104,7 @@ impl<'a> Loader<'a> {
                         (Op::DecorateId, _) => Op::MemberDecorateIdEXT,
                         _ => Op::MemberDecorate,
                     };
-                    self.attach(op, target, member, &decoration.operands[1..], decoration.line)?;
+                    self.attach(op, target, member, &decoration.operands[1..], decoration.position())?;
                 }
             }
         }
@@ -92,7 +112,7 @@ impl<'a> Loader<'a> {
     }
 
     /// Adds the annotation whose words after the target and the member are `words`.
-    #[inline]
+    #[inline(always)]
     fn attach(&mut self, op: Op, target: u32, member: Option<u32>, words: &[u32], position: usize) -> Result<()> {
         let has_ids = matches!(op, Op::DecorateId | Op::MemberDecorateIdEXT);
         let (literals, ids) = words.split_at(if has_ids { words.len().min(1) } else { words.len() });

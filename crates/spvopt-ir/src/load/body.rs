@@ -9,14 +9,24 @@ use spvopt_format::Op;
 use spvopt_format::binary::{Context, Instruction};
 
 /// What may still come in the current block.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Expecting {
-    Label,
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum Expecting {
     Variables,
     Phis,
     Anything,
-    /// The branch that this merge instruction belongs to.
-    Branch(Op),
+    #[default]
+    Label,
+    /// The branch that a merge instruction belongs to.
+    LoopBranch,
+    SelectionBranch,
+}
+
+impl Expecting {
+    /// Whether an ordinary instruction may come next.
+    #[inline]
+    pub fn takes_code(self) -> bool {
+        matches!(self, Self::Variables | Self::Phis | Self::Anything)
+    }
 }
 
 /// An instruction whose labels are resolved when its function ends.
@@ -29,27 +39,38 @@ struct Labelled {
     position: usize,
 }
 
+#[derive(Default)]
 pub(super) struct OpenFunction {
-    expecting: Expecting,
+    pub expecting: Expecting,
     labels: Vec<u32>,
     branches: Vec<Labelled>,
     phis: Vec<Labelled>,
     /// Debug instructions that came before a block's phis or variables had ended.
-    early: Vec<Value>,
+    pub early: Vec<Value>,
     /// Where this function's forward references begin.
     first_forward: usize,
 }
 
 impl OpenFunction {
-    /// Whether an instruction can go at the end of the current block, with no debug instruction waiting to go first.
     #[inline]
-    pub fn is_ready_for_code(&self) -> bool {
-        self.expecting == Expecting::Anything || self.expecting == Expecting::Phis && self.early.is_empty()
+    pub fn begin_block(&mut self, function: &mut Function, id: u32) {
+        self.expecting = if function.has_body() { Expecting::Phis } else { Expecting::Variables };
+        function.blocks.push(BlockData { id, ..BlockData::default() });
     }
 
+    /// Notes the labels that a branch or a merge instruction names.
+    #[inline(always)]
+    pub fn name_labels(&mut self, op: Op, block: Block, labels: &[u32], position: usize) {
+        let labels = Span::push(&mut self.labels, labels);
+        self.branches.push(Labelled { op, block, value: None, labels, position });
+    }
+
+    /// Makes a block a header. Its merge block and continue target are filled in when the function ends.
     #[inline]
-    pub fn end_phis(&mut self) {
-        self.expecting = Expecting::Anything;
+    pub fn declare(&mut self, function: &mut Function, op: Op, block: Block, control: u32, parameters: &[u32]) {
+        let parameters = Span::push(&mut function.arena.literals, parameters);
+        function.data_mut(block).header = Some(Header { merge: block, continue_target: None, control, parameters });
+        self.expecting = if op == Op::LoopMerge { Expecting::LoopBranch } else { Expecting::SelectionBranch };
     }
 }
 
@@ -63,14 +84,15 @@ impl<'a> Loader<'a> {
         function.arena.literals.reserve(insts / 4);
         function.blocks.reserve(blocks);
         self.module.functions.push(function);
-        self.open = Some(OpenFunction {
-            expecting: Expecting::Label,
-            labels: Vec::with_capacity(2 * blocks),
-            branches: Vec::with_capacity(blocks + blocks / 2),
-            phis: Vec::new(),
-            early: Vec::new(),
-            first_forward: self.forwards.len(),
-        });
+        let mut open = std::mem::take(&mut self.closed);
+        open.labels.clear();
+        open.labels.reserve(2 * blocks);
+        open.branches.clear();
+        open.branches.reserve(blocks + blocks / 2);
+        open.phis.clear();
+        open.early.clear();
+        (open.expecting, open.first_forward) = (Expecting::Label, self.forwards.len());
+        self.open = Some(open);
     }
 
     #[inline]
@@ -78,29 +100,18 @@ impl<'a> Loader<'a> {
         self.open.as_mut().expect("a function is open")
     }
 
-    /// Takes the instruction if it is a label, a plain merge declaration or a branch, in a place where it is expected.
-    #[inline(always)]
-    pub(super) fn read_control_flow(&mut self, instruction: &Instruction<'a>) -> Result<bool> {
-        let (expecting, operands) = (self.open().expecting, instruction.operands);
-        let is_in_block = self.open().is_ready_for_code();
-        let (ids, literals) = match (instruction.op, operands) {
-            (Op::Label, []) if expecting == Expecting::Label => return self.begin_block(instruction).map(|()| true),
-            (Op::SelectionMerge, [_, 0]) if is_in_block => operands.split_at(1),
-            (Op::LoopMerge, [_, _, 0..=2]) if is_in_block => operands.split_at(2),
-            (Op::Branch, [_]) if is_in_block || expecting == Expecting::Branch(Op::LoopMerge) => (operands, &[][..]),
-            (Op::BranchConditional, [_, _, _]) if is_in_block || matches!(expecting, Expecting::Branch(_)) => {
-                (operands, &[][..])
-            }
-            _ => return Ok(false),
-        };
-        self.add_to_block(instruction, ids, literals).map(|()| true)
+    #[inline]
+    fn open_and_function(&mut self) -> (&mut OpenFunction, &mut Function) {
+        self.open.as_mut().zip(self.module.functions.last_mut()).expect("a function is open")
     }
 
     pub(super) fn place_local(&mut self, instruction: &Instruction<'a>, ids: &[u32], literals: &[u32]) -> Result<()> {
         let Instruction { op, line: position, .. } = *instruction;
         let expecting = self.open().expecting;
-        if let Expecting::Branch(merge) = expecting {
-            let other_branch = if merge == Op::LoopMerge { Op::Branch } else { Op::Switch };
+        if matches!(expecting, Expecting::LoopBranch | Expecting::SelectionBranch) {
+            let is_loop = expecting == Expecting::LoopBranch;
+            let (merge, other_branch) =
+                if is_loop { (Op::LoopMerge, Op::Branch) } else { (Op::SelectionMerge, Op::Switch) };
             if op != Op::BranchConditional && op != other_branch {
                 return fail(
                     position,
@@ -174,21 +185,24 @@ impl<'a> Loader<'a> {
             return fail(label.line, format_args!("the block before this OpLabel has no terminator"));
         }
         let (id, owner) = (label.result.unwrap_or(0), self.module.functions.len() as u32 - 1);
-        self.function().blocks.push(BlockData { id, ..BlockData::default() });
+        let (open, function) = self.open_and_function();
+        open.begin_block(function, id);
         let block = self.current_block();
-        self.open().expecting = if block.index() == 0 { Expecting::Variables } else { Expecting::Phis };
         self.ids.define(id, Definition::Label(owner, block), label.line)
     }
 
     fn add_phi(&mut self, instruction: &Instruction<'a>, ids: &[u32]) -> Result<()> {
-        let inputs: SmallVec<[u32; 8]> = ids.iter().copied().step_by(2).collect();
-        let parents: SmallVec<[u32; 8]> = ids.iter().copied().skip(1).step_by(2).collect();
+        let (mut inputs, first_label) = (SmallVec::<[u32; 8]>::new(), self.open().labels.len());
+        for &[input, parent] in ids.as_chunks().0 {
+            inputs.push(input);
+            self.open().labels.push(parent);
+        }
         let phi = self.add_record(instruction, &inputs, &[], Some(self.module.functions.len() - 1))?;
         let (block, function) = (self.current_block(), self.function());
         function.arena.pad_phi(function.arena.records[phi.index()].args);
         function.link(phi, block, None);
         let open = self.open();
-        let labels = Span::push(&mut open.labels, &parents);
+        let labels = Span::since(&open.labels, first_label);
         open.phis.push(Labelled { op: Op::Phi, block, value: Some(phi), labels, position: instruction.line });
         Ok(())
     }
@@ -202,15 +216,11 @@ impl<'a> Loader<'a> {
             _ => (ids, &[][..]),
         };
         if !labels.is_empty() {
-            let open = self.open();
-            let labels = Span::push(&mut open.labels, labels);
-            open.branches.push(Labelled { op, block, value: None, labels, position: instruction.line });
+            self.open().name_labels(op, block, labels, instruction.line);
         }
         if let (Op::SelectionMerge | Op::LoopMerge, &[control, ref parameters @ ..]) = (op, literals) {
-            let function = self.function();
-            let parameters = Span::push(&mut function.arena.literals, parameters);
-            function.data_mut(block).header = Some(Header { merge: block, continue_target: None, control, parameters });
-            self.open().expecting = Expecting::Branch(op);
+            let (open, function) = self.open_and_function();
+            open.declare(function, op, block, control, parameters);
             return Ok(());
         }
         let value = self.add_record(instruction, ids, literals, Some(self.module.functions.len() - 1))?;
@@ -242,21 +252,22 @@ impl<'a> Loader<'a> {
             let targets = self.blocks_named(&open.labels[branch.labels.range()], branch.position)?;
             self.connect(branch, targets)?;
         }
-        self.order_phi_inputs(&open)
+        self.order_phi_inputs(&open)?;
+        self.closed = open;
+        Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn blocks_named(&self, labels: &[u32], position: usize) -> Result<SmallVec<[Block; 4]>> {
-        let mut blocks = SmallVec::new();
-        for &id in labels {
-            match self.ids.get(id) {
-                Definition::Label(owner, block) if owner as usize + 1 == self.module.functions.len() => {
-                    blocks.push(block)
-                }
-                _ => return fail(position, format_args!("%{id} is not a label in this function")),
-            }
-        }
-        Ok(blocks)
+        let block = |id: u32| match self.ids.label(id, self.module.functions.len() as u32 - 1) {
+            Some(block) => Ok(block),
+            None => fail(position, format_args!("%{id} is not a label in this function")),
+        };
+        Ok(match *labels {
+            [only] => SmallVec::from_slice(&[block(only)?]),
+            [first, second] => SmallVec::from_slice(&[block(first)?, block(second)?]),
+            _ => labels.iter().copied().map(block).collect::<Result<_>>()?,
+        })
     }
 
     fn connect(&mut self, branch: &Labelled, targets: SmallVec<[Block; 4]>) -> Result<()> {

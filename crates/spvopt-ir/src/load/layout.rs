@@ -1,6 +1,6 @@
 //! Putting the instructions outside functions in their sections, and checking that those come in order.
 
-use super::{Definition, Loader, Result, fail};
+use super::{Definition, Loader, Pending, Result, fail};
 use crate::Section;
 use spvopt_format::binary::Instruction;
 use spvopt_format::{Capability, Class, Op};
@@ -64,20 +64,7 @@ impl Stage {
 }
 
 impl<'a> Loader<'a> {
-    #[inline(always)]
     pub(super) fn place_global(&mut self, instruction: &Instruction<'a>, ids: &[u32], literals: &[u32]) -> Result<()> {
-        let follows_its_like = matches!(
-            (self.stage, instruction.op),
-            (Stage::Names, Op::Name | Op::MemberName) | (Stage::Annotations, Op::Decorate | Op::MemberDecorate)
-        );
-        if follows_its_like {
-            self.annotations.push(*instruction);
-            return Ok(());
-        }
-        self.place_in_section(instruction, ids, literals)
-    }
-
-    fn place_in_section(&mut self, instruction: &Instruction<'a>, ids: &[u32], literals: &[u32]) -> Result<()> {
         let Instruction { op, line: position, .. } = *instruction;
         let in_graph = self.stage == Stage::Functions && self.module.globals.has_capability(Capability::GraphARM);
         let stage = match (Stage::of(op), op) {
@@ -100,7 +87,7 @@ impl<'a> Loader<'a> {
             return Ok(());
         }
         if matches!(stage, Stage::Names | Stage::Annotations) && op.info().is_some() {
-            self.annotations.push(*instruction);
+            self.annotations.push(Pending { op, operands: instruction.operands, position: position as u32 });
             let group = instruction.result.map(|id| self.ids.define(id, Definition::Group, position));
             return group.unwrap_or(Ok(()));
         }

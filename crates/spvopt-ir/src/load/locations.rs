@@ -1,8 +1,7 @@
 //! Turning line and scope instructions into attachments of the instructions that they cover.
 
-use super::{Definition, Loader, Result};
-use crate::{DebugLine, Globals, Line, Location, LocationId, Scope, Value};
-use smallvec::SmallVec;
+use super::{Definition, Ids, Loader, Result};
+use crate::{DebugLine, Globals, Line, Location, LocationId, Scope};
 use spvopt_format::binary::{Context, Instruction};
 use spvopt_format::{DebugOp, ExtSet, Op};
 
@@ -16,7 +15,42 @@ pub(super) struct CurrentLocation {
 impl CurrentLocation {
     #[inline]
     pub fn id(&mut self, globals: &mut Globals) -> LocationId {
-        *self.id.get_or_insert_with(|| globals.add_location(self.location))
+        self.id.unwrap_or_else(|| self.enter(globals))
+    }
+
+    #[cold]
+    fn enter(&mut self, globals: &mut Globals) -> LocationId {
+        *self.id.insert(globals.add_location(self.location))
+    }
+
+    #[inline]
+    pub fn set_line(&mut self, line: Option<Line>) {
+        (self.location.line, self.id) = (line, None);
+    }
+
+    /// Follows an instruction of a debug-information set, if it is a well-formed line or scope instruction.
+    #[inline]
+    pub fn follow(&mut self, ids: &Ids, void: u32, set: u32, op: DebugOp, operands: &[u32]) -> Option<()> {
+        let (location, global) = (&mut self.location, |id| ids.global(id));
+        let (void, set) = (global(void)?, global(set)?);
+        match (op, operands) {
+            (DebugOp::Scope, &[scope]) => {
+                location.scope = Some(Scope { void, set, scope: global(scope)?, inlined_at: None });
+            }
+            (DebugOp::Scope, &[scope, call]) => {
+                location.scope = Some(Scope { void, set, scope: global(scope)?, inlined_at: Some(global(call)?) });
+            }
+            (DebugOp::Line, &[source, first_line, last_line, first_column, last_column]) => {
+                let lines = [global(first_line)?, global(last_line)?];
+                let columns = [global(first_column)?, global(last_column)?];
+                location.debug_line = Some(DebugLine { void, set, source: global(source)?, lines, columns });
+            }
+            (DebugOp::NoScope, []) => location.scope = None,
+            (DebugOp::NoLine, []) => location.debug_line = None,
+            _ => return None,
+        }
+        self.id = None;
+        Some(())
     }
 
     #[inline]
@@ -29,62 +63,40 @@ impl CurrentLocation {
 
 impl Loader<'_> {
     /// Takes the instruction if it only says where the following ones come from.
-    #[inline(always)]
+    #[inline]
     pub(super) fn track_location(
         &mut self,
         instruction: &Instruction<'_>,
         ids: &[u32],
         literals: &[u32],
     ) -> Result<bool> {
-        let may_locate = matches!(instruction.op, Op::Line | Op::NoLine | Op::ExtInst);
-        Ok(may_locate && self.change_location(instruction, ids, literals)?)
-    }
-
-    fn change_location(&mut self, instruction: &Instruction<'_>, ids: &[u32], literals: &[u32]) -> Result<bool> {
         match (instruction.op, ids, literals) {
             (Op::Line, &[file], &[line, column]) => {
-                self.location.location.line = Some(Line { file: self.global(file, instruction.line)?, line, column });
+                let file = self.global(file, instruction.line)?;
+                self.location.set_line(Some(Line { file, line, column }));
             }
-            (Op::NoLine, ..) => self.location.location.line = None,
-            (Op::ExtInst, _, &[number]) if self.open.is_some() => {
-                if !self.track_debug_location(instruction, ids, DebugOp(number))? {
+            (Op::NoLine, ..) => self.location.set_line(None),
+            (Op::ExtInst, &[set, ref operands @ ..], &[number]) if self.open.is_some() => {
+                let (op, Some(void), Some(id)) = (DebugOp(number), instruction.result_type, instruction.result) else {
+                    return Ok(false);
+                };
+                let is_location = self.ext_set(set).is_some_and(|set| gives_location(set, op));
+                if !is_location || self.location.follow(&self.ids, void, set, op, operands).is_none() {
                     return Ok(false);
                 }
+                self.ids.define(id, Definition::Location, instruction.line)?;
             }
             _ => return Ok(false),
         }
-        self.location.id = None;
         Ok(true)
     }
+}
 
-    fn track_debug_location(&mut self, instruction: &Instruction<'_>, ids: &[u32], op: DebugOp) -> Result<bool> {
-        let is_location = match (op, ids.first().and_then(|&set| self.ext_set(set))) {
-            (DebugOp::Scope | DebugOp::NoScope, Some(set)) => set.is_debug_info(),
-            (DebugOp::Line | DebugOp::NoLine, Some(set)) => set == ExtSet::ShaderDebugInfo,
-            _ => false,
-        };
-        if !is_location {
-            return Ok(false);
-        }
-        let mut values = SmallVec::<[Value; 8]>::new();
-        for &id in instruction.result_type.iter().chain(ids) {
-            let Definition::Global(value) = self.ids.get(id) else { return Ok(false) };
-            values.push(value);
-        }
-        let location = &mut self.location.location;
-        match (op, values.as_slice()) {
-            (DebugOp::Scope, &[void, set, scope, ref inlined_at @ ..]) if inlined_at.len() <= 1 => {
-                location.scope = Some(Scope { void, set, scope, inlined_at: inlined_at.first().copied() });
-            }
-            (DebugOp::Line, &[void, set, source, first_line, last_line, first_column, last_column]) => {
-                let (lines, columns) = ([first_line, last_line], [first_column, last_column]);
-                location.debug_line = Some(DebugLine { void, set, source, lines, columns });
-            }
-            (DebugOp::NoScope, [_, _]) => location.scope = None,
-            (DebugOp::NoLine, [_, _]) => location.debug_line = None,
-            _ => return Ok(false),
-        }
-        instruction.result.map_or(Ok(()), |id| self.ids.define(id, Definition::Location, instruction.line))?;
-        Ok(true)
+#[inline]
+pub(super) fn gives_location(set: ExtSet, op: DebugOp) -> bool {
+    match op {
+        DebugOp::Scope | DebugOp::NoScope => set.is_debug_info(),
+        DebugOp::Line | DebugOp::NoLine => set == ExtSet::ShaderDebugInfo,
+        _ => false,
     }
 }

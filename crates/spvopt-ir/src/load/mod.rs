@@ -7,12 +7,13 @@ mod layout;
 mod locations;
 mod operands;
 mod references;
-mod straight;
+mod usual;
 
 use crate::arena::{Arena, Record, Span};
 use crate::{Function, Globals, Module, Section, Value};
+use annotations::Pending;
 use body::OpenFunction;
-use ids::{Definition, Ids};
+use ids::{Definition, Ids, Owner};
 use layout::Stage;
 use locations::CurrentLocation;
 use references::Forward;
@@ -59,11 +60,13 @@ struct Loader<'a> {
     ids: Ids,
     stage: Stage,
     open: Option<OpenFunction>,
+    /// The last function's state, whose memory the next one reuses.
+    closed: OpenFunction,
     location: CurrentLocation,
     forwards: Vec<Forward>,
     forward_pointers: SmallVec<[u32; 4]>,
     /// Names and decorations, kept until their targets exist.
-    annotations: Vec<Instruction<'a>>,
+    annotations: Vec<Pending<'a>>,
     /// Words of unknown instructions, any of which may be an id.
     opaque_words: Vec<u32>,
     /// The id and literal operands of the instruction being read, when they cannot be borrowed.
@@ -97,6 +100,7 @@ impl Module {
             ids: Ids::new(header.bound, words.len()),
             stage: Stage::Capabilities,
             open: None,
+            closed: OpenFunction::default(),
             location: CurrentLocation::default(),
             forwards: Vec::new(),
             forward_pointers: SmallVec::new(),
@@ -108,15 +112,7 @@ impl Module {
         loader.reserve(words.len());
         while let Some(instruction) = loader.rest.next() {
             loader.read(&instruction?)?;
-            if loader.open.as_ref().is_some_and(OpenFunction::is_ready_for_code) {
-                let before = loader.rest.count_read();
-                loader.read_straight_code();
-                if let Some(open) = &mut loader.open
-                    && loader.rest.count_read() != before
-                {
-                    open.end_phis();
-                }
-            }
+            loader.read_usual();
         }
         loader.finish()
     }
@@ -135,7 +131,6 @@ impl<'a> Loader<'a> {
         self.annotations.reserve(expected);
     }
 
-    #[inline]
     fn place(&mut self, instruction: &Instruction<'a>, ids: &[u32], literals: &[u32]) -> Result<()> {
         if self.open.is_some() {
             self.place_local(instruction, ids, literals)
@@ -150,7 +145,6 @@ impl<'a> Loader<'a> {
     }
 
     /// Adds an instruction to the arena of a function or of the globals, and defines its result.
-    #[inline(always)]
     fn add_record(
         &mut self,
         instruction: &Instruction<'a>,
@@ -161,12 +155,9 @@ impl<'a> Loader<'a> {
         let Instruction { op, line: position, .. } = *instruction;
         let ty = instruction.result_type.map(|id| self.global(id, position)).transpose()?;
         let start = self.arena(function).args.len();
+        let user = function.map_or(Owner::GLOBALS, |index| Owner::values_of(index as u32));
         for &id in ids {
-            let value = match self.ids.get(id) {
-                Definition::Global(value) => value,
-                Definition::Local(owner, value) if Some(owner as usize) == function => value,
-                _ => self.refer_forward(instruction, id, function)?,
-            };
+            let value = self.ids.visible(id, user).map_or_else(|| self.refer_forward(instruction, id, function), Ok)?;
             self.arena(function).args.push(value);
         }
         let location = self.location.id(&mut self.module.globals);

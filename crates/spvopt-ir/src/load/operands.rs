@@ -3,17 +3,13 @@
 use super::{Definition, Loader, Result, Unknown, fail};
 use crate::arena::REMOVED;
 use crate::{Query, Type};
-use smallvec::SmallVec;
-use spvopt_format::binary::{Context, Instruction, string_length};
-use spvopt_format::grammar::{OperandSpec, Tail};
-use spvopt_format::{ExtSet, Op, OperandKind, StorageClass};
+use spvopt_format::binary::{Context, Instruction};
+use spvopt_format::grammar::Tail;
+use spvopt_format::{ExtSet, Op, OperandKind};
 
 impl<'a> Loader<'a> {
     #[inline]
     pub(super) fn read(&mut self, instruction: &Instruction<'a>) -> Result<()> {
-        if self.open.is_some() && self.read_control_flow(instruction)? {
-            return Ok(());
-        }
         let Some(info) = instruction.op.info() else { return self.read_mixed(instruction) };
         let Some((ids, rest)) = instruction.operands.split_at_checked(info.leading_ids.into()) else {
             return self.read_mixed(instruction);
@@ -30,32 +26,10 @@ impl<'a> Loader<'a> {
     fn read_mixed(&mut self, instruction: &Instruction<'a>) -> Result<()> {
         match (instruction.op, instruction.operands) {
             // The commonest cases, in which the grammar has nothing to say.
-            (Op::Variable, &[storage]) if StorageClass(storage) == StorageClass::Function => {
-                return self.place(instruction, &[], &[storage]);
-            }
-            (Op::Constant, number @ [_, ..]) => return self.place(instruction, &[], number),
-            (Op::Name, [_, name @ ..]) | (Op::MemberName, [_, _, name @ ..])
-                if string_length(name) == Some(name.len()) =>
-            {
-                return self.place(instruction, &[], &[]);
-            }
-            (Op::Decorate, [_, decoration @ ..]) | (Op::MemberDecorate, [_, _, decoration @ ..])
-                if is_plain_decoration(decoration) =>
-            {
-                return self.place(instruction, &[], &[]);
+            (Op::Function, &[control @ 0..=0xF, function_type]) => {
+                return self.place(instruction, &[function_type], &[control]);
             }
             (Op::Phi, pairs) if pairs.len() % 2 == 0 => return self.place(instruction, pairs, &[]),
-            (Op::TypePointer, &[storage, pointee]) if OperandKind::StorageClass.enumerant(storage).is_some() => {
-                return self.place(instruction, &[pointee], &[storage]);
-            }
-            (Op::Line, &[file, line, column]) => return self.place(instruction, &[file], &[line, column]),
-            (Op::ExtInst, &[set, number, ref operands @ ..])
-                if self.ext_set(set).is_some_and(ExtSet::is_non_semantic) =>
-            {
-                let mut ids = SmallVec::<[u32; 16]>::from_slice(&[set]);
-                ids.extend_from_slice(operands);
-                return self.place(instruction, &ids, &[number]);
-            }
             _ => {}
         }
         let (mut ids, mut literals) = std::mem::take(&mut self.scratch);
@@ -112,10 +86,7 @@ impl<'a> Loader<'a> {
 
 impl Context for Loader<'_> {
     fn ext_set(&self, id: u32) -> Option<ExtSet> {
-        match self.ids.get(id) {
-            Definition::Global(value) => self.module.globals.ext_set(value),
-            _ => None,
-        }
+        self.module.globals.ext_set(self.ids.global(id)?)
     }
 
     fn integer_width(&self, id: u32) -> Option<u32> {
@@ -131,14 +102,4 @@ impl Context for Loader<'_> {
             _ => None,
         }
     }
-}
-
-/// Whether some words are a known decoration followed by the one-word integers that it takes.
-#[inline]
-fn is_plain_decoration(words: &[u32]) -> bool {
-    let Some((&decoration, operands)) = words.split_first() else { return false };
-    OperandKind::Decoration.enumerant(decoration).is_some_and(|info| {
-        let is_integer = |spec: &OperandSpec| spec.kind == OperandKind::LiteralInteger;
-        info.parameters().len() == operands.len() && info.parameters().iter().all(is_integer)
-    })
 }

@@ -19,10 +19,7 @@ impl<'a> Loader<'a> {
     /// The global value that an id already names.
     #[inline]
     pub(super) fn global(&mut self, id: u32, position: usize) -> Result<Value> {
-        match self.ids.get(id) {
-            Definition::Global(value) => Ok(value),
-            _ => self.resolve(id, None, position),
-        }
+        self.ids.global(id).map_or_else(|| self.resolve(id, None, position), Ok)
     }
 
     /// The value that an id names, as seen from a function or from the globals.
@@ -53,7 +50,8 @@ impl<'a> Loader<'a> {
         Ok(value)
     }
 
-    /// Notes an operand to fill in later, and returns a value to hold its place.
+    /// Resolves an operand that is not a usual one. If it has yet to be defined, it is noted to be filled in later,
+    /// and the value only holds its place.
     pub(super) fn refer_forward(
         &mut self,
         instruction: &Instruction<'a>,

@@ -7,9 +7,8 @@ use spvopt_format::{Op, binary};
 impl Writer<'_> {
     pub(super) fn function(&mut self, function: &Function) {
         debug_assert!(!function.has_aliases && !function.has_removals);
-        let renumbers = self.renumbers;
-        self.local_ids.clear();
-        self.local_ids.extend(function.arena.records.iter().map(|record| if renumbers { 0 } else { record.id }));
+        self.ids.truncate(self.global_count);
+        self.keep_ids(&function.arena);
 
         let declaration = self.global(function.value);
         self.line(declaration.location());
@@ -33,7 +32,7 @@ impl Writer<'_> {
 
     fn block(&mut self, function: &Function, block: Block, labels: &[u32]) {
         let label = |block: Block| labels[block.index()];
-        binary::encode(&mut self.out, Op::Label, &[label(block)]);
+        self.out.extend([binary::first_word(Op::Label, 2), label(block)]);
         self.annotate(label(block), function.block_notes(block));
         if block == function.entry {
             for variable in function.variables().map(|variable| function.arena.inst(variable)) {

@@ -20,10 +20,16 @@ impl Writer<'_> {
         declarations.clone().for_each(|inst| states[inst.value().index()] = State::Waiting);
 
         let mut stack: Vec<(Value, usize)> = Vec::new();
-        for root in declarations.map(Inst::value) {
-            if std::mem::replace(&mut states[root.index()], State::Available) != State::Available {
-                stack.push((root, 0));
+        for root in declarations {
+            if std::mem::replace(&mut states[root.value().index()], State::Available) == State::Available {
+                continue;
             }
+            let is_available = |operand: &Value| states[operand.index()] == State::Available;
+            if root.ty().iter().all(is_available) && root.args().iter().all(is_available) {
+                self.declaration(root);
+                continue;
+            }
+            stack.push((root.value(), 0));
             while let Some((value, next)) = stack.last_mut() {
                 let inst = self.global(*value);
                 let Some(operand) =

@@ -6,7 +6,14 @@ use spvopt_format::{DebugOp, Op, binary};
 
 impl Writer<'_> {
     /// Puts only a location's `OpLine` in force, for the places where extended instructions cannot stand.
+    #[inline]
     pub(super) fn line(&mut self, id: LocationId) {
+        if self.location_id != Some(id) {
+            self.change_line(id);
+        }
+    }
+
+    fn change_line(&mut self, id: LocationId) {
         let wanted = self.globals.location(id).line;
         if wanted == self.location.line {
             return;
@@ -48,7 +55,7 @@ impl Writer<'_> {
                 old.into_iter().for_each(|old| self.debug_instruction(old.void, old.set, DebugOp::NoLine, []))
             }
         }
-        self.line(id);
+        self.change_line(id);
         (self.location, self.location_id) = (wanted, Some(id));
     }
 
@@ -62,6 +69,8 @@ impl Writer<'_> {
 
     /// A location reaches no further than the end of its block.
     pub(super) fn forget_location(&mut self) {
-        (self.location, self.location_id) = (Location::default(), Some(LocationId::NONE));
+        if self.location_id != Some(LocationId::NONE) {
+            (self.location, self.location_id) = (Location::default(), Some(LocationId::NONE));
+        }
     }
 }

@@ -4,7 +4,9 @@ mod body;
 mod declarations;
 mod locations;
 
+use crate::arena::{Arena, Span};
 use crate::{Annotation, Globals, Inst, Location, LocationId, Module, Notes, Query, Section, Value};
+use smallvec::SmallVec;
 use spvopt_format::binary::{self, Header, MAX_INSTRUCTION_WORDS, string_length};
 use spvopt_format::grammar::{Signature, Tail};
 use spvopt_format::{ExtSet, Op, OperandKind};
@@ -35,9 +37,9 @@ struct Writer<'a> {
     out: Vec<u32>,
     names: Vec<u32>,
     decorations: Vec<u32>,
-    /// The ids given out so far, to globals and to the current function's values.
-    global_ids: Vec<u32>,
-    local_ids: Vec<u32>,
+    /// The ids of the globals and then of the current function's values, or zero for one that has none yet.
+    ids: Vec<u32>,
+    global_count: usize,
     next_id: u32,
     renumbers: bool,
     /// The location that the last line and scope instructions put in force, and its handle if it has one.
@@ -49,19 +51,29 @@ struct Writer<'a> {
 impl<'a> Writer<'a> {
     fn new(module: &'a Module, renumbers: bool) -> Self {
         let instructions: usize = module.functions.iter().map(|function| function.value_count()).sum();
-        Self {
+        let global_count = module.globals.value_count();
+        let most_locals = module.functions.iter().map(|function| function.value_count()).max().unwrap_or(0);
+        let mut writer = Self {
             globals: &module.globals,
-            out: Vec::with_capacity(5 * (instructions + module.globals.value_count()) + module.input_words),
+            out: Vec::with_capacity(5 * (instructions + global_count) + module.input_words),
             names: Vec::with_capacity(module.input_words.min(1 << 11)),
             decorations: Vec::with_capacity(module.input_words.min(1 << 11)),
-            global_ids: vec![0; module.globals.value_count()],
-            local_ids: Vec::new(),
+            ids: Vec::with_capacity(global_count + most_locals),
+            global_count,
             next_id: if renumbers { 1 } else { module.first_free_id },
             renumbers,
             location: Location::default(),
             location_id: Some(LocationId::NONE),
             too_long: None,
-        }
+        };
+        writer.keep_ids(&module.globals.arena);
+        writer
+    }
+
+    /// Appends the ids that an arena's results keep to the table.
+    fn keep_ids(&mut self, arena: &Arena) {
+        let renumbers = self.renumbers;
+        self.ids.extend(arena.records.iter().map(|record| if renumbers { 0 } else { record.id }));
     }
 
     fn write(mut self, module: &Module, max_id_bound: u32) -> Result<Vec<u32>, WriteError> {
@@ -107,19 +119,11 @@ impl<'a> Writer<'a> {
 
     #[inline(always)]
     fn id(&mut self, value: Value) -> u32 {
-        let id = *self.local_ids.get(value.local_index()).unwrap_or_else(|| &self.global_ids[value.global_index()]);
-        if id != 0 { id } else { self.assign_id(value) }
-    }
-
-    #[inline(never)]
-    fn assign_id(&mut self, value: Value) -> u32 {
-        if value.is_local() {
-            self.local_ids[value.index()] = self.fresh_id();
-            return self.local_ids[value.index()];
+        let slot = value.index() + if value.is_local() { self.global_count } else { 0 };
+        if self.ids[slot] == 0 {
+            self.ids[slot] = self.fresh_id();
         }
-        let kept = self.kept_id(self.globals.arena.inst(value).record.id);
-        self.global_ids[value.index()] = if kept != 0 { kept } else { self.fresh_id() };
-        self.global_ids[value.index()]
+        self.ids[slot]
     }
 
     #[inline(always)]
@@ -129,17 +133,19 @@ impl<'a> Writer<'a> {
     }
 
     /// Begins an instruction with its type and result, and returns where it starts.
-    #[inline]
+    #[inline(always)]
     fn begin(&mut self, inst: Inst<'_>) -> usize {
         let start = self.out.len();
-        self.out.push(0);
         if let Some(ty) = inst.ty() {
-            self.push_id(ty);
-        }
-        if inst.has_result() {
-            let id = self.id(inst.value());
-            self.out.push(id);
+            let (ty, id) = (self.id(ty), self.id(inst.value()));
+            self.out.extend([0, ty, id]);
             self.annotate(id, inst.notes());
+        } else if inst.has_result() {
+            let id = self.id(inst.value());
+            self.out.extend([0, id]);
+            self.annotate(id, inst.notes());
+        } else {
+            self.out.push(0);
         }
         start
     }
@@ -160,7 +166,7 @@ impl<'a> Writer<'a> {
         let (args, literals) = (inst.args(), inst.literals());
         if args.is_empty() || literals.is_empty() || inst.op().info().is_some_and(|info| info.tail == Tail::Integers) {
             args.iter().for_each(|&arg| self.push_id(arg));
-            self.out.extend(literals.iter().copied());
+            Span::push(&mut self.out, literals);
         } else if let (Op::ExtInst, [set, operands @ ..], &[number]) = (inst.op(), args, literals) {
             self.push_id(*set);
             self.out.push(number);
@@ -172,6 +178,7 @@ impl<'a> Writer<'a> {
     }
 
     /// Writes ids and literals in the order that the grammar gives.
+    #[inline(never)]
     fn interleave(&mut self, op: Op, mut args: &[Value], mut literals: &[u32]) {
         let mut signature = Signature::of(op);
         let import = args[0];
@@ -206,17 +213,32 @@ impl<'a> Writer<'a> {
         }
     }
 
+    #[inline(never)]
     fn write_notes(&mut self, target: u32, notes: Notes) {
+        let globals = self.globals;
         for list in [notes.names, notes.decorations] {
-            let entries: smallvec::SmallVec<[Annotation<'_>; 4]> = self.globals.annotations(list).collect();
-            for entry in entries.into_iter().rev() {
-                let ids: smallvec::SmallVec<[u32; 2]> = entry.args.iter().map(|&arg| self.id(arg)).collect();
-                let out = if entry.is_name() { &mut self.names } else { &mut self.decorations };
-                let length = 2 + usize::from(entry.member.is_some()) + entry.literals.len() + ids.len();
-                out.extend([binary::first_word(entry.op, length), target]);
-                out.extend(entry.member);
-                out.extend(entry.literals.iter().copied().chain(ids));
+            let mut entries = globals.annotations(list);
+            match (entries.next(), entries.clone().next()) {
+                (None, _) => {}
+                (Some(only), None) => self.annotation(target, only),
+                _ => {
+                    let entries: SmallVec<[Annotation<'_>; 16]> = globals.annotations(list).collect();
+                    entries.iter().rev().for_each(|&entry| self.annotation(target, entry));
+                }
             }
+        }
+    }
+
+    #[inline]
+    fn annotation(&mut self, target: u32, entry: Annotation<'_>) {
+        let length = 2 + usize::from(entry.member.is_some()) + entry.literals.len() + entry.args.len();
+        let out = if entry.is_name() { &mut self.names } else { &mut self.decorations };
+        out.extend([binary::first_word(entry.op, length), target]);
+        out.extend(entry.member);
+        Span::push(out, entry.literals);
+        for &arg in entry.args {
+            let id = self.id(arg);
+            self.decorations.push(id);
         }
     }
 

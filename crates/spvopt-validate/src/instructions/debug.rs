@@ -1,14 +1,15 @@
 //! The operands of NonSemantic.Shader.DebugInfo.
 
-use crate::context::{Context, Def, Site};
+use crate::context::{Context, Site};
 use crate::pattern::*;
 use crate::report::Result;
+use crate::shape::Ty;
 use spvopt_format::{DebugOp as D, ExtSet, Op};
 use spvopt_ir::{Location, Query, Value};
 
 /// What an operand of a debug instruction names.
 #[derive(Clone, Copy)]
-enum Kind {
+pub enum Kind {
     Text,
     Word,
     Constant,
@@ -68,19 +69,29 @@ fn operands_of(op: D) -> (&'static [Kind], Kind) {
     }
 }
 
+/// What each operand must be, without end.
+#[inline]
+pub fn kinds(op: D) -> impl Iterator<Item = Kind> {
+    let (leading, rest) = operands_of(op);
+    (0..).map(move |index| leading.get(index).copied().unwrap_or(rest))
+}
+
+/// Whether it belongs inside a function.
+pub fn is_local(op: D) -> bool {
+    matches!(op, D::Declare | D::Value | D::Scope | D::NoScope | D::Line | D::NoLine | D::FunctionDefinition)
+}
+
 pub fn check(site: &Site<'_>, set: ExtSet, op: D) -> Result {
     site.expect_result(VOID)?;
     if set != ExtSet::ShaderDebugInfo {
         return Ok(());
     }
-    let is_local =
-        matches!(op, D::Declare | D::Value | D::Scope | D::NoScope | D::Line | D::NoLine | D::FunctionDefinition);
+    let is_local = is_local(op);
     let is_placed = is_local == site.function.is_some() || set.instruction(op.0).is_none();
     require!(site, is_placed, "{op} belongs {} a function", if is_local { "inside" } else { "outside" });
-    let (leading, rest) = operands_of(op);
-    for (index, &operand) in site.operands.iter().enumerate() {
-        let kind = leading.get(index).copied().unwrap_or(rest);
-        require!(site, kind.accepts(operand), "operand {} of {op} must be {kind}, not {operand:#}", index + 1);
+    for (index, (kind, &operand)) in kinds(op).zip(site.operands).enumerate() {
+        let fits = kind.accepts(operand.value(), operand.op(), operand.ty);
+        require!(site, fits, "operand {} of {op} must be {kind}, not {operand:#}", index + 1);
     }
     Ok(())
 }
@@ -89,7 +100,8 @@ pub fn check(site: &Site<'_>, set: ExtSet, op: D) -> Result {
 pub fn check_location<'a>(cx: &'a Context<'a>, location: &Location) -> Result {
     let expect = |op: D, kind: Kind, value: Value| {
         let operand = cx.global(value);
-        require!(operand, kind.accepts(operand), "{op} needs {kind} where it has {operand:#}");
+        let fits = kind.accepts(value, operand.op(), operand.ty);
+        require!(operand, fits, "{op} needs {kind} where it has {operand:#}");
         Ok(())
     };
     if let Some(found) = location.scope.filter(|found| cx.globals.ext_set(found.set) == Some(ExtSet::ShaderDebugInfo)) {
@@ -104,30 +116,28 @@ pub fn check_location<'a>(cx: &'a Context<'a>, location: &Location) -> Result {
 }
 
 impl Kind {
-    #[inline]
-    fn accepts(self, operand: Def<'_>) -> bool {
-        let described = |is_wanted: &dyn Fn(D) -> bool| {
-            let found = operand.value().is_global().then(|| operand.ty.cx.globals.debug_info(operand.value()));
-            found.flatten().is_some_and(|(op, _)| is_wanted(op))
-        };
+    /// Whether a value with this opcode and result type is of the kind.
+    #[inline(always)]
+    pub fn accepts(self, value: Value, op: Op, ty: Ty<'_>) -> bool {
+        let described = || value.is_global().then(|| ty.cx.globals.debug_info(value)).flatten().map(|found| found.0);
+        let is_constant = || op == Op::Constant || op.is_constant();
         match self {
-            Text => operand.op() == Op::String,
-            Word => operand.ty.is(U32) && operand.is_constant(),
-            Constant => operand.is_constant(),
-            Amount => operand.is_constant() || operand.op().is_extended(),
+            Text => op == Op::String,
+            Word => ty.is(U32) && is_constant(),
+            Constant => is_constant(),
+            Amount => is_constant() || op.is_extended(),
             // The set grows by new types.
-            Type => described(&|op| {
+            Type => described().is_some_and(|op| {
                 op == D::InfoNone || (D::TypeBasic..=D::TypeTemplateParameterPack).contains(&op) || op >= D::TypeMatrix
             }),
-            Scope => {
-                described(&|op| matches!(op, D::CompilationUnit | D::Function | D::LexicalBlock | D::TypeComposite))
-            }
-            Member => {
-                described(&|op| matches!(op, D::TypeMember | D::Function | D::FunctionDeclaration | D::TypeInheritance))
-            }
-            Variable => operand.is_variable() || operand.op() == Op::FunctionParameter,
-            Definition => operand.op() == Op::Function,
-            Exactly(wanted) => described(&|op| op == wanted),
+            Scope => described()
+                .is_some_and(|op| matches!(op, D::CompilationUnit | D::Function | D::LexicalBlock | D::TypeComposite)),
+            Member => described().is_some_and(|op| {
+                matches!(op, D::TypeMember | D::Function | D::FunctionDeclaration | D::TypeInheritance)
+            }),
+            Variable => matches!(op, Op::Variable | Op::UntypedVariableKHR | Op::FunctionParameter),
+            Definition => op == Op::Function,
+            Exactly(wanted) => described().is_some_and(|op| op == wanted),
             Free => true,
         }
     }

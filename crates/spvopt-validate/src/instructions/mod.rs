@@ -2,7 +2,7 @@
 
 mod arithmetic;
 mod atomics;
-mod composites;
+pub mod composites;
 mod constants;
 mod cooperative;
 pub mod debug;
@@ -30,7 +30,7 @@ pub const FIRST_EXTENSION: Op = Op(4096);
 
 #[inline]
 pub fn check(site: &Site<'_>) -> Result {
-    // The commonest instructions skip the tables.
+    // These have no signature.
     match site.op {
         Op::Load => return memory::check_load(site),
         Op::Store => return memory::check_store(site),

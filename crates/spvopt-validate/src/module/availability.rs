@@ -11,6 +11,7 @@ use std::fmt::Display;
 
 /// Opcodes below this are remembered once they have passed.
 const REMEMBERED: usize = 512;
+const RECENT: usize = 32;
 
 struct Enumerant(OperandKind, &'static str);
 
@@ -25,8 +26,8 @@ pub struct Availability<'a> {
     extensions: FxHashSet<String>,
     /// The opcodes that are known to be available, and whether each can have enumerants.
     opcodes: [Option<bool>; REMEMBERED],
-    /// The last lone enumerant that passed, since runs of instructions tend to repeat it.
-    last: (Op, u32),
+    /// Some lone enumerants that have passed, with their opcodes.
+    recent: [(Op, u32); RECENT],
     /// A bit for each core decoration that has passed, and takes no enumerants.
     decorations: u64,
 }
@@ -34,7 +35,7 @@ pub struct Availability<'a> {
 impl<'a> Availability<'a> {
     pub fn new(cx: &'a Context<'a>) -> Self {
         let extensions = cx.globals.section(Section::Extensions).map(|inst| decode_string(inst.literals())).collect();
-        Self { cx, extensions, opcodes: [None; REMEMBERED], last: Default::default(), decorations: 0 }
+        Self { cx, extensions, opcodes: [None; REMEMBERED], recent: Default::default(), decorations: 0 }
     }
 
     #[inline]
@@ -46,6 +47,7 @@ impl<'a> Availability<'a> {
     }
 
     /// Checks an opcode, and the enumerants among its literal words.
+    #[inline(never)]
     pub fn check_instruction(&mut self, place: &impl Place, op: Op, literals: &[u32]) -> Result {
         let Some(info) = op.info() else { return Ok(()) };
         if !matches!(self.opcodes.get(usize::from(op.0)), Some(Some(_))) {
@@ -65,7 +67,8 @@ impl<'a> Availability<'a> {
             }
         }
         if let [word] = *literals
-            && std::mem::replace(&mut self.last, (op, word)) == (op, word)
+            && std::mem::replace(&mut self.recent[usize::from(op.0).wrapping_add(word as usize) % RECENT], (op, word))
+                == (op, word)
         {
             return Ok(());
         }

@@ -203,7 +203,8 @@ fn may_be_arrayed(built_in: B) -> bool {
 /// Checks every built-in, used or not, and tells whether there is a `WorkgroupSize`.
 pub fn check_declarations<'a>(cx: &'a Context<'a>) -> Result<bool> {
     let mut has_workgroup_size = false;
-    let decorated = cx.globals.section(Section::Declarations).filter(|inst| !inst.notes().decorations.is_empty());
+    let has_built_in = |list| (cx.globals.marks_in(list) | cx.globals.member_marks_in(list)).contains(Marks::BUILT_IN);
+    let decorated = cx.globals.section(Section::Declarations).filter(|inst| has_built_in(inst.notes().decorations));
     for def in decorated.map(|inst| cx.def(inst)) {
         let (members, mut count) = (def.as_type().members(), 0);
         for (built_in, member) in on(def) {

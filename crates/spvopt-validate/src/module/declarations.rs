@@ -2,7 +2,7 @@
 
 use crate::context::Context;
 use crate::report::Result;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 use spvopt_format::{ExtSet, Op, StorageClass};
 use spvopt_ir::Section;
 
@@ -22,15 +22,23 @@ pub fn check<'a>(cx: &'a Context<'a>) -> Result {
         crate::instructions::debug::check_location(cx, location)?;
     }
 
-    let (mut types, mut variables) = (FxHashSet::default(), 0);
+    let (mut types, mut variables) = (FxHashSet::with_capacity_and_hasher(48, FxBuildHasher), 0);
     for inst in globals.section(Section::Declarations) {
-        let (def, ty) = (cx.def(inst), cx.ty(inst.value()));
+        if let Some(ty) = inst.ty() {
+            let is_variable = matches!(inst.op(), Op::Variable | Op::UntypedVariableKHR);
+            variables += u32::from(is_variable && cx.ty(ty).storage() != StorageClass::Function);
+            continue;
+        }
+        let ty = cx.ty(inst.value());
         let may_repeat =
             ty.is_pointer() || ty.is_array() || matches!(ty.op, Op::TypeStruct | Op::TypeNodePayloadArrayAMDX);
         if ty.exists() && !may_repeat {
-            require!(def, types.insert((ty.op, inst.args(), inst.literals())), "the type {ty} is declared twice");
+            require!(
+                cx.def(inst),
+                types.insert((ty.op, inst.args(), inst.literals())),
+                "the type {ty} is declared twice"
+            );
         }
-        variables += u32::from(def.is_variable() && def.ty.storage() != StorageClass::Function);
     }
     let limit = cx.options.limits.global_variables;
     require!(cx, variables <= limit, "the module has more than {limit} global variables");
