@@ -34,6 +34,15 @@ impl<'a> Others<'a> {
     }
 }
 
+impl Function {
+    /// An edited copy of an [editable](Self::is_editable) function. It is in no module, and serves to copy code from.
+    pub fn edited_copy(&self, globals: &mut Globals, edit: impl FnOnce(&mut Editor<'_>)) -> Self {
+        let mut copy = self.clone();
+        edit(&mut Editor::open(globals, &mut copy));
+        copy
+    }
+}
+
 impl Module {
     pub fn functions(&self) -> &[Function] {
         &self.functions

@@ -27,7 +27,7 @@ pub use comparison::{Comparison, Relation};
 pub use constructs::{Constructs, Nesting};
 pub use dependence::{LoopMemory, MemoryAccess, QuietFunctions};
 pub use dominators::Dominators;
-pub use effects::{Effects, effects, effects_of};
+pub use effects::{Effects, effects, effects_of, needs_derivatives};
 pub use evolution::{Affine, Evolution};
 pub use global_memory::{GlobalMemory, follows_scheduling};
 pub use interval::Interval;

@@ -88,6 +88,11 @@ impl<'a> Editor<'a> {
         Body { globals: self.globals, function: self.function }
     }
 
+    /// The function for reading, beside the globals for declaring constants.
+    pub fn globals_and_function(&mut self) -> (&mut Globals, &Function) {
+        (self.globals, self.function)
+    }
+
     /// Tries an edit, and undoes all of it unless it returns true. This costs a copy of the function.
     pub fn attempt(&mut self, edit: impl FnOnce(&mut Self) -> bool) -> bool {
         let before = self.function.clone();

@@ -11,6 +11,7 @@ use crate::values::{self, Work};
 pub use empty_blocks::bypass_empty_blocks;
 pub use if_conversion::{Conversion, convert_ifs};
 pub use merge_blocks::merge_blocks;
+pub use speculation::{is_always_there, is_in_bounds};
 
 pub const PASSES: &[Entry] = &[
     Entry::plain(

@@ -1,7 +1,8 @@
 //! Replacing the instructions that a module's stage does not have.
 
 use crate::resources::variables::only_model;
-use spvopt_format::{Capability, Class, ExecutionMode, ExecutionModel, Op, Version};
+use spvopt_format::{Capability, ExecutionMode, ExecutionModel, Op, Version};
+use spvopt_ir::analysis::needs_derivatives;
 use spvopt_ir::{Module, Query, Section};
 
 /// A pattern that is easy to spot in a debugger.
@@ -42,18 +43,4 @@ pub fn replace_invalid_opcodes(module: &mut Module) {
             editor.replace(value, poison);
         }
     });
-}
-
-fn needs_derivatives(op: Op) -> bool {
-    op.class() == Class::Derivative
-        || matches!(
-            op,
-            Op::ImageSampleImplicitLod
-                | Op::ImageSampleDrefImplicitLod
-                | Op::ImageSampleProjImplicitLod
-                | Op::ImageSampleProjDrefImplicitLod
-                | Op::ImageSparseSampleImplicitLod
-                | Op::ImageSparseSampleDrefImplicitLod
-                | Op::ImageQueryLod
-        )
 }

@@ -1,9 +1,10 @@
 //! What can be computed before a loop instead of in it.
 
+use crate::control::{is_always_there, is_in_bounds};
 use rustc_hash::FxHashSet;
-use spvopt_format::{Op, StorageClass};
+use spvopt_format::Op;
 use spvopt_ir::analysis::{Effects, Loop, Memory, Place, Region, RegionFacts, effects, pointer_operands};
-use spvopt_ir::{Body, Form, Marks, Query, Type, Value};
+use spvopt_ir::{Body, Form, Marks, Query, Value};
 
 /// The most instructions that one condition may take with it.
 const MAX_SLICE: usize = 32;
@@ -92,31 +93,4 @@ fn looks_undefined(body: Body<'_>, value: Value) -> bool {
         next += 1;
     }
     false
-}
-
-/// Whether a pointer is a variable, or names a part of one by constant indices that are in range.
-fn is_in_bounds(body: Body<'_>, mut pointer: Value) -> bool {
-    let descend = |ty: Value, &index: &Value| {
-        let index = body.constant_index(index)?;
-        body.part_type(ty, index).filter(|_| body.part_count(ty).is_some())
-    };
-    for _ in 0..MAX_SLICE {
-        let Form::AccessChain { base, indices } = body.form(pointer) else { break };
-        if body.pointee(base).and_then(|whole| indices.iter().try_fold(whole, descend)).is_none() {
-            return false;
-        }
-        pointer = base;
-    }
-    body.op(pointer) == Op::Variable
-}
-
-/// Whether a pointer can be read even where the program would not have read it.
-fn is_always_there(body: Body<'_>, pointer: Value) -> bool {
-    let is_small =
-        body.pointee(pointer).is_some_and(|ty| !matches!(body.ty(ty), Type::Struct { .. } | Type::Array { .. }));
-    let needs_no_descriptor = matches!(
-        body.storage_class(pointer),
-        Some(StorageClass::PushConstant | StorageClass::Input | StorageClass::Private | StorageClass::Function)
-    );
-    is_small && needs_no_descriptor && is_in_bounds(body, pointer)
 }

@@ -3,6 +3,7 @@
 mod opcodes;
 
 use crate::{Contents, Inst, Query, Type, Value};
+pub use opcodes::needs_derivatives;
 use opcodes::{of_extended, of_opcode};
 use spvopt_format::{Class, ExtSet, ImageOperands, MemoryAccess, Op};
 

@@ -3,6 +3,21 @@
 use super::{ACROSS_INVOCATIONS, DERIVATIVE, Effects, LOAD, PURE, RENDEZVOUS, STORE, VOLATILE};
 use spvopt_format::{Class, ExtSet, Glsl, Op, OpenCl};
 
+/// Whether an opcode is a derivative, or takes its level of detail from one.
+pub const fn needs_derivatives(op: Op) -> bool {
+    matches!(op.class(), Class::Derivative)
+        || matches!(
+            op,
+            Op::ImageSampleImplicitLod
+                | Op::ImageSampleDrefImplicitLod
+                | Op::ImageSampleProjImplicitLod
+                | Op::ImageSampleProjDrefImplicitLod
+                | Op::ImageSparseSampleImplicitLod
+                | Op::ImageSparseSampleDrefImplicitLod
+                | Op::ImageQueryLod
+        )
+}
+
 pub(super) const fn of_opcode(op: Op) -> Effects {
     match op {
         Op::Phi | Op::Undef | Op::Nop | Op::SizeOf | Op::Variable | Op::UntypedVariableKHR | Op::FunctionParameter => {
@@ -34,17 +49,8 @@ pub(super) const fn of_opcode(op: Op) -> Effects {
         Op::BeginInvocationInterlockEXT | Op::EndInvocationInterlockEXT => RENDEZVOUS,
 
         // Sampled images do not change while a shader runs.
-        Op::ImageSampleImplicitLod
-        | Op::ImageSampleDrefImplicitLod
-        | Op::ImageSampleProjImplicitLod
-        | Op::ImageSampleProjDrefImplicitLod
-        | Op::ImageSparseSampleImplicitLod
-        | Op::ImageSparseSampleDrefImplicitLod
-        | Op::ImageQueryLod
-        | Op::ImageGather
-        | Op::ImageDrefGather
-        | Op::ImageSparseGather
-        | Op::ImageSparseDrefGather => DERIVATIVE,
+        _ if needs_derivatives(op) => DERIVATIVE,
+        Op::ImageGather | Op::ImageDrefGather | Op::ImageSparseGather | Op::ImageSparseDrefGather => DERIVATIVE,
         Op::ImageSampleExplicitLod
         | Op::ImageSampleDrefExplicitLod
         | Op::ImageSampleProjExplicitLod
@@ -90,7 +96,6 @@ pub(super) const fn of_opcode(op: Op) -> Effects {
 
         _ => match op.class() {
             Class::Arithmetic | Class::Bit | Class::RelationalAndLogical | Class::Conversion | Class::Composite => PURE,
-            Class::Derivative => DERIVATIVE,
             Class::NonUniform => ACROSS_INVOCATIONS,
             Class::Atomic => Effects::EVERYTHING.difference(Effects::CLOBBERS).difference(Effects::CONVERGENT),
             Class::Barrier => RENDEZVOUS.union(VOLATILE),

@@ -11,6 +11,8 @@ pub struct Site {
     pub depth: u32,
     pub in_loop: bool,
     pub under_continue: bool,
+    /// Whether it came with the copy of another callee.
+    pub is_copied: bool,
 }
 
 /// A function that is ready to be copied.
@@ -66,6 +68,7 @@ pub fn sites_in(body: Body<'_>) -> Vec<Site> {
                 depth: nesting.depth,
                 in_loop,
                 under_continue: nesting.under_continue,
+                is_copied: false,
             });
         }
     }

@@ -3,11 +3,14 @@
 //! A function with several callers is flattened first, and cleaned once, so that each caller copies as little as
 //! possible. One with a single caller is copied as it stands, outermost first, since flattening a long chain from the
 //! bottom would be quadratic. A large shared function that is called under a condition may wait for a later round: in
-//! an uber-shader, simplifying the caller shows most such calls to be dead.
+//! an uber-shader, simplifying the caller shows most such calls to be dead, and the arguments of the others decide most
+//! of the callee's branches.
 
 mod callee;
+mod foresight;
 mod policy;
 mod splice;
+mod variants;
 
 pub use policy::Which;
 
@@ -18,6 +21,7 @@ use splice::splice;
 use spvopt_ir::analysis::CallGraph;
 use spvopt_ir::edit::Copies;
 use spvopt_ir::{Editor, Form, Function, Module, Query, Subject};
+use variants::Variants;
 
 /// Copies of shared functions may add this many instructions to a module, and this many times its size.
 const GROWTH_ALLOWANCE: usize = 500_000;
@@ -41,8 +45,17 @@ enum Round {
     Only,
     /// Conditional calls of large shared functions wait.
     Deferring,
-    /// The calls that waited are inlined, and the shared functions are clean already.
+    /// The roots' calls that waited are inlined, and those that they bring in wait. From here on the shared functions
+    /// are clean already.
+    Descending,
+    /// No call waits.
     Remaining,
+}
+
+impl Round {
+    fn is_later(self) -> bool {
+        matches!(self, Self::Descending | Self::Remaining)
+    }
 }
 
 pub struct Inliner {
@@ -87,18 +100,16 @@ impl Inliner {
         self.will_simplify = true;
         self.round = if self.which == Which::Permitted { Round::Deferring } else { Round::Only };
         self.flatten_all(module, &mut clean);
-        if self.has_deferred {
+        for round in [Round::Descending, Round::Descending, Round::Remaining] {
+            if !self.has_deferred {
+                break;
+            }
             for index in self.graph.bottom_up().iter().copied().filter(|&index| self.graph.is_root(index)) {
                 if module.functions()[index].is_editable() {
                     clean(&mut module.edit(index));
                 }
             }
-            self = Self {
-                budget: self.budget,
-                will_simplify: true,
-                round: Round::Remaining,
-                ..Self::new(module, self.which)
-            };
+            self = Self { budget: self.budget, will_simplify: true, round, ..Self::new(module, self.which) };
             self.flatten_all(module, &mut clean);
         }
         let mut is_live = (0..self.is_called.len()).map(|index| self.is_called[index] || self.graph.is_root(index));
@@ -107,8 +118,11 @@ impl Inliner {
     }
 
     fn flatten_all(&mut self, module: &mut Module, clean: &mut dyn FnMut(&mut Editor<'_>)) {
-        let mut pending: Vec<usize> =
-            self.graph.bottom_up().iter().rev().copied().filter(|&index| !self.is_moved(index)).collect();
+        let starts = |&index: &usize| match self.round {
+            Round::Descending => self.graph.is_root(index),
+            _ => !self.is_moved(index),
+        };
+        let mut pending: Vec<usize> = self.graph.bottom_up().iter().rev().copied().filter(starts).collect();
         while let Some(index) = pending.pop() {
             if std::mem::replace(&mut self.is_flat[index], true) {
                 continue;
@@ -120,7 +134,7 @@ impl Inliner {
             let before = module.functions()[index].revision();
             self.flatten(module, index, &mut pending);
             self.functions[index] = Readiness::Unexamined;
-            let is_clean = self.round == Round::Remaining && module.functions()[index].revision() == before;
+            let is_clean = self.round.is_later() && module.functions()[index].revision() == before;
             if self.graph.call_count(index) > 1 && !is_clean {
                 clean(&mut module.edit(index));
             }
@@ -132,6 +146,18 @@ impl Inliner {
         self.graph.call_count(index) == 1 && !self.graph.is_root(index)
     }
 
+    /// Whether a call whose copy would add `cost` instructions is left for a later round.
+    fn waits(&self, caller: usize, site: Site, callee: usize, cost: usize) -> bool {
+        match self.round {
+            Round::Deferring if cost < LARGE => false,
+            // There is another round in any case, which knows more about the arguments.
+            Round::Deferring if self.has_deferred && self.graph.is_root(caller) => true,
+            Round::Deferring => site.depth > 0 && cost * self.graph.call_count(callee) as usize >= MANY,
+            Round::Descending => site.is_copied,
+            Round::Only | Round::Remaining => false,
+        }
+    }
+
     /// Inlines the calls in a function and those that they bring in. `left` gets the callees that stay.
     fn flatten(&mut self, module: &mut Module, index: usize, left: &mut Vec<usize>) {
         if self.graph.callees(index).next().is_none() {
@@ -139,6 +165,8 @@ impl Inliner {
         }
         let (instructions, blocks) = self.prepare_callees(module, index);
         let (mut editor, others) = module.edit_among(index);
+        // In the first round, arguments have not yet been simplified to constants.
+        let mut variants = self.round.is_later().then(|| Variants::new(editor.globals));
         editor.reserve(instructions + instructions / 2, blocks + blocks / 2);
         // The last call of a block goes first, so that each split moves only the code up to the next call.
         let mut sites = sites_in(editor.body());
@@ -149,21 +177,21 @@ impl Inliner {
             let keeps_marks =
                 others.get(target).is_none_or(|source| keeps_access_marks(editor.body(), site.call, source));
             match (&self.functions[target], others.get(target)) {
-                (Readiness::Ready(callee), _)
-                    if self.round == Round::Deferring
-                        && site.depth > 0
-                        && cost(callee) >= LARGE
-                        && cost(callee) * self.graph.call_count(target) as usize >= MANY =>
-                {
+                (Readiness::Ready(callee), _) if self.waits(index, site, target, cost(callee)) => {
                     self.has_deferred = true;
                 }
                 (Readiness::Ready(callee), Some(source))
                     if keeps_marks && callee.fits(site) && cost(callee) <= self.budget =>
                 {
+                    let variant =
+                        variants.as_mut().and_then(|variants| variants.for_call(&mut editor, site.call, source));
+                    let (source, callee) = variant
+                        .filter(|variant| variant.callee.fits(site))
+                        .map_or((source, callee), |variant| (&variant.function, &variant.callee));
                     editor.body().remark(Subject::Call(site.call), "inlined", || {
                         format!("{}, of {} instructions", editor.describe(source.value()), callee.size)
                     });
-                    self.budget -= cost(callee);
+                    self.budget = self.budget.saturating_sub(cost(callee));
                     self.copies.clear();
                     splice(&mut editor, site, source, callee, &mut self.copies, self.will_simplify);
                     sites.extend(callee.sites.iter().map(|inner| Site {
@@ -171,6 +199,7 @@ impl Inliner {
                         depth: site.depth + inner.depth,
                         in_loop: site.in_loop || inner.in_loop,
                         under_continue: site.under_continue || inner.under_continue,
+                        is_copied: true,
                     }));
                 }
                 (readiness, _) => {
