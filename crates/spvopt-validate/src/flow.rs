@@ -76,11 +76,13 @@ impl<'a> Flow<'a> {
         Label { cx: self.cx, function: self.function, block }
     }
 
+    #[inline]
     fn is_switch(&self, block: Block) -> bool {
         self.function.terminator(block).op() == Op::Switch
     }
 
     /// The construct that a block's terminator is in.
+    #[inline]
     fn inside(&self, block: Block) -> Construct {
         let outer = self.facts[block].around;
         let Some(header) = self.function.header(block) else { return outer };

@@ -10,7 +10,9 @@ use crate::pattern::*;
 use crate::shape::{Shape, Ty};
 use crate::stages::{MESH_EXT, NOWHERE, Stages};
 use crate::variable_uses::VariableUses;
-use spvopt_format::{AddressingModel, Capability, Class, DebugOp, ExtSet, Glsl, MemoryAccess, Op, StorageClass};
+use spvopt_format::{
+    AddressingModel, Capability, Class, DebugOp, ExtSet, FunctionControl, Glsl, MemoryAccess, Op, StorageClass,
+};
 use spvopt_ir::analysis::Dominators;
 use spvopt_ir::{Block, Contents, Function, Inst, Query, Value};
 
@@ -43,6 +45,8 @@ pub struct Shortcuts<'a> {
     block: Option<Block>,
     /// The opcodes, types and literals of some instructions that have gone to the rules.
     remembered: [u128; 1 << REMEMBERED_BITS],
+    /// For each core storage class, whether a pointer type into it has gone to the rules.
+    pointer_classes: [bool; StorageClass::StorageBuffer.0 as usize + 1],
     pub variables: VariableUses,
 }
 
@@ -60,25 +64,33 @@ impl<'a> Shortcuts<'a> {
             stages: NOWHERE,
             block: None,
             remembered: [0; 1 << REMEMBERED_BITS],
+            pointer_classes: Default::default(),
             variables: VariableUses::new(global_count),
         }
     }
 
+    /// Begins a function's body.
     pub fn enter(&mut self, function: &Function, dominators: Option<&'a Dominators>, stages: Stages) {
         self.operands.truncate(self.global_count);
         self.operands.resize(self.global_count + function.value_count(), Operand::UNSEEN);
         (self.dominators, self.stages, self.block) = (dominators, stages, None);
     }
 
-    /// Whether an instruction outside the functions is surely valid.
+    /// Whether a global instruction is surely valid. If not, it must go to the rules.
     #[inline(always)]
     pub fn accepts_global(&mut self, inst: Inst<'_>) -> bool {
         let (cx, op, result) = (self.cx, inst.op(), self.cx.ty(inst.ty()));
         let is_global_variable = matches!(op, Op::Variable | Op::UntypedVariableKHR);
-        let shape = result.is_plain.then_some(result.shape);
+        let shape = (result.is_plain & (op != Op::Function)).then_some(result.shape);
         self.operands[inst.value().index()] = Operand { shape, block: None, op, is_global_variable };
+        let is_earlier_type = |&ty: &Value| ty < inst.value() && cx.ty(ty).is_plain;
         match (op, inst.args(), inst.literals()) {
-            (Op::Constant, _, [_]) => result.is(NUMBER.width(32)),
+            (Op::Constant | Op::SpecConstant, _, [_]) => result.is(NUMBER.width(32)),
+            (Op::Constant, _, [_, _]) => result.is(NUMBER.width(64)),
+            (Op::SpecConstantOp, args, _) => {
+                !args.iter().any(|arg| self.operands[arg.index()].is_global_variable)
+                    && self.repeats(inst, false, args, result) == Some(true)
+            }
             (Op::ConstantComposite, parts, _) => {
                 let part_type = result.part().value;
                 let is_part = |part: &Value| {
@@ -91,8 +103,20 @@ impl<'a> Shortcuts<'a> {
                     && result.count() == Some(parts.len() as u32)
                     && parts.iter().all(is_part)
             }
-            (Op::TypePointer, &[pointee], &[storage]) => {
-                StorageClass(storage) == StorageClass::Function && pointee < inst.value() && cx.ty(pointee).is_plain
+            (Op::TypePointer, [pointee], &[storage]) if is_earlier_type(pointee) => {
+                self.pointer_classes.get_mut(storage as usize).is_some_and(|is_met| std::mem::replace(is_met, true))
+            }
+            (Op::TypeFunction, [returned, parameters @ ..], _) => {
+                (is_earlier_type(returned) || *returned < inst.value() && cx.ty(*returned).is(VOID))
+                    && parameters.iter().all(is_earlier_type)
+                    && parameters.len() <= cx.options.limits.function_arguments as usize
+            }
+            (Op::Function, &[function_type], &[control]) => {
+                let hints = FunctionControl::Inline
+                    | FunctionControl::DontInline
+                    | FunctionControl::Pure
+                    | FunctionControl::Const;
+                result.exists() && cx.ty(function_type).exists() && hints.contains(FunctionControl(control))
             }
             (Op::ExtInst, &[import, ref operands @ ..], &[number]) => {
                 cx.globals.ext_set(import) == Some(ExtSet::ShaderDebugInfo)
@@ -100,6 +124,7 @@ impl<'a> Shortcuts<'a> {
                     && self.describes(DebugOp(number), operands, result)
             }
             (Op::String | Op::SourceExtension, ..) => true,
+            (Op::ModuleProcessed, ..) => cx.is_at_least(1),
             _ => false,
         }
     }

@@ -30,8 +30,7 @@ pub fn check<'a>(cx: &'a Context<'a>) -> Result<Usage> {
     let mut walk = Walk { cx, operands: Vec::with_capacity(16), shortcuts, availability };
     for section in Section::ALL {
         for inst in cx.globals.section(section) {
-            let is_accepted = cx.depth == Depth::Everything && walk.shortcuts.accepts_global(inst);
-            walk.finish(inst, is_accepted, |walk| walk.global(inst))?;
+            walk.global(inst)?;
         }
     }
     let calls = Calls::new(cx);
@@ -55,8 +54,14 @@ impl<'a> Walk<'a> {
         Ok(())
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn global(&mut self, inst: Inst<'a>) -> Result {
+        let is_accepted = self.cx.depth == Depth::Everything && self.shortcuts.accepts_global(inst);
+        self.finish(inst, is_accepted, |walk| walk.check_global(inst))
+    }
+
+    #[inline(never)]
+    fn check_global(&mut self, inst: Inst<'a>) -> Result {
         let cx = self.cx;
         self.operands.clear();
         self.operands.extend(inst.args().iter().map(|&arg| cx.global(arg)));
@@ -95,13 +100,19 @@ impl<'a> Walk<'a> {
         self.shortcuts.variables.function = index as u32;
         for inst in function.all_insts() {
             let is_accepted = cx.depth == Depth::Everything && self.shortcuts.accepts_local(inst, function);
-            self.finish(inst, is_accepted, |walk| walk.local(inst, body, dominators, stages))?;
+            self.finish(inst, is_accepted, |walk| walk.check_local(inst, body, dominators, stages))?;
         }
         Ok(())
     }
 
     #[inline(never)]
-    fn local(&mut self, inst: Inst<'a>, body: &Body<'a>, dominators: Option<&Dominators>, stages: Stages) -> Result {
+    fn check_local(
+        &mut self,
+        inst: Inst<'a>,
+        body: &Body<'a>,
+        dominators: Option<&Dominators>,
+        stages: Stages,
+    ) -> Result {
         let (cx, def, op) = (self.cx, self.cx.def(inst), inst.op());
         let (mut is_unusual, mut crosses_blocks) = (!def.ty.exists() && inst.ty().is_some(), false);
         self.operands.clear();

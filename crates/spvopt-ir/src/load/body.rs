@@ -81,7 +81,7 @@ impl<'a> Loader<'a> {
         function.arena.records.reserve(insts + insts / 4);
         function.arena.positions.reserve(insts);
         function.arena.args.reserve(words / 2);
-        function.arena.literals.reserve(insts / 4);
+        function.arena.literals.reserve(insts / 4 + words.saturating_sub(4 * insts));
         function.blocks.reserve(blocks);
         self.module.functions.push(function);
         let mut open = std::mem::take(&mut self.closed);

@@ -102,7 +102,11 @@ impl<'a> Writer<'a> {
         self.out[..binary::HEADER_WORDS].copy_from_slice(&header.to_words());
         self.names.extend_from_slice(&self.out[names_at..decorations_at]);
         self.names.extend_from_slice(&self.decorations);
-        self.out.splice(names_at..decorations_at, self.names);
+        // `Vec::splice` would copy a word at a time.
+        let (end, declarations_at) = (self.out.len(), names_at + self.names.len());
+        self.out.resize(declarations_at + end - decorations_at, 0);
+        self.out.copy_within(decorations_at..end, declarations_at);
+        self.out[names_at..declarations_at].copy_from_slice(&self.names);
         Ok(self.out)
     }
 
@@ -164,7 +168,13 @@ impl<'a> Writer<'a> {
     fn instruction(&mut self, inst: Inst<'_>) {
         let start = self.begin(inst);
         let (args, literals) = (inst.args(), inst.literals());
-        if args.is_empty() || literals.is_empty() || inst.op().info().is_some_and(|info| info.tail == Tail::Integers) {
+        if let (&[left, right], []) = (args, literals) {
+            let ids = [self.id(left), self.id(right)];
+            self.out.extend(ids);
+        } else if args.is_empty()
+            || literals.is_empty()
+            || inst.op().info().is_some_and(|info| info.tail == Tail::Integers)
+        {
             args.iter().for_each(|&arg| self.push_id(arg));
             Span::push(&mut self.out, literals);
         } else if let (Op::ExtInst, [set, operands @ ..], &[number]) = (inst.op(), args, literals) {
@@ -203,7 +213,7 @@ impl<'a> Writer<'a> {
             self.out.extend(literals.split_off(..length).unwrap_or_default().iter().copied());
         }
         args.iter().for_each(|&arg| self.push_id(arg));
-        self.out.extend(literals.iter().copied());
+        self.out.extend_from_slice(literals);
     }
 
     #[inline]

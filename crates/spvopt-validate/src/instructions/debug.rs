@@ -98,20 +98,23 @@ pub fn check(site: &Site<'_>, set: ExtSet, op: D) -> Result {
 
 /// Checks the `DebugScope` and `DebugLine` instructions, which the loader has made into locations.
 pub fn check_location<'a>(cx: &'a Context<'a>, location: &Location) -> Result {
-    let expect = |op: D, kind: Kind, value: Value| {
-        let operand = cx.global(value);
-        let fits = kind.accepts(value, operand.op(), operand.ty);
-        require!(operand, fits, "{op} needs {kind} where it has {operand:#}");
-        Ok(())
-    };
     if let Some(found) = location.scope.filter(|found| cx.globals.ext_set(found.set) == Some(ExtSet::ShaderDebugInfo)) {
-        expect(D::Scope, Scope, found.scope)?;
-        found.inlined_at.map_or(Ok(()), |call| expect(D::Scope, Exactly(D::InlinedAt), call))?;
+        expect(cx, D::Scope, Scope, found.scope)?;
+        found.inlined_at.map_or(Ok(()), |call| expect(cx, D::Scope, Exactly(D::InlinedAt), call))?;
     }
     if let Some(found) = location.debug_line {
-        expect(D::Line, SOURCE, found.source)?;
-        found.lines.into_iter().chain(found.columns).try_for_each(|number| expect(D::Line, Word, number))?;
+        expect(cx, D::Line, SOURCE, found.source)?;
+        for &number in [found.lines, found.columns].as_flattened() {
+            expect(cx, D::Line, Word, number)?;
+        }
     }
+    Ok(())
+}
+
+#[inline(always)]
+fn expect<'a>(cx: &'a Context<'a>, op: D, kind: Kind, value: Value) -> Result {
+    let operand = cx.global(value);
+    require!(operand, kind.accepts(value, operand.op(), operand.ty), "{op} needs {kind} where it has {operand:#}");
     Ok(())
 }
 

@@ -4,7 +4,7 @@ use super::Parts;
 use crate::load::{Loader, Pending, Stage};
 use crate::{Section, Value};
 use spvopt_format::binary::{Context, is_one_string};
-use spvopt_format::grammar::OperandSpec;
+use spvopt_format::grammar::{OperandSpec, Tail};
 use spvopt_format::{Op, OperandKind};
 
 impl Loader<'_> {
@@ -45,13 +45,17 @@ impl Loader<'_> {
 
     #[inline(always)]
     fn add_source(&mut self, op: Op, words: &[u32], position: u32) -> Option<Value> {
-        let (result, literals) = match (op, words) {
-            (Op::String, &[id, ref text @ ..]) => (Some(id), text),
-            (Op::SourceExtension | Op::SourceContinued, text) => (None, text),
+        let (parts, text) = match (op, words) {
+            (Op::String, &[id, ref text @ ..]) => (Parts { op, result: Some(id), ..Parts::default() }, text),
+            (Op::SourceExtension | Op::SourceContinued, text) => (Parts::of_statement(op, &[], &[]), text),
+            (Op::Source, &[language, _, _, ref text @ ..]) => {
+                OperandKind::SourceLanguage.enumerant(language)?;
+                (Parts::of_statement(op, &words[2..3], &words[..2]), text)
+            }
             _ => return None,
         };
-        let parts = is_one_string(literals).then_some(Parts { op, result, literals, ..Parts::default() })?;
-        self.add_global(Section::Sources, parts, position)
+        let later_literals = is_one_string(text).then_some(text)?;
+        self.add_global(Section::Sources, Parts { later_literals, ..parts }, position)
     }
 
     #[inline(always)]
@@ -61,6 +65,12 @@ impl Loader<'_> {
         let parts = match (op, words) {
             (Op::Constant, &[ty, id, number]) => {
                 return self.add_global(Section::Declarations, Parts::of_value(op, ty, id, &[], &[number]), position);
+            }
+            (Op::Constant | Op::SpecConstant, &[ty, id, _, ..]) => Parts::of_value(op, ty, id, &[], &words[2..]),
+            (Op::SpecConstantOp, &[ty, id, operation, ref operands @ ..]) => {
+                let info = Op(operation.try_into().ok()?).info()?;
+                (info.tail == Tail::Optional && usize::from(info.leading_ids) == operands.len()).then_some(())?;
+                Parts::of_value(op, ty, id, operands, &words[2..3])
             }
             (Op::ConstantComposite, &[ty, id, ref parts @ ..]) => Parts::of_value(op, ty, id, parts, &[]),
             (Op::Variable, &[ty, id, storage]) if is_known(storage) => Parts::of_value(op, ty, id, &[], &words[2..]),

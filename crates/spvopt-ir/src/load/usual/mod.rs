@@ -22,7 +22,7 @@ impl Loader<'_> {
     }
 }
 
-/// An instruction's words, in order and told apart.
+/// An instruction's words, told apart. Its ids and its literals may each stand in two runs.
 #[derive(Clone, Copy, Default)]
 struct Parts<'a> {
     op: Op,
@@ -31,12 +31,13 @@ struct Parts<'a> {
     ids: &'a [u32],
     literals: &'a [u32],
     later_ids: &'a [u32],
+    later_literals: &'a [u32],
 }
 
 impl<'a> Parts<'a> {
     #[inline(always)]
     fn of_value(op: Op, ty: u32, result: u32, ids: &'a [u32], literals: &'a [u32]) -> Self {
-        Self { op, ty: Some(ty), result: Some(result), ids, literals, later_ids: &[] }
+        Self { op, ty: Some(ty), result: Some(result), ids, literals, ..Self::default() }
     }
 
     #[inline(always)]
@@ -65,7 +66,9 @@ impl<'a> Parts<'a> {
             return None;
         }
         let args = Span { start: start as u32, len: (self.ids.len() + self.later_ids.len()) as u32 };
-        let mut record = Record::new(self.op, ty, args, Span::push(&mut arena.literals, self.literals));
+        let mut literals = Span::push(&mut arena.literals, self.literals);
+        literals.len += Span::push(&mut arena.literals, self.later_literals).len;
+        let mut record = Record::new(self.op, ty, args, literals);
         record.id = self.result.unwrap_or(0);
         Some(record)
     }
