@@ -111,11 +111,13 @@ impl Module {
             return;
         }
         self.globals.resolve_aliases();
+        let resolved: Vec<Value> =
+            (0..self.globals.value_count()).map(|index| self.globals.resolve(Value::global(index))).collect();
+        let resolve = |value: &mut Value| *value = *resolved.get(value.global_index()).unwrap_or(value);
         for function in &mut self.functions {
             let types = function.arena.records.iter_mut().filter_map(|record| record.ty.as_mut());
-            for value in types.chain(&mut function.arena.args).filter(|value| value.is_global()) {
-                *value = self.globals.resolve(*value);
-            }
+            types.for_each(resolve);
+            function.arena.args.iter_mut().for_each(resolve);
         }
     }
 

@@ -10,7 +10,8 @@ use crate::memory::{expand_copies, private_to_local, propagate_copies, split_and
 use crate::module::{remove_dead_functions, remove_dead_globals};
 use crate::table::{Entry, Pass, Role};
 use crate::values::{
-    Simplifier, Work, may_gain_from_optimism, propagate_constants, remove_dead_code, remove_dead_components,
+    Simplifier, Work, may_gain_from_optimism, propagate_constants, prune_constant_branches, remove_dead_code,
+    remove_dead_components,
 };
 use spvopt_ir::{Editor, Module};
 
@@ -55,6 +56,9 @@ pub(crate) const OPTIMIZE: &[Entry] = &[Entry::plain(
     "Unroll loops, and turn branches into selects.",
 )];
 
+const OPTIMIZE_SPECIALIZED: Entry =
+    Entry::plain(OPTIMIZE[0].name, optimize_specialized, "Optimize, and simplify what a specialization decides.");
+
 pub(crate) const SWEEP_UP: &[Entry] =
     &[Entry::plain("remove-dead-globals", remove_dead_globals, "Remove unused declarations.")];
 
@@ -64,8 +68,10 @@ pub fn append(passes: &mut Vec<Pass>, mut more: Vec<Pass>) {
     let preparation = more.iter().take_while(|pass| pass.role == Role::Preparation).count();
     let specialization = passes.iter().rev().take_while(|pass| pass.role == Role::Specialization).count();
     if preparation > 0 && specialization > 0 {
-        let again = [SETTLE, SIMPLIFY].into_iter().flat_map(|stage| stage.instantiate(None).unwrap_or_default());
-        more.splice(preparation..preparation, passes.drain(passes.len() - specialization..).chain(again));
+        let again =
+            [SETTLE, OPTIMIZE_SPECIALIZED].into_iter().flat_map(|stage| stage.instantiate(None).unwrap_or_default());
+        debug_assert_eq!(more[preparation].name, OPTIMIZE_SPECIALIZED.name);
+        more.splice(preparation..=preparation, passes.drain(passes.len() - specialization..).chain(again));
     }
     passes.extend(more);
 }
@@ -94,56 +100,92 @@ pub(crate) fn simplify_functions(module: &mut Module, options: &Options) {
     let simplifier = Simplifier::new(module, options);
     module.edit_each(|editor| {
         into_values(editor, &simplifier);
-        // A sweep is cheaper and finds most constants, so propagation only gets what it leaves.
-        if may_gain_from_optimism(editor.body()) && propagate_constants(editor, &simplifier.floats) {
-            simplifier.run(editor, Work::all());
-            promote_more(editor, &simplifier);
-        }
-        reshape(editor, &simplifier);
+        propagate_and_reshape(editor, &simplifier);
     });
 }
 
 pub(crate) fn optimize_functions(module: &mut Module, options: &Options, unrolling: Unrolling) {
     let simplifier = Simplifier::new(module, options);
     module.edit_each(|editor| {
-        let mut unroller = Unroller::new(editor, options, unrolling);
-        for _ in 0..MAX_UNROLL_ROUNDS {
-            if !unroller.unroll(editor) {
-                break;
-            }
-            // Each iteration leaves a chain of blocks, which every later walk and analysis would pay for.
-            merge_blocks(editor);
-            simplifier.run(editor, Work::all());
-            promote_more(editor, &simplifier);
-            reshape(editor, &simplifier);
-        }
-
-        // These wait for unrolling, which turns many indices into constants and removes many branches.
-        if has_resource_variables(editor) && trace_resources(editor) {
-            into_values(editor, &simplifier);
-            reshape(editor, &simplifier);
-        }
-
-        let before = editor.revision();
-        propagate_copies(editor, &simplifier.memory);
-        convert_ifs(editor, Conversion::WholeBranches);
-        remove_dead_components(editor);
-        if editor.revision() != before {
-            merge_blocks(editor);
-            simplifier.run(editor, Work::all());
-            reshape(editor, &simplifier);
-        }
-        // Last, since it drops selections that dead code removal and conversion work on.
-        bypass_empty_blocks(editor);
-        merge_blocks(editor);
+        let unroller = Unroller::new(editor, options, unrolling);
+        unroll_loops(editor, &simplifier, unroller);
+        finish_function(editor, &simplifier);
     });
     remove_dead_functions(module);
+}
+
+/// Optimizes functions that were simplified before their constants were known. Much of their code is often dead, and
+/// most trip counts need no folding, so the first sweep waits for the first unrolling.
+fn optimize_specialized(module: &mut Module, options: &Options) {
+    let simplifier = Simplifier::new(module, options);
+    module.edit_each(|editor| {
+        prune_constant_branches(editor);
+        join_blocks(editor);
+        let mut unroller = Unroller::new(editor, options, Unrolling::HintedOrNoLarger);
+        if unroller.unroll(editor) {
+            join_blocks(editor);
+        }
+        simplify_and_promote(editor, &simplifier);
+        propagate_and_reshape(editor, &simplifier);
+        unroll_loops(editor, &simplifier, unroller);
+        finish_function(editor, &simplifier);
+    });
+    remove_dead_functions(module);
+}
+
+fn propagate_and_reshape(editor: &mut Editor<'_>, simplifier: &Simplifier) {
+    // A sweep is cheaper and finds most constants, so propagation only gets what it leaves.
+    if may_gain_from_optimism(editor.body()) && propagate_constants(editor, &simplifier.floats) {
+        simplify_and_promote(editor, simplifier);
+    }
+    reshape(editor, simplifier);
+}
+
+fn unroll_loops(editor: &mut Editor<'_>, simplifier: &Simplifier, mut unroller: Unroller) {
+    for _ in 0..MAX_UNROLL_ROUNDS {
+        if !unroller.unroll(editor) {
+            break;
+        }
+        // Each iteration leaves a chain of blocks, which every later walk and analysis would pay for.
+        join_blocks(editor);
+        simplify_and_promote(editor, simplifier);
+        reshape(editor, simplifier);
+    }
+}
+
+fn finish_function(editor: &mut Editor<'_>, simplifier: &Simplifier) {
+    // These wait for unrolling, which turns many indices into constants and removes many branches.
+    if has_resource_variables(editor) && trace_resources(editor) {
+        into_values(editor, simplifier);
+        reshape(editor, simplifier);
+    }
+
+    let before = editor.revision();
+    propagate_copies(editor, &simplifier.memory);
+    convert_ifs(editor, Conversion::WholeBranches);
+    remove_dead_components(editor);
+    if editor.revision() != before {
+        merge_blocks(editor);
+        simplifier.run(editor, Work::all());
+        reshape(editor, simplifier);
+    }
+    // Last, since it drops selections that dead code removal and conversion work on.
+    bypass_empty_blocks(editor);
+    merge_blocks(editor);
 }
 
 /// Turns variables into values and simplifies, until no more variables go.
 pub(crate) fn into_values(editor: &mut Editor<'_>, simplifier: &Simplifier) {
     expand_copies(editor);
     if !promote_more(editor, simplifier) {
+        simplifier.run(editor, Work::all());
+    }
+}
+
+/// The other way round, for code whose indices have yet to fold.
+fn simplify_and_promote(editor: &mut Editor<'_>, simplifier: &Simplifier) {
+    let may_find_more = simplifier.sweep(editor, Work::all());
+    if !promote_more(editor, simplifier) && may_find_more {
         simplifier.run(editor, Work::all());
     }
 }
@@ -164,6 +206,10 @@ fn reshape(editor: &mut Editor<'_>, simplifier: &Simplifier) {
     // Each step leaves work for the next: wrappers with fewer breaks, then chains of blocks, then removed records.
     remove_dead_code(editor, &simplifier.memory);
     editor.dissolve_wrappers();
+    join_blocks(editor);
+}
+
+fn join_blocks(editor: &mut Editor<'_>) {
     merge_blocks(editor);
     editor.compact();
 }
@@ -216,6 +262,6 @@ mod tests {
         let mut passes = crate::table::find("specialize").unwrap().instantiate(Some("0=1")).unwrap();
         append(&mut passes, stages("O"));
         let names: Vec<&str> = passes[PREPARE.len()..].iter().map(|pass| pass.name).collect();
-        assert_eq!(names[..4], ["specialize", SETTLE.name, SIMPLIFY.name, "optimize-functions"]);
+        assert_eq!(names[..4], ["specialize", SETTLE.name, "optimize-functions", "remove-dead-globals"]);
     }
 }

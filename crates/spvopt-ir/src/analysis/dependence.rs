@@ -194,7 +194,7 @@ impl MemoryAccess {
             (None, None) => return Dependence::ANY,
             (Some(place), None) | (None, Some(place)) => return any_if(may_back_image(body, place)),
             (Some(first), Some(second)) if first.root != second.root => {
-                return any_if(first.may_overlap(second, &body));
+                return any_if(first.may_overlap(second));
             }
             (Some(place), Some(_)) => place,
         };

@@ -40,6 +40,15 @@ pub struct Place {
     pub path: SmallVec<[Value; 4]>,
     pub region: Region,
     pub facts: RegionFacts,
+    /// The same indices, in the form that they are compared in.
+    sums: SmallVec<[Sum; 3]>,
+}
+
+/// An index as a constant, plus a value unless that is all.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Sum {
+    base: Option<Value>,
+    offset: u64,
 }
 
 /// Memory as one function sees it. It stays true under edits that let no further variable escape.
@@ -131,18 +140,19 @@ impl<'a> Memory<'a> {
         }
         path.reverse();
         let (region, facts) = self.region(code, root);
-        Place { root, path, region, facts }
+        Place { root, sums: path.iter().map(|&index| Sum::of(code, index)).collect(), path, region, facts }
     }
 }
 
 impl Place {
     /// Whether the two may name some of the same bytes, when every index has one value for both.
-    pub fn may_overlap(&self, other: &Self, code: &impl Query) -> bool {
+    #[inline]
+    pub fn may_overlap(&self, other: &Self) -> bool {
         if self.root == other.root {
-            let differ = |(&a, &b): (&Value, &Value)| indices_differ(code, a, b);
-            let pairs = self.path.iter().zip(&other.path);
+            let differ = |(a, b): (&Sum, &Sum)| a.base == b.base && a.offset != b.offset;
+            let mut pairs = self.sums.iter().zip(other.sums.iter());
             let is_overlaid = self.facts.contains(RegionFacts::OVERLAID);
-            return is_overlaid && self.path.first() != other.path.first() || !pairs.into_iter().any(differ);
+            return is_overlaid && self.path.first() != other.path.first() || !pairs.any(differ);
         }
         match (self.region, other.region) {
             (Region::Variable(first), Region::Variable(second)) => first == second,
@@ -151,17 +161,17 @@ impl Place {
     }
 }
 
-/// Whether two indices are unequal: different constants, or one value plus different constants.
-fn indices_differ(code: &impl Query, a: Value, b: Value) -> bool {
-    let split = |index: Value| match (code.scalar(index), code.inst(index)) {
-        (Some(constant), _) => (None, constant),
-        (None, inst) => match (inst.op(), inst.args()) {
-            (Op::IAdd, &[base, offset]) => {
-                code.scalar(offset).map_or((Some(inst.value()), 0), |offset| (Some(code.resolve(base)), offset))
-            }
-            _ => (Some(inst.value()), 0),
-        },
-    };
-    let ((base_a, offset_a), (base_b, offset_b)) = (split(a), split(b));
-    base_a == base_b && offset_a != offset_b
+impl Sum {
+    fn of(code: &impl Query, index: Value) -> Self {
+        let inst = code.inst(index);
+        if let Some(offset) = code.scalar(index) {
+            Self { base: None, offset }
+        } else if let (Op::IAdd, &[base, offset]) = (inst.op(), inst.args())
+            && let Some(offset) = code.scalar(offset)
+        {
+            Self { base: Some(code.resolve(base)), offset }
+        } else {
+            Self { base: Some(inst.value()), offset: 0 }
+        }
+    }
 }

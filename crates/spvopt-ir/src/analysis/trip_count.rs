@@ -5,7 +5,6 @@
 
 use super::{ExitTest, Loop};
 use crate::{Block, Body, Query, Type, Value, integer};
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spvopt_format::Op;
 
@@ -70,11 +69,12 @@ struct Step {
 #[derive(Default)]
 struct Program {
     /// Constants, counters and results; `None` is an undefined result.
-    registers: Vec<Option<u64>>,
-    numbers: FxHashMap<Value, usize>,
-    steps: Vec<Step>,
+    registers: SmallVec<[Option<u64>; 8]>,
+    /// The register of each value. They are few, so searching is quicker than hashing.
+    numbers: SmallVec<[(Value, usize); 8]>,
+    steps: SmallVec<[Step; 4]>,
     /// Each header phi's register, and the value that it takes from the latch.
-    counters: Vec<(usize, Value)>,
+    counters: SmallVec<[(usize, Value); 2]>,
     condition: usize,
 }
 
@@ -90,10 +90,14 @@ impl Program {
         Some(program)
     }
 
+    fn number(&self, value: Value) -> Option<usize> {
+        self.numbers.iter().find(|entry| entry.0 == value).map(|entry| entry.1)
+    }
+
     /// The register that holds a value. The recursion is bounded by [`MAX_STEPS`].
     fn add(&mut self, body: Body<'_>, of_loop: &Loop, value: Value, depth: usize) -> Option<usize> {
         let inst = body.inst(value);
-        if let Some(&register) = self.numbers.get(&inst.value()) {
+        if let Some(register) = self.number(inst.value()) {
             return Some(register);
         }
         let result_width = width(body, value).filter(|_| depth.max(self.registers.len()) < MAX_STEPS)?;
@@ -103,14 +107,16 @@ impl Program {
             self.counters.push((self.registers.len(), body.phi_input(value, of_loop.latch)?));
         } else if let (Op::Phi, &[only]) = (inst.op(), inst.args()) {
             let register = self.add(body, of_loop, only, depth + 1)?;
-            self.numbers.insert(inst.value(), register);
+            self.numbers.push((inst.value(), register));
             return Some(register);
         } else if initial.is_none() {
             let is_exact =
                 body.marks(value).difference(crate::Marks::RELAXED_PRECISION).is_empty() || inst.op() == Op::IAdd;
             let operand_width = width(body, *inst.args().first().filter(|_| inst.op() != Op::Phi && is_exact)?)?;
-            let operands =
-                inst.args().iter().map(|&arg| self.add(body, of_loop, arg, depth + 1)).collect::<Option<_>>()?;
+            let mut operands = SmallVec::new();
+            for &arg in inst.args() {
+                operands.push(self.add(body, of_loop, arg, depth + 1)?);
+            }
             self.steps.push(Step {
                 op: inst.op(),
                 operands,
@@ -119,29 +125,30 @@ impl Program {
                 result_width,
             });
         }
-        self.numbers.insert(inst.value(), self.registers.len());
+        self.numbers.push((inst.value(), self.registers.len()));
         self.registers.push(initial);
         Some(self.registers.len() - 1)
     }
 
     /// The number of iterations before the condition first equals `leaves_on`.
     fn count(mut self, leaves_on: u64, limit: u32) -> Option<u32> {
-        let updates: Vec<(usize, usize)> =
-            self.counters.iter().map(|&(counter, update)| (counter, self.numbers[&update])).collect();
+        let updates: SmallVec<[(usize, usize); 2]> =
+            self.counters.iter().filter_map(|&(counter, update)| Some((counter, self.number(update)?))).collect();
+        let (registers, steps) = (self.registers.as_mut_slice(), self.steps.as_slice());
         let mut next = SmallVec::<[Option<u64>; 4]>::new();
         for iteration in 0..=limit {
-            for step in &self.steps {
-                self.registers[step.result] = step.run(&self.registers);
+            for step in steps {
+                registers[step.result] = step.run(registers);
             }
-            if self.registers[self.condition]? == leaves_on {
+            if registers[self.condition]? == leaves_on {
                 return Some(iteration);
             }
             next.clear();
-            next.extend(updates.iter().map(|&(_, update)| self.registers[update]));
-            if updates.iter().zip(&next).all(|(&(counter, _), &value)| self.registers[counter] == value) {
+            next.extend(updates.iter().map(|&(_, update)| registers[update]));
+            if updates.iter().zip(&next).all(|(&(counter, _), &value)| registers[counter] == value) {
                 return None;
             }
-            updates.iter().zip(&next).for_each(|(&(counter, _), &value)| self.registers[counter] = value);
+            updates.iter().zip(&next).for_each(|(&(counter, _), &value)| registers[counter] = value);
         }
         None
     }

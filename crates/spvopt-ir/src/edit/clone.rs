@@ -3,7 +3,7 @@
 use super::Editor;
 use super::aliases::follow;
 use crate::arena::{Record, Span};
-use crate::{Block, BlockMap, Function, Header, Query, Value, ValueMap};
+use crate::{Block, BlockMap, Function, Header, Inst, Query, Value, ValueMap};
 use smallvec::SmallVec;
 use spvopt_format::Op;
 
@@ -64,7 +64,9 @@ impl Editor<'_> {
                     let copy = self.clone_record(source, &record, copies);
                     self.function.link(copy, copies.block(block), None);
                     copies.map(value, copy);
-                    phis.extend((record.op == Op::Phi).then_some(value));
+                    if record.op == Op::Phi {
+                        phis.push(value);
+                    }
                 }
             }
         }
@@ -116,14 +118,16 @@ impl Editor<'_> {
     #[inline(always)]
     fn clone_record(&mut self, source: Option<&Function>, record: &Record, copies: &Copies) -> Value {
         let literals = self.clone_literals(source, record.literals());
-        let Function { arena, has_aliases, .. } = self.function;
+        let arena = &mut self.function.arena;
         let (start, args) = (arena.args.len(), if record.op == Op::Phi { 0..0 } else { record.args.range() });
         match source {
             Some(source) => arena.args.extend(source.arena.args[args].iter().map(|&arg| copies.value(arg))),
             None => {
                 for slot in args {
-                    let arg =
-                        if *has_aliases { follow(&mut arena.records, arena.args[slot]) } else { arena.args[slot] };
+                    let mut arg = arena.args[slot];
+                    if arena.local(arg).is_some_and(Inst::is_removed) {
+                        arg = follow(&mut arena.records, arg);
+                    }
                     arena.args.push(copies.value(arg));
                 }
             }

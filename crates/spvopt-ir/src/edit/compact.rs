@@ -1,23 +1,51 @@
-//! Freeing the records of removed instructions.
+//! Freeing the records of removed instructions and blocks.
 
 use super::Editor;
 use crate::arena::{Arena, REMOVED};
-use crate::{Function, Value};
+use crate::{Block, Function, Value};
 
-/// Compacting pays once one record in this many is of a removed instruction.
+/// Compacting pays once one record in this many is of something removed.
 const WASTE_RATIO: usize = 3;
 
 impl Editor<'_> {
-    /// Frees the records of removed instructions if they are many, so that later walks and tables are smaller.
-    /// The local values keep their order but not their handles: none that was held before means anything after.
+    /// Frees the records of removed instructions and blocks if they are many, so that later walks and tables are
+    /// smaller. Both keep their order but not their handles: none that was held before means anything after.
     pub fn compact(&mut self) {
         self.tidy();
         if cfg!(debug_assertions) {
             self.check_invariants();
         }
-        if self.removed_count * WASTE_RATIO < self.value_count() {
-            return;
+        if self.removed_count * WASTE_RATIO >= self.value_count() {
+            self.compact_values();
         }
+        // Remarks tell blocks apart by their handles.
+        let removed_blocks = self.block_count() - self.blocks().count();
+        if removed_blocks * WASTE_RATIO >= self.block_count() && !self.globals.records_remarks() {
+            self.compact_blocks();
+        }
+    }
+
+    fn compact_blocks(&mut self) {
+        let mut numbers = self.block_map(None);
+        self.blocks().enumerate().for_each(|(index, block)| numbers[block] = Some(Block::new(index)));
+        let renumber = |block: &mut Block| *block = numbers[*block].expect("nothing refers to a removed block");
+
+        let Function { arena, blocks, entry, cache, .. } = self.function;
+        blocks.retain(|data| !data.removed);
+        for data in blocks {
+            data.preds.iter_mut().for_each(renumber);
+            data.succs.iter_mut().for_each(renumber);
+            data.merge_of.iter_mut().chain(&mut data.continue_of).for_each(renumber);
+            if let Some(header) = &mut data.header {
+                header.continue_target.iter_mut().chain([&mut header.merge]).for_each(renumber);
+            }
+        }
+        arena.records.iter_mut().filter_map(|record| record.block.as_mut()).for_each(renumber);
+        renumber(entry);
+        *cache = Default::default();
+    }
+
+    fn compact_values(&mut self) {
         self.function.removed_count = 0;
         let Function { arena: Arena { records, args, positions, .. }, blocks, parameters, variables, .. } =
             self.function;

@@ -44,26 +44,33 @@ impl Editor<'_> {
     pub fn copy_iterations(
         &mut self,
         of_loop: &Loop,
+        entry: Block,
+        count: u64,
+        copies: &mut Copies,
+        adjust: impl FnMut(&mut Self, u64, &Copies),
+    ) -> Block {
+        self.copy_cycle(&of_loop.blocks, of_loop.latch, entry, count, copies, adjust)
+    }
+
+    /// The same for what is left of a loop: its blocks in order, and the one that branches back to the first.
+    pub fn copy_cycle(
+        &mut self,
+        blocks: &[Block],
+        latch: Block,
         mut entry: Block,
         count: u64,
         copies: &mut Copies,
         mut adjust: impl FnMut(&mut Self, u64, &Copies),
     ) -> Block {
-        let Loop { header, latch, .. } = *of_loop;
-        let (phis, updates) = (self.phi_values(header), self.phi_inputs(header, latch));
-        let mut values = self.phi_inputs(header, entry);
-        let instructions: usize = of_loop.blocks.iter().map(|&block| self.insts(block).count()).sum();
-        self.reserve(count as usize * instructions, count as usize * of_loop.blocks.len());
+        if count == 0 {
+            return entry;
+        }
+        let header = blocks[0];
+        let (mut values, updates) = (self.phi_inputs(header, entry), self.phi_inputs(header, latch));
+        let instructions: usize = blocks.iter().map(|&block| self.insts(block).count()).sum();
+        self.reserve(count as usize * instructions, count as usize * blocks.len());
         for number in 0..count {
-            copies.clear();
-            for (&phi, mut value) in phis.iter().zip(values) {
-                if self.marks(phi).contains(Marks::NON_UNIFORM) {
-                    value = self.append(entry, Op::CopyObject, self.type_of(phi), &[value], &[]);
-                    self.set_notes(value, self.inst(phi).notes());
-                }
-                copies.map(phi, value);
-            }
-            self.clone_blocks(None, &of_loop.blocks, copies);
+            self.copy_entered_with(blocks, entry, &values, copies);
             self.redirect_edge(entry, header, copies.block(header));
             adjust(self, number, copies);
             entry = copies.block(latch);
@@ -72,6 +79,26 @@ impl Editor<'_> {
         }
         self.set_phi_inputs(header, entry, &values);
         entry
+    }
+
+    /// Copies a loop's header as it runs after the latch, with its edges out. Nothing enters the copy yet.
+    pub fn copy_header(&mut self, of_loop: &Loop, copies: &mut Copies) -> Block {
+        let Loop { header, latch, .. } = *of_loop;
+        self.copy_entered_with(&[header], latch, &self.phi_inputs(header, latch), copies);
+        copies.block(header)
+    }
+
+    /// Copies blocks, with the `values` that `entry` has for the phis of the first.
+    fn copy_entered_with(&mut self, blocks: &[Block], entry: Block, values: &[Value], copies: &mut Copies) {
+        copies.clear();
+        for (phi, &(mut value)) in self.phi_values(blocks[0]).into_iter().zip(values) {
+            if self.marks(phi).contains(Marks::NON_UNIFORM) {
+                value = self.append(entry, Op::CopyObject, self.type_of(phi), &[value], &[]);
+                self.set_notes(value, self.inst(phi).notes());
+            }
+            copies.map(phi, value);
+        }
+        self.clone_blocks(None, blocks, copies);
     }
 
     /// Puts a block on the edge from `entry` to a loop's header, with a phi for each of the header's, in their order.

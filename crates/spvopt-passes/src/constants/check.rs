@@ -42,7 +42,9 @@ pub fn sizes(module: &Module, plan: &Plan) -> Result {
         inst.args().iter().try_for_each(|&size| sizes.require_positive(size, "a workgroup's size"))?;
     }
     for body in module.bodies().filter(|_| fixes_an_array) {
-        body.all_insts().try_for_each(|inst| sizes.check_use(&body, inst))?;
+        let is_on_composite = |op| matches!(op, Op::CompositeExtract | Op::CompositeInsert | Op::CompositeConstruct);
+        body.all_insts()
+            .try_for_each(|inst| if is_on_composite(inst.op()) { sizes.check_use(&body, inst) } else { Ok(()) })?;
     }
     Ok(())
 }

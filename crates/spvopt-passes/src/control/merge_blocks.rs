@@ -5,28 +5,51 @@
 //! ```
 
 use spvopt_format::Op;
-use spvopt_ir::analysis::{Effects, Nesting, effects};
+use spvopt_ir::analysis::{Effects, effects_of};
 use spvopt_ir::{Block, Body, Editor};
+use std::cell::OnceCell;
 
 pub fn merge_blocks(editor: &mut Editor<'_>) {
     editor.tidy();
     if editor.is_straight() {
         return;
     }
-    let (order, constructs) = (editor.order().clone(), editor.constructs().clone());
     // Each chain is joined from its head, so every instruction moves once.
-    for &block in order.blocks() {
-        while !editor.is_removed_block(block) && can_absorb_successor(editor.body(), block, constructs.around(block)) {
-            editor.absorb_successor(block);
+    let body = editor.body();
+    let follows = |block| matches!(*body.predecessors(block), [pred] if only_follower(body, pred) == Some(block));
+    let heads: Vec<Block> =
+        body.blocks().filter(|&block| only_follower(body, block).is_some() && !follows(block)).collect();
+    let constructs = OnceCell::new();
+    for mut block in heads {
+        while let Some(next) = only_follower(editor.body(), block) {
+            let innermost = || constructs.get_or_init(|| editor.constructs().clone()).around(block).header;
+            if can_absorb(editor.body(), block, next, innermost) {
+                editor.absorb_successor(block);
+            } else {
+                block = next;
+            }
         }
     }
 }
 
-fn can_absorb_successor(body: Body<'_>, block: Block, nesting: Nesting) -> bool {
-    let &[next] = body.successors(block) else { return false };
-    if next == block || body.predecessors(next).len() != 1 || body.terminator(block).op() != Op::Branch {
-        return false;
+/// Joins a block with those that follow it, short of `end` and of any part in a construct. This needs no analysis.
+pub fn merge_chain(editor: &mut Editor<'_>, block: Block, end: Block) {
+    while editor.header(block).is_none()
+        && only_follower(editor.body(), block).is_some_and(|next| next != end && !editor.is_declared(next))
+    {
+        editor.absorb_successor(block);
     }
+}
+
+/// The block that this one always goes to, if no other does.
+#[inline]
+fn only_follower(body: Body<'_>, block: Block) -> Option<Block> {
+    let &[next] = body.successors(block) else { return None };
+    (next != block && body.predecessors(next).len() == 1 && body.terminator(block).op() == Op::Branch).then_some(next)
+}
+
+/// `innermost` finds the header of the construct around the block, which is seldom needed.
+fn can_absorb(body: Body<'_>, block: Block, next: Block, innermost: impl FnOnce() -> Option<Block>) -> bool {
     if let Some(header) = body.header(block) {
         // One block has room for one declaration, and a loop's needs a branch after it.
         let can_end_header =
@@ -43,12 +66,11 @@ fn can_absorb_successor(body: Body<'_>, block: Block, nesting: Nesting) -> bool 
     if body.is_declared(block) || is_case || block == body.entry() {
         return false;
     }
-    let is_last_of_body = body.continue_of(next).is_some() && nesting.header == Some(owner);
+    let found = body.insts(block).filter(|inst| inst.op() != Op::Branch).map(|inst| effects_of(&body, inst));
+    let found = found.fold(Effects::empty(), Effects::union);
     // Invocations meet again there, so its code would run with more of them. A callee might end the invocation.
-    let forbidden = if is_last_of_body {
-        Effects::CLOBBERS
-    } else {
-        Effects::CONVERGENT | Effects::OBSERVABLE | Effects::SYNCHRONIZES
-    };
-    body.insts(block).all(|inst| inst.op() == Op::Branch || !effects(&body, inst.value()).intersects(forbidden))
+    let suits_join = !found.intersects(Effects::CONVERGENT | Effects::OBSERVABLE | Effects::SYNCHRONIZES);
+    let suits_last_of_body = !found.intersects(Effects::CLOBBERS);
+    let is_last_of_body = || body.continue_of(next).is_some() && innermost() == Some(owner);
+    if suits_join != suits_last_of_body && is_last_of_body() { suits_last_of_body } else { suits_join }
 }

@@ -10,7 +10,7 @@ use crate::table::Entry;
 use crate::values::{self, Work};
 pub use empty_blocks::bypass_empty_blocks;
 pub use if_conversion::{Conversion, convert_ifs};
-pub use merge_blocks::merge_blocks;
+pub use merge_blocks::{merge_blocks, merge_chain};
 pub use speculation::{is_always_there, is_in_bounds};
 
 pub const PASSES: &[Entry] = &[

@@ -6,6 +6,7 @@ mod fission;
 mod fusion;
 mod hoisting;
 mod invariance;
+mod layout;
 mod lookahead;
 mod partial;
 mod peeling;

@@ -7,7 +7,7 @@
 
 use super::lookahead::{Lookahead, run_ahead};
 use super::phases::{Phase, Switchover};
-use super::{Budget, MAX_ROUNDS, shape, unroll};
+use super::{Budget, MAX_ROUNDS, layout, shape};
 use crate::Options;
 use spvopt_format::LoopControl;
 use spvopt_ir::analysis::{Loop, LoopNest, TripCount};
@@ -134,7 +134,7 @@ impl Plan {
                     editor.jump(copies.block(trips.test), copies.block(trips.stay));
                     self.decide(editor, None, copies);
                 });
-                unroll::lay_out(editor, of_loop, TripCount { stays, ..trips }, copies, |editor, number, copies| {
+                layout::lay_out(editor, of_loop, TripCount { stays, ..trips }, copies, |editor, number, copies| {
                     self.decide(editor, Some(first + number), copies);
                 });
                 copies.clear();

@@ -1,15 +1,6 @@
-//! Choosing the loops to unroll, and unrolling them in full.
-//!
-//! Whole iterations are copied, the exit test included, and each copy's test is then decided. The loop's own blocks
-//! serve as the last copy, in which the test leaves; so whatever that failing test does still happens.
-//!
-//! ```text
-//! loop { a; if (!test) break; b; }    →    a; b;  a; b;  a;
-//! ```
-//!
-//! If the loop has other exits, the copies stand in a loop that never repeats, for those to break from.
+//! Choosing the loops to unroll, and the order to do it in.
 
-use super::{Budget, partial, shape};
+use super::{Budget, layout, partial, shape};
 use crate::Options;
 use rustc_hash::FxHashSet;
 use spvopt_format::{LoopControl, Op};
@@ -24,6 +15,8 @@ const MAX_UNHINTED_TRIPS: u32 = 16;
 const MAX_UNCERTAIN_TRIPS: u32 = 32;
 /// The most instructions that the pipelines unroll a longer loop to if it may leave early, as if its count were a maximum.
 const MAX_SIZE_WITH_EXITS: u64 = 4096;
+/// The fewest copies of unrolled inner loops for which those are simplified first.
+const MIN_TRIPS_TO_WAIT: u64 = 4;
 /// How long the tests of a loop are run to find its residue.
 const MAX_COUNTED_TRIPS: u32 = 1024;
 
@@ -45,6 +38,15 @@ enum Plan {
     Partial(u64, Option<TripCount>),
 }
 
+impl Plan {
+    fn trips(self) -> Option<TripCount> {
+        match self {
+            Self::Full(trips) => Some(trips),
+            Self::Partial(_, trips) => trips,
+        }
+    }
+}
+
 /// Unrolls the loops of one function, within one budget.
 pub struct Unroller {
     which: Unrolling,
@@ -64,18 +66,66 @@ impl Unroller {
             return false;
         }
         let nest = LoopNest::new(editor);
+        let (chosen, counts) = self.choose(editor, &nest);
+        let is_closed = if chosen.is_empty() { Vec::new() } else { editor.close_loops(&chosen) };
+
+        let (mut has_unrolled, first_copy, mut last_waiting) = (false, editor.block_count(), None);
+        for ((of_loop, counted), _) in chosen.into_iter().zip(counts).zip(is_closed).rev().filter(|entry| entry.1) {
+            if last_waiting.is_some_and(|inner| of_loop.contains(inner)) {
+                continue;
+            }
+            // Its inner loops may have been unrolled since.
+            let is_outdated = has_unrolled && (nest.has_inner_loop(of_loop.header) || !editor.is_structured());
+            let Some(of_loop) = (if is_outdated { Loop::at(editor, of_loop.header) } else { Some(of_loop) }) else {
+                continue;
+            };
+            let (body, subject, size) = (editor.body(), Subject::Loop(of_loop.header), of_loop.size(editor.body()));
+            let counted = counted.filter(|&trips| layout::is_tested_on_top(body, &of_loop, trips));
+            let Some(plan) = self
+                .plan(body, &of_loop, size, counted)
+                .or_else(|| body.refuse(subject, UNROLLED, || self.obstacle(body, of_loop.header)))
+            else {
+                continue;
+            };
+            let (Plan::Full(TripCount { stays: count, .. }) | Plan::Partial(count, _)) = plan;
+            if self.is_worth_a_round(body, count, size)
+                && of_loop.blocks.iter().any(|block| block.index() >= first_copy)
+            {
+                last_waiting = Some(of_loop.header);
+                continue;
+            }
+            body.remark(subject, UNROLLED, || match plan {
+                Plan::Full(trips) => {
+                    format!("in full, into {} iterations", trips.stays + u64::from(trips.test == of_loop.latch))
+                }
+                Plan::Partial(factor, _) => format!("by a factor of {factor}"),
+            });
+            self.budget.spend(count, size);
+            match plan {
+                Plan::Full(trips) => layout::unroll_fully(editor, &of_loop, trips, &mut self.copies),
+                Plan::Partial(factor, trips) => partial::unroll_by(editor, &of_loop, factor, trips, &mut self.copies),
+            }
+            has_unrolled = true;
+        }
+        editor.tidy();
+        has_unrolled
+    }
+
+    /// Prepares the loops that have a plan, and returns them, outer ones first, with their counts.
+    fn choose(&self, editor: &mut Editor<'_>, nest: &LoopNest) -> (Vec<Loop>, Vec<Option<TripCount>>) {
         let (mut chosen, mut repair) = (Vec::new(), shape::Repair::default());
         for &header in nest.headers() {
             let Some((of_loop, plan)) = self.examine(editor.body(), header, nest.has_inner_loop(header)) else {
                 editor.body().refuse::<()>(Subject::Loop(header), UNROLLED, || self.obstacle(editor.body(), header));
                 continue;
             };
-            let body_start = match plan {
-                Plan::Full(trips) | Plan::Partial(_, Some(trips)) => Some((trips.test, trips.stay)),
-                Plan::Partial(_, None) => of_loop.only_exit(editor.body()).map(|test| (test.block, test.stay)),
+            let body_start = match plan.trips() {
+                Some(trips) => Some((trips.test, trips.stay)),
+                None => of_loop.only_exit(editor.body()).map(|test| (test.block, test.stay)),
             };
+            let before = editor.revision();
             if shape::prepare(editor, &of_loop, body_start, nest.constructs(), &mut repair) {
-                chosen.push(header);
+                chosen.push((of_loop, plan.trips(), before));
                 // This stands unless something later is said.
                 editor.body().refuse::<()>(Subject::Loop(header), UNROLLED, || {
                     "a value that is used after it cannot pass through a phi".into()
@@ -87,39 +137,18 @@ impl Unroller {
             }
         }
         repair.finish(editor);
+        let refresh = |(of_loop, trips, revision): (Loop, _, _)| {
+            Some((if revision == editor.revision() { of_loop } else { Loop::at(editor, of_loop.header)? }, trips))
+        };
+        chosen.into_iter().filter_map(refresh).unzip()
+    }
 
-        let mut has_unrolled = false;
-        for of_loop in shape::close(editor, &chosen).into_iter().rev().flatten() {
-            // Its inner loops may have been unrolled since.
-            let of_loop = if has_unrolled && nest.has_inner_loop(of_loop.header) || !editor.is_structured() {
-                Loop::at(editor, of_loop.header)
-            } else {
-                Some(of_loop)
-            };
-            let Some(of_loop) = of_loop else { continue };
-            let (body, subject) = (editor.body(), Subject::Loop(of_loop.header));
-            let Some(plan) = self
-                .plan(body, &of_loop)
-                .or_else(|| body.refuse(subject, UNROLLED, || self.obstacle(body, of_loop.header)))
-            else {
-                continue;
-            };
-            body.remark(subject, UNROLLED, || match plan {
-                Plan::Full(trips) => {
-                    format!("in full, into {} iterations", trips.stays + u64::from(trips.test == of_loop.latch))
-                }
-                Plan::Partial(factor, _) => format!("by a factor of {factor}"),
-            });
-            let (Plan::Full(TripCount { stays: count, .. }) | Plan::Partial(count, _)) = plan;
-            self.budget.spend(count, of_loop.size(editor.body()));
-            match plan {
-                Plan::Full(trips) => lay_out(editor, &of_loop, trips, &mut self.copies, |_, _, _| {}),
-                Plan::Partial(factor, trips) => partial::unroll_by(editor, &of_loop, factor, trips, &mut self.copies),
-            }
-            has_unrolled = true;
-        }
-        editor.tidy();
-        has_unrolled
+    /// Whether a loop whose inner loops have just been unrolled should wait until they are simplified. Most of their
+    /// code folds away, and another round on the whole function may cost less than copying that.
+    fn is_worth_a_round(&self, body: Body<'_>, count: u64, size: usize) -> bool {
+        self.which == Unrolling::HintedOrNoLarger
+            && count >= MIN_TRIPS_TO_WAIT
+            && 2 * (count as usize - 1) * size > body.inst_count()
     }
 
     fn examine(&self, body: Body<'_>, header: Block, is_outer: bool) -> Option<(Loop, Plan)> {
@@ -135,12 +164,13 @@ impl Unroller {
             return None;
         }
         let of_loop = Loop::at(&body, header)?;
+        let size = of_loop.size(body);
         if is_hinted {
-            return self.plan(body, &of_loop).map(|plan| (of_loop, plan));
+            return self.plan(body, &of_loop, size, None).map(|plan| (of_loop, plan));
         }
-        let affordable = self.budget.copies_of(of_loop.size(body));
+        let affordable = self.budget.copies_of(size);
         let trips = of_loop.trip_count(body, affordable.min(MAX_UNHINTED_TRIPS))?;
-        (unrolled_size(body, &of_loop, trips) <= of_loop.size(body)).then_some((of_loop, Plan::Full(trips)))
+        (unrolled_size(body, &of_loop, trips) <= size).then_some((of_loop, Plan::Full(trips)))
     }
 
     /// Why a loop has no plan.
@@ -166,16 +196,16 @@ impl Unroller {
         }
     }
 
-    /// How to unroll a loop within the limits.
-    fn plan(&self, body: Body<'_>, of_loop: &Loop) -> Option<Plan> {
-        let affordable = self.budget.copies_of(of_loop.size(body));
+    /// How to unroll a loop within the limits. It may have been `counted` already.
+    fn plan(&self, body: Body<'_>, of_loop: &Loop, size: usize, counted: Option<TripCount>) -> Option<Plan> {
+        let affordable = self.budget.copies_of(size);
         let requested = if let Unrolling::HintedBy(factor) = self.which { Some(factor) } else { None };
         let factor = partial::hinted_factor(&body, body.header(of_loop.header)?).or(requested);
         if factor.is_some_and(|factor| factor < 2) {
             return None;
         }
         let most_run = if factor.is_some() { MAX_COUNTED_TRIPS } else { affordable };
-        let trips = of_loop.trip_count(body, most_run).or_else(|| of_loop.closed_trip_count(body));
+        let trips = counted.or_else(|| of_loop.trip_count(body, most_run)).or_else(|| of_loop.closed_trip_count(body));
         // With every test kept, the code grows and little folds, so the pipelines leave such loops to the driver.
         let most_uncertain = if self.which == Unrolling::Hinted { MAX_UNCERTAIN_TRIPS } else { 0 };
         let most = |trips: &TripCount| factor.unwrap_or(if trips.is_exact { u32::MAX } else { most_uncertain });
@@ -197,35 +227,6 @@ impl Unroller {
             && trips.stays > MAX_UNCERTAIN_TRIPS.into()
             && trips.stays.saturating_mul(of_loop.size(body) as u64) > MAX_SIZE_WITH_EXITS
             && (body.predecessors(of_loop.merge).len() > 1 || of_loop.blocks.iter().any(ends_function))
-    }
-}
-
-/// Replaces a prepared, closed loop with its iterations. `adjust` sees each but the last, which is the loop's own code.
-pub fn lay_out(
-    editor: &mut Editor<'_>,
-    of_loop: &Loop,
-    trips: TripCount,
-    copies: &mut Copies,
-    mut adjust: impl FnMut(&mut Editor<'_>, u64, &Copies),
-) {
-    let Loop { header, merge, latch, .. } = *of_loop;
-    let has_one_exit = trips.is_exact
-        && editor.predecessors(merge) == [trips.test]
-        && (trips.test == header || editor.header(trips.test).is_none());
-    let mut entry = editor.ensure_preheader(of_loop);
-    editor.set_header(header, None);
-    if !has_one_exit && editor.is_structured() {
-        entry = editor.add_breakable(entry, header, merge);
-    }
-    editor.copy_iterations(of_loop, entry, trips.stays, copies, |editor, number, copies| {
-        if trips.is_exact {
-            editor.jump(copies.block(trips.test), copies.block(trips.stay));
-        }
-        adjust(editor, number, copies);
-    });
-    editor.jump(trips.test, trips.leave);
-    if trips.test != latch {
-        editor.make_unreachable(latch);
     }
 }
 

@@ -51,7 +51,7 @@ struct Survey {
     followers: Vec<(u32, Value)>,
 }
 
-/// Returns whether any variable went.
+/// Returns whether any variable went that was loaded or stored.
 pub fn promote(editor: &mut Editor<'_>, which: Promotion) -> bool {
     editor.tidy();
     promote_with(editor, &VariableUses::new(editor.body()), which)
@@ -130,7 +130,7 @@ pub(super) fn promote_with(editor: &mut Editor<'_>, uses: &VariableUses, which: 
     survey.followers.iter().for_each(|&(_, follower)| editor.remove(follower));
     let promoted = survey.variables.iter().zip(&variables).filter(|entry| entry.1.is_some());
     promoted.for_each(|(&variable, _)| editor.remove(variable));
-    variables.iter().any(Option::is_some)
+    survey.accesses.iter().any(|access| variables[access.variable as usize].is_some())
 }
 
 /// The debug declarations of the promoted variables, listed by variable. An initializer is announced where it is

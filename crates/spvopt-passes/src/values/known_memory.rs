@@ -7,8 +7,11 @@
 use super::MAX_RESERVED;
 use rustc_hash::FxHashMap;
 use spvopt_format::Op;
-use spvopt_ir::analysis::{Effects, GlobalMemory, Memory, Region, RegionFacts, effects_of, pointer_operands, root_of};
+use spvopt_ir::analysis::{
+    Effects, GlobalMemory, Memory, Place, Region, RegionFacts, effects_of, pointer_operands, root_of,
+};
 use spvopt_ir::{Block, BlockMap, Body, Editor, Form, Marks, Query, Value};
+use std::cell::OnceCell;
 
 /// How many writes are checked for overlap before a remembered value is given up.
 const MAX_WRITES_CHECKED: usize = 32;
@@ -30,10 +33,17 @@ struct Content {
     store: Option<Value>,
 }
 
+#[derive(Debug)]
+struct Write {
+    time: u32,
+    pointer: Value,
+    /// Most writes are never checked for overlap, but those to an array's elements are checked often.
+    place: OnceCell<Box<Place>>,
+}
+
 #[derive(Debug, Default)]
 struct Log {
-    /// When each write happened, and through which pointer.
-    writes: Vec<(u32, Value)>,
+    writes: Vec<Write>,
     last_read: u32,
 }
 
@@ -181,7 +191,7 @@ impl<'a> KnownMemory<'a> {
         {
             editor.remove(earlier);
         }
-        log.writes.push((self.now, pointer));
+        log.writes.push(Write { time: self.now, pointer, place: OnceCell::new() });
         if facts.contains(RegionFacts::EXPOSED) && region != Region::Unknown {
             self.lost[SOME_EXPOSED] = self.now;
         }
@@ -209,18 +219,20 @@ impl<'a> KnownMemory<'a> {
         {
             return false;
         }
-        let since = |region| {
-            self.logs
-                .get(&region)
-                .into_iter()
-                .flat_map(|log| log.writes.iter().rev())
-                .take_while(|write| write.0 > time)
-        };
-        let untraced = since(Region::Unknown).filter(|_| region != Region::Unknown).take(usize::from(is_exposed));
-        let mut place = None;
-        since(region).chain(untraced).enumerate().all(|(checked, &(_, written))| {
-            let place = place.get_or_insert_with(|| self.memory.place(&body, pointer));
-            checked < MAX_WRITES_CHECKED && !place.may_overlap(&self.memory.place(&body, written), &body)
-        })
+        let writes = |region| self.logs.get(&region).map_or(&[][..], |log| &log.writes);
+        let own = writes(region);
+        let untraced = if is_exposed && region != Region::Unknown { writes(Region::Unknown).last() } else { None };
+        let untraced = untraced.filter(|write| write.time > time);
+        if untraced.is_none() && own.last().is_none_or(|write| write.time <= time) {
+            return true;
+        }
+        let own = &own[own.partition_point(|write| write.time <= time)..];
+        own.len() + usize::from(untraced.is_some()) <= MAX_WRITES_CHECKED && {
+            let place = self.memory.place(&body, pointer);
+            let may_overlap = |write: &Write| {
+                place.may_overlap(write.place.get_or_init(|| Box::new(self.memory.place(&body, write.pointer))))
+            };
+            !untraced.is_some_and(may_overlap) && !own.iter().rev().any(may_overlap)
+        }
     }
 }

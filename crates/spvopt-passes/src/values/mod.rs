@@ -15,7 +15,7 @@ pub use dead_code::remove_dead_code;
 pub use dead_components::remove_dead_components;
 pub use optimism::may_gain_from_optimism;
 pub use propagate::propagate_constants;
-pub use simplify::{Simplifier, Work};
+pub use simplify::{Simplifier, Work, prune_constant_branches};
 use spvopt_ir::Module;
 use spvopt_ir::analysis::GlobalMemory;
 

@@ -48,28 +48,55 @@ impl Simplifier {
     }
 
     pub fn run(&self, editor: &mut Editor<'_>, work: Work) {
-        for _ in 0..MAX_SWEEPS {
-            editor.tidy_control_flow();
-            if work.contains(Work::FOLD) {
-                editor.begin_review();
-            }
-            let dominators = editor.dominators().clone();
-            let mut sweep = Sweep {
-                work,
-                dominators: &dominators,
-                folder: Folder::new(&self.floats, editor.body()),
-                numbering: Numbering::with_capacity(editor.inst_count().min(MAX_RESERVED)),
-                memory: work.contains(Work::FORWARD).then(|| KnownMemory::new(editor.body(), &self.memory)),
-                reach: editor.block_map(Reach::Unvisited),
-                conditions: ValueMap::new(if editor.block_count() > 1 { editor.value_count() } else { 0 }, None),
-                loop_headers: Vec::new(),
-            };
-            dominators.preorder().iter().for_each(|&block| sweep.visit_block(editor, block));
-            if !sweep.revisit_loop_phis(editor) {
-                return editor.tidy_after_resolving();
-            }
+        if (0..MAX_SWEEPS).all(|_| self.sweep(editor, work)) {
+            editor.tidy();
         }
-        editor.tidy();
+    }
+
+    /// Sweeps once. Returns whether another sweep may find more, and otherwise leaves the function tidy.
+    pub fn sweep(&self, editor: &mut Editor<'_>, work: Work) -> bool {
+        editor.tidy_control_flow();
+        if work.contains(Work::FOLD) {
+            editor.begin_review();
+        }
+        let dominators = editor.dominators().clone();
+        let mut sweep = Sweep {
+            work,
+            dominators: &dominators,
+            folder: Folder::new(&self.floats, editor.body()),
+            numbering: Numbering::with_capacity(editor.inst_count().min(MAX_RESERVED)),
+            memory: work.contains(Work::FORWARD).then(|| KnownMemory::new(editor.body(), &self.memory)),
+            reach: editor.block_map(Reach::Unvisited),
+            conditions: ValueMap::new(if editor.block_count() > 1 { editor.value_count() } else { 0 }, None),
+            loop_headers: Vec::new(),
+        };
+        dominators.preorder().iter().for_each(|&block| sweep.visit_block(editor, block));
+        let may_find_more = sweep.revisit_loop_phis(editor);
+        if !may_find_more {
+            editor.tidy_after_resolving();
+        }
+        may_find_more
+    }
+}
+
+/// Decides the branches whose operands are constants already. Where they are many, this spares a sweep the work of
+/// surveying what it would then skip.
+pub fn prune_constant_branches(editor: &mut Editor<'_>) {
+    let (mut is_reached, mut pending) = (editor.block_map(false), vec![editor.entry()]);
+    while let Some(block) = pending.pop() {
+        prune(editor, block);
+        pending
+            .extend(editor.successors(block).iter().filter(|&&next| !std::mem::replace(&mut is_reached[next], true)));
+    }
+}
+
+fn prune(editor: &mut Editor<'_>, block: Block) {
+    if let Form::BranchConditional { condition: operand } | Form::Switch { selector: operand, .. } =
+        editor.terminator(block).form()
+        && let Some(bits) = editor.scalar(operand)
+        && editor.fold_branch(block, editor.body().target_for(block, bits))
+    {
+        editor.body().remark(Subject::Branch(block), "removed", || "its condition is known".into());
     }
 }
 
@@ -268,16 +295,7 @@ impl Sweep<'_> {
             );
         }
         self.apply_conditions(editor, block, terminator);
-        let (Form::BranchConditional { condition: operand } | Form::Switch { selector: operand, .. }) =
-            editor.form(terminator)
-        else {
-            return;
-        };
-        if let Some(bits) = editor.scalar(operand)
-            && editor.fold_branch(block, editor.body().target_for(block, bits))
-        {
-            editor.body().remark(Subject::Branch(block), "removed", || "its condition is known".into());
-        }
+        prune(editor, block);
     }
 
     /// Looks at the phis of loop headers again, now that their back edges are known. Returns whether one that may have
