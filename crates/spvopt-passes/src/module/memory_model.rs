@@ -211,13 +211,17 @@ impl Upgrade<'_> {
             (Class::Atomic, &[pointer, ..]) => self.qualities(editor, pointer).is_volatile,
             _ => false,
         };
+        // A barrier in a tessellation control shader ordered its outputs without saying so.
+        let orders_outputs = op == Op::ControlBarrier && shares_outputs;
         for (index, operand) in info.operands().iter().enumerate() {
             let Some(&arg) = editor.inst(value).args().get(index) else { break };
             let (Some(old), Some(ty)) = (editor.scalar(arg), editor.type_of(arg)) else { continue };
             let new = match operand.kind {
                 OperandKind::IdScope if Scope(old as u32) == Scope::Device => Scope::QueueFamily.0,
+                // Front ends give such a barrier the scope of one invocation, in which it could order nothing.
+                OperandKind::IdScope if orders_outputs && Scope(old as u32) == Scope::Invocation => Scope::Workgroup.0,
                 OperandKind::IdMemorySemantics => {
-                    upgraded_semantics(op, MemorySemantics(old as u32), is_volatile, shares_outputs).0
+                    upgraded_semantics(op, MemorySemantics(old as u32), is_volatile, orders_outputs).0
                 }
                 _ => continue,
             };
@@ -231,7 +235,7 @@ fn upgraded_semantics(
     op: Op,
     mut semantics: MemorySemantics,
     is_volatile: bool,
-    shares_outputs: bool,
+    orders_outputs: bool,
 ) -> MemorySemantics {
     if semantics.contains(MemorySemantics::SequentiallyConsistent) {
         let order = match op {
@@ -241,8 +245,7 @@ fn upgraded_semantics(
         };
         semantics = semantics.without(MemorySemantics::SequentiallyConsistent) | order;
     }
-    // A barrier in a tessellation control shader ordered its outputs without saying so.
-    if op == Op::ControlBarrier && shares_outputs {
+    if orders_outputs {
         let orders = MemorySemantics::Acquire | MemorySemantics::Release;
         semantics = semantics.without(orders) | MemorySemantics::AcquireRelease | MemorySemantics::OutputMemory;
     }
