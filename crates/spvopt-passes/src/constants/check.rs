@@ -15,7 +15,7 @@ struct Sizes<'a> {
     plan: &'a Plan,
 }
 
-/// Refuses a plan that gives an array or a workgroup a size that it cannot have.
+/// Refuses a plan that gives an array, a vector or a workgroup a size that it cannot have.
 pub fn sizes(module: &Module, plan: &Plan) -> Result {
     let globals = &module.globals;
     let sizes = Sizes { globals, plan };
@@ -25,6 +25,9 @@ pub fn sizes(module: &Module, plan: &Plan) -> Result {
             Type::Array { length, .. } => {
                 sizes.require_positive(length, "the length of an array")?;
                 fixes_an_array |= sizes.fixed(length).is_some();
+            }
+            _ if inst.op() == Op::TypeVectorIdEXT => {
+                inst.args().iter().try_for_each(|&count| sizes.require_positive(count, "the length of a vector"))?;
             }
             Type::Struct { members } if fixes_an_array => sizes.check_offsets(inst, members)?,
             _ if globals.built_in(inst.notes().decorations) == Some(BuiltIn::WorkgroupSize) => {
