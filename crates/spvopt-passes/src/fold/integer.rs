@@ -138,8 +138,9 @@ pub fn subtract(site: &mut Site<'_, '_>) -> Outcome {
         (_, Some((Op::ISub, [a, b]))) if a == left => site.gives(b),
         (_, Some((Op::IAdd, [a, b]))) if a == left => site.becomes(Op::SNegate, &[b]),
         (_, Some((Op::IAdd, [a, b]))) if b == left => site.becomes(Op::SNegate, &[a]),
-        (Some((Op::IAdd, [a, b])), Some((Op::IAdd, [c, d]))) if a == c => site.becomes(Op::ISub, &[b, d]),
-        (Some((Op::IAdd, [a, b])), Some((Op::IAdd, [c, d]))) if b == d => site.becomes(Op::ISub, &[a, c]),
+        (Some((Op::IAdd, [a, b] | [b, a])), Some((Op::IAdd, [c, d] | [d, c]))) if a == c => {
+            site.becomes(Op::ISub, &[b, d])
+        }
         (_, Some((Op::BitwiseAnd, [a, mask]))) if a == left => {
             with_constant(site, Op::BitwiseAnd, a, !site.bits(mask)?)
         }

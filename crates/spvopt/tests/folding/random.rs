@@ -3,9 +3,8 @@
 //! Operands are mostly the latest results and constants at the edges of their types, so that rules match often. Every
 //! result is written to a buffer.
 
+use crate::shader::{Kind, Shader, Type};
 use spvopt::{FloatMode, Optimizer, Verdict, VerifyOptions};
-use std::collections::BTreeSet;
-use std::fmt::{self, Write};
 
 #[test]
 fn integer_rules_keep_results() {
@@ -67,55 +66,13 @@ fn check(steps: &[Step], mode: FloatMode, is_constant: bool) {
     assert!(evidence * 4 >= seeds * 3, "only {evidence} of {seeds} programs were folded and compared");
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Kind {
-    Bool,
-    Unsigned,
-    Signed,
-    Float,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Type {
-    lanes: u64,
-    kind: Kind,
-    width: u64,
-}
-
-impl Type {
-    const WORD: Self = Self { lanes: 1, kind: Kind::Unsigned, width: 32 };
-
-    fn with_lanes(self, lanes: u64) -> Self {
-        Self { lanes, ..self }
-    }
-
-    fn with_kind(self, kind: Kind) -> Self {
-        let width = match kind {
-            Kind::Bool => 1,
-            Kind::Float => self.width.max(16),
-            _ => self.width,
-        };
-        Self { kind, width, ..self }
-    }
-}
-
-impl fmt::Display for Type {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "%{}{}x{}", ["b", "u", "i", "f"][self.kind as usize], self.width, self.lanes)
-    }
-}
-
 struct Program {
     state: u64,
     /// The width and the number of lanes that most values have.
     theme: Type,
     is_constant: bool,
     values: Vec<(Type, String)>,
-    types: BTreeSet<Type>,
-    buffers: BTreeSet<Type>,
-    constants: String,
-    code: String,
-    next_id: u64,
+    shader: Shader,
 }
 
 impl Program {
@@ -125,11 +82,7 @@ impl Program {
             theme: Type { lanes: [1, 1, 2, 3, 4][seed as usize % 5], width: 8 << (seed % 4), ..Type::WORD },
             is_constant,
             values: Vec::new(),
-            types: BTreeSet::new(),
-            buffers: BTreeSet::new(),
-            constants: String::new(),
-            code: String::new(),
-            next_id: 0,
+            shader: Shader::default(),
         };
         for _ in 0..48 {
             // Long expressions soon turn constant or undefined.
@@ -138,42 +91,7 @@ impl Program {
             }
             program.pick(steps)(&mut program);
         }
-        program.text()
-    }
-
-    fn text(&self) -> String {
-        let capabilities = "Shader Int8 Int16 Int64 Float16 Float64 StorageBuffer8BitAccess StorageBuffer16BitAccess";
-        let mut text: String = capabilities.split(' ').map(|name| format!("OpCapability {name}\n")).collect();
-        let interface: String = self.buffers.iter().map(|ty| format!(" {ty}_in {ty}_out")).collect();
-        text += "%glsl = OpExtInstImport \"GLSL.std.450\"\nOpMemoryModel Logical GLSL450\n";
-        _ = writeln!(text, "OpEntryPoint GLCompute %main \"main\"{interface}\nOpExecutionMode %main LocalSize 1 1 1");
-        let mut types = "%void = OpTypeVoid\n%action = OpTypeFunction %void\n".to_owned();
-        for ty in &self.types {
-            _ = match (ty.lanes, ty.kind) {
-                (1, Kind::Bool) => writeln!(types, "{ty} = OpTypeBool"),
-                (1, Kind::Float) => writeln!(types, "{ty} = OpTypeFloat {}", ty.width),
-                (1, kind) => writeln!(types, "{ty} = OpTypeInt {} {}", ty.width, u8::from(kind == Kind::Signed)),
-                (lanes, _) => writeln!(types, "{ty} = OpTypeVector {} {lanes}", ty.with_lanes(1)),
-            };
-        }
-        for (binding, ty) in self.buffers.iter().enumerate() {
-            _ = writeln!(text, "OpDecorate {ty}_array ArrayStride 32 OpDecorate {ty}_block Block");
-            _ = writeln!(text, "OpMemberDecorate {ty}_block 0 Offset 0");
-            _ = writeln!(types, "{ty}_array = OpTypeRuntimeArray {ty} {ty}_block = OpTypeStruct {ty}_array");
-            _ = writeln!(types, "{ty}_buffer = OpTypePointer StorageBuffer {ty}_block");
-            _ = writeln!(types, "{ty}_pointer = OpTypePointer StorageBuffer {ty}");
-            for (set, name) in ["in", "out"].iter().enumerate() {
-                _ = writeln!(
-                    text,
-                    "OpDecorate {ty}_{name} DescriptorSet {set} OpDecorate {ty}_{name} Binding {binding}"
-                );
-                _ = writeln!(types, "{ty}_{name} = OpVariable {ty}_buffer StorageBuffer");
-            }
-        }
-        let Self { constants, code, .. } = self;
-        format!(
-            "{text}{types}{constants}%main = OpFunction %void None %action\n%entry = OpLabel\n{code}OpReturn OpFunctionEnd"
-        )
+        program.shader.text()
     }
 
     fn below(&mut self, end: u64) -> u64 {
@@ -191,27 +109,18 @@ impl Program {
         self.pick(&choices.split_whitespace().collect::<Vec<_>>())
     }
 
-    fn define(&mut self, ty: Type, is_global: bool, op: &str, operands: &str) -> String {
-        self.types.extend([ty, ty.with_lanes(1)]);
-        self.next_id += 1;
-        let (id, section) =
-            (format!("%v{}", self.next_id), if is_global { &mut self.constants } else { &mut self.code });
-        _ = writeln!(section, "{id} = Op{op} {ty} {operands}");
-        id
-    }
-
     /// A constant whose components are usually equal.
     fn constant(&mut self, ty: Type, literal: &dyn Fn(&mut Self) -> String) -> String {
         let scalar = |program: &mut Self| match literal(program) {
-            text if ty.kind == Kind::Bool => program.define(ty.with_lanes(1), true, &text, ""),
-            text => program.define(ty.with_lanes(1), true, "Constant", &text),
+            text if ty.kind == Kind::Bool => program.shader.define(ty.with_lanes(1), true, &text, ""),
+            text => program.shader.define(ty.with_lanes(1), true, "Constant", &text),
         };
         let (first, is_splat) = (scalar(self), self.below(4) != 0);
         if ty.lanes == 1 {
             return first;
         }
         let parts: Vec<String> = (0..ty.lanes).map(|_| if is_splat { first.clone() } else { scalar(self) }).collect();
-        self.define(ty, true, "ConstantComposite", &parts.join(" "))
+        self.shader.define(ty, true, "ConstantComposite", &parts.join(" "))
     }
 
     fn edge(&mut self, ty: Type) -> String {
@@ -227,28 +136,19 @@ impl Program {
         }
     }
 
-    fn element(&mut self, ty: Type, buffer: &str, index: u64) -> String {
-        self.buffers.insert(ty);
-        let [member, index] = [0, index].map(|index| self.define(Type::WORD, true, "Constant", &index.to_string()));
-        let pointer = format!("%p{}", self.next_id);
-        _ = writeln!(self.code, "{pointer} = OpAccessChain {ty}_pointer {ty}_{buffer} {member} {index}");
-        pointer
-    }
-
     fn operand(&mut self, ty: Type) -> String {
         let recent = self.values.iter().rev().filter(|value| value.0 == ty).take(3).map(|value| value.1.clone());
         let recent: Vec<String> = recent.collect();
         match self.below(80) {
-            0 => self.define(ty, true, "Undef", ""),
-            1 => self.define(ty, true, "ConstantNull", ""),
+            0 => self.shader.define(ty, true, "Undef", ""),
+            1 => self.shader.define(ty, true, "ConstantNull", ""),
             2..24 => self.constant(ty, &|program| program.edge(ty)),
             choice @ 30.. if !recent.is_empty() => recent[choice as usize % 4 % recent.len()].clone(),
             _ if self.is_constant => self.constant(ty, &|program| program.edge(ty)),
             _ if ty.kind == Kind::Bool => self.apply(ty, "ULessThan", &[self.theme.with_lanes(ty.lanes); 2], ""),
             _ => {
                 let index = self.below(3);
-                let pointer = self.element(ty, "in", index);
-                let loaded = self.define(ty, false, "Load", &pointer);
+                let loaded = self.shader.read(ty, index);
                 self.values.push((ty, loaded.clone()));
                 loaded
             }
@@ -258,21 +158,9 @@ impl Program {
     /// Adds an instruction with operands of these types and then `rest`, and writes its result out.
     fn apply(&mut self, ty: Type, op: &str, operands: &[Type], rest: &str) -> String {
         let operands: Vec<String> = operands.iter().map(|&ty| self.operand(ty)).collect();
-        let result = match op.strip_prefix("glsl.") {
-            Some(function) => {
-                self.define(ty, false, "ExtInst", &format!("%glsl {function} {} {rest}", operands.join(" ")))
-            }
-            None => self.define(ty, false, op, &format!("{} {rest}", operands.join(" "))),
-        };
+        let result = self.shader.compute(ty, op, &format!("{} {rest}", operands.join(" ")));
         self.values.push((ty, result.clone()));
-        let (mut ty, mut stored) = (ty, result.clone());
-        if ty.kind == Kind::Bool {
-            ty = Type::WORD.with_lanes(ty.lanes);
-            let [yes, no] = ["1", "0"].map(|text| self.constant(ty, &|_| text.to_owned()));
-            stored = self.define(ty, false, "Select", &format!("{result} {yes} {no}"));
-        }
-        let pointer = self.element(ty, "out", self.next_id);
-        _ = writeln!(self.code, "OpStore {pointer} {stored}");
+        self.shader.write(ty, &result);
         result
     }
 
@@ -352,7 +240,7 @@ impl Program {
     fn composite(&mut self) {
         let [ty, a, b] = [(); 3].map(|()| self.theme.with_lanes(self.pick(&[2, 3, 4, self.theme.lanes.max(2)])));
         let (scalar, lane) = (ty.with_lanes(1), self.below(ty.lanes).to_string());
-        let index = self.define(Type::WORD, true, "Constant", &lane);
+        let index = self.shader.define(Type::WORD, true, "Constant", &lane);
         match self.below(12) {
             0..4 => self.apply(scalar, "CompositeExtract", &[ty], &lane),
             4..6 => self.apply(ty, "CompositeInsert", &[scalar, ty], &lane),

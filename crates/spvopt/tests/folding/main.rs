@@ -1,0 +1,5 @@
+//! Runs expressions before and after folding: one for each rule, and many random ones.
+
+mod random;
+mod rules;
+mod shader;
