@@ -134,6 +134,16 @@ fn check_for_vulkan(at: Def<'_>, mode: M, words: &[u32], stages: Stages) -> Resu
     Ok(())
 }
 
+/// The size that an entry point's modes give its workgroups, unless it can be specialized.
+fn fixed_size<'a>(cx: &'a Context<'a>, function: Value) -> Option<[u32; 3]> {
+    if let Some(&[_, x, y, z]) = cx.mode(function, M::LocalSize).map(|inst| inst.literals()) {
+        return Some([x, y, z]);
+    }
+    let &[_, x, y, z] = cx.mode(function, M::LocalSizeId)?.args() else { return None };
+    let [x, y, z] = [x, y, z].map(|size| cx.global(size).integer().map(|size| size as u32));
+    Some([x?, y?, z?])
+}
+
 pub fn check_entry(at: Def<'_>, entry: EntryPoint<'_>, used: &[Def<'_>], has_size_constant: bool) -> Result {
     let (cx, stage) = (at.ty.cx, Stages::of(entry.model));
     let has = |mode| cx.mode(entry.function, mode).is_some();
@@ -146,7 +156,7 @@ pub fn check_entry(at: Def<'_>, entry: EntryPoint<'_>, used: &[Def<'_>], has_siz
         let has_size = has(M::LocalSize) || has(M::LocalSizeId) || has(M::TileShadingRateQCOM);
         require!(at, has_size || !cx.is_vulkan, ["None-10685"]
             "a {stage} shader needs LocalSize, LocalSizeId or WorkgroupSize");
-        if let Some(&[_, x, y, z]) = cx.mode(entry.function, M::LocalSize).map(|inst| inst.literals()) {
+        if let Some([x, y, z]) = fixed_size(cx, entry.function) {
             let has_quads = x % 2 == 0 && y % 2 == 0 || !has(M::DerivativeGroupQuadsKHR);
             require!(at, has_quads, [cx.vuid("DerivativeGroupQuadsKHR-10151")]
                 "a workgroup of {x} by {y} does not divide into quads");
