@@ -84,6 +84,14 @@ impl Globals {
         }
     }
 
+    pub fn remove_capability(&mut self, capability: Capability) {
+        for declared in self.values_in(Section::Capabilities) {
+            if self.inst(declared).literals() == [capability.0] {
+                self.remove(declared);
+            }
+        }
+    }
+
     pub fn require_extension(&mut self, name: &str) {
         if !self.has_extension(name) {
             self.append(Section::Extensions, Op::Extension, None, &[], &encode_string(name));

@@ -31,14 +31,28 @@ pub fn replace_amd_extensions(module: &mut Module) {
             }
         }
     });
-    if module.functions().iter().all(|function| !function.is_frozen()) {
-        for (set, extension) in SETS {
-            while let Some(import) = module.globals.import_of(set) {
-                module.globals.remove(import);
-            }
-            module.globals.remove_extension(extension);
-        }
+    if module.functions().iter().any(|function| function.is_frozen()) {
+        return;
     }
+    // In Vulkan, only the ballot extension allows the `Groups` capability and its instructions.
+    let needs_groups = module.bodies().any(|body| body.all_insts().any(|inst| needs_groups(inst.op())));
+    let globals = &mut module.globals;
+    for (set, extension) in SETS {
+        while let Some(import) = globals.import_of(set) {
+            globals.remove(import);
+        }
+        if set == ExtSet::AmdShaderBallot && globals.has_extension(extension) {
+            if needs_groups {
+                continue;
+            }
+            globals.remove_capability(Capability::Groups);
+        }
+        globals.remove_extension(extension);
+    }
+}
+
+fn needs_groups(op: Op) -> bool {
+    op.info().is_some_and(|info| info.availability.capabilities().contains(&Capability::Groups))
 }
 
 /// Adds instructions before the one that is being replaced.

@@ -87,7 +87,7 @@ pub const PASSES: &[Entry] = &[
         "amd-ext-to-khr",
         |module, _| amd::replace_amd_extensions(module),
         "Replace AMD's ballot, GCN and trinary min and max extensions with Khronos instructions.\n\
-         Subgroup operations raise the module to SPIR-V 1.3.",
+         Subgroup operations raise the module to SPIR-V 1.3. The ballot extension stays if OpGroupIAdd or its like needs it.",
     )
     .with_role(Role::ChangesMeaning),
     Entry::plain(
@@ -100,7 +100,8 @@ pub const PASSES: &[Entry] = &[
         "modify-maximal-reconvergence",
         "add|remove",
         settings::bind_maximal_reconvergence,
-        "Add or remove the MaximallyReconvergesKHR mode on every entry point.",
+        "Add or remove the MaximallyReconvergesKHR mode on every entry point.\n\
+         One that traces rays or reorders invocations cannot have it, and is left as it is.",
     )
     .with_role(Role::ChangesMeaning),
     Entry::plain(

@@ -1,8 +1,10 @@
 //! Small changes to what a module declares.
 
 use crate::table::{PassError, Result, Run};
+use rustc_hash::FxHashSet;
 use spvopt_format::{ExecutionMode, Op};
-use spvopt_ir::{Inst, Module, Query, Section, Value};
+use spvopt_ir::analysis::CallGraph;
+use spvopt_ir::{Form, Inst, Module, Query, Section, Value};
 use std::sync::Arc;
 
 const MAXIMAL_RECONVERGENCE: &str = "SPV_KHR_maximal_reconvergence";
@@ -19,7 +21,34 @@ pub fn bind_maximal_reconvergence(argument: &str) -> Result<Run> {
     }))
 }
 
+/// The instructions after which other invocations may be running together. Vulkan forbids them with the mode.
+#[rustfmt::skip]
+const REPACKING: &[Op] = &[
+    Op::TraceRayKHR, Op::TraceRayMotionNV, Op::TraceNV, Op::TraceMotionNV, Op::ReportIntersectionKHR,
+    Op::ExecuteCallableKHR, Op::ExecuteCallableNV, Op::ReorderThreadWithHintNV, Op::ReorderThreadWithHitObjectNV,
+    Op::ReorderThreadWithHintEXT, Op::ReorderThreadWithHitObjectEXT, Op::HitObjectTraceRayNV, Op::HitObjectTraceRayEXT,
+    Op::HitObjectTraceRayMotionNV, Op::HitObjectTraceRayMotionEXT, Op::HitObjectExecuteShaderNV,
+    Op::HitObjectExecuteShaderEXT, Op::HitObjectReorderExecuteShaderEXT, Op::HitObjectTraceReorderExecuteEXT,
+    Op::HitObjectTraceMotionReorderExecuteEXT,
+];
+
+/// The functions that repack invocations, themselves or through a call.
+fn repacking_functions(module: &Module) -> FxHashSet<Value> {
+    let mut found = FxHashSet::default();
+    for body in CallGraph::new(module).bottom_up().iter().map(|&index| module.body(index)) {
+        let repacks = |inst: Inst<'_>| match inst.form() {
+            Form::Call { callee, .. } => found.contains(&callee),
+            _ => REPACKING.contains(&inst.op()),
+        };
+        if body.all_insts().any(repacks) {
+            found.insert(body.value());
+        }
+    }
+    found
+}
+
 fn set_maximal_reconvergence(module: &mut Module, is_added: bool) {
+    let mut settled = repacking_functions(module);
     let (globals, mode) = (&mut module.globals, [ExecutionMode::MaximallyReconvergesKHR.0]);
     let modes: Vec<Value> =
         globals.section(Section::ExecutionModes).filter(|inst| inst.literals() == mode).map(Inst::value).collect();
@@ -27,10 +56,9 @@ fn set_maximal_reconvergence(module: &mut Module, is_added: bool) {
         modes.into_iter().for_each(|mode| globals.remove(mode));
         return globals.remove_extension(MAXIMAL_RECONVERGENCE);
     }
-    let mut has_mode: rustc_hash::FxHashSet<Value> =
-        modes.iter().flat_map(|&mode| globals.inst(mode).args()).copied().collect();
+    settled.extend(modes.iter().flat_map(|&mode| globals.inst(mode).args()));
     let lacking: Vec<Value> =
-        globals.entry_points().map(|entry| entry.function).filter(|&function| has_mode.insert(function)).collect();
+        globals.entry_points().map(|entry| entry.function).filter(|&function| settled.insert(function)).collect();
     for function in lacking {
         globals.require_capability(spvopt_format::Capability::Shader);
         globals.require_extension(MAXIMAL_RECONVERGENCE);

@@ -77,6 +77,10 @@ fn convertible_classes(module: &Module) -> Vec<StorageClass> {
             .filter(|inst| module.globals.storage_class(inst.value()) == Some(StorageClass::Workgroup));
         classes.extend(shared.all(has_block).then_some(StorageClass::Workgroup));
     }
+    // An abort's message may hold physical pointers, but only typed ones.
+    if module.globals.has_capability(Capability::AbortKHR) {
+        classes.retain(|&class| class != StorageClass::PhysicalStorageBuffer);
+    }
     for body in module.bodies() {
         for inst in body.all_insts().filter(|&inst| needs_typed_pointers(body, inst)) {
             classes.retain(|&class| inst.args().iter().all(|&arg| body.storage_class(arg) != Some(class)));

@@ -9,7 +9,7 @@ use super::variables::*;
 use crate::Options;
 use crate::table::{PassError, Result};
 use rustc_hash::{FxHashMap, FxHashSet};
-use spvopt_format::{Dim, Op};
+use spvopt_format::{Decoration, Dim, Op};
 use spvopt_ir::{Editor, Form, Globals, Module, Query, Type, Value};
 
 /// The `Sampled` operand of a storage image.
@@ -25,6 +25,15 @@ pub fn combine_samplers(module: &mut Module, options: &Options, slots: &FxHashSe
     let image_slots: FxHashSet<_> = images.iter().map(|&image| slot_of(globals, image)).collect();
     if let Some(&alone) = samplers.iter().find(|&&sampler| !image_slots.contains(&slot_of(globals, sampler))) {
         return Err(PassError(format!("the sampler {} shares its binding with no image", globals.describe(alone))));
+    }
+
+    // The instructions that filter with these must get them straight from a load.
+    let is_filter = |&&image: &&Value| {
+        let decorations = [Decoration::WeightTextureQCOM, Decoration::BlockMatchTextureQCOM];
+        decorations.into_iter().any(|decoration| globals.decoration(image, decoration).is_some())
+    };
+    if let Some(&image) = images.iter().find(is_filter) {
+        return Err(PassError(format!("cannot convert {}: it is for image processing", globals.describe(image))));
     }
 
     let accesses = Accesses::of(module, &images);
