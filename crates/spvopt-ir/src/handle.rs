@@ -181,7 +181,10 @@ impl LocalSet {
     /// Whether it holds any of some values.
     #[inline]
     pub fn contains_any(&self, values: &[Value]) -> bool {
-        values.iter().fold(false, |any, &value| any | self.contains(value))
+        // A loop over the usual one or two costs more than the questions, and its end is hard to predict.
+        let (Some(&first), Some(&last)) = (values.first(), values.last()) else { return false };
+        self.contains(first) | self.contains(last)
+            || values.len() > 2 && values.iter().any(|&value| self.contains(value))
     }
 
     /// Adds a value, and returns whether it is new. A global may be added only if the set has them already.

@@ -2,7 +2,7 @@
 
 use super::Lists;
 use crate::{Form, Module, Query, Section, Value, ValueMap};
-use spvopt_format::{ExtSet, LinkageType, Op};
+use spvopt_format::{LinkageType, Op};
 
 #[derive(Debug)]
 pub struct CallGraph {
@@ -36,12 +36,10 @@ impl CallGraph {
             referrer.args().iter().filter_map(|&arg| indices[arg]).for_each(|index| is_root[index as usize] = true);
         }
 
-        let is_unfamiliar = |set: ExtSet| !matches!(set, ExtSet::Glsl | ExtSet::OpenCl) && !set.is_debug_info();
-        let has_unfamiliar_sets =
-            globals.section(Section::Imports).any(|import| globals.ext_set(import.value()).is_none_or(is_unfamiliar));
+        let has_unusual_sets = globals.has_unusual_sets();
         // Apart from calls, the first opcodes to take a function are those that enqueue kernels.
         let may_name_function =
-            |op| (op == Op::FunctionCall) | (op >= Op::EnqueueKernel) | has_unfamiliar_sets & (op == Op::ExtInst);
+            |op| (op == Op::FunctionCall) | (op >= Op::EnqueueKernel) | has_unusual_sets & (op == Op::ExtInst);
         let (mut edges, call_counts, mut addressed) = (Vec::new(), vec![0; count], Vec::new());
         for (caller, body) in module.bodies().enumerate() {
             for inst in body.all_insts().filter(|inst| may_name_function(inst.op())) {

@@ -55,24 +55,36 @@ pub(super) fn postorder(function: &Function, start: Block, mut enter: impl FnMut
 
     let mut stack: Vec<Step> = Vec::with_capacity(64);
     stack.push((start, true));
-    while let Some((block, is_entry)) = stack.pop() {
+    while let Some((mut block, is_entry)) = stack.pop() {
         if !is_entry {
             out.push(block);
-        } else if enter(block) {
-            // What is pushed last is finished first, and so ends up last in reverse postorder.
+            continue;
+        }
+        // What is entered first is finished first, and so ends up last in reverse postorder.
+        while enter(block) {
             stack.push((block, false));
-            match *function.successors(block) {
-                [] => {}
-                [only] => stack.push((only, true)),
-                [first, second] => stack.extend([(first, true), (second, true)]),
-                [default, ref cases @ ..] => stack.extend(cases.iter().chain([&default]).map(|&case| (case, true))),
-            }
+            let mut next = match *function.successors(block) {
+                [] => None,
+                [only] => Some(only),
+                [first, second] => {
+                    stack.push((first, true));
+                    Some(second)
+                }
+                [default, ref cases @ ..] => {
+                    stack.extend(cases.iter().map(|&case| (case, true)));
+                    Some(default)
+                }
+            };
             if let Some(header) = function.header(block).filter(|_| function.is_structured()) {
+                if let Some(target) = next.replace(header.merge).filter(|&target| target != header.merge) {
+                    stack.push((target, true));
+                }
                 if let Some(target) = header.continue_target {
                     stack.push((target, true));
                 }
-                stack.push((header.merge, true));
             }
+            let Some(next) = next else { break };
+            block = next;
         }
     }
 }

@@ -17,12 +17,22 @@ impl Editor<'_> {
                 && effects(editor, value).contains(Effects::ANCHORED)
                 && editor.is_recomputable(value)
         };
+        let (may_store, has_unusual_sets) = (self.globals.may_store_handles, self.globals.has_unusual_sets());
+        // Which of these an opcode is cannot be predicted, so the test does not branch.
+        let takes_none = |op: Op| {
+            takes_only_data(op)
+                | (op == Op::Load)
+                | (op == Op::AccessChain)
+                | (op == Op::Variable)
+                | (op == Op::Store) & !may_store
+                | (op == Op::ExtInst) & !has_unusual_sets
+        };
         // These take a handle only to give one.
         let passes_data = |user: &Inst<'_>| {
-            matches!(user.op(), Op::Load | Op::AccessChain | Op::Phi | Op::CompositeConstruct | Op::Select)
+            matches!(user.op(), Op::Phi | Op::CompositeConstruct | Op::Select | Op::CopyObject)
                 && user.ty().is_some_and(|ty| !self.contents(ty).contains(Contents::HANDLE))
         };
-        let users = self.all_insts().filter(|user| !takes_only_data(user.op()) && !passes_data(user));
+        let users = self.all_insts().filter(|user| !takes_none(user.op()) && !passes_data(user));
         let mut pending = self.distant_uses_among(users, |value, _, _| must_follow(self, value));
         let mut left_behind = Vec::new();
         while let Some(operand) = pending.pop() {

@@ -54,6 +54,12 @@ impl Globals {
         self.imports.iter().any(|entry| entry.1.is_debug_info())
     }
 
+    /// Whether it imports a set other than debug information, `GLSL.std.450` and `OpenCL.std`, which take neither
+    /// functions nor images.
+    pub fn has_unusual_sets(&self) -> bool {
+        self.imports.iter().any(|&(_, set)| !matches!(set, ExtSet::Glsl | ExtSet::OpenCl) && !set.is_debug_info())
+    }
+
     /// Whether an instruction, local or global, is of a debug-information set.
     #[inline(always)]
     pub fn is_debug_inst(&self, inst: Inst<'_>) -> bool {

@@ -7,11 +7,11 @@ mod intern;
 use crate::analysis::GlobalMemory;
 use crate::annotation::AnnotationPool;
 use crate::arena::Arena;
-use crate::{Contents, EntryPoint, Inst, Location, LocationId, Notes, Query, Value};
+use crate::{Contents, EntryPoint, Inst, Location, LocationId, Notes, Query, Type, Value};
 use hashbrown::HashTable;
 use rustc_hash::FxHashSet;
 use spvopt_format::binary::decode_string;
-use spvopt_format::{Capability, ExtSet, Op, Version};
+use spvopt_format::{Capability, ExtSet, Op, StorageClass, Version};
 use std::sync::{Arc, OnceLock};
 
 /// The lists of global instructions, in the order that they are written.
@@ -59,6 +59,8 @@ pub struct Globals {
     pub(crate) contents: Vec<Contents>,
     /// What any of the types holds.
     pub(crate) all_contents: Contents,
+    /// Whether there is a pointer type that an image or a sampler could be stored through.
+    pub(crate) may_store_handles: bool,
     pub(crate) pinned: FxHashSet<Value>,
     pub(crate) journal: Option<crate::remark::Journal>,
     pub(crate) changed: bool,
@@ -106,6 +108,7 @@ impl Globals {
             locations: vec![Location::default()],
             contents: Vec::new(),
             all_contents: Contents::empty(),
+            may_store_handles: false,
             pinned: FxHashSet::default(),
             journal: None,
             changed: false,
@@ -191,6 +194,10 @@ impl Globals {
                 self.contents.resize(self.contents.len().max(value.index() + 1), Contents::empty());
                 self.contents[value.index()] = contents;
                 self.all_contents |= contents;
+                if let Type::Pointer { storage, pointee } = self.ty(value) {
+                    self.may_store_handles |= storage != StorageClass::UniformConstant
+                        && pointee.is_none_or(|pointee| self.contents(pointee).contains(Contents::HANDLE));
+                }
             }
             _ => {}
         }

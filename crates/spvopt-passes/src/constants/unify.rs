@@ -12,9 +12,11 @@ use std::hash::{Hash, Hasher};
 
 pub fn unify(module: &mut Module, _: &Options) {
     let globals = &mut module.globals;
+    let constants = globals.section(Section::Declarations).filter(|inst| is_mergeable_constant(inst.op()));
+    let (scalars, others): (Vec<Value>, Vec<Value>) =
+        constants.map(Inst::value).partition(|&constant| globals.inst(constant).args().is_empty());
     // A constant that a pass asked for may stand after its users, so those without operands go first.
-    let merged_scalars = merge(globals, |inst| is_mergeable_constant(inst.op()) && inst.args().is_empty());
-    let merged_others = merge(globals, |inst| is_mergeable_constant(inst.op()) && !inst.args().is_empty());
+    let (merged_scalars, merged_others) = (merge(globals, &scalars), merge(globals, &others));
     if merged_scalars || merged_others {
         merge_unique_types(module);
     }
@@ -32,17 +34,23 @@ pub fn merge_unique_types(module: &mut Module) {
     let may_repeat = |op| matches!(op, Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray | Op::TypePointer);
     let is_unique =
         |inst: Inst<'_>| inst.op().is_type() && !may_repeat(inst.op()) && inst.op() != Op::TypeForwardPointer;
-    merge(&mut module.globals, |inst| !inst.args().is_empty() && is_unique(inst));
+    let declarations = module.globals.section(Section::Declarations);
+    let types: Vec<Value> = declarations
+        .filter(|&inst| inst.ty().is_none() && !inst.args().is_empty() && is_unique(inst))
+        .map(Inst::value)
+        .collect();
+    merge(&mut module.globals, &types);
     module.resolve_aliases();
 }
 
 /// Replaces each chosen declaration with the first that equals it. Returns whether any was.
-fn merge(globals: &mut Globals, is_chosen: impl Fn(Inst<'_>) -> bool) -> bool {
+fn merge(globals: &mut Globals, chosen: &[Value]) -> bool {
     let identifying = Marks::SPEC_ID | Marks::BUILT_IN | Marks::LINKAGE;
-    let chosen = globals.section(Section::Declarations).filter(|&inst| is_chosen(inst)).map(Inst::value);
-    let chosen: Vec<Value> = chosen.filter(|&value| !globals.marks(value).intersects(identifying)).collect();
     let (mut seen, mut has_merged) = (HashTable::with_capacity(chosen.len()), false);
-    for value in chosen {
+    for &value in chosen {
+        if globals.marks(value).intersects(identifying) {
+            continue;
+        }
         match seen.entry(hash(globals, value), |&other| are_equal(globals, value, other), |&other| hash(globals, other))
         {
             Entry::Vacant(place) => _ = place.insert(value),
@@ -63,7 +71,9 @@ fn operands(globals: &Globals, value: Value) -> impl Iterator<Item = Value> {
 
 fn hash(globals: &Globals, value: Value) -> u64 {
     let (inst, mut hasher) = (globals.inst(value), FxHasher::default());
-    (inst.op(), inst.literals(), inst.notes().decorations).hash(&mut hasher);
+    inst.op().hash(&mut hasher);
+    inst.notes().decorations.hash(&mut hasher);
+    inst.literals().iter().for_each(|&word| hasher.write_u32(word));
     operands(globals, value).for_each(|operand| operand.hash(&mut hasher));
     hasher.finish()
 }

@@ -7,7 +7,7 @@ pub use call_sites::CallSite;
 pub use variables::{Description, described_global, make_local};
 
 use spvopt_format::{DebugOp, ExtSet, Op};
-use spvopt_ir::{Globals, Query, Section, Value};
+use spvopt_ir::{Globals, Inst, Query, Section, Value};
 
 /// The `DebugOperation` that reads through a pointer.
 const DEREF: u32 = 0;
@@ -48,11 +48,10 @@ impl Set {
 
 /// Makes global debug instructions say `DebugInfoNone` where they name a function or variable that was removed.
 pub fn forget_removed(globals: &mut Globals) {
-    let names_removed = |value: &Value| {
-        globals.is_debug_info(*value) && globals.inst(*value).args().iter().any(|&arg| globals.inst(arg).is_removed())
-    };
+    let names_removed =
+        |inst: &Inst<'_>| globals.is_debug_inst(*inst) && inst.args().iter().any(|&arg| globals.inst(arg).is_removed());
     let all = [Section::Declarations, Section::Trailer].into_iter().flat_map(|section| globals.section(section));
-    for instruction in all.map(|inst| inst.value()).filter(names_removed).collect::<Vec<_>>() {
+    for instruction in all.filter(names_removed).map(Inst::value).collect::<Vec<_>>() {
         let Some(set) = Set::of(globals, instruction) else { continue };
         let none = set.intern(globals, DebugOp::InfoNone, &[], &[]);
         let args: Vec<Value> = globals

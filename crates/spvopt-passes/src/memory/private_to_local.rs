@@ -42,6 +42,8 @@ pub fn private_to_local(module: &mut Module) {
     moves.sort_by_key(|entry| entry.0);
 
     let declarations = module.globals.section(Section::Declarations).map(|inst| inst.value());
+    let has_debug_info = module.globals.has_debug_info();
+    let declarations = declarations.take_while(|_| has_debug_info);
     let descriptions =
         declarations.filter_map(|found| Some((debug::described_global(&module.globals, found)?, found))).collect();
     for group in moves.chunk_by(|a, b| a.0 == b.0) {

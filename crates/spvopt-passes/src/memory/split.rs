@@ -70,11 +70,8 @@ pub fn split_aggregates(editor: &mut Editor<'_>, limit: u32) -> bool {
 pub(super) fn split_with(editor: &mut Editor<'_>, uses: &mut VariableUses, limit: u32) -> bool {
     let mut tree = Tree::default();
     for variable in editor.variables() {
-        let (Some(ty), Form::Variable { initializer, .. }) = (editor.pointee(variable), editor.form(variable)) else {
-            continue;
-        };
-        if is_aggregate(editor, ty)
-            && initializer.is_none_or(|value| editor.is_constant(value))
+        let Some(ty) = editor.pointee(variable).filter(|&ty| is_aggregate(editor, ty)) else { continue };
+        if matches!(editor.form(variable), Form::Variable { initializer, .. } if initializer.is_none_or(|value| editor.is_constant(value)))
             && !editor.marks(variable).contains(Marks::VOLATILE)
         {
             if tree.nodes.is_empty() {
@@ -92,8 +89,9 @@ pub(super) fn split_with(editor: &mut Editor<'_>, uses: &mut VariableUses, limit
     tree.rewrite(editor, uses)
 }
 
+#[inline]
 fn is_aggregate(code: &impl Query, ty: Value) -> bool {
-    matches!(code.ty(ty), Type::Struct { .. } | Type::Array { .. }) && code.part_count(ty).is_some()
+    matches!(code.op(ty), Op::TypeStruct | Op::TypeArray) && code.part_count(ty).is_some()
 }
 
 impl Tree {
@@ -133,11 +131,14 @@ impl Tree {
     }
 
     fn survey(&mut self, body: Body<'_>, uses: &VariableUses) {
+        let mut tracked = body.local_set(false);
+        self.nodes.iter().filter_map(|root| root.variable).for_each(|variable| _ = tracked.insert(variable));
         for inst in uses.iter(body) {
-            if inst.args().iter().all(|&arg| self.targets[arg].is_none()) {
+            if !tracked.contains_any(inst.args()) {
                 continue;
             }
-            let pointer = match (inst.form(), inst.args()) {
+            let form = inst.form();
+            let pointer = match (form, inst.args()) {
                 (Form::Load { pointer, access }, _) if is_plain_access(access) => pointer,
                 (Form::Store { pointer, value, access }, _) if is_plain_access(access) => {
                     self.escape(value);
@@ -155,11 +156,15 @@ impl Tree {
                 }
             };
             let Some(target) = self.targets[pointer] else { continue };
-            match (inst.form(), target) {
+            match (form, target) {
                 (Form::AccessChain { indices, .. }, _) => {
-                    self.targets[inst.value()] = Some(self.follow(body, target, indices))
+                    tracked.insert(inst.value());
+                    self.targets[inst.value()] = Some(self.follow(body, target, indices));
                 }
-                (Form::Copy { .. }, _) => self.targets[inst.value()] = Some(target),
+                (Form::Copy { .. }, _) => {
+                    tracked.insert(inst.value());
+                    self.targets[inst.value()] = Some(target);
+                }
                 (Form::Load { .. }, Target::Node(node)) => self.nodes[node].whole_loads += 1,
                 (Form::Store { .. }, Target::Node(node)) => self.nodes[node].whole_stores += 1,
                 _ => {}

@@ -16,11 +16,13 @@ fn bit(index: u32) -> Components {
     1 << index.min(Components::BITS - 1)
 }
 
+fn is_builder(op: Op) -> bool {
+    matches!(op, Op::CompositeInsert | Op::CompositeConstruct | Op::VectorShuffle)
+}
+
 /// Returns whether it changed anything. What it cuts off is left for dead code removal.
 pub fn remove_dead_components(editor: &mut Editor<'_>) -> bool {
-    let builds_composite =
-        |inst: &Inst<'_>| matches!(inst.op(), Op::CompositeInsert | Op::CompositeConstruct | Op::VectorShuffle);
-    let builders: Vec<Value> = editor.all_insts().filter(builds_composite).map(Inst::value).collect();
+    let builders: Vec<Value> = editor.all_insts().filter(|inst| is_builder(inst.op())).map(Inst::value).collect();
     if builders.is_empty() || editor.globals.has_long_vectors() {
         return false;
     }
@@ -29,7 +31,8 @@ pub fn remove_dead_components(editor: &mut Editor<'_>) -> bool {
     let before = editor.revision();
     for value in builders.into_iter().filter(|&value| live[value] != 0) {
         let inst = editor.inst(value);
-        if !editor.is_present(value) || inst.ty().is_none_or(|ty| !editor.allows_phi(ty)) {
+        let is_all_read = live[value] == ALL && inst.op() == Op::CompositeConstruct;
+        if is_all_read || !editor.is_present(value) || inst.ty().is_none_or(|ty| !editor.allows_phi(ty)) {
             continue;
         }
         if let Form::Insert { composite, path: &[index, ..], .. } = inst.form()
@@ -56,20 +59,25 @@ fn live_components(body: Body<'_>) -> ValueMap<Components> {
     let mut live = body.value_map(0);
     let mut pending = Vec::with_capacity(body.inst_count());
     for inst in body.all_insts() {
-        let effects = effects_of(&body, inst);
         // An unused load or division may yet stay, and must then keep its operands.
-        if effects.has_side_effects() || effects.intersects(Effects::READS | Effects::GUARDED) {
+        if effects_of(&body, inst).intersects(Effects::SIDE_EFFECTS | Effects::READS | Effects::GUARDED) {
             live[inst.value()] = ALL;
             pending.push(inst.value());
         }
     }
     while let Some(value) = pending.pop() {
-        demands(body, body.inst(value), live[value], |_, operand, demand| {
+        let (inst, wanted) = (body.inst(value), live[value]);
+        let mut add = |operand: Value, demand: Components| {
             if operand.is_local() && demand & !live[operand] != 0 {
                 live[operand] |= demand;
                 pending.push(operand);
             }
-        });
+        };
+        if wanted == ALL && !is_builder(inst.op()) && inst.op() != Op::CompositeExtract {
+            inst.args().iter().for_each(|&operand| add(operand, ALL));
+        } else {
+            demands(body, inst, wanted, |_, operand, demand| add(operand, demand));
+        }
     }
     live
 }

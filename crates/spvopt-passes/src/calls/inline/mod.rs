@@ -109,6 +109,8 @@ impl Inliner {
                     clean(&mut module.edit(index));
                 }
             }
+            // What follows can then reuse their memory.
+            crate::module::remove_dead_functions(module);
             self = Self { budget: self.budget, will_simplify: true, round, ..Self::new(module, self.which) };
             self.flatten_all(module, &mut clean);
         }
@@ -135,10 +137,16 @@ impl Inliner {
             self.flatten(module, index, &mut pending);
             self.functions[index] = Readiness::Unexamined;
             let is_clean = self.round.is_later() && module.functions()[index].revision() == before;
-            if self.graph.call_count(index) > 1 && !is_clean {
+            if self.graph.call_count(index) > 1 && !is_clean && self.may_be_copied(module, index) {
                 clean(&mut module.edit(index));
             }
         }
+    }
+
+    /// Whether a function is small enough for [`Which::Small`] is known only once it is clean.
+    fn may_be_copied(&self, module: &Module, index: usize) -> bool {
+        matches!(self.which, Which::Small { .. })
+            || self.which.obstacle(&self.graph, module.body(index), index).is_none()
     }
 
     /// Whether inlining a function's one call makes it dead.
@@ -167,7 +175,10 @@ impl Inliner {
         let (mut editor, others) = module.edit_among(index);
         // In the first round, arguments have not yet been simplified to constants.
         let mut variants = self.round.is_later().then(|| Variants::new(editor.globals));
-        editor.reserve(instructions + instructions / 2, blocks + blocks / 2);
+        // The first round has made room for the calls that waited.
+        if !self.round.is_later() {
+            editor.reserve(instructions + instructions / 2, blocks + blocks / 2);
+        }
         // The last call of a block goes first, so that each split moves only the code up to the next call.
         let mut sites = sites_in(editor.body());
         while let Some(site) = sites.pop() {
