@@ -194,6 +194,8 @@ impl Inliner {
                 (Readiness::Ready(callee), Some(source))
                     if keeps_marks && callee.fits(site) && cost(callee) <= self.budget =>
                 {
+                    // Finding a smaller variant takes as much work as copying the whole.
+                    self.budget -= cost(callee);
                     let variant =
                         variants.as_mut().and_then(|variants| variants.for_call(&mut editor, site.call, source));
                     let (source, callee) = variant
@@ -202,7 +204,6 @@ impl Inliner {
                     editor.body().remark(Subject::Call(site.call), "inlined", || {
                         format!("{}, of {} instructions", editor.describe(source.value()), callee.size)
                     });
-                    self.budget = self.budget.saturating_sub(cost(callee));
                     self.copies.clear();
                     splice(&mut editor, site, source, callee, &mut self.copies, self.will_simplify);
                     sites.extend(callee.sites.iter().map(|inner| Site {
