@@ -240,9 +240,13 @@ impl<'a> Foresight<'a> {
             return None;
         }
         let earlier = std::iter::successors(caller.previous(self.call), |&value| caller.previous(value));
-        let last_write = earlier.take(MAX_DISTANCE).map(|value| caller.inst(value)).find(|&inst| {
-            effects_of(&caller, inst).has_side_effects() && inst.args().iter().any(|&arg| may_point_into(arg))
-        })?;
+        let last_write = earlier
+            .map(|value| caller.inst(value))
+            .filter(|&inst| !caller.globals.is_debug_inst(inst))
+            .take(MAX_DISTANCE)
+            .find(|&inst| {
+                effects_of(&caller, inst).has_side_effects() && inst.args().iter().any(|&arg| may_point_into(arg))
+            })?;
         match last_write.form() {
             Form::Store { pointer, value, .. } if caller.resolve(pointer) == variable => Some(value),
             _ => None,

@@ -16,6 +16,7 @@ pub use policy::Which;
 
 use super::returns::merge_returns;
 use callee::{Callee, Site, sites_in};
+use foresight::has_only_plain_pointers;
 use policy::keeps_access_marks;
 use splice::splice;
 use spvopt_ir::analysis::CallGraph;
@@ -71,6 +72,8 @@ pub struct Inliner {
     will_simplify: bool,
     round: Round,
     has_deferred: bool,
+    /// Found out only for the later rounds.
+    has_only_plain_pointers: bool,
 }
 
 impl Inliner {
@@ -88,6 +91,7 @@ impl Inliner {
             will_simplify: false,
             round: Round::Only,
             has_deferred: false,
+            has_only_plain_pointers: false,
         }
     }
 
@@ -112,6 +116,7 @@ impl Inliner {
             // What follows can then reuse their memory.
             crate::module::remove_dead_functions(module);
             self = Self { budget: self.budget, will_simplify: true, round, ..Self::new(module, self.which) };
+            self.has_only_plain_pointers = has_only_plain_pointers(&module.globals);
             self.flatten_all(module, &mut clean);
         }
         let mut is_live = (0..self.is_called.len()).map(|index| self.is_called[index] || self.graph.is_root(index));
@@ -174,7 +179,7 @@ impl Inliner {
         let (instructions, blocks) = self.prepare_callees(module, index);
         let (mut editor, others) = module.edit_among(index);
         // In the first round, arguments have not yet been simplified to constants.
-        let mut variants = self.round.is_later().then(|| Variants::new(editor.globals));
+        let mut variants = self.round.is_later().then(|| Variants::new(self.has_only_plain_pointers));
         // The first round has made room for the calls that waited.
         if !self.round.is_later() {
             editor.reserve(instructions + instructions / 2, blocks + blocks / 2);

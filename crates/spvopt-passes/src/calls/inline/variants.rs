@@ -1,10 +1,10 @@
 //! Copies of large callees without the code that some calls never reach. Calls that decide the same branches share one.
 
 use super::callee::Callee;
-use super::foresight::{Decisions, Foresight, has_only_plain_pointers, read_only_parameters};
+use super::foresight::{Decisions, Foresight, read_only_parameters};
 use crate::control::merge_blocks;
 use rustc_hash::FxHashMap;
-use spvopt_ir::{Body, Editor, Function, Globals, Subject, Value};
+use spvopt_ir::{Body, Editor, Function, Subject, Value};
 
 #[derive(Debug)]
 pub struct Variant {
@@ -26,8 +26,10 @@ pub struct Variants {
 }
 
 impl Variants {
-    pub fn new(globals: &Globals) -> Self {
-        Self { follows_pointers: has_only_plain_pointers(globals), families: FxHashMap::default() }
+    /// It `follows_pointers` to the caller's variables only if the module
+    /// [allows that](super::foresight::has_only_plain_pointers).
+    pub fn new(follows_pointers: bool) -> Self {
+        Self { follows_pointers, families: FxHashMap::default() }
     }
 
     /// What to copy in place of `source` for a call, if that decides any of its branches.
