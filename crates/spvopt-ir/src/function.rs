@@ -45,6 +45,8 @@ pub struct Function {
     pub(crate) revision: u64,
     /// The globals' revision when a review last began.
     pub(crate) reviewed_under: u64,
+    /// Its revision when a pipeline last had no more to do to it.
+    pub(crate) finished_at: Option<u64>,
     pub(crate) cache: Cache,
 }
 
@@ -66,6 +68,7 @@ impl Function {
             is_reshaped: false,
             revision: 0,
             reviewed_under: 0,
+            finished_at: None,
             cache: Cache::default(),
         }
     }
@@ -97,6 +100,11 @@ impl Function {
     /// A number that grows with every edit.
     pub fn revision(&self) -> u64 {
         self.revision
+    }
+
+    /// Whether it is unchanged since it was [marked as finished](crate::Editor::mark_finished).
+    pub fn is_finished(&self) -> bool {
+        self.finished_at == Some(self.revision)
     }
 
     pub fn entry(&self) -> Block {

@@ -24,6 +24,6 @@ mod values;
 
 pub use legalize::explain_illegality;
 pub use options::Options;
-pub use pipeline::append;
+pub use pipeline::{append, preparation};
 pub use resources::{Consumer, next_stage};
 pub use table::{Pass, PassError, Role};

@@ -2,7 +2,7 @@
 
 use crate::Options;
 use crate::calls::{Inliner, Which, pass_by_value};
-use crate::constants::settle;
+use crate::constants::{is_specializable, settle};
 use crate::control::{Conversion, bypass_empty_blocks, convert_ifs, merge_blocks};
 use crate::legalize::{has_resource_variables, inline_mistyped_calls, trace_resources};
 use crate::loops::{MAX_UNROLL_ROUNDS, Unroller, Unrolling};
@@ -56,6 +56,9 @@ pub(crate) const OPTIMIZE: &[Entry] = &[Entry::plain(
     "Unroll loops, and turn branches into selects.",
 )];
 
+const ANTICIPATE: Entry =
+    Entry::plain("anticipate-specialization", anticipate, "Optimize what need not wait for a specialization.")
+        .with_role(Role::Preparation);
 const OPTIMIZE_SPECIALIZED: Entry =
     Entry::plain(OPTIMIZE[0].name, optimize_specialized, "Optimize, and simplify what a specialization decides.");
 
@@ -65,15 +68,37 @@ pub(crate) const SWEEP_UP: &[Entry] =
 /// Adds passes to a list. A specialization at the list's end moves after the preparation that a pipeline starts with,
 /// so that it gives the same words whether or not the module was prepared ahead of time.
 pub fn append(passes: &mut Vec<Pass>, mut more: Vec<Pass>) {
-    let preparation = more.iter().take_while(|pass| pass.role == Role::Preparation).count();
+    let preparation = preparation_length(&more);
     let specialization = passes.iter().rev().take_while(|pass| pass.role == Role::Specialization).count();
     if preparation > 0 && specialization > 0 {
-        let again =
-            [SETTLE, OPTIMIZE_SPECIALIZED].into_iter().flat_map(|stage| stage.instantiate(None).unwrap_or_default());
-        debug_assert_eq!(more[preparation].name, OPTIMIZE_SPECIALIZED.name);
-        more.splice(preparation..=preparation, passes.drain(passes.len() - specialization..).chain(again));
+        let specializing = passes.drain(passes.len() - specialization..);
+        if awaits_specialization(&more) {
+            let after = instances(SETTLE).chain(instances(OPTIMIZE_SPECIALIZED));
+            more.splice(preparation..=preparation, instances(ANTICIPATE).chain(specializing).chain(after));
+        } else {
+            more.splice(preparation..preparation, specializing);
+        }
     }
     passes.extend(more);
+}
+
+/// The passes that will run before a specialization to which these are [appended](append).
+pub fn preparation(passes: &[Pass]) -> Vec<Pass> {
+    let added = instances(ANTICIPATE).filter(|_| awaits_specialization(passes));
+    passes[..preparation_length(passes)].iter().cloned().chain(added).collect()
+}
+
+fn preparation_length(passes: &[Pass]) -> usize {
+    passes.iter().take_while(|pass| pass.role == Role::Preparation).count()
+}
+
+/// Whether passes start with a pipeline that has no specialization in it yet.
+fn awaits_specialization(passes: &[Pass]) -> bool {
+    passes.get(preparation_length(passes)).is_some_and(|pass| pass.name == OPTIMIZE_SPECIALIZED.name)
+}
+
+fn instances(stage: Entry) -> impl Iterator<Item = Pass> {
+    stage.instantiate(None).into_iter().flatten()
 }
 
 pub(crate) fn inline(module: &mut Module, options: &Options, which: Which) {
@@ -114,11 +139,34 @@ pub(crate) fn optimize_functions(module: &mut Module, options: &Options, unrolli
     remove_dead_functions(module);
 }
 
+/// Does once what each variant of a prepared module would otherwise do.
+fn anticipate(module: &mut Module, options: &Options) {
+    let simplifier = Simplifier::new(module, options);
+    module.edit_each(|editor| {
+        if is_specializable(editor.body()) {
+            if convert_ifs(editor, Conversion::WholeBranches) {
+                merge_blocks(editor);
+                simplifier.run(editor, Work::all());
+                reshape(editor, &simplifier);
+            }
+        } else {
+            let unroller = Unroller::new(editor, options, Unrolling::HintedOrNoLarger);
+            unroll_loops(editor, &simplifier, unroller);
+            finish_function(editor, &simplifier);
+            editor.mark_finished();
+        }
+        editor.shrink_to_fit();
+    });
+}
+
 /// Optimizes functions that were simplified before their constants were known. Much of their code is often dead, and
 /// most trip counts need no folding, so the first sweep waits for the first unrolling.
 fn optimize_specialized(module: &mut Module, options: &Options) {
     let simplifier = Simplifier::new(module, options);
     module.edit_each(|editor| {
+        if editor.is_finished() {
+            return;
+        }
         prune_constant_branches(editor);
         join_blocks(editor);
         let mut unroller = Unroller::new(editor, options, Unrolling::HintedOrNoLarger);
@@ -262,6 +310,18 @@ mod tests {
         let mut passes = crate::table::find("specialize").unwrap().instantiate(Some("0=1")).unwrap();
         append(&mut passes, stages("O"));
         let names: Vec<&str> = passes[PREPARE.len()..].iter().map(|pass| pass.name).collect();
-        assert_eq!(names[..4], ["specialize", SETTLE.name, "optimize-functions", "remove-dead-globals"]);
+        assert_eq!(names, [ANTICIPATE.name, "specialize", SETTLE.name, "optimize-functions", "remove-dead-globals"]);
+        assert_eq!(preparation(&stages("O")).len(), PREPARE.len() + 1);
+    }
+
+    #[test]
+    fn a_second_specialization_joins_the_first() {
+        let specialize = |argument| crate::table::find("specialize").unwrap().instantiate(Some(argument)).unwrap();
+        let (mut once, mut twice) = (specialize("0=1"), specialize("1=1"));
+        append(&mut once, stages("O"));
+        let prepared = preparation(&once).len();
+        append(&mut twice, once);
+        let names: Vec<&str> = twice[prepared..].iter().map(|pass| pass.name).collect();
+        assert_eq!(names, ["specialize", "specialize", SETTLE.name, "optimize-functions", "remove-dead-globals"]);
     }
 }

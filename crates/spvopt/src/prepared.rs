@@ -3,7 +3,6 @@
 use crate::run::Run;
 use crate::{Error, Optimizer, flags};
 use spvopt_ir::Module;
-use spvopt_passes::Role;
 use std::fmt::Display;
 
 /// A module that is decoded, validated, inlined and simplified, and waits for its specialization constants.
@@ -24,18 +23,18 @@ pub struct Prepared {
     optimizer: Optimizer,
     input: Vec<u32>,
     module: Module,
-    /// How many of the optimizer's passes have run.
+    /// How many of a variant's passes have run.
     done: usize,
 }
 
 impl Prepared {
     pub(crate) fn new(optimizer: Optimizer, words: &[u32]) -> Result<Self, Error> {
-        let done = optimizer.passes.iter().take_while(|pass| pass.role == Role::Preparation).count();
+        let passes = spvopt_passes::preparation(&optimizer.passes);
         let mut ignore = |_: crate::Event<'_>| {};
         let mut run = Run::new(&optimizer, words, &mut ignore);
         let mut module = run.read()?;
-        run.apply(&mut module, &optimizer.passes[..done])?;
-        Ok(Self { optimizer, input: words.to_vec(), module, done })
+        run.apply(&mut module, &passes)?;
+        Ok(Self { optimizer, input: words.to_vec(), module, done: passes.len() })
     }
 
     /// The optimized module with some constants fixed. Each is given by its `SpecId` or its name, and its value by
@@ -50,6 +49,10 @@ impl Prepared {
         values: impl IntoIterator<Item = (impl Display, impl Display)>,
     ) -> Result<Vec<u32>, Error> {
         let mut passes = flags::specialization(values)?;
+        if passes.is_empty() {
+            // Preparing went further than a run without a specialization does.
+            return self.optimizer.run(&self.input);
+        }
         spvopt_passes::append(&mut passes, self.optimizer.passes.clone());
         let mut ignore = |_: crate::Event<'_>| {};
         let mut run = Run::new(&self.optimizer, &self.input, &mut ignore);

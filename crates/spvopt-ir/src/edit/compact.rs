@@ -1,8 +1,9 @@
 //! Freeing the records of removed instructions and blocks.
 
 use super::Editor;
-use crate::arena::{Arena, REMOVED};
+use crate::arena::{Arena, REMOVED, Span};
 use crate::{Block, Function, Value};
+use spvopt_format::Op;
 
 /// Compacting pays once one record in this many is of something removed.
 const WASTE_RATIO: usize = 3;
@@ -18,14 +19,33 @@ impl Editor<'_> {
         if self.removed_count * WASTE_RATIO >= self.value_count() {
             self.compact_values();
         }
-        // Remarks tell blocks apart by their handles.
         let removed_blocks = self.block_count() - self.blocks().count();
-        if removed_blocks * WASTE_RATIO >= self.block_count() && !self.globals.records_remarks() {
+        if removed_blocks * WASTE_RATIO >= self.block_count() {
             self.compact_blocks();
         }
     }
 
+    /// Like [`Editor::compact`], but frees all that it can, for a function that will be copied many times.
+    pub fn shrink_to_fit(&mut self) {
+        self.tidy();
+        self.compact_values();
+        self.compact_blocks();
+        let arena = &mut self.function.arena;
+        let old = std::mem::take(&mut arena.args);
+        for index in 0..arena.records.len() {
+            let args = Span::push(&mut arena.args, &old[arena.records[index].args.range()]);
+            arena.records[index].args = args;
+            if arena.records[index].op == Op::Phi {
+                arena.pad_phi(args);
+            }
+        }
+    }
+
     fn compact_blocks(&mut self) {
+        // Remarks tell blocks apart by their handles.
+        if self.globals.records_remarks() {
+            return;
+        }
         let mut numbers = self.block_map(None);
         self.blocks().enumerate().for_each(|(index, block)| numbers[block] = Some(Block::new(index)));
         let renumber = |block: &mut Block| *block = numbers[*block].expect("nothing refers to a removed block");

@@ -23,6 +23,11 @@ impl Novelty {
 }
 
 impl Editor<'_> {
+    /// Lets a later stage skip the whole function, unless it is edited first.
+    pub fn mark_finished(&mut self) {
+        self.function.finished_at = Some(self.revision());
+    }
+
     /// Starts a walk that [reviews](Self::review) every instruction, each after the definitions of its operands.
     pub fn begin_review(&mut self) {
         if std::mem::replace(&mut self.function.reviewed_under, self.globals.revision) != self.globals.revision {

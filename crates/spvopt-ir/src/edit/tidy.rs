@@ -2,7 +2,7 @@
 
 use super::Editor;
 use crate::function::BlockData;
-use crate::{Block, BlockMap, Header};
+use crate::{Block, BlockMap, Function, Header, Value};
 use spvopt_format::Op;
 
 impl Editor<'_> {
@@ -129,9 +129,7 @@ impl Editor<'_> {
             targets.extend(std::mem::take(&mut self.function.data_mut(block).succs));
             let is_kept = self.is_declared(block);
             let terminator = self.terminator(block).value();
-            while let Some(value) = self.first(block).filter(|&value| !is_kept || value != terminator) {
-                self.remove(value);
-            }
+            self.remove_until(block, is_kept.then_some(terminator));
             if is_kept {
                 self.function.arena.rewrite(terminator, Op::Unreachable, &[], &[]);
                 self.set_location(terminator, crate::LocationId::NONE);
@@ -144,6 +142,20 @@ impl Editor<'_> {
         for target in targets {
             self.retain_predecessors(target, |pred| !is_emptied[pred]);
         }
+    }
+
+    /// Removes a block's instructions up to `end`, or all of them. This spares unlinking each.
+    fn remove_until(&mut self, block: Block, end: Option<Value>) {
+        let mut next = std::mem::replace(&mut self.function.data_mut(block).first, end);
+        let Function { arena, removed_count, has_removals, .. } = self.function;
+        while let Some(value) = next.filter(|_| next != end) {
+            let record = &mut arena.records[value.index()];
+            record.remove(None);
+            (record.block, next) = (None, record.next);
+            *removed_count += 1;
+        }
+        end.into_iter().for_each(|end| arena.records[end.index()].prev = None);
+        *has_removals = true;
     }
 
     /// Every path through a continue construct must end at the back edge, even one that is never taken.

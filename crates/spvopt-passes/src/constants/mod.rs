@@ -13,7 +13,7 @@ use crate::Options;
 use crate::table::{Entry, Result, Role};
 use plan::Plan;
 use spvopt_format::Op;
-use spvopt_ir::{Module, Section};
+use spvopt_ir::{Body, Contents, Inst, Module, Query, Section, Value};
 
 pub const PASSES: &[Entry] = &[
     Entry::configured(
@@ -65,6 +65,14 @@ pub fn settle(module: &mut Module, options: &Options) {
         _ = fold(module, options);
     }
     unify(module, options);
+}
+
+/// Whether a specialization may change what can be done to a function. It may size any variable or cooperative type.
+pub fn is_specializable(body: Body<'_>) -> bool {
+    let is_open = |&arg: &Value| is_settable(body.op(arg)) || plan::is_derived(body.op(arg));
+    let is_cooperative = |inst: Inst<'_>| inst.ty().is_some_and(|ty| body.contents(ty).contains(Contents::COOPERATIVE));
+    body.variables().next().is_some()
+        || body.all_insts().any(|inst| inst.args().iter().any(is_open) || is_cooperative(inst))
 }
 
 /// Whether an opcode declares a scalar that the application may set.

@@ -113,7 +113,7 @@ impl Unroller {
 
     /// Prepares the loops that have a plan, and returns them, outer ones first, with their counts.
     fn choose(&self, editor: &mut Editor<'_>, nest: &LoopNest) -> (Vec<Loop>, Vec<Option<TripCount>>) {
-        let (mut chosen, mut repair) = (Vec::new(), shape::Repair::default());
+        let (mut chosen, mut repair, start) = (Vec::new(), shape::Repair::default(), editor.revision());
         for &header in nest.headers() {
             let Some((of_loop, plan)) = self.examine(editor.body(), header, nest.has_inner_loop(header)) else {
                 editor.body().refuse::<()>(Subject::Loop(header), UNROLLED, || self.obstacle(editor.body(), header));
@@ -125,7 +125,8 @@ impl Unroller {
             };
             let before = editor.revision();
             if shape::prepare(editor, &of_loop, body_start, nest.constructs(), &mut repair) {
-                chosen.push((of_loop, plan.trips(), before));
+                let is_intact = editor.revision() == before && !nest.has_inner_loop(header);
+                chosen.push((of_loop, plan.trips(), is_intact));
                 // This stands unless something later is said.
                 editor.body().refuse::<()>(Subject::Loop(header), UNROLLED, || {
                     "a value that is used after it cannot pass through a phi".into()
@@ -137,8 +138,11 @@ impl Unroller {
             }
         }
         repair.finish(editor);
-        let refresh = |(of_loop, trips, revision): (Loop, _, _)| {
-            Some((if revision == editor.revision() { of_loop } else { Loop::at(editor, of_loop.header)? }, trips))
+        let refresh = |(of_loop, trips, is_intact): (Loop, _, bool)| {
+            Some((
+                if is_intact || editor.revision() == start { of_loop } else { Loop::at(editor, of_loop.header)? },
+                trips,
+            ))
         };
         chosen.into_iter().filter_map(refresh).unzip()
     }
