@@ -3,10 +3,10 @@
 use crate::lower::lower;
 use crate::tree::{Dialect, Program};
 use crate::{Fault, Flag, Tally};
-use spvopt_format::TargetEnv;
 use spvopt_format::text::disassemble_instruction;
+use spvopt_format::{Decoration, TargetEnv};
 use spvopt_interpreter::{self as interpreter, Verdict};
-use spvopt_ir::Module;
+use spvopt_ir::{Module, Query, Section};
 use spvopt_passes::table::Entry;
 use spvopt_passes::{Options, Pass};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -61,6 +61,9 @@ impl Subject {
 
     /// Runs the flags, validates after every pass, and compares what the result computes. Returns the output.
     pub fn check(&mut self, flags: &[&Flag], is_repeated: bool, tally: &mut Tally) -> Result<Vec<u32>, Finding> {
+        if !self.has_spec_constants() && flags.iter().any(|flag| flag.fixed_constants().next().is_some()) {
+            return Ok(self.words.clone());
+        }
         let stages = flags.first().map_or(&[][..], |flag| &flag.stages);
         let mut shared =
             self.stages.iter().zip(stages).take_while(|(known, stage)| std::ptr::eq(known.0, **stage)).count();
@@ -90,10 +93,17 @@ impl Subject {
             self.check_repeatable(flags, &words)?;
         }
         if words != self.words && !self.equivalent.contains(&words) {
-            self.compare(&words, !flags.iter().any(|flag| flag.specializes()), tally)?;
+            self.compare(&words, flags, tally)?;
             self.equivalent.push(words.clone());
         }
         Ok(words)
+    }
+
+    fn has_spec_constants(&self) -> bool {
+        let globals = &self.module.globals;
+        globals
+            .section(Section::Declarations)
+            .any(|inst| globals.decoration(inst.value(), Decoration::SpecId).is_some())
     }
 
     /// The words after a pass, unless it refuses the module.
@@ -124,11 +134,11 @@ impl Subject {
         Ok(())
     }
 
-    fn compare(&self, output: &[u32], varies_spec_constants: bool, tally: &mut Tally) -> Result<(), Finding> {
+    fn compare(&self, output: &[u32], flags: &[&Flag], tally: &mut Tally) -> Result<(), Finding> {
         let options = interpreter::Options {
             fuel: FUEL,
             strict_floats: self.dialect.has_floats,
-            varies_spec_constants,
+            spec_constants: flags.iter().flat_map(|flag| flag.fixed_constants()).collect(),
             has_one_workgroup: true,
             ..interpreter::Options::quick(SEEDS)
         };

@@ -40,8 +40,20 @@ impl Flag {
         self.name.starts_with('O')
     }
 
-    pub(crate) fn specializes(&self) -> bool {
-        self.passes.iter().any(|pass| pass.role == Role::Specialization)
+    /// `--specialize=0=VALUE -O` as one flag, since together they run stages that neither has alone.
+    fn specialized_pipeline(value: &str) -> Self {
+        let parse = |text: &str| Self::parse(text).expect("it is in the table");
+        let mut flag = parse(&format!("--specialize=0={value}"));
+        spvopt_passes::append(&mut flag.passes, parse("-O").passes);
+        Self { argument: Some(format!("0={value} -O")), ..flag }
+    }
+
+    /// The values that it gives specialization constants, by their ids.
+    pub(crate) fn fixed_constants(&self) -> impl Iterator<Item = (u32, String)> {
+        let specializes = self.passes.iter().any(|pass| pass.role == Role::Specialization);
+        let argument = self.argument.as_deref().filter(|_| specializes).and_then(|text| text.split(' ').next());
+        let pairs = argument.into_iter().flat_map(|text| text.split(',')).filter_map(|pair| pair.split_once('='));
+        pairs.filter_map(|(id, value)| Some((id.parse().ok()?, value.to_owned())))
     }
 }
 
@@ -59,6 +71,7 @@ pub struct Catalogue {
     loops: Vec<usize>,
     /// What a module goes through before most passes have anything to do.
     preludes: Vec<Vec<Flag>>,
+    specialized: Vec<Flag>,
 }
 
 impl Catalogue {
@@ -88,15 +101,18 @@ impl Catalogue {
         ];
         let parse =
             |text: &str| text.split_whitespace().map(|flag| Flag::parse(flag).expect("it is in the table")).collect();
-        Self { flags, loops, preludes: preludes.map(parse).into() }
+        let specialized = ["0", "1", "2", "3"].map(Flag::specialized_pipeline).into();
+        Self { flags, loops, preludes: preludes.map(parse).into(), specialized }
     }
 
-    /// `-O` and its like. One that shares no stages with the others costs as much as they all do, and takes turns.
+    /// `-O` and its like, and `-O` after a specialization. A level that
+    /// shares no stages with the others costs as much as they all do, and takes turns.
     pub fn levels(&self, seed: u64) -> impl Iterator<Item = &Flag> {
         self.flags
             .iter()
             .flatten()
             .filter(move |flag| flag.is_level() && (!flag.stages.is_empty() || seed.is_multiple_of(4)))
+            .chain([&self.specialized[seed as usize % self.specialized.len()]])
     }
 
     pub fn sequence(&self, random: &mut Random, profile: Profile) -> Vec<&Flag> {

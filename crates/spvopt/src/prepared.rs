@@ -38,7 +38,8 @@ impl Prepared {
     }
 
     /// The optimized module with some constants fixed. Each is given by its `SpecId` or its name, and its value by
-    /// anything that prints as a number, `true` or `false`. The others stay specializable.
+    /// anything that prints as a number, `true` or `false`. The others stay specializable. With no values, it is a whole
+    /// run of the optimizer.
     ///
     /// # Errors
     ///
