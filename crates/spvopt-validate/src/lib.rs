@@ -16,6 +16,7 @@ mod instructions;
 mod module;
 mod options;
 mod pattern;
+mod reconvergence;
 mod shape;
 mod shortcuts;
 mod stages;

@@ -61,6 +61,8 @@ pub const RAY_TRACING: Stages = HITS.or(TRACERS).or(CALLABLE);
 pub const NO_DERIVATIVE_GROUP: Stages = Stages(1 << 17);
 /// An entry point without an interlock mode.
 pub const NO_INTERLOCK: Stages = Stages(1 << 18);
+/// An entry point with the mode `MaximallyReconvergesKHR`.
+pub const RECONVERGING: Stages = Stages(1 << 19);
 
 impl Stages {
     pub fn of(model: ExecutionModel) -> Self {
@@ -158,6 +160,7 @@ impl Calls {
             provided[index] = provided[index].or(match ExecutionMode(kind) {
                 ExecutionMode::DerivativeGroupQuadsKHR | ExecutionMode::DerivativeGroupLinearKHR => NO_DERIVATIVE_GROUP,
                 kind if interlocks.contains(&kind) => NO_INTERLOCK,
+                ExecutionMode::MaximallyReconvergesKHR => RECONVERGING,
                 _ => NOWHERE,
             });
         }
@@ -165,8 +168,9 @@ impl Calls {
         for entry in cx.globals.entry_points() {
             let stage = Stages::of(entry.model);
             let lacks = if stage.meets(WORKGROUPS) { NO_DERIVATIVE_GROUP.or(NO_INTERLOCK) } else { NO_INTERLOCK };
-            pending
-                .extend(self.index_of(entry.function).map(|index| (index, stage.or(lacks.without(provided[index])))));
+            let Some(index) = self.index_of(entry.function) else { continue };
+            let demands = if provided[index].meets(RECONVERGING) { RECONVERGING } else { NOWHERE };
+            pending.push((index, stage.or(lacks.without(provided[index])).or(demands)));
         }
         while let Some((function, stages)) = pending.pop() {
             if stages.without(self.stages[function]) != NOWHERE {

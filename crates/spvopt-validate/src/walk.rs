@@ -5,8 +5,8 @@ use crate::context::{Context, Def, Depth, Site};
 use crate::instructions::{self, functions, types};
 use crate::report::{Label, Result};
 use crate::shortcuts::Shortcuts;
-use crate::stages::{Calls, NOWHERE, Stages};
-use crate::{flow, module};
+use crate::stages::{Calls, NOWHERE, RECONVERGING, Stages};
+use crate::{flow, module, reconvergence};
 use spvopt_format::{Class, Op};
 use spvopt_ir::analysis::{Dominators, Lists};
 use spvopt_ir::{Body, Inst, Query, Section, Value};
@@ -96,6 +96,9 @@ impl<'a> Walk<'a> {
         }
 
         let stages = calls.stages[index];
+        if stages.meets(RECONVERGING) && cx.depth == Depth::Everything {
+            reconvergence::check(cx, function)?;
+        }
         self.shortcuts.enter(function, dominators, stages);
         self.shortcuts.variables.function = index as u32;
         for inst in function.all_insts() {

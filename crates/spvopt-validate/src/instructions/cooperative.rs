@@ -8,7 +8,7 @@ use crate::shape::Ty;
 use spvopt_format::{Capability, CooperativeMatrixLayout, CooperativeMatrixUse as Use, Op, Scope, StorageClass as S};
 use spvopt_ir::{Query, Type};
 
-const MATRIX: Pattern = Pattern::of_type(Op::TypeCooperativeMatrixKHR);
+pub const MATRIX: Pattern = Pattern::of_type(Op::TypeCooperativeMatrixKHR);
 const MATRIX_NV: Pattern = Pattern::of_type(Op::TypeCooperativeMatrixNV);
 const VECTOR: Pattern = Pattern::of_type(Op::TypeVectorIdEXT);
 const LAYOUT: Pattern = Pattern::of_type(Op::TypeTensorLayoutNV);
@@ -18,15 +18,15 @@ const OFFSET: Pattern = I32.or_width(64);
 
 /// A matrix type's operands, as far as they are known before specialization.
 #[derive(Clone, Copy)]
-struct Dimensions {
-    scope: Option<u64>,
-    rows: Option<u64>,
-    columns: Option<u64>,
-    role: Option<Use>,
+pub struct Dimensions {
+    pub scope: Option<u64>,
+    pub rows: Option<u64>,
+    pub columns: Option<u64>,
+    pub role: Option<Use>,
 }
 
 impl Dimensions {
-    fn of(ty: Ty<'_>) -> Self {
+    pub fn of(ty: Ty<'_>) -> Self {
         let [_, scope, rows, columns, role] = settings(ty);
         Self { scope, rows, columns, role: role.map(|role| Use(role as u32)) }
     }
@@ -38,7 +38,7 @@ fn settings<const N: usize>(ty: Ty<'_>) -> [Option<u64>; N] {
     std::array::from_fn(|index| ty.cx.globals.scalar(*operands.get(index)?))
 }
 
-fn may_equal<T: PartialEq>(first: Option<T>, second: Option<T>) -> bool {
+pub fn may_equal<T: PartialEq>(first: Option<T>, second: Option<T>) -> bool {
     first.is_none() || second.is_none() || first == second
 }
 

@@ -17,6 +17,7 @@ mod opencl;
 mod pointers;
 mod rays;
 mod reach;
+mod repacking;
 mod scopes;
 mod signatures;
 pub mod types;
@@ -42,6 +43,7 @@ pub fn check(site: &Site<'_>) -> Result {
     if site.op >= FIRST_EXTENSION {
         rays::check(site)?;
         cooperative::check(site)?;
+        repacking::check(site)?;
         mesh::check(site)?;
     }
     match site.op.class() {
