@@ -46,6 +46,8 @@ pub enum Habit {
     Initializers,
     NullConstants,
     SpecConstantOps,
+    /// A shader asks for maximal reconvergence, which has stricter rules for control flow.
+    Reconverges,
 }
 
 impl Habits {

@@ -191,10 +191,17 @@ impl Lowering<'_> {
         if habits.has(Habit::DebugInfo) && version < 6 {
             encode(&mut words, Op::Extension, &encode_string("SPV_KHR_non_semantic_info"));
         }
+        let reconverges = habits.has(Habit::Reconverges) && !is_kernel;
+        if reconverges {
+            encode(&mut words, Op::Extension, &encode_string("SPV_KHR_maximal_reconvergence"));
+        }
         words.extend(module.imports);
         encode(&mut words, Op::MemoryModel, &[addressing.0, memory.0]);
         append(&mut words, Op::EntryPoint, &[model.0, main], &[encode_string("main"), self.interface].concat());
         encode(&mut words, Op::ExecutionMode, &[main, ExecutionMode::LocalSize.0, invocations, 1, 1]);
+        if reconverges {
+            encode(&mut words, Op::ExecutionMode, &[main, ExecutionMode::MaximallyReconvergesKHR.0]);
+        }
         [words, module.strings, module.annotations, module.globals, self.code].concat()
     }
 }
