@@ -101,7 +101,7 @@ pub const PASSES: &[Entry] = &[
         "add|remove",
         settings::bind_maximal_reconvergence,
         "Add or remove the MaximallyReconvergesKHR mode on every entry point.\n\
-         One that traces rays or reorders invocations cannot have it, and is left as it is.",
+         A kernel, or one that traces rays or reorders invocations, cannot have it, and is left as it is.",
     )
     .with_role(Role::ChangesMeaning),
     Entry::plain(

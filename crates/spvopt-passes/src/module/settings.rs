@@ -2,7 +2,7 @@
 
 use crate::table::{PassError, Result, Run};
 use rustc_hash::FxHashSet;
-use spvopt_format::{ExecutionMode, Op};
+use spvopt_format::{ExecutionMode, ExecutionModel, Op};
 use spvopt_ir::analysis::CallGraph;
 use spvopt_ir::{Form, Inst, Module, Query, Section, Value};
 use std::sync::Arc;
@@ -57,10 +57,11 @@ fn set_maximal_reconvergence(module: &mut Module, is_added: bool) {
         return globals.remove_extension(MAXIMAL_RECONVERGENCE);
     }
     settled.extend(modes.iter().flat_map(|&mode| globals.inst(mode).args()));
+    // The mode needs the capability Shader, whose rules a kernel need not keep.
+    let shaders = globals.entry_points().filter(|entry| entry.model != ExecutionModel::Kernel);
     let lacking: Vec<Value> =
-        globals.entry_points().map(|entry| entry.function).filter(|&function| settled.insert(function)).collect();
+        shaders.map(|entry| entry.function).filter(|&function| settled.insert(function)).collect();
     for function in lacking {
-        globals.require_capability(spvopt_format::Capability::Shader);
         globals.require_extension(MAXIMAL_RECONVERGENCE);
         globals.append(Section::ExecutionModes, Op::ExecutionMode, None, &[function], &mode);
     }
