@@ -26,7 +26,8 @@ pub fn run(mut arguments: lexopt::Parser) -> Result<()> {
                 profile = match arguments.value()?.string()?.as_str() {
                     "general" => Profile::General,
                     "loops" => Profile::Loops,
-                    other => bail!("unknown profile '{other}': use general or loops"),
+                    "dispatch" => Profile::Dispatch,
+                    other => bail!("unknown profile '{other}': use general, loops or dispatch"),
                 }
             }
             Arg::Long("passes") => {

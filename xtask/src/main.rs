@@ -14,7 +14,7 @@ const USAGE: &str = "usage: cargo xtask TASK
 
   bench FOLDER      time and size spvopt beside spirv-opt; see `bench --help`
   campaign          test the passes on random programs (see docs/testing.md)
-      [--programs N] [--seed S] [--profile general|loops] [--passes 'FLAGS'] [--keep FOLDER] [-j N]
+      [--programs N] [--seed S] [--profile general|loops|dispatch] [--passes 'FLAGS'] [--keep FOLDER] [-j N]
   grammar FOLDER    regenerate the grammar tables from Khronos' JSON files in FOLDER
   install-c         install the C and C++ libraries, under DESTDIR if that is set (see docs/c-and-cpp.md)
       --prefix FOLDER [--libdir lib] [--profile release]";

@@ -116,8 +116,7 @@ impl Catalogue {
     }
 
     pub fn sequence(&self, random: &mut Random, profile: Profile) -> Vec<&Flag> {
-        let prelude =
-            if profile == Profile::General && random.one_in(3) { 0 } else { random.below(self.preludes.len()) };
+        let prelude = if profile != Profile::Loops && random.one_in(3) { 0 } else { random.below(self.preludes.len()) };
         let mut sequence: Vec<&Flag> = self.preludes[prelude].iter().collect();
         for _ in 0..2 + random.below(6) {
             let is_loop_pass = profile == Profile::Loops && !random.one_in(3);

@@ -36,6 +36,8 @@ pub enum Profile {
     General,
     /// Loops over arrays, and mostly loop passes.
     Loops,
+    /// Many calls of a large function that branches on its arguments. A few general programs are of this kind too.
+    Dispatch,
 }
 
 pub struct Campaign {

@@ -26,3 +26,8 @@ fn general_programs_keep_their_meaning() {
 fn loops_keep_their_meaning() {
     run(Profile::Loops, 150);
 }
+
+#[test]
+fn dispatchers_keep_their_meaning() {
+    run(Profile::Dispatch, 10);
+}

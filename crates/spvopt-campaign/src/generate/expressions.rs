@@ -51,6 +51,7 @@ impl Generator {
     pub fn condition(&mut self, depth: usize) -> Expression {
         match self.random.below(16) {
             0 => self.constant(BOOL),
+            5.. if self.keys > 0 => self.key_condition(),
             1..7 => {
                 let bits = self.expression(UINT, 0).with_constant(Op::BitwiseAnd, self.random.pick(&[1, 1, 2, 3]));
                 let condition =
@@ -242,14 +243,14 @@ impl Generator {
             }
             _ => {
                 let scalar = self.number_type().scalar().unwrap_or(Scalar::Bool);
-                let op = self.random.pick(if let Scalar::Float(_) = scalar {
-                    FLOAT_COMPARISONS
-                } else {
-                    INTEGER_COMPARISONS
-                });
+                let op = self.comparison(Type::Scalar(scalar));
                 self.expression(ty.with(scalar), depth).compare(op, self.operand(ty.with(scalar), depth))
             }
         }
+    }
+
+    pub fn comparison(&mut self, ty: Type) -> Op {
+        self.random.pick(if let Some(Scalar::Float(_)) = ty.scalar() { FLOAT_COMPARISONS } else { INTEGER_COMPARISONS })
     }
 
     fn integer(&mut self, ty: Type, depth: usize) -> Expression {

@@ -3,6 +3,7 @@
 //! Results are defined by construction: loops are counted, indices and shifts are bounded, divisors are not zero,
 //! invocations keep to their own memory between barriers, and variables are written before they are read.
 
+mod dispatch;
 mod expressions;
 mod loops;
 mod nests;
@@ -40,6 +41,9 @@ const OUTPUT: usize = 1;
 /// Roughly how many times one statement may run.
 const MAX_WEIGHT: usize = 100;
 
+/// One program of the general profile in this many is an uber-shader, which costs as much as several others.
+const DISPATCH_INTERVAL: u64 = 53;
+
 struct Features {
     widths: bool,
     vectors: bool,
@@ -74,6 +78,8 @@ struct Generator {
     weights: Vec<usize>,
 
     locals: Vec<Variable>,
+    /// How many parameters most conditions are to test.
+    keys: usize,
     result: Option<Type>,
     context: Context,
     weight: usize,
@@ -84,10 +90,15 @@ struct Generator {
 }
 
 pub fn generate(seed: u64, profile: Profile) -> Program {
+    let is_dispatch = profile == Profile::General && seed.is_multiple_of(DISPATCH_INTERVAL);
+    let profile = if is_dispatch { Profile::Dispatch } else { profile };
     let mut generator = Generator::new(Random(Random(seed).bits()), profile);
     let callees = generator.random.pick(if profile == Profile::Loops { &[0, 0, 0, 1] } else { &[0, 1, 1, 2, 3] });
     for _ in 0..callees {
         generator.callee();
+    }
+    if profile == Profile::Dispatch {
+        generator.dispatcher();
     }
     generator.main(profile);
     Program { dialect: generator.dialect, globals: generator.globals, functions: generator.functions }
@@ -127,6 +138,7 @@ impl Generator {
             functions: Vec::new(),
             weights: Vec::new(),
             locals: Vec::new(),
+            keys: 0,
             result: None,
             context: Context::default(),
             weight: 1,
@@ -266,6 +278,7 @@ impl Generator {
         match profile {
             Profile::General => self.fill(&mut body),
             Profile::Loops => self.nests(&mut body),
+            Profile::Dispatch => self.dispatches(&mut body),
         }
         // Most variables show in the output. The others leave code dead.
         let is_internal =

@@ -62,7 +62,7 @@ impl Generator {
     }
 
     /// Mixes a value into the output, so that the order and number of evaluations show.
-    fn trace(&mut self, value: Expression) -> Statement {
+    pub fn trace(&mut self, value: Expression) -> Statement {
         let slot = self.global(OUTPUT).part(self.random.below(4) as u32);
         if matches!(value.kind, Kind::Call(callee) if self.functions[callee].result.is_none() || self.random.one_in(4))
         {
@@ -150,6 +150,10 @@ impl Generator {
     fn switch(&mut self) -> Statement {
         let ty = self.integer_type();
         let selector = match self.random.below(6) {
+            1.. if self.keys > 0 => match self.key() {
+                key if matches!(key.ty.scalar(), Some(Scalar::Signed(_) | Scalar::Unsigned(_))) => key,
+                key => key.convert(ty),
+            },
             0 => Expression::constant(ty, self.random.below(4) as u64),
             1 => self.expression(ty, 1),
             _ => self.expression(ty, 0).with_constant(Op::BitwiseAnd, 3),
