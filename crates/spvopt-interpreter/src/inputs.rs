@@ -5,10 +5,10 @@
 
 use crate::Scalar;
 use crate::address::{ELEMENT, Regions};
-use crate::machine::{Cause, Stop};
 use crate::random::{Random, mix};
+use crate::recipe::Recipe;
 use crate::scalar::mask;
-use crate::verify::Recipe;
+use crate::stop::{Cause, Stop};
 use rustc_hash::FxHashMap;
 
 pub const PAGE: usize = 64;

@@ -15,8 +15,11 @@ mod machine;
 mod module;
 mod program;
 mod random;
+mod recipe;
+mod refusal;
 mod run;
 mod scalar;
+mod stop;
 mod types;
 mod verify;
 

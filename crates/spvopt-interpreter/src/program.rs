@@ -5,6 +5,7 @@
 //! that before its merge block: of two invocations that have parted, the one at the earlier step is the one behind.
 
 use crate::float::Rounding;
+use crate::refusal::Refusal;
 use crate::scalar::Cell;
 use crate::types::Image;
 use crate::{Format, Scalar};
@@ -12,12 +13,6 @@ use spvopt_format::{BuiltIn, ExecutionModel};
 
 pub type Register = u32;
 pub type BlockId = u32;
-
-/// Why an instruction cannot be lowered: it is malformed, or beyond what is modelled.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Refusal(pub &'static str);
-
-pub type Result<T, E = Refusal> = std::result::Result<T, E>;
 
 /// Takes two operands and their width. Like the other functions here, it gives `None` for an undefined result.
 pub type IntegerFunction = fn(u64, u64, u32) -> Option<u64>;

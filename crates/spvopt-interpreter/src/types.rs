@@ -2,7 +2,7 @@
 
 use crate::Scalar;
 use crate::address::ELEMENT;
-use crate::program::{Refusal, Result};
+use crate::refusal::{Refusal, Result};
 use spvopt_format::{Dim, ImageFormat, StorageClass};
 
 /// Walks over a type recurse, so its depth is bounded. SPIR-V's own limit for structs is 255.

@@ -2,7 +2,8 @@
 
 use super::emit::{addition, fused_multiply_add, subtraction};
 use super::{Lowering, MALFORMED, Registers, Value};
-use crate::program::{FloatFunction, FloatTest, IntegerFunction, Register, Result, Strictness};
+use crate::program::{FloatFunction, FloatTest, IntegerFunction, Register, Strictness};
+use crate::refusal::Result;
 use crate::scalar::{integer_range, mask, signed};
 use crate::{Format, Scalar};
 use smallvec::smallvec;

@@ -3,7 +3,8 @@
 use super::arithmetic::{float_operation, integer_operation};
 use super::glsl::{self, integer_function};
 use super::{Lowering, MALFORMED, NOT_MODELLED, Registers};
-use crate::program::{Register, Result, Step};
+use crate::program::{Register, Step};
+use crate::refusal::Result;
 use crate::types::Leaf;
 use spvopt_format::{Glsl, MemorySemantics, Op};
 

@@ -3,7 +3,8 @@
 use super::{Lowering, MALFORMED, Registers, Value};
 use crate::address::{PRIVATE, REGION, WORKGROUP, is_in};
 use crate::float::Rounding;
-use crate::program::{Register, Result};
+use crate::program::Register;
+use crate::refusal::Result;
 use crate::types::{Kind, Sequence};
 use crate::{Format, Scalar};
 use smallvec::smallvec;

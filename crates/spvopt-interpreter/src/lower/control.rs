@@ -1,7 +1,8 @@
 //! Functions, blocks, phis and terminators.
 
 use super::{Lowering, MALFORMED, Meaning, Registers, Value};
-use crate::program::{Block, BlockId, Refusal, Result, Step, SwitchTable};
+use crate::program::{Block, BlockId, Step, SwitchTable};
+use crate::refusal::{Refusal, Result};
 use crate::scalar::mask;
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvopt_format::Op;

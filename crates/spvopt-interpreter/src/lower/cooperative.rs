@@ -2,7 +2,8 @@
 
 use super::{Lowering, MALFORMED, NOT_MODELLED, Registers, Value};
 use crate::Scalar;
-use crate::program::{Pure, Register, Result, Step, Team};
+use crate::program::{Pure, Register, Step, Team};
+use crate::refusal::Result;
 use crate::types::{Kind, Leaf, Sequence, TypeId};
 use smallvec::smallvec;
 use spvopt_format::{CooperativeMatrixLayout, CooperativeMatrixOperands, Op};

@@ -4,9 +4,9 @@ use super::{Lowering, MALFORMED, Registers, Value};
 use crate::float::{Rounding, narrow_sum};
 use crate::module::{EntryPoint, Module};
 use crate::program::{
-    Comparison, FieldFunction, FloatFunction, FloatMode, FloatTest, IntegerFunction, Pure, Register, Result, Step,
-    Strictness,
+    Comparison, FieldFunction, FloatFunction, FloatMode, FloatTest, IntegerFunction, Pure, Register, Step, Strictness,
 };
+use crate::refusal::Result;
 use crate::scalar::Cell;
 use crate::{Format, Scalar};
 use spvopt_format::{BuiltIn, Decoration, ExecutionMode, FPFastMathMode, Op};

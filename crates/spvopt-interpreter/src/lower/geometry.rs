@@ -2,7 +2,8 @@
 
 use super::{Lowering, MALFORMED, Registers, Value};
 use crate::Format;
-use crate::program::{Register, Result};
+use crate::program::Register;
+use crate::refusal::Result;
 use crate::types::{Kind, Sequence};
 use smallvec::smallvec;
 use spvopt_format::{Glsl, Op};

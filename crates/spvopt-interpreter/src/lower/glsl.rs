@@ -3,7 +3,8 @@
 use super::emit::fused_multiply_add;
 use super::{Lowering, MALFORMED, Registers, Value};
 use crate::float::Rounding;
-use crate::program::{FloatFunction, IntegerFunction, Register, Result, Strictness};
+use crate::program::{FloatFunction, IntegerFunction, Register, Strictness};
+use crate::refusal::Result;
 use crate::scalar::{integer_range, signed};
 use crate::{Format, Scalar};
 use spvopt_format::{AmdTrinaryMinMax, Glsl};

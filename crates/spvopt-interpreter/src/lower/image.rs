@@ -1,7 +1,8 @@
 //! Reading, writing and measuring images. Sampling is left to a stand-in.
 
 use super::{Lowering, MALFORMED, NOT_MODELLED, Registers, Value};
-use crate::program::{Register, Result, Step, Team};
+use crate::program::{Register, Step, Team};
+use crate::refusal::Result;
 use crate::types::{Image, Kind, Leaf};
 use crate::{Format, Scalar};
 use smallvec::smallvec;

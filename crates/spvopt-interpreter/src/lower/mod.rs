@@ -22,7 +22,8 @@ mod types;
 
 use crate::address::Regions;
 use crate::module::{EntryPoint, Module};
-use crate::program::{Block, BlockId, Program, Refusal, Register, Result, Step};
+use crate::program::{Block, BlockId, Program, Register, Step};
+use crate::refusal::{Refusal, Result};
 use crate::scalar::Cell;
 use crate::types::{Kind, TypeId, Types};
 use crate::{Error, Format, Scalar};

@@ -5,7 +5,8 @@ use super::arithmetic::{
 };
 use super::{Lowering, MALFORMED, Registers, Value};
 use crate::float::Rounding;
-use crate::program::{FieldFunction, FloatFunction, IntegerFunction, Register, Result, Strictness};
+use crate::program::{FieldFunction, FloatFunction, IntegerFunction, Register, Strictness};
+use crate::refusal::Result;
 use crate::scalar::{mask, signed};
 use crate::types::Leaf;
 use crate::{Format, Scalar};

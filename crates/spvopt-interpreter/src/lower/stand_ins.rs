@@ -2,8 +2,9 @@
 
 use super::{Lowering, MALFORMED, NOT_MODELLED, Registers, Value};
 use crate::Scalar;
-use crate::program::{Register, Result, StandIn, Step};
+use crate::program::{Register, StandIn, Step};
 use crate::random::mix;
+use crate::refusal::Result;
 use spvopt_format::{Class, Glsl, Op};
 
 /// The most scalars that a stand-in takes, and that it gives.

@@ -1,7 +1,7 @@
 //! Type declarations.
 
 use super::{Lowering, MALFORMED, Meaning};
-use crate::program::{Refusal, Result};
+use crate::refusal::{Refusal, Result};
 use crate::types::{Image, Kind, Sequence, TypeId};
 use crate::{Format, Scalar};
 use spvopt_format::{Decoration, Dim, FPEncoding, ImageFormat, Op, Scope, StorageClass};

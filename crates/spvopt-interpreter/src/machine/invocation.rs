@@ -4,12 +4,13 @@ use super::built_in::Seat;
 use super::order::Turn;
 use super::private::Private;
 use super::shared::Shared;
-use super::{Cause, Run, Stop, evaluate, stand_in};
+use super::{Run, evaluate, stand_in};
 use crate::Scalar;
 use crate::address::{ELEMENT, PRIVATE, is_in};
 use crate::inputs::Inputs;
 use crate::program::{BlockId, Collective, Register, Step, Team};
 use crate::scalar::Cell;
+use crate::stop::{Cause, Stop};
 use std::cmp::Ordering;
 
 const MAX_NESTING: usize = 1 << 16;

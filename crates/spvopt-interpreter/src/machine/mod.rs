@@ -14,10 +14,9 @@ mod shared;
 mod stand_in;
 
 use crate::inputs::Inputs;
-use crate::module::Module;
 use crate::program::{Program, Team};
 use crate::scalar::Cell;
-use crate::{Error, Place};
+use crate::stop::{Cause, Stop};
 pub use built_in::is_computed;
 use invocation::{Invocation, State};
 use private::Private;
@@ -30,52 +29,6 @@ const MAX_PRIVATE_BYTES: usize = 768 << 20;
 const TURN_COST: u64 = 8;
 /// Invocations are numbered from the count of turns, and this leaves their numbers room.
 const MAX_TURNS: u32 = u32::MAX / 16;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Cause {
-    Undefined,
-    Unsupported,
-    Fuel,
-    /// An access to a resource that a run was not given.
-    NotGiven(Option<Place>),
-}
-
-/// Why a run ended early.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Stop {
-    pub cause: Cause,
-    pub what: &'static str,
-    pub line: u32,
-}
-
-impl Stop {
-    pub const fn new(cause: Cause, what: &'static str) -> Self {
-        Self { cause, what, line: 0 }
-    }
-
-    fn at(self, line: u32) -> Self {
-        Self { line, ..self }
-    }
-
-    pub fn to_error(self, module: &Module<'_>, steps: u64) -> Error {
-        let message = || format!("{} at {}", self.what, module.describe(self.line));
-        match self.cause {
-            Cause::Undefined => Error::Undefined(message()),
-            Cause::Unsupported => Error::Unsupported(message()),
-            Cause::NotGiven(place) => {
-                let what = place.map_or(self.what.into(), |Place { resource, element, .. }| match element {
-                    0 => resource.to_string(),
-                    _ => format!("element {element} of {resource}"),
-                });
-                Error::Unsupported(format!(
-                    "an access to {what}, which was not given, at {}",
-                    module.describe(self.line)
-                ))
-            }
-            Cause::Fuel => Error::OutOfFuel(steps),
-        }
-    }
-}
 
 #[derive(Clone, Debug)]
 pub struct Dispatch {

@@ -1,10 +1,10 @@
 //! An invocation's own registers and variables.
 
-use super::{Cause, Stop};
 use crate::Scalar;
 use crate::address::PRIVATE;
 use crate::program::Program;
 use crate::scalar::{Cell, mask};
+use crate::stop::{Cause, Stop};
 
 /// Room after the last variable, so that every access can move a whole `u64`.
 const PADDING: usize = 8;

@@ -1,10 +1,11 @@
 //! The steps that several invocations take together.
 
 use super::invocation::{Invocation, State};
-use super::{Cause, Run, Stop, evaluate};
+use super::{Run, evaluate};
 use crate::address::PRIVATE;
 use crate::program::{Collective, Span, Team};
 use crate::scalar::Cell;
+use crate::stop::{Cause, Stop};
 
 impl Run<'_> {
     /// Lets the waiting invocations that are furthest behind take their step. Returns false if none is waiting.

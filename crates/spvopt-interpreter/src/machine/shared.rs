@@ -4,11 +4,11 @@
 //! and wrote it, to find races. Two accesses do not race if both are atomic, or if the write changes nothing.
 
 use super::order::{Order, Turn};
-use super::{Cause, Stop};
 use crate::Scalar;
 use crate::address::{WORKGROUP, ZEROED, is_in};
 use crate::inputs::{Bytes, Inputs, PAGE, byte_mask, split};
 use crate::scalar::{Cell, mask};
+use crate::stop::{Cause, Stop};
 use rustc_hash::FxHashMap;
 
 /// 32 MiB of contents.

@@ -4,14 +4,12 @@
 //! in which the first has undefined behaviour proves nothing.
 
 mod compare;
-mod recipe;
 mod search;
 mod session;
 
 use crate::module::Module;
 use crate::run::{check_spec_ids, check_subgroup_size, entry_points};
 use crate::{Error, Number, Place};
-pub(crate) use recipe::Recipe;
 use session::{Session, Side};
 use std::collections::BTreeMap;
 use std::fmt;

@@ -3,7 +3,6 @@
 //! Fresh trials come from a seed alone. The others change one that did well. The best change is read off a comparison
 //! near a block not yet reached: an input that equals one side is given the value of the other.
 
-use super::recipe::{Integers, Reals, Recipe, Style};
 use crate::Scalar;
 use crate::address::Role;
 use crate::inputs::Inputs;
@@ -11,6 +10,7 @@ use crate::lower::{Setting, Specialization};
 use crate::machine::Machine;
 use crate::program::{Program, SpecConstant};
 use crate::random::{Random, mix};
+use crate::recipe::{Integers, Reals, Recipe, Style};
 use crate::scalar::mask;
 
 const MAX_KNOBS: usize = 384;

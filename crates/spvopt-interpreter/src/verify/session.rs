@@ -5,9 +5,10 @@ use super::search::{Search, Trial};
 use super::{Coverage, Difference, Mismatch, Options, Verdict};
 use crate::inputs::Inputs;
 use crate::lower::{Request, Setting, Specialization, lower, spec_constants};
-use crate::machine::{Cause, Conditions, Dispatch, Floats, Machine, Report, Shared};
+use crate::machine::{Conditions, Dispatch, Floats, Machine, Report, Shared};
 use crate::module::{EntryPoint, Module};
 use crate::random::{Random, mix};
+use crate::stop::Cause;
 use crate::{Error, Number};
 use spvopt_format::ExecutionModel;
 
