@@ -36,6 +36,11 @@ impl Globals {
         self.has_capability(Capability::LongVectorEXT) || self.has_capability(Capability::CooperativeVectorNV)
     }
 
+    /// Whether the input asks anywhere if a float is infinite or a NaN.
+    pub fn has_float_tests(&self) -> bool {
+        self.has_float_tests
+    }
+
     /// Whether control flow must be structured.
     #[inline]
     pub fn is_structured(&self) -> bool {

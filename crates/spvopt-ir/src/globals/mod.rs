@@ -61,6 +61,7 @@ pub struct Globals {
     pub(crate) all_contents: Contents,
     /// Whether there is a pointer type that an image or a sampler could be stored through.
     pub(crate) may_store_handles: bool,
+    pub(crate) has_float_tests: bool,
     pub(crate) pinned: FxHashSet<Value>,
     pub(crate) journal: Option<crate::remark::Journal>,
     pub(crate) changed: bool,
@@ -109,6 +110,7 @@ impl Globals {
             contents: Vec::new(),
             all_contents: Contents::empty(),
             may_store_handles: false,
+            has_float_tests: false,
             pinned: FxHashSet::default(),
             journal: None,
             changed: false,
@@ -126,6 +128,11 @@ impl Globals {
     /// One more than the largest index of a global value.
     pub fn value_count(&self) -> usize {
         self.arena.records.len()
+    }
+
+    /// The global values that were added since there were `count`.
+    pub fn values_since(&self, count: usize) -> impl Iterator<Item = Value> + use<> {
+        (count..self.value_count()).map(Value::global)
     }
 
     /// The instructions of a section.

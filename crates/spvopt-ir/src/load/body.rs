@@ -209,6 +209,7 @@ impl<'a> Loader<'a> {
 
     #[inline]
     fn add_to_block(&mut self, instruction: &Instruction<'a>, ids: &[u32], literals: &[u32]) -> Result<()> {
+        self.module.globals.has_float_tests |= is_float_test(instruction.op);
         let (op, block) = (instruction.op, self.current_block());
         let (ids, labels) = match op {
             Op::Branch | Op::SelectionMerge | Op::LoopMerge => ids.split_at(0),
@@ -333,4 +334,9 @@ impl<'a> Loader<'a> {
         }
         Ok(())
     }
+}
+
+#[inline(always)]
+pub(super) fn is_float_test(op: Op) -> bool {
+    matches!(op, Op::IsNan | Op::IsInf | Op::IsFinite | Op::IsNormal | Op::Ordered | Op::Unordered)
 }

@@ -1,8 +1,8 @@
 //! Extracting from any composite, and building matrices, arrays and structs.
 
-use super::site::{Outcome, Site};
+use super::evaluate;
+use super::site::{Folded, Outcome, Site};
 use super::vector::{self, Lane};
-use super::{Folded, evaluate};
 use smallvec::SmallVec;
 use spvopt_format::Op;
 use spvopt_ir::{Form, Query, Type, Value};

@@ -90,16 +90,19 @@ pub fn shift(site: &mut Site<'_, '_>) -> Outcome {
         return site.becomes(Op::ShiftRightLogical, &[x, right]);
     }
     let (op, [y, first]) = site.parts(x)?;
+    let precision = u64::from(site.precision());
     let shift_by = |site: &mut Site<'_, '_>, amount: u64| {
         let amount = site.constant_like(right, amount)?;
         site.becomes(site.op, &[y, amount])
     };
     match (op, site.bits(first), site.op) {
         (Op::BitwiseAnd, Some(mask), _) if surviving & !mask == 0 => site.becomes(site.op, &[y, right]),
-        (Op::ShiftRightArithmetic, Some(first), Op::ShiftRightArithmetic) if first < width => {
+        (Op::ShiftRightArithmetic, Some(first), Op::ShiftRightArithmetic) if first < width && precision == width => {
             shift_by(site, (first + amount).min(width - 1))
         }
-        (_, Some(first), _) if op == site.op && first < width - amount => shift_by(site, first + amount),
+        (_, Some(first), _) if op == site.op && first.saturating_add(amount) < precision => {
+            shift_by(site, first + amount)
+        }
         (Op::IMul, Some(factor), Op::ShiftLeftLogical) => with_constant(site, Op::IMul, y, factor << amount),
         (Op::ShiftRightLogical | Op::ShiftRightArithmetic, Some(first), Op::ShiftLeftLogical) if first == amount => {
             with_constant(site, Op::BitwiseAnd, y, all << amount)

@@ -1,8 +1,8 @@
 //! One spelling for each expression, so that rules match fewer patterns and value numbering finds more equals.
 
-use super::Folded;
 use super::evaluate::Kind;
-use super::site::{Outcome, Site};
+use super::licence::Licence;
+use super::site::{Folded, Outcome, Site};
 use smallvec::SmallVec;
 use spvopt_format::Op;
 use spvopt_ir::{Marks, Query, Value};
@@ -61,9 +61,8 @@ pub fn order_operands(site: &mut Site<'_, '_>) -> Outcome {
     let [left, right] = site.operands()?;
     let rank = |value: Value| (value.is_global() && site.is_constant(value), value);
     // The order decides which NaN is passed on, and which product a driver fuses into a sum.
-    let is_order_visible = || {
-        matches!(site.op, Op::FAdd | Op::FMul | Op::Dot) && !rank(left).0 && !site.allows(super::Licence::APPROXIMATE)
-    };
+    let is_order_visible =
+        || matches!(site.op, Op::FAdd | Op::FMul | Op::Dot) && !rank(left).0 && !site.allows(Licence::APPROXIMATE);
     if left.is_local() && left <= right || rank(left) <= rank(right) || is_order_visible() {
         return None;
     }

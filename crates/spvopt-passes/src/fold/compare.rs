@@ -21,7 +21,7 @@ pub fn integers(site: &mut Site<'_, '_>) -> Outcome {
     match (site.op, bound) {
         (Op::UGreaterThan, 0) => site.becomes(Op::INotEqual, &[left, right]),
         (Op::ULessThanEqual, 0) => site.becomes(Op::IEqual, &[left, right]),
-        _ => super::select::push_into_arms(site).or_else(|| is_equality.then(|| solve(site, left, right, bound))?),
+        _ => super::arms::push_into(site).or_else(|| is_equality.then(|| solve(site, left, right, bound))?),
     }
 }
 

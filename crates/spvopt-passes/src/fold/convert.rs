@@ -1,9 +1,9 @@
 //! Chains of conversions and bit casts.
 
-use super::Licence;
 use super::evaluate::{Kind, Shape};
 use super::glsl;
 use super::known::Known;
+use super::licence::Licence;
 use super::site::{Outcome, Site};
 use spvopt_format::Op;
 use spvopt_ir::integer::truncate;

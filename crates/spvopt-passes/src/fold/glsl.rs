@@ -1,8 +1,8 @@
 //! GLSL.std.450 functions.
 
-use super::Licence;
 use super::float::{FINITE_ANY_ZERO, number};
 use super::known::Known;
+use super::licence::Licence;
 use super::site::{Outcome, Site};
 use smallvec::SmallVec;
 use spvopt_format::{ExtSet, Glsl, Op};
@@ -41,13 +41,13 @@ pub fn function(site: &mut Site<'_, '_>) -> Outcome {
         },
         (Glsl::Fma, &[a, b, c]) => match (number(site, a), number(site, b), number(site, c)) {
             (Some(0.0), ..) | (_, Some(0.0), _) if site.allows(FINITE_ANY_ZERO) => site.gives(c),
-            (Some(1.0), ..) if site.allows(Licence::EXACT) => site.becomes(Op::FAdd, &[b, c]),
-            (_, Some(1.0), _) if site.allows(Licence::EXACT) => site.becomes(Op::FAdd, &[a, c]),
+            (Some(1.0), ..) if site.allows(Licence::IDENTITY) => site.becomes(Op::FAdd, &[b, c]),
+            (_, Some(1.0), _) if site.allows(Licence::IDENTITY) => site.becomes(Op::FAdd, &[a, c]),
             (.., Some(0.0)) if site.allows(FINITE_ANY_ZERO) => site.becomes(Op::FMul, &[a, b]),
             _ => None,
         },
         (Glsl::Pow, &[x, exponent]) if number(site, exponent) == Some(1.0) => {
-            site.allows(Licence::EXACT | Licence::APPROXIMATE).then(|| site.gives(x))?
+            site.allows(Licence::EXACT | Licence::APPROXIMATE | Licence::NO_NAN).then(|| site.gives(x))?
         }
         (Glsl::FClamp | Glsl::NClamp | Glsl::UClamp | Glsl::SClamp, &[x, ref bounds @ ..]) => {
             let (inner, clamped) = call(site, x)?;
@@ -61,14 +61,14 @@ pub fn function(site: &mut Site<'_, '_>) -> Outcome {
         }
         // These two are how the functions are defined.
         (Glsl::Length, &[x]) => {
-            let [a, b] = site.made_by(Op::FSub, x).filter(|_| are_real(site, x))?;
+            let [a, b] = site.made_by(Op::FSub, x).filter(|_| may_absorb(site, x))?;
             becomes_call(site, Glsl::Distance, &[a, b])
         }
         (Glsl::Sqrt, &[x]) => {
-            let [a, b] = site.made_by(Op::Dot, x).filter(|_| are_real(site, x))?;
-            (a == b).then(|| becomes_call(site, Glsl::Length, &[a]))?
+            let [a, b] = site.made_by(Op::Dot, x)?;
+            (a == b && may_absorb(site, x)).then(|| becomes_call(site, Glsl::Length, &[a]))?
         }
-        (Glsl::FAbs, &[x]) if site.allows(Licence::EXACT) => match site.made_by(Op::FNegate, x) {
+        (Glsl::FAbs, &[x]) if site.allows(Licence::IDENTITY) => match site.made_by(Op::FNegate, x) {
             Some([y]) => becomes_call(site, function, &[y]),
             None => (call(site, x)?.0 == Glsl::FAbs).then(|| site.gives(x))?,
         },
@@ -81,9 +81,9 @@ pub fn is_rounding(function: Glsl) -> bool {
     matches!(function, Glsl::Floor | Glsl::Ceil | Glsl::Trunc | Glsl::Round | Glsl::RoundEven)
 }
 
-/// Whether the instruction and one operand's definition may both be computed in any accurate way.
-fn are_real(site: &Site<'_, '_>, operand: Value) -> bool {
-    site.allows(Licence::all()) && site.allows_at(operand, Licence::all())
+/// Whether the instruction and one operand's definition may be computed in any accurate way, and as one instruction.
+fn may_absorb(site: &Site<'_, '_>, operand: Value) -> bool {
+    site.allows(Licence::all()) && site.allows_at(operand, Licence::all()) && site.consumes(operand)
 }
 
 /// Clamping to two ranges that overlap is clamping to what they share.
@@ -119,7 +119,7 @@ fn integer_extreme(site: &mut Site<'_, '_>, function: Glsl, x: Value, y: Value) 
 
 fn float_extreme(site: &mut Site<'_, '_>, function: Glsl, x: Value, y: Value) -> Outcome {
     if x == y {
-        return site.allows(Licence::EXACT).then(|| site.gives(x))?;
+        return site.allows(Licence::IDENTITY).then(|| site.gives(x))?;
     }
     let (inner, operands) =
         call(site, x).filter(|_| site.allows(FINITE_ANY_ZERO) && site.allows_at(x, FINITE_ANY_ZERO))?;

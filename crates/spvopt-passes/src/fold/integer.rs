@@ -222,7 +222,9 @@ pub fn divide(site: &mut Site<'_, '_>) -> Outcome {
     let (first, all) = (site.bits(first).filter(|&first| first != 0)?, truncate(u64::MAX, width));
     let is_exact_multiple = || first % divisor == 0 && Known::of(site, y).max <= all / first;
     match (op, site.op) {
-        (Op::UDiv, Op::UDiv) if divisor <= all / first => with_constant(site, Op::UDiv, y, first * divisor),
+        (Op::UDiv, Op::UDiv) if divisor <= truncate(all, site.precision()) / first => {
+            with_constant(site, Op::UDiv, y, first * divisor)
+        }
         (Op::UMod, Op::UMod) if first % divisor == 0 => site.becomes(Op::UMod, &[y, right]),
         (Op::IMul, Op::UDiv) if is_exact_multiple() => with_constant(site, Op::IMul, y, first / divisor),
         (Op::IMul, Op::UMod) if is_exact_multiple() => site.gives_bits(0),

@@ -2,11 +2,12 @@
 //!
 //! An instruction whose operands are constants is [evaluated](evaluate). Any other goes to the rules for its opcode,
 //! which are grouped in a file for each topic. Rules only go downhill: none adds an instruction, and each makes the
-//! instruction simpler, more canonical or dependent on earlier values, so rewriting ends. They know nothing of uses.
-//! A rule on floats names the [`Licence`] that it needs.
+//! instruction simpler, more canonical or dependent on earlier values, so rewriting ends.
+//! A rule on floats names the [`Licence`] that it needs, and one that changes rounding must remove an instruction.
 
 mod access;
 mod aggregate;
+mod arms;
 mod bits;
 mod canonical;
 mod compare;
@@ -16,44 +17,59 @@ mod float;
 mod glsl;
 mod integer;
 mod known;
+mod licence;
 mod logic;
 mod policy;
+mod reassociate;
 mod select;
 mod site;
 mod vector;
 
-pub use policy::{FloatPolicy, Licence};
-pub use site::is_altered;
+pub use licence::Licence;
+pub use policy::FloatPolicy;
+pub use site::{Folded, is_altered};
 
-use evaluate::Operation;
-use policy::Modes;
-use site::{Outcome, Site};
+use evaluate::{Kind, Operation, Shape};
+use site::{Outcome, Setting, Site};
 use smallvec::SmallVec;
-use spvopt_format::Op;
-use spvopt_ir::{Body, Contents, Editor, Query, Value};
-
-/// What folding made of an instruction.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Folded {
-    Unchanged,
-    /// It was rewritten in place, perhaps with new instructions before it. They and it may fold further.
-    Rewritten,
-    /// It equals this value, which may be a new instruction before it. The caller replaces it.
-    Equals(Value),
-}
+use spvopt_format::{Capability, Class, Decoration, Op};
+use spvopt_ir::analysis::Uses;
+use spvopt_ir::{Body, Contents, Editor, Marks, Query, Value};
 
 /// The most parts of a constant that an insertion copies, so that filling a large array stays linear.
 const MAX_COPIED_PARTS: u32 = 16;
 
 /// Folds the instructions of one function. One is made for each sweep.
 #[derive(Debug)]
-pub struct Folder {
-    modes: Modes,
+pub struct Folder<'a> {
+    setting: Setting<'a>,
+    has_non_uniform: bool,
 }
 
-impl Folder {
-    pub fn new(policy: &FloatPolicy, body: Body<'_>) -> Self {
-        Self { modes: policy.modes_of(body.value()) }
+impl<'a> Folder<'a> {
+    pub fn new(policy: &'a FloatPolicy, body: Body<'_>) -> Self {
+        let setting = Setting { policy, modes: policy.modes_of(body.value()), waiting: Default::default(), uses: None };
+        Self { setting, has_non_uniform: body.globals.has_capability(Capability::ShaderNonUniform) }
+    }
+
+    /// Ends a sweep with the rules that need to know who uses a value.
+    pub fn finish(mut self, editor: &mut Editor<'_>) {
+        let waiting = self.setting.waiting.take();
+        if waiting.is_empty() {
+            return;
+        }
+        self.setting.uses = Some(Uses::new(editor.body()));
+        for value in waiting {
+            while editor.is_present(value) {
+                editor.resolve_args(value);
+                match self.fold(editor, value) {
+                    Folded::Rewritten => {}
+                    Folded::Equals(equal) if editor.forward(value, equal) => {}
+                    _ => break,
+                }
+            }
+        }
+        editor.resolve_aliases();
     }
 
     /// Simplifies an instruction that is neither a phi nor a terminator, and whose operands are resolved.
@@ -64,8 +80,30 @@ impl Folder {
             (Op::ExtInst, ..) if editor.globals.is_debug_inst(inst) => Folded::Unchanged,
             (Op::CopyObject, _, &[source]) => Folded::Equals(source),
             (Op::Undef, Some(ty), _) => Folded::Equals(editor.globals.undef(ty)),
+            (op, Some(ty), _) if self.has_non_uniform => self.apply_rules_keeping_non_uniform(editor, value, op, ty),
             (op, Some(ty), _) => self.apply_rules(editor, value, op, ty).unwrap_or(Folded::Unchanged),
         }
+    }
+
+    /// A result that no longer comes from its `NonUniform` operand takes the decoration itself.
+    fn apply_rules_keeping_non_uniform(&self, editor: &mut Editor<'_>, value: Value, op: Op, ty: Value) -> Folded {
+        let has_marked_operand = |editor: &Editor<'_>| {
+            editor.inst(value).args().iter().any(|&arg| editor.marks(arg).contains(Marks::NON_UNIFORM))
+        };
+        let inherits = !editor.marks(value).contains(Marks::NON_UNIFORM) && has_marked_operand(editor);
+        let folded = self.apply_rules(editor, value, op, ty).unwrap_or(Folded::Unchanged);
+        let is_lost = match folded {
+            Folded::Unchanged => false,
+            Folded::Rewritten => !has_marked_operand(editor),
+            // The caller keeps a copy where that is needed.
+            Folded::Equals(equal) => equal.is_local(),
+        };
+        if inherits && is_lost {
+            let notes = editor.inst(value).notes();
+            let notes = editor.globals.with_decoration(notes, Decoration::NonUniform, &[]);
+            editor.set_notes(value, notes);
+        }
+        folded
     }
 
     #[inline]
@@ -87,7 +125,7 @@ impl Folder {
         if is_exotic || !marks.is_empty() && is_altered(editor, value) {
             return None;
         }
-        let site = &mut Site { editor, modes: &self.modes, value, op, ty, marks };
+        let site = &mut Site { editor, setting: &self.setting, value, op, ty, marks };
         match op {
             Op::CompositeExtract => aggregate::extract(site),
             Op::CompositeInsert => aggregate::insert(site),
@@ -115,7 +153,13 @@ impl Folder {
         if !are_known(editor, op, args) || is_altered(editor, value) {
             return None;
         }
-        let licence = self.modes.licence(editor, value);
+        let licence = self.setting.modes.licence(editor, value);
+        let is_float = |&value: &Value| {
+            editor.type_of(value).and_then(|ty| Shape::of(editor, ty)).is_some_and(|shape| shape.kind == Kind::Float)
+        };
+        if licence.is_empty() && op.class() != Class::Composite && args.iter().chain([&value]).any(is_float) {
+            return None;
+        }
         evaluate::evaluate(editor.globals, Operation { op, ty, args, literals: &literals }, licence)
     }
 }
@@ -169,13 +213,11 @@ fn arithmetic(site: &mut Site<'_, '_>) -> Outcome {
         Op::LogicalEqual | Op::LogicalNotEqual => ordered(site, logic::equality),
         Op::Any | Op::All => logic::reduction(site),
 
-        Op::Bitcast => convert::bitcast(site).or_else(|| select::push_into_arms(site)),
-        Op::UConvert | Op::SConvert => sign_blind(site, convert::resize).or_else(|| select::push_into_arms(site)),
-        Op::ConvertSToF | Op::ConvertUToF => {
-            sign_blind(site, convert::from_widened).or_else(|| select::push_into_arms(site))
-        }
+        Op::Bitcast => convert::bitcast(site).or_else(|| arms::push_into(site)),
+        Op::UConvert | Op::SConvert => sign_blind(site, convert::resize).or_else(|| arms::push_into(site)),
+        Op::ConvertSToF | Op::ConvertUToF => sign_blind(site, convert::from_widened).or_else(|| arms::push_into(site)),
         Op::FConvert | Op::ConvertFToS | Op::ConvertFToU => {
-            convert::from_widened(site).or_else(|| select::push_into_arms(site))
+            convert::from_widened(site).or_else(|| arms::push_into(site))
         }
 
         Op::FAdd => ordered(site, float::add_or_subtract),

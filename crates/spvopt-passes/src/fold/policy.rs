@@ -1,47 +1,13 @@
 //! What may be done to floating-point code, by function, width and instruction.
 
+use super::evaluate::to_float;
+use super::licence::Licence;
 use crate::Options;
 use rustc_hash::{FxHashMap, FxHashSet};
-use spvopt_format::{Capability, Decoration, ExecutionMode, FPFastMathMode};
+use spvopt_format::{Capability, Decoration, ExecutionMode, FPFastMathMode, Op};
 use spvopt_ir::analysis::CallGraph;
 use spvopt_ir::{Globals, Inst, Marks, Module, Query, Section, Type, Value};
-
-bitflags::bitflags! {
-    /// Every bit is a permission, so the strictest of several licences is their intersection.
-    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub struct Licence: u8 {
-        /// Results may be rounded to the nearest, ties to even.
-        const NEAREST = 1;
-        /// Denormals need not be flushed to zero.
-        const DENORMALS = 1 << 1;
-        /// A function that IEEE 754 does not pin down may give any accurate result.
-        const APPROXIMATE = 1 << 2;
-        const NO_NAN = 1 << 3;
-        const NO_INF = 1 << 4;
-        const NO_SIGNED_ZERO = 1 << 5;
-        const REASSOCIATE = 1 << 6;
-
-        /// Plain IEEE 754 arithmetic.
-        const EXACT = Self::NEAREST.bits() | Self::DENORMALS.bits();
-        const FINITE = Self::NO_NAN.bits() | Self::NO_INF.bits();
-        /// The algebra of real numbers.
-        const FAST = Self::FINITE.bits() | Self::NO_SIGNED_ZERO.bits() | Self::REASSOCIATE.bits();
-    }
-}
-
-impl Licence {
-    /// The licence with its algebraic permissions replaced by those of a fast-math mask.
-    fn with_fast_math(self, mask: FPFastMathMode) -> Self {
-        let grants = [
-            (FPFastMathMode::NotNaN, Self::NO_NAN),
-            (FPFastMathMode::NotInf, Self::NO_INF),
-            (FPFastMathMode::NSZ, Self::NO_SIGNED_ZERO),
-            (FPFastMathMode::AllowReassoc, Self::REASSOCIATE),
-            (FPFastMathMode::Fast, Self::FAST),
-        ];
-        grants.iter().filter(|(bit, _)| mask.contains(*bit)).fold(self - Self::FAST, |all, &(_, grant)| all | grant)
-    }
-}
+use std::cell::Cell;
 
 /// The licences of one function, for half, single and double precision.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -119,7 +85,7 @@ impl Modes {
         let mut licence = if marks.contains(Marks::NO_CONTRACTION) { Licence::EXACT } else { Licence::all() };
         let of_width = |slot: usize| self.default[slot] & self.limit[slot];
         if mask.is_none() && (1..self.default.len()).all(|slot| of_width(slot) == of_width(0)) {
-            return licence & of_width(0);
+            return at_precision(licence & of_width(0), marks);
         }
         for mut ty in inst.ty().into_iter().chain(inst.args().iter().filter_map(|&arg| code.type_of(arg))) {
             while let Type::Vector { component: part, .. } | Type::Matrix { column: part, .. } = code.ty(ty) {
@@ -132,8 +98,14 @@ impl Modes {
                 licence &= mask.flatten().map_or(default, |mask| default.with_fast_math(FPFastMathMode(mask)));
             }
         }
-        licence
+        at_precision(licence, marks)
     }
+}
+
+/// A relaxed instruction may round to fewer bits than its type has, so nothing about it is exact.
+fn at_precision(licence: Licence, marks: Marks) -> Licence {
+    let must_be_exact = !licence.contains(Licence::NEAREST);
+    if must_be_exact && marks.contains(Marks::RELAXED_PRECISION) { Licence::empty() } else { licence }
 }
 
 /// What each function of a module may do to floating-point code. It stays right while functions are inlined or removed.
@@ -142,6 +114,8 @@ pub struct FloatPolicy {
     strictest: Modes,
     /// Filled only where entry points differ.
     by_function: FxHashMap<Value, Modes>,
+    /// How many globals, from the first, are known to spell neither an infinity nor a NaN.
+    finite_globals: Cell<usize>,
 }
 
 impl FloatPolicy {
@@ -158,16 +132,27 @@ impl FloatPolicy {
         let entries = globals.entry_points().map(|entry| {
             let mut modes = environment;
             modes.obey(globals, execution_modes.get(&entry.function).map_or(&[], Vec::as_slice));
-            // What feeds the output may pass through calls and variables, so the whole stage is held exact.
+            // What feeds the output may pass through calls and variables, so the whole stage is held exact. Another
+            // shader may leave to the device what this one could fold, so no constant is rounded here either.
             if entry.interface.iter().any(|variable| invariant.contains(variable)) {
-                modes.forbid(!Licence::EXACT);
+                modes.forbid(!Licence::IDENTITY);
             }
             (entry.function, modes)
         });
         let entries: Vec<(Value, Modes)> = entries.collect();
         let strictest = entries.iter().fold(environment, |all, &(_, modes)| all.meet(modes));
         let differ = entries.iter().any(|&(_, modes)| modes != strictest);
-        Self { strictest, by_function: if differ { spread(module, entries) } else { FxHashMap::default() } }
+        let by_function = if differ { spread(module, entries) } else { FxHashMap::default() };
+        Self { strictest, by_function, finite_globals: Cell::new(0) }
+    }
+
+    /// Whether a module shows that it means to have infinities or NaNs, by testing for them or by spelling one out.
+    /// They may travel through any call or variable, so no rule anywhere may then assume them away.
+    pub(super) fn expects_non_finite(&self, globals: &Globals) -> bool {
+        // Folding declares constants, so the search goes on from where it stopped.
+        let found = globals.values_since(self.finite_globals.get()).find(|&value| spells_non_finite(globals, value));
+        self.finite_globals.set(found.map_or(globals.value_count(), Value::index));
+        found.is_some() || globals.has_float_tests()
     }
 
     /// What holds for every width in every function, and so for the module's own constants.
@@ -177,6 +162,20 @@ impl FloatPolicy {
 
     pub(super) fn modes_of(&self, function: Value) -> Modes {
         self.by_function.get(&function).copied().unwrap_or(self.strictest)
+    }
+}
+
+/// Whether a global is an infinity or a NaN, or an integer that a bit cast would make an infinity.
+fn spells_non_finite(globals: &Globals, value: Value) -> bool {
+    let inst = globals.inst(value);
+    if !matches!(inst.op(), Op::Constant | Op::SpecConstant) {
+        return false;
+    }
+    let bits = inst.literals().iter().rev().fold(0, |high, &word| high << 32 | u64::from(word));
+    match globals.value_type(value) {
+        Type::Float { width, encoding: None } => !to_float(bits, width).is_finite(),
+        Type::Int { width, .. } => to_float(bits, width).is_infinite(),
+        _ => false,
     }
 }
 

@@ -1,17 +1,43 @@
 //! The instruction that is being folded: what rules ask about it, and the ways that they answer.
 
 use super::evaluate::{self, Operation, Shape};
-use super::policy::Modes;
-use super::{Folded, Licence};
+use super::licence::Licence;
+use super::policy::{FloatPolicy, Modes};
 use spvopt_format::{Decoration, Op};
+use spvopt_ir::analysis::Uses;
 use spvopt_ir::{Editor, Globals, Inst, Marks, Query, Value};
+use std::cell::RefCell;
+
+/// The fewest bits that a `RelaxedPrecision` result may be computed in.
+const RELAXED_WIDTH: u32 = 16;
+
+/// What folding made of an instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Folded {
+    Unchanged,
+    /// It was rewritten in place, and may fold further.
+    Rewritten,
+    /// It equals this value. The caller replaces it.
+    Equals(Value),
+}
+
+/// What the instructions of one sweep have in common.
+#[derive(Debug)]
+pub struct Setting<'a> {
+    pub policy: &'a FloatPolicy,
+    pub modes: Modes,
+    /// The instructions whose rules wait to know their operands' users.
+    pub waiting: RefCell<Vec<Value>>,
+    /// Known only after the sweep, since any step of it may give a value more users.
+    pub uses: Option<Uses>,
+}
 
 /// What a group of rules made of an instruction, if one of them applied.
 pub type Outcome = Option<Folded>;
 
 pub struct Site<'s, 'e> {
     pub editor: &'s mut Editor<'e>,
-    pub modes: &'s Modes,
+    pub setting: &'s Setting<'s>,
     pub value: Value,
     pub op: Op,
     pub ty: Value,
@@ -110,8 +136,31 @@ impl Site<'_, '_> {
         self.ty(self.scalar_type(self.ty)).width().unwrap_or(1).clamp(1, 64)
     }
 
+    /// The fewest bits that a device may compute the result's components in.
+    pub fn precision(&self) -> u32 {
+        if self.marks.contains(Marks::RELAXED_PRECISION) { self.width().min(RELAXED_WIDTH) } else { self.width() }
+    }
+
+    /// The users of the instruction or of an operand, debug information aside. During a sweep there is no answer, and
+    /// the instruction is folded again after it.
+    pub fn users(&self, value: Value) -> Option<impl Iterator<Item = Value>> {
+        if self.setting.uses.is_none() {
+            self.setting.waiting.borrow_mut().push(self.value);
+        }
+        Some(self.setting.uses.as_ref()?.of(value).iter().copied().filter(|&user| !self.is_debug_info(user)))
+    }
+
+    /// Whether merging an operand's definition into the instruction leaves it dead.
+    pub fn consumes(&self, operand: Value) -> bool {
+        self.users(operand).is_some_and(|mut users| users.all(|user| user == self.value))
+    }
+
     pub fn licence(&self) -> Licence {
-        self.modes.licence(self, self.value)
+        self.licence_at(self.value)
+    }
+
+    pub fn licence_at(&self, value: Value) -> Licence {
+        self.setting.modes.licence(self, value)
     }
 
     pub fn allows(&self, needed: Licence) -> bool {
@@ -119,7 +168,8 @@ impl Site<'_, '_> {
     }
 
     pub fn allows_at(&self, value: Value, needed: Licence) -> bool {
-        self.modes.licence(self, value).contains(needed)
+        self.licence_at(value).contains(needed)
+            && !(needed.intersects(Licence::FINITE) && self.setting.policy.expects_non_finite(self.globals()))
     }
 
     /// The constant of the result's type with these bits in each component.

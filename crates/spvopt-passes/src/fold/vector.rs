@@ -3,8 +3,8 @@
 //! Each component is traced to where it was made, and the vector is rebuilt from there if one instruction can do it.
 //! The instructions in between are then often unused.
 
-use super::site::{Outcome, Site};
-use super::{Folded, evaluate};
+use super::evaluate;
+use super::site::{Folded, Outcome, Site};
 use smallvec::SmallVec;
 use spvopt_format::Op;
 use spvopt_ir::{Form, Query, Type, Value};

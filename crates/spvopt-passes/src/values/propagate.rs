@@ -76,8 +76,8 @@ pub fn propagate_constants(editor: &mut Editor<'_>, floats: &FloatPolicy) -> boo
     editor.revision() != before
 }
 
-struct Solver {
-    folder: Folder,
+struct Solver<'a> {
+    folder: Folder<'a>,
     /// For a terminator, what is known of its operand.
     known: ValueMap<Known>,
     taken: FxHashSet<(Block, Block)>,
@@ -86,7 +86,7 @@ struct Solver {
     changed: Vec<Value>,
 }
 
-impl Solver {
+impl Solver<'_> {
     fn of(&self, body: Body<'_>, value: Value) -> Known {
         match body.inst(value).block() {
             Some(_) => self.known[value],

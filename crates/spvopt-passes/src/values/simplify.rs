@@ -75,6 +75,7 @@ impl Simplifier {
         if !may_find_more {
             editor.tidy_after_resolving();
         }
+        sweep.folder.finish(editor);
         may_find_more
     }
 }
@@ -111,7 +112,7 @@ struct Sweep<'a> {
     work: Work,
     /// From before the sweep. Pruning only adds to what dominates a block.
     dominators: &'a Dominators,
-    folder: Folder,
+    folder: Folder<'a>,
     numbering: Numbering,
     memory: Option<KnownMemory<'a>>,
     reach: BlockMap<Reach>,

@@ -1,7 +1,7 @@
 //! The usual instructions of a function.
 
 use super::Parts;
-use crate::load::body::{Expecting, OpenFunction};
+use crate::load::body::{Expecting, OpenFunction, is_float_test};
 use crate::load::locations::{CurrentLocation, gives_location};
 use crate::load::{Definition, Ids, Loader};
 use crate::{Block, Function, Globals, Line, Value};
@@ -94,6 +94,7 @@ impl Code<'_> {
                 is_usual.then_some(())?;
                 self.append(Parts { later_ids: operands, ..Parts::of_value(op, ty, id, &[import], &[number]) })
             }
+            _ if is_float_test(op) => None,
             (_, &[ty, id, ref operands @ ..]) => {
                 let info = op.info().filter(|info| is_ordinary_value(info))?;
                 let (leading, rest) = operands.split_at_checked(info.leading_ids.into())?;

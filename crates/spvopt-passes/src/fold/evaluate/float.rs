@@ -4,9 +4,12 @@
 //! gives the correctly rounded result.
 
 use super::number::round_to;
-use super::{Lanes, Licence, Numbers, Shape, each, from_float, is_denormal};
+use super::{Lanes, Licence, Numbers, Shape, each, from_float, is_denormal, is_power_of_two};
 use spvopt_format::Op;
 use spvopt_ir::integer::signed;
+
+/// The tests for exactness multiply two numbers, and below this they could underflow.
+const LEAST_TESTABLE: f64 = 1e-145;
 
 pub fn evaluate(op: Op, shape: Shape, operands: &[Numbers], licence: Licence) -> Option<Lanes> {
     let width = shape.width;
@@ -61,7 +64,8 @@ fn arithmetic(op: Op, a: f64, b: f64, width: u32, licence: Licence) -> Option<f6
         Op::FSub => return arithmetic(Op::FAdd, a, -b, width, licence),
         Op::FAdd => (a + b, a + b - a == b && a + b - b == a),
         Op::FMul => (a * b, libm::fma(a, b, -(a * b)) == 0.0),
-        Op::FDiv => (a / b, libm::fma(a / b, b, -a) == 0.0),
+        // Devices multiply by a reciprocal, which may itself be rounded.
+        Op::FDiv => (a / b, is_power_of_two(b) && a / b * b == a),
         // Devices compute a remainder from the rounded quotient, so it is given only where that agrees.
         _ => {
             let quotient = round_to(a / b, width);
@@ -73,8 +77,7 @@ fn arithmetic(op: Op, a: f64, b: f64, width: u32, licence: Licence) -> Option<f6
             return (result == by_formula && has_settled_sign && licence.contains(Licence::NEAREST)).then_some(result);
         }
     };
-    // The tests for exactness underflow near the smallest doubles.
-    let is_testable = [a, b, result].iter().all(|value| value.abs() > 1e-150);
+    let is_testable = [a, b, result].iter().all(|&value| value == 0.0 || value.abs() > LEAST_TESTABLE);
     (licence.contains(Licence::NEAREST) || is_exact && is_testable && fits(result, width)).then_some(result)
 }
 

@@ -8,9 +8,11 @@ mod glsl;
 mod integer;
 mod number;
 
-pub use number::{Kind, Lanes, Numbers, Shape, declare, from_float, is_denormal, to_float};
+pub use number::{Kind, Lanes, Numbers, Shape, declare, from_float, is_normal, is_power_of_two, round_to, to_float};
 
-use super::Licence;
+use number::is_denormal;
+
+use super::licence::Licence;
 use smallvec::SmallVec;
 use spvopt_format::{ExtSet, Glsl, Op};
 use spvopt_ir::{Contents, Globals, Query, Value};

@@ -140,3 +140,13 @@ pub fn is_denormal(value: f64, width: u32) -> bool {
     };
     value != 0.0 && value.abs() < least_normal
 }
+
+/// Whether a number is neither zero, denormal, infinite nor a NaN at a width.
+pub fn is_normal(value: f64, width: u32) -> bool {
+    round_to(value, width).is_normal() && !is_denormal(value, width)
+}
+
+/// Whether a number's magnitude is a power of two.
+pub fn is_power_of_two(value: f64) -> bool {
+    libm::frexp(value).0.abs() == 0.5
+}
