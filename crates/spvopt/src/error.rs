@@ -3,6 +3,9 @@
 use spvopt_format::{binary::DecodeError, text::AssembleError};
 use std::fmt;
 
+/// The most characters in a line of a message. Only names and types that a module spells out can reach it.
+const MAX_LINE: usize = 500;
+
 /// What sort of thing went wrong.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -51,7 +54,8 @@ enum Place {
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), place: None, excerpt: None }
+        let lines: Vec<String> = message.into().lines().map(|line| shortened(line, MAX_LINE)).collect();
+        Self { kind, message: lines.join("\n"), place: None, excerpt: None }
     }
 
     pub(crate) fn at_instruction(self, position: Option<usize>) -> Self {
@@ -132,3 +136,11 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
+
+/// The text, without its middle if it has more than `most` characters.
+pub(crate) fn shortened(text: &str, most: usize) -> String {
+    match (text.char_indices().nth(most / 2), text.char_indices().nth_back(most / 2)) {
+        (Some((head, _)), Some((tail, _))) if head < tail => format!("{} ... {}", &text[..head], &text[tail..]),
+        _ => text.to_owned(),
+    }
+}

@@ -58,6 +58,9 @@ const SNIFFED_BYTES: usize = 32;
 /// seems to be.
 pub fn read_module(file: &[u8], env: TargetEnv) -> Result<Vec<u32>, Error> {
     let from_binary = |bytes: &[u8]| binary::words_from_bytes(bytes).map_err(Error::from_binary);
+    if binary::has_magic(file) {
+        return from_binary(file);
+    }
     let contents = text::utf8(file);
     // No text holds a null or the magic number's bell character, and every header has both.
     if contents.iter().take(SNIFFED_BYTES).any(|byte| matches!(byte, 0x00 | 0x07)) {

@@ -1,9 +1,14 @@
 //! Validation.
 
+use crate::error::shortened;
 use crate::file::words_of;
 use crate::{Error, ErrorKind, TargetEnv, WordOrByte};
+use spvopt_format::binary::{self, Damage};
 use spvopt_format::text::disassemble_instruction;
 use spvopt_ir::Module;
+
+/// The most characters of the instruction at fault that an error shows: two lines of a terminal.
+const MAX_EXCERPT: usize = 160;
 
 /// Which rules a module is held to.
 #[derive(Clone, Debug, Default)]
@@ -128,7 +133,10 @@ pub fn validate(module: &[impl WordOrByte], options: &ValidateOptions) -> Result
 
 pub(crate) fn load(words: &[u32]) -> Result<Module, Error> {
     Module::load(words).map_err(|error| {
-        let is_readable = spvopt_format::binary::decode(words).is_ok_and(|(_, mut all)| all.all(|one| one.is_ok()));
+        if let Some(damage) = Damage::of_words(words) {
+            return Error::from_binary(damage.into());
+        }
+        let is_readable = binary::decode(words).is_ok_and(|(_, mut all)| all.all(|one| one.is_ok()));
         let kind = if is_readable { ErrorKind::InvalidModule } else { ErrorKind::InvalidBinary };
         fault(kind, error.message, error.position, words)
     })
@@ -150,5 +158,7 @@ pub(crate) fn load_sound(words: &[u32]) -> Result<Module, Error> {
 
 fn fault(kind: ErrorKind, message: String, position: Option<usize>, words: &[u32]) -> Error {
     let excerpt = position.and_then(|position| disassemble_instruction(words, position));
+    // An instruction can hold thousands of operands, or a whole source file.
+    let excerpt = excerpt.map(|text| shortened(&text.replace(char::is_control, " "), MAX_EXCERPT));
     Error::new(kind, message).at_instruction(position).with_excerpt(excerpt)
 }

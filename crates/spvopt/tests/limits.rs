@@ -132,3 +132,27 @@ fn a_variable_must_fit_its_type_even_in_an_unknown_storage_class() {
     assert_eq!(error.kind(), ErrorKind::InvalidModule);
     assert!(error.message().ends_with("cannot be in Private"), "{error}");
 }
+
+#[test]
+fn an_error_about_something_huge_is_short() {
+    let (name, many) = ("n".repeat(1000), |word: &str| word.repeat(20_000));
+    let cases = [
+        (format!("%s = OpTypeStruct {}", many("%uint ")), "more than 16383 members"),
+        (format!("%f = OpTypeFunction %void {}", many("%uint ")), "more than 255 parameters"),
+        (format!("%s = OpTypeStruct {} %c = OpConstant %s !1", "%uint ".repeat(9000)), "OpConstant"),
+        (
+            format!(
+                "{MAIN} OpSelectionMerge %m None OpSwitch %one %m {} %m = OpLabel {END}",
+                repeat(20_000, |n| format!("{n} %m"))
+            ),
+            "more than 16383 cases",
+        ),
+    ];
+    for (text, cause) in cases {
+        let start = START.replace("%void = ", &format!("OpName %uint \"{name}\" %void = "));
+        let end = if text.contains("%main") { String::new() } else { format!("{MAIN}{END}") };
+        let words = spvopt::assemble(format!("{start}{text} {end}"), &Default::default()).unwrap();
+        let message = format!("{:#}", run("-O", words).unwrap_err());
+        assert!(message.contains(cause) && message.len() < 800 && message.lines().count() == 2, "{message}");
+    }
+}

@@ -1,9 +1,11 @@
 //! The binary form: a header, then instructions that each begin with their length and opcode.
 
+mod damage;
 mod operands;
 mod string;
 
 use crate::{Op, OperandKind, Version};
+pub use damage::Damage;
 pub use operands::{Context, Definitions, NumberType, Operand};
 pub use string::{decode_string, encode_string, is_one_string, string_bytes, string_length};
 
@@ -15,8 +17,8 @@ pub const MAX_INSTRUCTION_WORDS: usize = 0xFFFF;
 /// Why some words are not a module.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum DecodeError {
-    #[error("the module is cut short: {0} bytes are not a whole number of words")]
-    PartialWord(usize),
+    #[error(transparent)]
+    Damaged(#[from] Damage),
     #[error("the module is cut short: its header needs 5 words, but there are only {0}")]
     PartialHeader(usize),
     #[error("this is not SPIR-V: it begins with {0:#010x}, not the magic number 0x07230203")]
@@ -76,15 +78,22 @@ impl Header {
     }
 }
 
+/// Whether a file begins with the magic number, in either byte order.
+pub fn has_magic(bytes: &[u8]) -> bool {
+    bytes.starts_with(&MAGIC.to_le_bytes()) || bytes.starts_with(&MAGIC.to_be_bytes())
+}
+
 /// Reads a file of either byte order as native words.
 pub fn words_from_bytes(bytes: &[u8]) -> Result<Vec<u32>, DecodeError> {
-    let (words, rest) = bytes.as_chunks::<4>();
-    match words.first().map(|&first| u32::from_le_bytes(first)) {
-        Some(first) if first != MAGIC && first.swap_bytes() != MAGIC => Err(DecodeError::Magic(first)),
-        _ if !rest.is_empty() => Err(DecodeError::PartialWord(bytes.len())),
-        Some(MAGIC) => Ok(words.iter().map(|&word| u32::from_le_bytes(word)).collect()),
-        _ => Ok(words.iter().map(|&word| u32::from_be_bytes(word)).collect()),
-    }
+    let whole = bytes.as_chunks::<4>().0;
+    let words: Vec<u32> = match whole.first().map(|&first| u32::from_le_bytes(first)) {
+        Some(MAGIC) => whole.iter().map(|&word| u32::from_le_bytes(word)).collect(),
+        Some(first) if first.swap_bytes() != MAGIC => {
+            return Err(Damage::of_start(bytes).map_or(DecodeError::Magic(first), Into::into));
+        }
+        _ => whole.iter().map(|&word| u32::from_be_bytes(word)).collect(),
+    };
+    Damage::of_file(bytes, &words).map_or(Ok(words), |damage| Err(damage.into()))
 }
 
 /// Writes words in little-endian order.

@@ -1,18 +1,15 @@
 //! From the bytes of a text file to UTF-8.
 
-use std::borrow::Cow;
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use std::io::Read;
 
-/// The text of a file, without its byte-order mark. It stays bytes: a string literal need not be valid UTF-8.
-pub fn utf8(file: &[u8]) -> Cow<'_, [u8]> {
-    let from_utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        let units: Vec<u16> = bytes.as_chunks().0.iter().copied().map(unit).collect();
-        String::from_utf16_lossy(&units).into_bytes().into()
-    };
-    match file {
-        [0xFF, 0xFE, text @ ..] => from_utf16(text, u16::from_le_bytes),
-        [0xFE, 0xFF, text @ ..] => from_utf16(text, u16::from_be_bytes),
-        [0xEF, 0xBB, 0xBF, text @ ..] | text => text.into(),
-    }
+/// The text of a file, in the encoding that its byte-order mark names. Without a mark it is taken as it is, and stays
+/// bytes: a comment or a string literal need not be valid UTF-8.
+pub fn utf8(file: &[u8]) -> Vec<u8> {
+    let mut text = Vec::with_capacity(file.len());
+    let mut decoder = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file);
+    decoder.read_to_end(&mut text).expect("reading from memory cannot fail");
+    text
 }
 
 pub(super) fn is_line_break(byte: &u8) -> bool {
