@@ -28,6 +28,11 @@ impl PassFlag {
         Self::all().find(|known| known.entry.name == flag.trim_start_matches('-'))
     }
 
+    /// The flag without its dashes.
+    pub fn name(self) -> &'static str {
+        self.entry.name
+    }
+
     /// The flag with its dashes, such as `-O` or `--loop-unroll`.
     pub fn flag(self) -> String {
         format!("{}{}", if self.entry.name.starts_with('O') { "-" } else { "--" }, self.entry.name)
@@ -67,14 +72,18 @@ pub(crate) fn specialization(
     if pairs.is_empty() {
         return Ok(Vec::new());
     }
-    passes_for(&format!("--specialize={}", pairs.join(",")), &mut Options::default())
+    passes_for(parse("--specialize")?.0, Some(&pairs.join(",")), &mut Options::default())
 }
 
-/// The passes that a flag such as `--loop-unroll-partial=4` stands for. A setting changes `options` instead.
-pub(crate) fn passes_for(flag: &str, options: &mut Options) -> Result<Vec<Pass>, Error> {
+/// Splits a flag such as `--loop-unroll-partial=4` from its argument.
+pub(crate) fn parse(flag: &str) -> Result<(PassFlag, Option<&str>), Error> {
     let (name, argument) = flag.split_once('=').map_or((flag, None), |(name, argument)| (name, Some(argument)));
-    let invalid = |message| Error::new(ErrorKind::InvalidOption, message);
-    let known = PassFlag::find(name).ok_or_else(|| invalid(format!("unknown pass '{name}'")))?;
-    let passes = known.entry.configure(argument, options).and_then(|()| known.entry.instantiate(argument));
-    passes.map_err(|error| invalid(format!("{} {error}", known.flag())))
+    let unknown = || Error::new(ErrorKind::InvalidOption, format!("unknown pass '{name}'"));
+    Ok((PassFlag::find(name).ok_or_else(unknown)?, argument))
+}
+
+/// The passes that a flag stands for. A setting changes `options` instead.
+pub(crate) fn passes_for(flag: PassFlag, argument: Option<&str>, options: &mut Options) -> Result<Vec<Pass>, Error> {
+    let passes = flag.entry.configure(argument, options).and_then(|()| flag.entry.instantiate(argument));
+    passes.map_err(|error| Error::new(ErrorKind::InvalidOption, format!("{} {error}", flag.flag())))
 }

@@ -4,7 +4,8 @@ use crate::file::words_of;
 use crate::run::{Run, guard};
 use crate::validate::load_sound;
 use crate::{
-    Error, ErrorKind, Event, LiveInputs, Prepared, TargetEnv, ValidateOptions, VerifyOptions, WordOrByte, flags,
+    Error, ErrorKind, Event, LiveInputs, PassFlag, Prepared, TargetEnv, ValidateOptions, VerifyOptions, WordOrByte,
+    flags,
 };
 use spvopt_passes::{Consumer, Options, Pass, Role};
 use std::{fmt, str::FromStr};
@@ -101,8 +102,18 @@ impl Optimizer {
     /// # Errors
     ///
     /// [`ErrorKind::InvalidOption`] if there is no such flag, or its argument is missing or wrong.
-    pub fn pass(mut self, flag: &str) -> Result<Self, Error> {
-        spvopt_passes::append(&mut self.passes, flags::passes_for(flag, &mut self.options)?);
+    pub fn pass(self, flag: &str) -> Result<Self, Error> {
+        let (flag, argument) = flags::parse(flag)?;
+        self.pass_with(flag, argument)
+    }
+
+    /// Like [`Optimizer::pass`], given the flag and its argument apart.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorKind::InvalidOption`] if the argument is missing or wrong.
+    pub fn pass_with(mut self, flag: PassFlag, argument: Option<&str>) -> Result<Self, Error> {
+        spvopt_passes::append(&mut self.passes, flags::passes_for(flag, argument, &mut self.options)?);
         Ok(self)
     }
 
@@ -135,7 +146,8 @@ impl Optimizer {
     ///
     /// As for [`Optimizer::pass`].
     pub fn pass_preserving_interface(mut self, flag: &str) -> Result<Self, Error> {
-        let passes = flags::passes_for(flag, &mut self.options)?;
+        let (flag, argument) = flags::parse(flag)?;
+        let passes = flags::passes_for(flag, argument, &mut self.options)?;
         spvopt_passes::append(&mut self.passes, passes.into_iter().map(Pass::preserving_interface).collect());
         Ok(self)
     }

@@ -1,43 +1,54 @@
 //! `spvopt as`, which stands in for `spirv-as`.
 
-use crate::console::{self, Result};
-use crate::input::Input;
-use crate::output;
-use lexopt::prelude::*;
+use crate::console::Result;
+use crate::files::{self, Claim, Input};
+use crate::flags::{About, Command, Flag, Offer, Value};
 use spvopt::AssembleOptions;
-use std::path::PathBuf;
+use std::{ffi::OsString, mem, path::PathBuf};
 
-pub const HELP: &str = "\
-Assembles SPIR-V text into a binary module.
+const DEFAULT_OUTPUT: &str = "out.spv";
 
-Usage: spvopt as [OPTIONS] [FILE]
+#[derive(Default)]
+pub struct Assemble {
+    input: Input,
+    destination: Option<PathBuf>,
+    options: AssembleOptions,
+}
 
-With no FILE, or with -, it reads standard input.
+type Row = Flag<Assemble>;
 
-Options:
-  -o FILE                 Where to write; - is standard output [default: out.spv]
-  --preserve-numeric-ids  Keep the numbers of ids such as %12; named ids fill the gaps
-  --target-env ENV        Use the newest SPIR-V version of ENV, such as vulkan1.3, opencl2.2 or spv1.4
-                          [default: the text's '; Version:' comment, or else spv1.6]
-  -h, --help              Show this help
-  --version               Show the version
-";
+#[rustfmt::skip]
+const FLAGS: [Row; 3] = [
+    Row::valued("o", Value::FILE, "Where to write; - is standard output",
+        |this, given| given.path().map(|path| this.destination = Some(path))).default(DEFAULT_OUTPUT),
+    Row::switch("preserve-numeric-ids", "Keep the numbers of ids such as %12; named ids fill the gaps",
+        |this| this.options = mem::take(&mut this.options).preserve_numeric_ids(true)),
+    Row::valued("target-env", Value::ENV, "Use the newest SPIR-V version of ENV",
+        |this, given| given.choice().map(|env| this.options = mem::take(&mut this.options).target_env(env)))
+        .default("the text's '; Version:' comment, or else spv1.6"),
+];
 
-pub fn run(mut arguments: lexopt::Parser) -> Result {
-    let mut input = Input::default();
-    let mut destination = PathBuf::from("out.spv");
-    let mut options = AssembleOptions::new();
-    while let Some(argument) = arguments.next()? {
-        match argument {
-            Value(path) => input.set(path)?,
-            Short('o') => destination = arguments.value()?.into(),
-            Long("preserve-numeric-ids") => options = options.preserve_numeric_ids(true),
-            Long("target-env") => options = options.target_env(arguments.value()?.string()?.parse()?),
-            Short('h') | Long("help") => return console::print(HELP),
-            Long("version") => return console::version(),
-            _ => return Err(argument.unexpected().into()),
-        }
+impl Command for Assemble {
+    const ABOUT: About = About {
+        name: Some("as"),
+        replaces: Some("spirv-as"),
+        summary: "Assembles SPIR-V text into a binary module.",
+        usage: &["spvopt as [OPTIONS] [FILE]"],
+        notes: "With no FILE, or with -, it reads standard input.",
+        operands: Offer::Files,
+    };
+
+    fn flags() -> impl Iterator<Item = Row> {
+        FLAGS.into_iter()
     }
-    let words = spvopt::assemble(input.read()?, &options)?;
-    output::write(&destination, &spvopt::module_bytes(&words))
+
+    fn operand(&mut self, word: OsString) -> Result {
+        self.input.set(word)
+    }
+
+    fn run(self) -> Result {
+        let destination = self.destination.unwrap_or_else(|| DEFAULT_OUTPUT.into());
+        let output = files::plan_one(Claim::new_form(&destination, self.input.path()), &[])?;
+        output.write(&spvopt::module_bytes(&spvopt::assemble(self.input.read()?, &self.options)?))
+    }
 }

@@ -1,6 +1,5 @@
-//! Telling the user: errors, help and the version.
+//! Telling the user: errors, warnings, and what goes to standard output.
 
-use crate::output;
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -65,9 +64,16 @@ pub fn finish(result: Result) -> ExitCode {
 
 /// Prints text that the user asked for, such as help.
 pub fn print(text: &str) -> Result {
-    output::write(output::STANDARD.as_ref(), text.as_bytes())
+    print_bytes(text.as_bytes())
 }
 
-pub fn version() -> Result {
-    print(concat!("spvopt ", env!("CARGO_PKG_VERSION"), "\nTarget: SPIR-V 1.6\n"))
+pub fn print_bytes(bytes: &[u8]) -> Result {
+    let mut stdout = io::stdout().lock();
+    unless_reader_left(stdout.write_all(bytes).and_then(|()| stdout.flush()))
+        .map_err(|error| Failure::new(format!("cannot write to standard output: {error}")))
+}
+
+/// A reader that closes its pipe, as `head` does, has all that it wants.
+pub fn unless_reader_left(written: io::Result<()>) -> io::Result<()> {
+    written.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
 }

@@ -1,63 +1,80 @@
 //! `spvopt dis`, which stands in for `spirv-dis`.
 
-use crate::console::{self, Result};
-use crate::input::Input;
-use crate::output;
-use lexopt::prelude::*;
-use spvopt::{DisassembleOptions, TargetEnv};
+use crate::console::Result;
+use crate::files::{self, Claim, Input};
+use crate::flags::{About, Command, Flag, Offer, Value};
+use spvopt::{DisassembleOptions as Options, TargetEnv};
 use std::io::{self, IsTerminal};
-use std::{env, path::PathBuf};
+use std::{env, ffi::OsString, mem, path::PathBuf};
 
-pub const HELP: &str = "\
-Shows a SPIR-V module as assembly text.
+#[derive(Default)]
+pub struct Disassemble {
+    input: Input,
+    destination: Option<PathBuf>,
+    options: Options,
+    color: Option<bool>,
+}
 
-Usage: spvopt dis [OPTIONS] [FILE]
+type Row = Flag<Disassemble>;
 
-FILE is binary, a hexadecimal listing or assembly. With no FILE, or with -, it reads standard input.
+#[rustfmt::skip]
+const FLAGS: [Row; 11] = [
+    Row::valued("o", Value::FILE, "Where to write",
+        |this, given| given.path().map(|path| this.destination = Some(path))).default("standard output"),
+    Row::switch("raw-id", "Show ids as numbers, not friendly names",
+        |this| this.set(Options::friendly_names, false)),
+    Row::switch("no-header", "Leave out the header's comments",
+        |this| this.set(Options::header, false)),
+    Row::switch("no-indent", "Don't line the opcodes up",
+        |this| this.set(Options::indent, false)),
+    Row::switch("nested-indent", "Indent blocks by their depth in structured control flow",
+        |this| this.set(Options::nested_indent, true)),
+    Row::switch("reorder-blocks", "Show blocks in the order of structured control flow",
+        |this| this.set(Options::reorder_blocks, true)),
+    Row::switch("offsets", "Show each instruction's offset in bytes",
+        |this| this.set(Options::offsets, true)),
+    Row::switch("comment", "Add section headings, and each id's decorations at its definition",
+        |this| this.set(Options::comments, true)),
+    Row::switch("color", "Use colours",
+        |this| this.color = Some(true)).default("on a terminal, unless NO_COLOR is set"),
+    Row::switch("no-color", "Use no colours",
+        |this| this.color = Some(false)),
+    Row::switch("handle-unknown-opcodes", "Show unknown instructions as raw words",
+        |_| {}).default("always"),
+];
 
-Options:
-  -o FILE                   Where to write [default: standard output]
-  --raw-id                  Show ids as numbers, not friendly names
-  --no-header               Leave out the header's comments
-  --no-indent               Don't line the opcodes up
-  --nested-indent           Indent blocks by their depth in structured control flow
-  --reorder-blocks          Show blocks in the order of structured control flow
-  --offsets                 Show each instruction's offset in bytes
-  --comment                 Add section headings, and each id's decorations at its definition
-  --color, --no-color       Use colours, or don't [default: on a terminal, unless NO_COLOR is set]
-  --handle-unknown-opcodes  Show unknown instructions as raw words [always on]
-  -h, --help                Show this help
-  --version                 Show the version
-";
-
-pub fn run(mut arguments: lexopt::Parser) -> Result {
-    let mut input = Input::default();
-    let mut destination = PathBuf::from(output::STANDARD);
-    let mut options = DisassembleOptions::new();
-    let mut color = None;
-    while let Some(argument) = arguments.next()? {
-        match argument {
-            Value(path) => input.set(path)?,
-            Short('o') => destination = arguments.value()?.into(),
-            Long("raw-id") => options = options.friendly_names(false),
-            Long("no-header") => options = options.header(false),
-            Long("no-indent") => options = options.indent(false),
-            Long("nested-indent") => options = options.nested_indent(true),
-            Long("reorder-blocks") => options = options.reorder_blocks(true),
-            Long("offsets") => options = options.offsets(true),
-            Long("comment") => options = options.comments(true),
-            Long("color") => color = Some(true),
-            Long("no-color") => color = Some(false),
-            Long("handle-unknown-opcodes") => {}
-            Short('h') | Long("help") => return console::print(HELP),
-            Long("version") => return console::version(),
-            _ => return Err(argument.unexpected().into()),
-        }
+impl Disassemble {
+    fn set(&mut self, option: fn(Options, bool) -> Options, is_on: bool) {
+        self.options = option(mem::take(&mut self.options), is_on);
     }
-    let color = color.unwrap_or_else(|| {
-        let on_terminal = destination.as_os_str() == output::STANDARD && io::stdout().is_terminal();
-        on_terminal && env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
-    });
-    let words = spvopt::read_module(&input.read()?, TargetEnv::default())?;
-    output::write(&destination, spvopt::disassemble(&words, &options.color(color))?.as_bytes())
+}
+
+impl Command for Disassemble {
+    const ABOUT: About = About {
+        name: Some("dis"),
+        replaces: Some("spirv-dis"),
+        summary: "Shows a SPIR-V module as assembly text.",
+        usage: &["spvopt dis [OPTIONS] [FILE]"],
+        notes: "FILE is binary, a hexadecimal listing or assembly. With no FILE, or with -, it reads standard input.",
+        operands: Offer::Files,
+    };
+
+    fn flags() -> impl Iterator<Item = Row> {
+        FLAGS.into_iter()
+    }
+
+    fn operand(&mut self, word: OsString) -> Result {
+        self.input.set(word)
+    }
+
+    fn run(self) -> Result {
+        let destination = self.destination.unwrap_or_else(|| files::STANDARD.into());
+        let output = files::plan_one(Claim::new_form(&destination, self.input.path()), &[])?;
+        let color = self.color.unwrap_or_else(|| {
+            let on_terminal = destination.as_os_str() == files::STANDARD && io::stdout().is_terminal();
+            on_terminal && env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+        });
+        let words = spvopt::read_module(&self.input.read()?, TargetEnv::default())?;
+        output.write(spvopt::disassemble(&words, &self.options.color(color))?.as_bytes())
+    }
 }

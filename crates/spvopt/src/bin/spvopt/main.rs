@@ -6,44 +6,56 @@ mod cfg;
 mod completions;
 mod console;
 mod disassemble;
+mod files;
+mod flags;
 mod heap;
-mod input;
 mod link_names;
 mod optimize;
-mod output;
 mod run;
 mod validate;
 mod validation_flags;
 mod verify;
 
 use console::Result;
+use flags::{About, Command, Manual, Request, help};
 use std::{env, ffi::OsString, path::Path, process::ExitCode};
 
 /// A job that is chosen by its subcommand, or by running the program under the name of the tool that it replaces.
 struct Tool {
-    subcommand: Option<&'static str>,
-    program: Option<&'static str>,
-    run: fn(lexopt::Parser) -> Result,
-    /// Its summary and usage, and a line for each flag.
-    help: fn() -> String,
+    about: About,
+    run: fn(&[OsString]) -> Result,
+    manual: fn() -> Manual,
+}
+
+impl Tool {
+    const fn of<C: Command>() -> Self {
+        Self { about: C::ABOUT, run: run::<C>, manual: Manual::of::<C> }
+    }
 }
 
 const TOOLS: &[Tool] = &[
-    Tool { subcommand: None, program: Some("spirv-opt"), run: optimize::run, help: optimize::every_flag },
-    Tool { subcommand: Some("as"), program: Some("spirv-as"), run: assemble::run, help: || assemble::HELP.into() },
-    Tool {
-        subcommand: Some("dis"),
-        program: Some("spirv-dis"),
-        run: disassemble::run,
-        help: || disassemble::HELP.into(),
-    },
-    Tool { subcommand: Some("cfg"), program: Some("spirv-cfg"), run: cfg::run, help: || cfg::HELP.into() },
-    Tool { subcommand: Some("run"), program: None, run: run::run, help: || run::HELP.into() },
-    Tool { subcommand: Some("verify"), program: None, run: verify::run, help: || verify::HELP.into() },
-    Tool { subcommand: Some("val"), program: Some("spirv-val"), run: validate::run, help: validate::help },
-    Tool { subcommand: Some("link-names"), program: None, run: link_names::run, help: || link_names::HELP.into() },
-    Tool { subcommand: Some("completions"), program: None, run: completions::run, help: || completions::HELP.into() },
+    Tool::of::<optimize::Settings>(),
+    Tool::of::<assemble::Assemble>(),
+    Tool::of::<disassemble::Disassemble>(),
+    Tool::of::<validate::Validate>(),
+    Tool::of::<cfg::Graph>(),
+    Tool::of::<run::Run>(),
+    Tool::of::<verify::Verify>(),
+    Tool::of::<link_names::LinkNames>(),
+    Tool::of::<completions::Completions>(),
 ];
+
+fn run<C: Command>(arguments: &[OsString]) -> Result {
+    let mut command = C::default();
+    let request = flags::read(&mut command, lexopt::Parser::from_args(arguments));
+    match request.map_err(|failure| failure.with_status(C::MISUSE_STATUS))? {
+        None => command.run(),
+        Some(Request::Help(topic)) => console::print(&help::text(&Manual::of::<C>(), topic.as_deref())?),
+        Some(Request::Version) => {
+            console::print(concat!("spvopt ", env!("CARGO_PKG_VERSION"), "\nTarget: SPIR-V 1.6\n"))
+        }
+    }
+}
 
 fn main() -> ExitCode {
     // The library reports a panic as an error that names the pass.
@@ -55,15 +67,15 @@ fn main() -> ExitCode {
     let (program, arguments) = arguments.split_at(arguments.len().min(1));
     let program = program.first().and_then(|path| Path::new(path).file_stem()).unwrap_or_default();
 
-    let (run, arguments) =
-        if let Some(tool) = TOOLS.iter().find(|tool| tool.program.is_some_and(|name| name == program)) {
-            (tool.run, arguments)
+    console::finish(
+        if let Some(tool) = TOOLS.iter().find(|tool| tool.about.replaces.is_some_and(|name| name == program)) {
+            (tool.run)(arguments)
         } else if let Some((first, rest)) = arguments.split_first()
-            && let Some(tool) = TOOLS.iter().find(|tool| tool.subcommand.is_some_and(|name| name == first))
+            && let Some(tool) = TOOLS.iter().find(|tool| tool.about.name.is_some_and(|name| name == first))
         {
-            (tool.run, rest)
+            (tool.run)(rest)
         } else {
-            (optimize::run as _, arguments)
-        };
-    console::finish(run(lexopt::Parser::from_args(arguments)))
+            run::<optimize::Settings>(arguments)
+        },
+    )
 }

@@ -1,76 +1,113 @@
 //! `spvopt run`, which executes a module on given buffers.
 
 use crate::buffers::{self, Name};
-use crate::console::{self, Failure, Result};
-use crate::input::Input;
-use crate::output;
-use lexopt::prelude::*;
+use crate::console::{Failure, Result};
+use crate::files::{self, Claim, Input};
+use crate::flags::{About, Command, Flag, Offer, Value};
 use spvopt::TargetEnv;
 use spvopt_interpreter::{Buffer, Job, Written};
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::{ffi::OsString, path::PathBuf};
 
-pub const HELP: &str = "\
-Runs a SPIR-V module without a GPU, and prints what it wrote as JSON.
+#[derive(Default)]
+pub struct Run {
+    input: Input,
+    destination: Option<PathBuf>,
+    job: Job,
+    /// The files that buffers came from, each with its buffer if it holds only that one's bytes.
+    sources: Vec<(Option<Name>, PathBuf)>,
+    saves: Vec<(Name, PathBuf)>,
+}
 
-Usage: spvopt run [OPTIONS] [FILE]
+type Row = Flag<Run>;
 
-A NAME is SET.BINDING, push, argN (of a kernel), inN (an input location), physical, or a built-in input such as
-FrontFacing. An element of a descriptor array, or an invocation, may follow in brackets: 0.1[2].
+#[rustfmt::skip]
+const FLAGS: &[Row] = &[
+    Row::valued("inputs", Value::FILE, r#"Take buffers from JSON: {"0.1": [{"f32": [1, 2.5]}, {"zeros": 64}]}"#,
+        |this, given| this.read_json(given.path()?)),
+    Row::valued("buffer", Value::text("NAME=FILE"), "Take a buffer from a file's bytes",
+        |this, given| this.read_bytes(named_file(given.text()?)?)),
+    Row::valued("save", Value::text("NAME=FILE"), "Write a buffer's bytes after the run",
+        |this, given| named_file(given.text()?).map(|save| this.saves.push(save))),
+    Row::valued("o", Value::FILE, "Where to write the JSON",
+        |this, given| given.path().map(|path| this.destination = Some(path))).default("standard output"),
+    Row::valued("workgroups", Value::text("X[,Y[,Z]]"), "The size of the dispatch",
+        |this, given| workgroups(given.text()?).map(|counts| this.job.workgroups = counts)).default("1"),
+    Row::valued("spec", Value::text("ID=VALUE"), "Set a specialization constant",
+        |this, given| spec_constant(given.text()?).map(|setting| this.job.spec_constants.extend([setting]))),
+    Row::valued("entry", Value::text("NAME"), "The entry point, if there are several",
+        |this, given| given.parse().map(|name| this.job.entry_point = Some(name))),
+    Row::valued("fuel", Value::NUMBER, "The most steps to take",
+        |this, given| given.parse().map(|fuel| this.job.fuel = fuel)).default("1000000000"),
+    Row::valued("subgroup-size", Value::NUMBER, "4, 8, 16, 32 or 64",
+        |this, given| given.parse().map(|size| this.job.subgroup_size = size)).default("32"),
+];
 
-Options:
-  --inputs FILE           Take buffers from JSON: {\"0.1\": [{\"f32\": [1, 2.5]}, {\"zeros\": 64}]}
-  --buffer NAME=FILE      Take a buffer from a file's bytes
-  --save NAME=FILE        Write a buffer's bytes after the run
-  -o FILE                 Where to write the JSON [default: standard output]
-  --workgroups X[,Y[,Z]]  The size of the dispatch [default: 1]
-  --spec ID=VALUE         Set a specialization constant
-  --entry NAME            The entry point, if there are several
-  --fuel N                The most steps to take [default: 1000000000]
-  --subgroup-size N       4, 8, 16, 32 or 64 [default: 32]
-  -h, --help              Show this help
-";
-
-pub fn run(mut arguments: lexopt::Parser) -> Result {
-    let (mut input, mut job, mut saves) = (Input::default(), Job::default(), Vec::new());
-    let mut destination = PathBuf::from(output::STANDARD);
-    while let Some(argument) = arguments.next()? {
-        match argument {
-            Value(path) => input.set(path)?,
-            Short('o') => destination = arguments.value()?.into(),
-            Long("inputs") => {
-                let path = PathBuf::from(arguments.value()?);
-                let given = buffers::from_json(&Input::read_file(&path)?);
-                job.buffers.extend(given.map_err(|message| Failure::new(message).in_file(&path))?);
-            }
-            Long("buffer") => {
-                let (name, path) = named_file(&arguments.value()?.string()?)?;
-                job.buffers.push(name.with_bytes(Input::read_file(path)?));
-            }
-            Long("save") => saves.push(named_file(&arguments.value()?.string()?)?),
-            Long("workgroups") => job.workgroups = workgroups(&arguments.value()?.string()?)?,
-            Long("spec") => job.spec_constants.extend([spec_constant(&arguments.value()?.string()?)?]),
-            Long("entry") => job.entry_point = Some(arguments.value()?.string()?),
-            Long("fuel") => job.fuel = arguments.value()?.parse()?,
-            Long("subgroup-size") => job.subgroup_size = arguments.value()?.parse()?,
-            Short('h') | Long("help") => return console::print(HELP),
-            _ => return Err(argument.unexpected().into()),
-        }
+impl Run {
+    fn read_json(&mut self, path: PathBuf) -> Result {
+        let given = buffers::from_json(&Input::read_file(&path)?);
+        self.job.buffers.extend(given.map_err(|message| Failure::new(message).in_file(&path))?);
+        self.sources.push((None, path));
+        Ok(())
     }
-    let saves = saves.into_iter().map(|(name, path)| {
+
+    fn read_bytes(&mut self, (name, path): (Name, PathBuf)) -> Result {
+        self.job.buffers.push(name.with_bytes(Input::read_file(&path)?));
+        self.sources.push((Some(name), path));
+        Ok(())
+    }
+}
+
+impl Command for Run {
+    const ABOUT: About = About {
+        name: Some("run"),
+        replaces: None,
+        summary: "Runs a SPIR-V module without a GPU, and prints what it wrote as JSON.",
+        usage: &["spvopt run [OPTIONS] [FILE]"],
+        notes: "A NAME is SET.BINDING, push, argN (of a kernel), inN (an input location), physical, or a built-in input such as\n\
+            FrontFacing. An element of a descriptor array, or an invocation, may follow in brackets: 0.1[2].",
+        operands: Offer::Files,
+    };
+
+    fn flags() -> impl Iterator<Item = Row> {
+        FLAGS.iter().copied()
+    }
+
+    fn operand(&mut self, word: OsString) -> Result {
+        self.input.set(word)
+    }
+
+    fn run(self) -> Result {
+        execute(self)
+    }
+}
+
+fn execute(Run { input, destination, job, sources, saves }: Run) -> Result {
+    let saved = saves.iter().map(|&(name, _)| {
         let buffer = job.buffers.iter().find(|&buffer| Name::of(buffer) == name);
-        Ok((buffer.ok_or_else(|| Failure::new(format!("cannot save {name}, which is not given")))?, path))
+        buffer.ok_or_else(|| Failure::new(format!("cannot save {name}, which is not given")))
     });
-    let saves = saves.collect::<Result<Vec<_>>>()?;
+    let saved = saved.collect::<Result<Vec<_>>>()?;
+    // A saved buffer may replace the bytes of any buffer, as a step of a simulation does, but no other input.
+    let destination = destination.unwrap_or_else(|| files::STANDARD.into());
+    let json = Claim::other(&destination, "the JSON");
+    let kept = |bytes_too: bool| {
+        let sources = sources.iter().filter(|(buffer, _)| bytes_too || buffer.is_none());
+        sources.map(|(_, path)| path.as_path()).chain([input.path()]).collect::<Vec<_>>()
+    };
+    let output = files::plan_one(json, &kept(true))?;
+    let claims: Vec<_> = saves.iter().map(|(_, path)| Claim::other(path, "a saved buffer")).chain([json]).collect();
+    let saves = files::plan(&claims, &kept(false))?;
+
     let words = spvopt::read_module(&input.read()?, TargetEnv::default())?;
     let outcome = spvopt_interpreter::run(&words, &job).map_err(Failure::new)?;
     if let Some(instruction) = outcome.stand_in {
         _ = writeln!(io::stderr(), "warning: made-up values stand in for the result of {instruction}");
     }
-    for (buffer, path) in saves {
-        output::write(&path, &final_bytes(buffer, &outcome.written))?;
+    for (buffer, save) in saved.into_iter().zip(saves.iter().flatten()) {
+        save.write(&final_bytes(buffer, &outcome.written))?;
     }
-    output::write(&destination, buffers::to_json(&outcome.written).as_bytes())
+    output.write(buffers::to_json(&outcome.written).as_bytes())
 }
 
 pub fn spec_constant(argument: &str) -> Result<(u32, String)> {
@@ -79,8 +116,10 @@ pub fn spec_constant(argument: &str) -> Result<(u32, String)> {
 }
 
 fn named_file(argument: &str) -> Result<(Name, PathBuf)> {
-    let (name, path) =
-        argument.split_once('=').ok_or_else(|| Failure::new(format!("'{argument}' is not NAME=FILE")))?;
+    let (name, path) = argument
+        .split_once('=')
+        .filter(|(_, path)| !path.is_empty())
+        .ok_or_else(|| Failure::new(format!("'{argument}' is not NAME=FILE")))?;
     Ok((name.parse().map_err(Failure::new)?, path.into()))
 }
 

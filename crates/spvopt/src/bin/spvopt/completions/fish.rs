@@ -1,6 +1,7 @@
 //! Completion in fish.
 
 use super::{Command, Flag, Values, quoted, subcommands};
+use crate::flags::Style;
 
 const FOLDERS: &str = "(__fish_complete_directories)";
 
@@ -10,7 +11,7 @@ pub fn script(commands: &[Command]) -> String {
     );
     for command in commands {
         let condition = if command.is_subcommand() {
-            let (name, summary) = (command.name, quoted(&command.summary));
+            let (name, summary) = (command.name, quoted(command.summary));
             script += &format!("complete -c spvopt -n '__fish_is_first_arg' -a {name} -d {summary}\n");
             format!("__spvopt_runs {name}")
         } else {
@@ -24,15 +25,15 @@ pub fn script(commands: &[Command]) -> String {
 }
 
 fn rule(flag: &Flag) -> String {
-    let name = flag.name.trim_start_matches('-');
-    let style = match flag.name.len() - name.len() {
-        2 => "-l",
-        _ if name.len() == 1 && name != "O" => "-s",
-        _ => "-o",
+    let name = &flag.name;
+    let style = match flag.style {
+        Style::Long => "-l",
+        Style::Letter => "-s",
+        Style::Level => "-o",
     };
-    let requires = if flag.needs_equals && style == "-l" { "" } else { " -r" };
+    let requires = if flag.needs_equals && flag.style == Style::Long { "" } else { " -r" };
     let value = flag.value.as_ref().map(|values| format!("{requires} {}", offer(values))).unwrap_or_default();
-    format!("{style} {name}{value} -d {}", quoted(&flag.summary))
+    format!("{style} {name}{value} -d {}", quoted(flag.summary))
 }
 
 fn offer(values: &Values) -> String {

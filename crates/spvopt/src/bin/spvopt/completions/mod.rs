@@ -1,4 +1,4 @@
-//! `spvopt completions`, which writes a shell's completion script. The flags are read from each tool's help.
+//! `spvopt completions`, which writes a shell's completion script from the flag tables.
 
 mod bash;
 mod fish;
@@ -6,72 +6,83 @@ mod zsh;
 
 use crate::TOOLS;
 use crate::console::{self, Failure, Result};
-use lexopt::prelude::*;
-use spvopt::{FloatMode, PassFlag, TargetEnv};
+use crate::flags::{self, About, Manual, Offer, Presence, Spec, Style};
+use std::ffi::OsString;
 
-pub const HELP: &str = "\
-Writes the script that lets a shell complete this program's subcommands, flags and values.
+#[derive(Default)]
+pub struct Completions {
+    script: Option<fn(&[Command]) -> String>,
+}
 
-Usage: spvopt completions bash|zsh|fish
+impl flags::Command for Completions {
+    const ABOUT: About = About {
+        name: Some("completions"),
+        replaces: None,
+        summary: "Writes the script that lets a shell complete this program's subcommands, flags and values.",
+        usage: &["spvopt completions bash|zsh|fish"],
+        notes: "",
+        operands: Offer::Alternatives("bash|zsh|fish"),
+    };
 
-Options:
-  -h, --help  Show this help
-";
+    fn flags() -> impl Iterator<Item = flags::Flag<Self>> {
+        std::iter::empty()
+    }
+
+    fn operand(&mut self, shell: OsString) -> Result {
+        self.script = Some(match shell.to_str() {
+            _ if self.script.is_some() => return Err(Failure::new("completions takes one shell")),
+            Some("bash") => bash::script,
+            Some("fish") => fish::script,
+            Some("zsh") => zsh::script,
+            _ => return Err(Failure::new(format!("unknown shell '{}': choose bash, zsh or fish", shell.display()))),
+        });
+        Ok(())
+    }
+
+    fn run(self) -> Result {
+        let script = self.script.ok_or_else(|| Failure::new("name the shell: spvopt completions bash|zsh|fish"))?;
+        console::print(&script(&TOOLS.iter().map(|tool| Command::new(&(tool.manual)())).collect::<Vec<_>>()))
+    }
+}
 
 /// The optimizer, or a subcommand.
 struct Command {
     /// It is empty for the optimizer.
     name: &'static str,
-    summary: String,
+    summary: &'static str,
     flags: Vec<Flag>,
     operands: Values,
 }
 
+/// One spelling of a flag.
 struct Flag {
-    /// With its dashes.
+    /// Without its dashes.
     name: String,
-    summary: String,
+    style: Style,
+    summary: &'static str,
     value: Option<Values>,
     /// Its value can only follow `=`, not a space.
     needs_equals: bool,
 }
 
-#[derive(Clone)]
 enum Values {
     Files,
     Folders,
     OneOf(Vec<String>),
 }
 
-pub fn run(mut arguments: lexopt::Parser) -> Result {
-    let mut shell = None;
-    while let Some(argument) = arguments.next()? {
-        match argument {
-            Value(name) if shell.is_none() => shell = Some(name.string()?),
-            Short('h') | Long("help") => return console::print(HELP),
-            _ => return Err(argument.unexpected().into()),
-        }
-    }
-    let script = match shell.as_deref() {
-        Some("bash") => bash::script,
-        Some("fish") => fish::script,
-        Some("zsh") => zsh::script,
-        Some(other) => return Err(Failure::new(format!("unknown shell '{other}': choose bash, zsh or fish"))),
-        None => return Err(Failure::new("name the shell: spvopt completions bash|zsh|fish")),
-    };
-    let commands = TOOLS.iter().map(|tool| Command::read(tool.subcommand.unwrap_or_default(), &(tool.help)()));
-    console::print(&script(&commands.collect::<Vec<_>>()))
-}
-
 impl Command {
-    fn read(name: &'static str, help: &str) -> Self {
-        let usage = help.lines().find(|line| line.starts_with("Usage:")).unwrap_or_default();
-        let operands = match Values::named(usage.rsplit(' ').next().unwrap_or_default()) {
-            Values::OneOf(choices) if choices.is_empty() => Values::Files,
-            known => known,
+    fn new(manual: &Manual) -> Self {
+        let spellings = |spec: &Spec| {
+            let names = spec.short.map(String::from).into_iter().chain([spec.name.to_owned()]);
+            names.map(|name| Flag::new(name, spec, manual)).collect::<Vec<_>>()
         };
-        let flags = help.lines().filter(|line| line.starts_with("  -")).flat_map(Flag::read).collect();
-        Self { name, summary: first_sentence(help), flags, operands }
+        Self {
+            name: manual.about.name.unwrap_or_default(),
+            summary: manual.about.summary.trim_end_matches('.'),
+            flags: manual.flags.iter().flat_map(spellings).collect(),
+            operands: Values::new(manual.about.operands, manual),
+        }
     }
 
     fn is_subcommand(&self) -> bool {
@@ -80,41 +91,36 @@ impl Command {
 }
 
 impl Flag {
-    /// The flags of a line such as `-j, --jobs=N  How many`. The last one's value goes for all, unless it is optional.
-    fn read(line: &str) -> Vec<Self> {
-        let (usage, summary) = line.trim().split_once("  ").unwrap_or((line.trim(), ""));
-        let names: Vec<&str> = usage.split(", ").filter_map(|flag| flag.split(['=', '[', ' ']).next()).collect();
-        let rest = names.last().and_then(|last| usage.rsplit_once(last)).map_or("", |(_, rest)| rest);
-        let is_optional = rest.starts_with('[');
-        let value = (!rest.is_empty()).then(|| Values::named(rest.trim_matches(['=', '[', ']', ' '])));
-        let flag = |&name: &&str| Self {
-            name: name.to_owned(),
-            summary: first_sentence(summary.trim()),
-            value: value.clone().filter(|_| !is_optional || name.starts_with("--")),
-            needs_equals: is_optional || name.starts_with("-O"),
-        };
-        names.iter().map(flag).collect()
+    fn new(name: String, spec: &Spec, manual: &Manual) -> Self {
+        let style = Style::of(&name);
+        let is_optional = spec.value.is_some_and(|value| value.presence == Presence::Optional);
+        let value = spec.value.filter(|_| !is_optional || style != Style::Letter);
+        Self {
+            name,
+            style,
+            summary: spec.summary().trim_end_matches('.'),
+            value: value.map(|value| Values::new(value.offer, manual)),
+            needs_equals: is_optional || style == Style::Level,
+        }
+    }
+
+    fn dashed(&self) -> String {
+        flags::dashed(&self.name)
     }
 }
 
 impl Values {
-    /// What the help means by a placeholder. For a number or a name there is nothing to offer.
-    fn named(placeholder: &str) -> Self {
-        Self::OneOf(match placeholder {
-            "FILE" | "OUTPUT" => return Self::Files,
-            "FOLDER" => return Self::Folders,
-            "ENV" => TargetEnv::all().map(|env| env.to_string()).collect(),
-            "MODE" => vec![FloatMode::Environment.to_string(), FloatMode::Strict.to_string()],
-            "FLAG" => PassFlag::all().map(|pass| pass.flag().trim_start_matches('-').to_owned()).collect(),
-            _ if placeholder.contains('|') => placeholder.split('|').map(String::from).collect(),
-            _ => Vec::new(),
-        })
+    fn new(offer: Offer, manual: &Manual) -> Self {
+        match offer {
+            Offer::Files => Self::Files,
+            Offer::Folders => Self::Folders,
+            Offer::Flags => Self::OneOf(manual.flags.iter().map(|flag| flag.name.to_owned()).collect()),
+            Offer::Alternatives(words) => {
+                Self::OneOf(words.split('|').filter(|&word| word != words).map(String::from).collect())
+            }
+            Offer::Computed(words) => Self::OneOf(words()),
+        }
     }
-}
-
-fn first_sentence(text: &str) -> String {
-    let line = text.lines().next().unwrap_or_default();
-    line.split(" [").flat_map(|part| part.split(". ")).next().unwrap_or_default().trim_end_matches('.').to_owned()
 }
 
 /// Text that zsh and fish both read as one word. Only fish reads escapes in single quotes, so those go outside.

@@ -1,6 +1,7 @@
 //! Completion in zsh.
 
 use super::{Command, Flag, Values, quoted};
+use crate::flags::Style;
 
 pub fn script(commands: &[Command]) -> String {
     let (subcommands, optimizer): (Vec<_>, Vec<_>) = commands.iter().partition(|command| command.is_subcommand());
@@ -20,11 +21,11 @@ fn arguments(command: &Command) -> String {
 }
 
 fn specification(flag: &Flag) -> String {
-    let (name, summary) = (&flag.name, flag.summary.replace(']', r"\]"));
+    let (name, summary) = (flag.dashed(), flag.summary.replace(']', r"\]"));
     match &flag.value {
         None => format!("*{name}[{summary}]"),
         Some(values) if flag.needs_equals => format!("*{name}=-[{summary}]::value:{}", offer(values)),
-        Some(values) if name.starts_with("--") => format!("*{name}=[{summary}]:value:{}", offer(values)),
+        Some(values) if flag.style == Style::Long => format!("*{name}=[{summary}]:value:{}", offer(values)),
         Some(values) => format!("*{name}[{summary}]:value:{}", offer(values)),
     }
 }

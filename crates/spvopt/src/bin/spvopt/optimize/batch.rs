@@ -4,21 +4,21 @@ use super::progress::say;
 use super::settings::Settings;
 use super::stats::{self, Row};
 use crate::console::{self, Failure, Result};
-use crate::{heap, output};
+use crate::files::{self, Claim, Found, Output};
+use crate::heap;
 use indicatif::{ProgressBar, ProgressStyle};
 use spvopt::Event;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 use std::{cmp::Reverse, fs, thread};
-use walkdir::WalkDir;
 
 #[derive(Debug)]
 struct Job {
     input: PathBuf,
-    output: PathBuf,
+    output: Output,
     size: u64,
 }
 
@@ -39,7 +39,7 @@ pub fn run(settings: &Settings, folder: &Path) -> Result {
     if settings.report.is_some() {
         return Err(Failure::new("--report describes one module: use -o, or --stats"));
     }
-    let (mut jobs, mut rows) = find_jobs(&settings.inputs, folder)?;
+    let (mut jobs, mut rows) = find_jobs(settings, folder)?;
     // The largest go first, so that no core is left with one at the end.
     jobs.sort_by_key(|job| Reverse(job.size));
 
@@ -59,11 +59,14 @@ pub fn run(settings: &Settings, folder: &Path) -> Result {
             let sizes =
                 optimize(settings, job, has_twin.then_some(&shared), &bar).map_err(|failure| failure.to_string());
             bar.inc(1);
-            Row { input: job.input.clone(), output: job.output.clone(), sizes, time: started.elapsed() }
+            Row { input: job.input.clone(), output: job.output.path().to_owned(), sizes, time: started.elapsed() }
         };
         indices.map(run).collect()
     };
     let threads = settings.jobs.or_else(|| thread::available_parallelism().ok()).map_or(1, usize::from).min(jobs.len());
+    if threads > 1 {
+        files::hold_for_all_threads();
+    }
     thread::scope(|scope| {
         let others: Vec<_> = (1..threads).map(|_| scope.spawn(work)).collect();
         rows.extend(work());
@@ -88,53 +91,25 @@ pub fn run(settings: &Settings, folder: &Path) -> Result {
 }
 
 /// The files to optimize, and a failed row for each place that cannot be read.
-fn find_jobs(inputs: &[PathBuf], folder: &Path) -> Result<(Vec<Job>, Vec<Row>)> {
-    let (mut jobs, mut unreadable) = (BTreeMap::<PathBuf, Job>::new(), Vec::new());
-    let real_folder = fs::canonicalize(folder).ok();
-    for root in inputs {
-        let is_own_output = |entry: &walkdir::DirEntry| {
-            entry.depth() > 0
-                && entry.file_type().is_dir()
-                && real_folder.is_some()
-                && fs::canonicalize(entry.path()).ok() == real_folder
-        };
-        for entry in WalkDir::new(root).follow_links(true).into_iter().filter_entry(|entry| !is_own_output(entry)) {
-            let entry = match entry {
-                Ok(entry) => entry,
-                Err(error) => {
-                    let cause = error.io_error().map_or(error.to_string(), ToString::to_string);
-                    let input = error.path().unwrap_or(root).to_owned();
-                    unreadable.push(Row { input, output: PathBuf::new(), sizes: Err(cause), time: Duration::ZERO });
-                    continue;
-                }
-            };
-            let is_module = entry.depth() == 0
-                || entry.path().extension().is_some_and(|extension| extension.eq_ignore_ascii_case("spv"));
-            if entry.file_type().is_dir() || !is_module {
-                continue;
+fn find_jobs(settings: &Settings, folder: &Path) -> Result<(Vec<Job>, Vec<Row>)> {
+    let (mut found, mut unreadable) = (Vec::new(), Vec::new());
+    for root in &settings.inputs {
+        for Found { path: input, size } in files::modules_under(root, Some(folder)) {
+            let relative = input.strip_prefix(root).ok().filter(|relative| !relative.as_os_str().is_empty());
+            let output = folder.join(relative.or(input.file_name().map(Path::new)).unwrap_or(&input));
+            match size {
+                Ok(size) => found.push((input, output, size)),
+                Err(cause) => unreadable.push(Row { input, output, sizes: Err(cause), time: Duration::ZERO }),
             }
-            let relative = entry
-                .path()
-                .strip_prefix(root)
-                .ok()
-                .filter(|_| entry.depth() > 0)
-                .unwrap_or(entry.file_name().as_ref());
-            let size = entry.metadata().map_or(0, |metadata| metadata.len());
-            let job = Job { input: entry.path().to_owned(), output: folder.join(relative), size };
-            if let Some(other) = jobs
-                .get(&job.output)
-                .filter(|other| fs::canonicalize(&other.input).ok() != fs::canonicalize(&job.input).ok())
-            {
-                let (first, second, output) = (other.input.display(), job.input.display(), job.output.display());
-                return Err(Failure::new(format!("'{first}' and '{second}' would both be written to '{output}'")));
-            }
-            jobs.insert(job.output.clone(), job);
         }
     }
-    if jobs.is_empty() && unreadable.is_empty() {
+    if found.is_empty() && unreadable.is_empty() {
         return Err(Failure::new("--out-dir has nothing to optimize: name files, or folders that hold .spv files"));
     }
-    Ok((jobs.into_values().collect(), unreadable))
+    let claims: Vec<_> = found.iter().map(|(input, output, _)| Claim::new_form(output, input)).collect();
+    let outputs = files::plan(&claims, &settings.other_inputs().collect::<Vec<_>>())?;
+    let jobs = found.into_iter().zip(outputs);
+    Ok((jobs.filter_map(|((input, _, size), output)| Some(Job { input, output: output?, size })).collect(), unreadable))
 }
 
 /// Returns the bytes of the input and of the output.
@@ -145,7 +120,7 @@ fn optimize(settings: &Settings, job: &Job, shared: Option<&Shared>, bar: &Progr
     let slot = slot.unwrap_or_default();
     let outcome = slot.get_or_init(|| {
         let mut warnings = Vec::new();
-        let words = spvopt::read_module(&file, settings.env).and_then(|words| {
+        let words = spvopt::read_module(&file, settings.rules.env).and_then(|words| {
             settings.optimizer.run_with(&words, |event| {
                 if let Event::Warning { message, .. } = event {
                     warnings.push(message.to_owned());
@@ -158,10 +133,11 @@ fn optimize(settings: &Settings, job: &Job, shared: Option<&Shared>, bar: &Progr
         bar.suspend(|| say(&format!("warning: {}: {warning}\n", job.input.display())));
     }
     let words = outcome.words.as_ref().map_err(Failure::new)?;
-    if let Some(parent) = job.output.parent().filter(|parent| !parent.is_dir()) {
+    if let Some(parent) = job.output.path().parent().filter(|parent| !parent.is_dir()) {
         fs::create_dir_all(parent)
             .map_err(|error| Failure::new(format!("cannot create '{}': {error}", parent.display())))?;
     }
-    output::write_module(&job.output, words, &file)?;
+    job.output.refuse_pipe()?;
+    job.output.write_module(words, &file)?;
     Ok((file.len(), 4 * words.len()))
 }

@@ -1,74 +1,100 @@
 //! `spvopt` with no subcommand, which stands in for `spirv-opt`.
 
 mod batch;
-mod help;
 mod progress;
 mod report;
 mod settings;
 mod stats;
 
 use crate::console::{self, Failure, Result};
-use crate::input::Input;
-use crate::output;
-pub use help::every_flag;
+use crate::files::{self, Claim, Input};
+use crate::flags::{About, Command, Flag, Offer};
 use progress::Progress;
 use report::Recorder;
-use settings::{Request, Settings};
+pub use settings::Settings;
 use spvopt::Event;
 use stats::Row;
-use std::{path::Path, time::Instant};
+use std::path::Path;
+use std::{ffi::OsString, time::Instant};
 
-pub fn run(arguments: lexopt::Parser) -> Result {
-    let settings = match Settings::parse(arguments)? {
-        Request::Optimize(settings) => *settings,
-        Request::Help(topic) => return console::print(&help::text(topic.as_deref())?),
-        Request::Version => return console::version(),
+impl Command for Settings {
+    const ABOUT: About = About {
+        name: None,
+        replaces: Some("spirv-opt"),
+        summary: "Optimizes SPIR-V modules.",
+        usage: &[
+            "spvopt [PASSES] [OPTIONS] [FILE] -o OUTPUT",
+            "spvopt [PASSES] [OPTIONS] --out-dir FOLDER FILE_OR_FOLDER...",
+            "spvopt as | dis | val | cfg | run | verify | link-names | completions ...   (each has its own --help)",
+        ],
+        notes: "FILE is binary, a hexadecimal listing or assembly. With no FILE, or with -, it reads standard input.\n\
+            Passes run from left to right; start with -O. Options apply wherever they stand.",
+        operands: Offer::Files,
     };
-    match (&settings.destination, &settings.folder) {
-        (Some(_), Some(_)) => Err(Failure::new("give either -o or --out-dir, not both")),
-        (None, Some(folder)) => batch::run(&settings, folder),
-        (None, None) if settings.report.is_none() => {
-            Err(Failure::new("no output: add -o FILE, or -o - for standard output"))
+
+    fn flags() -> impl Iterator<Item = Flag<Self>> {
+        settings::flags()
+    }
+
+    fn operand(&mut self, word: OsString) -> Result {
+        self.add_input(word)
+    }
+
+    fn run(self) -> Result {
+        let settings = self.complete();
+        match (&settings.destination, &settings.folder) {
+            (Some(_), Some(_)) => Err(Failure::new("give either -o or --out-dir, not both")),
+            (None, Some(folder)) => batch::run(&settings, folder),
+            (None, None) if settings.report.is_none() => {
+                Err(Failure::new("no output: add -o FILE, or -o - for standard output"))
+            }
+            (destination, None) => run_one(&settings, destination.as_deref()),
         }
-        (destination, None) => run_one(&settings, destination.as_deref()),
     }
 }
 
 fn run_one(settings: &Settings, destination: Option<&Path>) -> Result {
     let mut input = Input::default();
     settings.inputs.iter().try_for_each(|path| input.set(path.into()))?;
+    let module = destination.map(|path| Claim::new_form(path, input.path()));
+    let page = settings.report.as_deref().map(|path| Claim::other(path, "the report"));
+    let claims: Vec<Claim<'_>> = module.into_iter().chain(page).collect();
+    let kept: Vec<&Path> = settings.other_inputs().chain(module.is_none().then(|| input.path())).collect();
+    let mut outputs = files::plan(&claims, &kept)?.into_iter().flatten();
+    let (output, page) = (module.and_then(|_| outputs.next()), outputs.next());
+    // This is asked now, since writing may put another file in the place of the one that is printed to.
+    let is_printing_taken =
+        settings.stats.is_some() && claims.iter().any(|claim| files::shares_standard_output(claim.path));
+
     let started = settings.stats.map(|_| Instant::now());
     let file = input.read()?;
-    let words = spvopt::read_module(&file, settings.env)?;
+    let words = spvopt::read_module(&file, settings.rules.env)?;
     // Only a big-endian file is needed again, and the memory is better reused than faulted in anew.
-    let file = if output::is_big_endian(&file) {
+    let file = if files::is_big_endian(&file) {
         file
     } else {
         drop(file);
         Vec::new()
     };
     let mut progress = settings.progress.clone();
-    let mut recorder = settings.report.as_ref().map(|path| Recorder::new(path, settings, &words)).transpose()?;
+    let mut recorder = page.map(|page| Recorder::new(page, input.path(), &words));
     let optimized = settings.optimizer.run_with(&words, |event| observe(&event, &mut progress, recorder.as_mut()));
     recorder.map(|recorder| recorder.finish(optimized.as_ref().err())).transpose()?;
     let optimized = optimized?;
     progress.finish(&optimized);
-    destination.map(|path| output::write_module(path, &optimized, &file)).transpose()?;
+    output.map(|output| output.write_module(&optimized, &file)).transpose()?;
 
     if let (Some(format), Some(started)) = (settings.stats, started) {
-        let input = settings.inputs.first().cloned().unwrap_or_else(|| output::STANDARD.into());
         let sizes = Ok((4 * words.len(), 4 * optimized.len()));
-        let output = destination.map(Path::to_owned).unwrap_or_default();
+        let (input, output) = (input.path().to_owned(), destination.map(Path::to_owned).unwrap_or_default());
         let text = stats::render(format, &[Row { input, output, sizes, time: started.elapsed() }]);
-        let is_taken =
-            destination.into_iter().chain(settings.report.as_deref()).any(|path| path == Path::new(output::STANDARD));
-        if is_taken { progress::say(&text) } else { console::print(&text)? }
+        if is_printing_taken { progress::say(&text) } else { console::print(&text)? }
     }
     Ok(())
 }
 
 /// Both observers time passes, so neither does its slow work while the other's clock runs.
-fn observe(event: &Event<'_>, progress: &mut Progress, mut recorder: Option<&mut Recorder<'_>>) {
+fn observe(event: &Event<'_>, progress: &mut Progress, mut recorder: Option<&mut Recorder>) {
     recorder.iter_mut().for_each(|recorder| recorder.stop_clock());
     progress.observe(event);
     recorder.iter_mut().for_each(|recorder| recorder.observe(event));

@@ -1,32 +1,22 @@
 //! `--report`: recording a run, and writing its page.
 
 use super::progress::remark_json;
-use super::settings::Settings;
 use crate::console::{Failure, Result};
-use crate::output;
+use crate::files::{self, Output};
 use spvopt::{Error, Event};
 use spvopt_report::{Report, Step};
-use std::path::{self, Path};
-use std::time::Instant;
-use std::{env, fs};
+use std::{env, path::Path, time::Instant};
 
-pub struct Recorder<'a> {
-    path: &'a Path,
+pub struct Recorder {
+    page: Output,
     report: Report,
     /// When the pass that is running began.
     started: Option<Instant>,
 }
 
-impl<'a> Recorder<'a> {
-    pub fn new(path: &'a Path, settings: &Settings, input: &[u32]) -> Result<Self> {
-        let input_path = settings.inputs.first().filter(|input| input.as_os_str() != output::STANDARD);
-        if input_path.into_iter().chain(&settings.destination).any(|other| is_same_file(path, other)) {
-            return Err(Failure::new(format!(
-                "--report needs a file of its own, but '{}' is a module",
-                path.display()
-            )));
-        }
-        let name = input_path.and_then(|path| path.file_name());
+impl Recorder {
+    pub fn new(page: Output, input_path: &Path, input: &[u32]) -> Self {
+        let name = input_path.file_name().filter(|&name| name != files::STANDARD);
         let arguments: Vec<String> = env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
         let report = Report {
             title: name.map_or("standard input".into(), |name| name.to_string_lossy().into_owned()),
@@ -34,7 +24,7 @@ impl<'a> Recorder<'a> {
             input: input.to_vec(),
             ..Report::default()
         };
-        Ok(Self { path, report, started: None })
+        Self { page, report, started: None }
     }
 
     pub fn observe(&mut self, event: &Event<'_>) {
@@ -64,18 +54,9 @@ impl<'a> Recorder<'a> {
     pub fn finish(mut self, error: Option<&Error>) -> Result {
         self.stop_clock();
         self.report.error = error.map(|error| format!("{error:#}"));
-        output::write(self.path, self.report.to_html().as_bytes()).map_err(|failure| match &self.report.error {
+        self.page.write(self.report.to_html().as_bytes()).map_err(|failure| match &self.report.error {
             Some(error) => Failure::new(format!("{error}\nerror: {failure}")),
             None => failure,
         })
     }
-}
-
-/// Either file may not exist yet. Devices such as `/dev/null` can take both.
-fn is_same_file(a: &Path, b: &Path) -> bool {
-    let resolved = |path: &Path| {
-        let by_folder = || Some(fs::canonicalize(path::absolute(path).ok()?.parent()?).ok()?.join(path.file_name()?));
-        fs::canonicalize(path).ok().or_else(by_folder)
-    };
-    resolved(a).is_some_and(|a| (a.is_file() || !a.exists()) && resolved(b) == Some(a))
 }

@@ -1,30 +1,20 @@
-//! Reading the optimizer's command line, and the files that `-Oconfig` names.
+//! The optimizer's flags, and the files of them that `-Oconfig` names.
 
 use super::progress::{Explanations, Progress};
-use super::{help, stats};
+use super::stats;
 use crate::console::{Failure, Result};
-use crate::input::Input;
-use crate::validation_flags;
-use lexopt::prelude::*;
-use spvopt::{Optimizer, PassFlag, TargetEnv, ValidateOptions, VerifyOptions};
-use std::num::NonZeroUsize;
+use crate::files::Input;
+use crate::flags::{self, Flag, Given, Offer, Presence, Spec, Value};
+use crate::validation_flags::{self, Rules};
+use spvopt::{Optimizer, PassFlag, VerifyOptions};
+use spvopt_format::text;
 use std::path::{Path, PathBuf};
-use std::{fs, mem};
-
-/// Passes of older releases of `spirv-opt`. Every instruction always carries its line here, and only the line
-/// instructions that are needed are written, so both hold of every output.
-const LINE_FLAGS: [&str; 2] = ["propagate-line-info", "eliminate-redundant-line-info"];
-
-pub enum Request {
-    Optimize(Box<Settings>),
-    Help(Option<String>),
-    Version,
-}
+use std::{ffi::OsString, fmt::Display, mem, num::NonZeroUsize};
 
 #[derive(Default)]
 pub struct Settings {
     pub optimizer: Optimizer,
-    pub env: TargetEnv,
+    pub rules: Rules,
     pub inputs: Vec<PathBuf>,
     pub destination: Option<PathBuf>,
     pub folder: Option<PathBuf>,
@@ -32,144 +22,170 @@ pub struct Settings {
     pub jobs: Option<NonZeroUsize>,
     pub stats: Option<stats::Format>,
     pub progress: Progress,
-    validation: ValidateOptions,
+    /// The files that flags have read.
+    other_inputs: Vec<PathBuf>,
+    /// Whether the flags that are being read come from a file.
+    is_in_file: bool,
+}
+
+type Row = Flag<Settings>;
+
+/// After a space it must be a page's name, or else `--report in.spv` would write over the module.
+const PAGE: Value = Value { presence: Presence::Guarded(".html"), ..Value::FILE };
+
+#[rustfmt::skip]
+const OPTIONS: &[Row] = &[
+    Row::valued("o", Value::text("OUTPUT").offering(Offer::Files), "Where to write; - is standard output",
+        |this, given| given.path().map(|path| this.destination = Some(path))),
+    Row::valued("out-dir", Value::FOLDER,
+        "Optimize many files, and every .spv file under each folder, into a mirror of their tree",
+        |this, given| given.path().map(|path| this.folder = Some(path))),
+    Row::valued("jobs", Value::NUMBER, "How many files to optimize at once",
+        |this, given| given.parse().map(|jobs| this.jobs = Some(jobs))).short('j').default("one for each core"),
+    Row::valued("stats", Value::text("table|json").optional(),
+        "Print each file's sizes and time",
+        Settings::choose_stats),
+    Row::valued("Oconfig", Value::FILE, "Read more flags from a file, in which # begins a comment",
+        |this, given| this.read_file(given.path()?)),
+    Row::valued("float-mode", Value::FLOAT_MODE, "strict allows only exact floating-point rewrites",
+        |this, given| given.choice().map(|mode| this.set(Optimizer::float_mode, mode))).default("environment"),
+    Row::switch("preserve-bindings", "Keep unused variables that have a binding",
+        |this| this.set(Optimizer::preserve_bindings, true)),
+    Row::switch("preserve-interface", "Keep unused variables that an entry point lists",
+        |this| this.set(Optimizer::preserve_interface, true)),
+    Row::switch("preserve-spec-constants", "Keep unused specialization constants",
+        |this| this.set(Optimizer::preserve_spec_constants, true)),
+    Row::valued("unroll-limit", Value::NUMBER, "The most instructions that one loop may be unrolled to",
+        |this, given| given.parse().map(|limit| this.set(Optimizer::unroll_limit, limit))).default("200000"),
+    Row::valued("next-stage", Value::FILE,
+        "A pass: remove the outputs that the stage in FILE does not read, and their code",
+        |this, given| this.read_next_stage(given.path()?)),
+    Row::switch("verify", "Execute the module before and after, and name the first pass that makes a difference",
+        |this| this.set(Optimizer::verify, VerifyOptions::new())),
+    Row::switch("skip-validation", "Check only the input's structure, and not the output",
+        |this| this.set(Optimizer::skip_validation, true)),
+    Row::switch("validate-after-all", "Check the module after every pass",
+        |this| this.set(Optimizer::validate_after_all, true)),
+    Row::valued("explain", Value::text("text|json").optional(),
+        "Say on standard error what was done to each loop, branch and call, or why not",
+        Settings::choose_explanations),
+    Row::valued("report", PAGE, "Write a web page that shows what each pass did; -o may then be left out",
+        Settings::choose_report),
+    Row::switch("print-all", "Print the module to standard error before each pass and after the last",
+        |this| this.progress.prints_modules = true),
+    Row::switch("time-report", "Print each pass's time to standard error",
+        |this| this.progress.reports_times = true),
+    Row::switch("quiet", "Print no warnings",
+        |this| this.progress.is_quiet = true),
+];
+
+/// Passes of older releases of `spirv-opt`, which the `spirv-tools` crate can send.
+const ALWAYS_DONE: [Row; 2] = [
+    Row::switch("propagate-line-info", "Every instruction keeps its line", |_| {}),
+    Row::switch("eliminate-redundant-line-info", "Only the line instructions that are needed are written", |_| {}),
+];
+
+pub fn flags() -> impl Iterator<Item = Row> {
+    let options = OPTIONS.iter().copied().chain([validation_flags::target_env()]);
+    let always_done = ALWAYS_DONE.into_iter().map(|flag| flag.in_group("Always done"));
+    options.chain(PassFlag::all().map(pass_row)).chain(validation_flags::all().chain(always_done).map(Row::abridged))
+}
+
+fn pass_row(pass: PassFlag) -> Row {
+    let value = pass.argument().map(|placeholder| {
+        let value = Value::text(placeholder);
+        if pass.default_argument().is_some() { value.optional() } else { value }
+    });
+    let spec = Spec {
+        default: pass.default_argument(),
+        group: pass.family(),
+        is_abridged: PassFlag::all().next().is_some_and(|pipeline| pipeline.family() != pass.family()),
+        ..Spec::new(pass.name(), value, pass.description())
+    };
+    Row::new(spec, |this, given| {
+        let pass = PassFlag::find(given.name).expect("the row was made from this flag");
+        this.optimizer = mem::take(&mut this.optimizer).pass_with(pass, given.optional_text()?)?;
+        Ok(())
+    })
+}
+
+impl AsMut<Rules> for Settings {
+    fn as_mut(&mut self) -> &mut Rules {
+        &mut self.rules
+    }
 }
 
 impl Settings {
-    pub fn parse(arguments: lexopt::Parser) -> Result<Request> {
-        let mut settings = Self::default();
-        if let Some(request) = settings.read(arguments, false)? {
-            return Ok(request);
+    /// Hands the optimizer the options that several flags make up.
+    pub fn complete(mut self) -> Self {
+        self.set(Optimizer::validate_options, self.rules.options());
+        self
+    }
+
+    pub fn other_inputs(&self) -> impl Iterator<Item = &Path> {
+        self.other_inputs.iter().map(PathBuf::as_path)
+    }
+
+    pub fn add_input(&mut self, word: OsString) -> Result {
+        if self.is_in_file {
+            return Err(Failure::new(format!("'{}' is not a flag", word.display())));
         }
-        let validation = settings.validation.clone().target_env(settings.env);
-        settings.change(|optimizer| optimizer.validate_options(validation));
-        Ok(Request::Optimize(Box::new(settings)))
-    }
-
-    fn change(&mut self, change: impl FnOnce(Optimizer) -> Optimizer) {
-        self.optimizer = change(mem::take(&mut self.optimizer));
-    }
-
-    fn add_pass(&mut self, flag: &str) -> Result {
-        self.optimizer = mem::take(&mut self.optimizer).pass(flag)?;
+        self.inputs.push(word.into());
         Ok(())
     }
 
-    /// Returns a request that ends the reading.
-    fn read(&mut self, mut arguments: lexopt::Parser, is_in_file: bool) -> Result<Option<Request>> {
-        while let Some(argument) = arguments.next()? {
-            match argument {
-                Value(word) if is_in_file => return Err(Failure::new(format!("'{}' is not a flag", word.display()))),
-                Value(path) => self.inputs.push(path.into()),
-                Short('o') => self.destination = Some(arguments.value()?.into()),
-                Short('O') => {
-                    let rest = arguments.optional_value().unwrap_or_default();
-                    match rest.to_string_lossy().strip_prefix("config=") {
-                        Some(_) if is_in_file => {
-                            return Err(Failure::new("-Oconfig cannot be used inside its own file"));
-                        }
-                        Some(path) => self.read_file(Path::new(path))?,
-                        None => self.add_pass(&format!("-O{}", rest.display()))?,
-                    }
-                }
-                Short('j') | Long("jobs") => self.jobs = Some(arguments.value()?.parse()?),
-                Short('h') => return Ok(Some(Request::Help(None))),
-                Long("help") => {
-                    return Ok(Some(Request::Help(
-                        arguments.optional_value().map(|topic| topic.string()).transpose()?,
-                    )));
-                }
-                Long("version") => return Ok(Some(Request::Version)),
-                Long(name) => {
-                    let name = name.to_owned();
-                    self.read_long(&name, &mut arguments)?;
-                }
-                Short(_) => return Err(argument.unexpected().into()),
-            }
-        }
-        Ok(None)
+    fn set<T>(&mut self, option: fn(Optimizer, T) -> Optimizer, value: T) {
+        self.optimizer = option(mem::take(&mut self.optimizer), value);
     }
 
-    fn read_long(&mut self, name: &str, arguments: &mut lexopt::Parser) -> Result {
-        match name {
-            "out-dir" => self.folder = Some(arguments.value()?.into()),
-            "stats" => {
-                self.stats = Some(arguments.optional_value().map_or(Ok(stats::Format::Table), |name| name.parse())?)
-            }
-            "target-env" => self.env = arguments.value()?.string()?.parse()?,
-            "float-mode" => {
-                let mode = arguments.value()?.string()?.parse()?;
-                self.change(|optimizer| optimizer.float_mode(mode));
-            }
-            "preserve-bindings" => self.change(|optimizer| optimizer.preserve_bindings(true)),
-            "preserve-interface" => self.change(|optimizer| optimizer.preserve_interface(true)),
-            "preserve-spec-constants" => self.change(|optimizer| optimizer.preserve_spec_constants(true)),
-            "unroll-limit" => {
-                let limit = arguments.value()?.parse()?;
-                self.change(|optimizer| optimizer.unroll_limit(limit));
-            }
-            "next-stage" => {
-                let path = arguments.value()?;
-                let words = spvopt::read_module(&Input::read_file(&path)?, self.env)
-                    .map_err(|error| Failure::new(format!("{}: {error}", path.display())))?;
-                self.optimizer = mem::take(&mut self.optimizer).next_stage(&words)?;
-            }
-            "skip-validation" => self.change(|optimizer| optimizer.skip_validation(true)),
-            "validate-after-all" => self.change(|optimizer| optimizer.validate_after_all(true)),
-            "verify" => self.change(|optimizer| optimizer.verify(VerifyOptions::new())),
-            "explain" => {
-                let is_json = match arguments.optional_value().map(|format| format.string()).transpose()?.as_deref() {
-                    None | Some("text") => false,
-                    Some("json") => true,
-                    Some(other) => return Err(Failure::new(format!("--explain is text or json, not '{other}'"))),
-                };
-                self.progress.explanations =
-                    Some(if is_json { Explanations::Json(Vec::new()) } else { Explanations::Text });
-                self.change(|optimizer| optimizer.explain(true));
-            }
-            "report" => {
-                self.report = Some(report_path(arguments)?);
-                self.change(|optimizer| optimizer.explain(true));
-            }
-            "print-all" => self.progress.prints_modules = true,
-            "time-report" => self.progress.reports_times = true,
-            "quiet" => self.progress.is_quiet = true,
-            _ if LINE_FLAGS.contains(&name) => {}
-            _ => {
-                if let Some(flag) = validation_flags::find(name) {
-                    self.validation = flag.apply(mem::take(&mut self.validation), arguments)?;
-                    return Ok(());
-                }
-                let pass = PassFlag::find(name).ok_or_else(|| help::unknown_flag(name))?;
-                let needs_argument = pass.argument().is_some() && pass.default_argument().is_none();
-                let value = if needs_argument { Some(arguments.value()?) } else { arguments.optional_value() };
-                let suffix = value.map(|value| value.string()).transpose()?.map(|value| format!("={value}"));
-                self.add_pass(&(pass.flag() + &suffix.unwrap_or_default()))?;
-            }
-        }
+    fn choose_stats(&mut self, given: Given) -> Result {
+        self.stats = Some(given.optional_text()?.map_or(Ok(stats::Format::Table), |_| given.parse())?);
+        Ok(())
+    }
+
+    fn choose_explanations(&mut self, given: Given) -> Result {
+        self.progress.explanations = Some(match given.optional_text()? {
+            None | Some("text") => Explanations::Text,
+            Some("json") => Explanations::Json(Vec::new()),
+            Some(_) => return Err(given.refuse("choose text or json")),
+        });
+        self.set(Optimizer::explain, true);
+        Ok(())
+    }
+
+    fn choose_report(&mut self, given: Given) -> Result {
+        self.report = Some(given.path()?);
+        self.set(Optimizer::explain, true);
+        Ok(())
+    }
+
+    fn read_next_stage(&mut self, path: PathBuf) -> Result {
+        let words = spvopt::read_module(&Input::read_file(&path)?, self.rules.env)
+            .map_err(|error| Failure::new(format!("{}: {error}", path.display())))?;
+        self.optimizer = mem::take(&mut self.optimizer).next_stage(&words)?;
+        self.other_inputs.push(path);
         Ok(())
     }
 
     /// Reads flags that are separated by white space. `#` begins a comment, and quotes keep spaces in an argument.
-    fn read_file(&mut self, path: &Path) -> Result {
-        let text = fs::read_to_string(path)
-            .map_err(|error| Failure::new(format!("cannot read '{}': {error}", path.display())))?;
-        for (line, number) in text.trim_start_matches('\u{feff}').replace("\r\n", "\n").split(['\n', '\r']).zip(1..) {
-            let in_place =
-                |cause: &dyn std::fmt::Display| Failure::new(format!("{}, line {number}: {cause}", path.display()));
+    fn read_file(&mut self, path: PathBuf) -> Result {
+        if mem::replace(&mut self.is_in_file, true) {
+            return Err(Failure::new("-Oconfig cannot be used inside its own file"));
+        }
+        let text = text::utf8(&Input::read_file(&path)?);
+        for (line, number) in String::from_utf8_lossy(&text).replace("\r\n", "\n").split(['\n', '\r']).zip(1..) {
+            let in_place = |cause: &dyn Display| Failure::new(format!("{}, line {number}: {cause}", path.display()));
             let spaced = line.replace(char::is_whitespace, " ").replace('\\', "\\\\");
             let words = shlex::split(&spaced).ok_or_else(|| in_place(&"a quote is not closed"))?;
-            if self.read(lexopt::Parser::from_args(words), true).map_err(|cause| in_place(&cause))?.is_some() {
+            if words.iter().any(|word| word.contains([char::REPLACEMENT_CHARACTER, '\0'])) {
+                return Err(in_place(&"this is not UTF-8, or UTF-16 with a byte-order mark"));
+            }
+            if flags::read(self, lexopt::Parser::from_args(words)).map_err(|cause| in_place(&cause))?.is_some() {
                 return Err(in_place(&"--help and --version cannot be used in this file"));
             }
         }
+        self.is_in_file = false;
+        self.other_inputs.push(path);
         Ok(())
     }
-}
-
-/// After a space it must be a page's name, or else `--report in.spv` would write over the module.
-fn report_path(arguments: &mut lexopt::Parser) -> Result<PathBuf> {
-    let attached = arguments.optional_value();
-    let path = attached.or_else(|| arguments.value().ok().filter(|next| next.as_encoded_bytes().ends_with(b".html")));
-    path.map(PathBuf::from).ok_or_else(|| Failure::new("--report needs a file for the page: --report=FILE.html"))
 }

@@ -16,7 +16,7 @@ impl FromStr for Format {
         match name {
             "table" => Ok(Self::Table),
             "json" => Ok(Self::Json),
-            _ => Err("--stats is table or json"),
+            _ => Err("choose table or json"),
         }
     }
 }

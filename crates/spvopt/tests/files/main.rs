@@ -1,12 +1,19 @@
-//! How the command line reads, writes and reports, through `as`, `dis` and `link-names`.
+//! How the command line reads, writes and reports, and that no run loses a file.
 
 #![cfg(feature = "cli")]
 
+#[cfg(unix)]
+mod collisions;
+mod reading;
+#[cfg(unix)]
+mod writing;
+
+use std::collections::BTreeMap;
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 use std::{env, fs};
-use tempfile::tempdir;
+use tempfile::{TempDir, tempdir};
 
 const SPVOPT: &str = env!("CARGO_BIN_EXE_spvopt");
 const SOURCE: &str = "OpCapability Shader\nOpCapability Linkage\nOpMemoryModel Logical GLSL450\n%void = OpTypeVoid\n";
@@ -44,6 +51,51 @@ fn binary() -> Vec<u8> {
 
 fn big_endian() -> Vec<u8> {
     words().iter().flat_map(|word| word.to_be_bytes()).collect()
+}
+
+fn example(name: &str) -> Vec<u8> {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("examples/{name}.spvasm"));
+    spvopt::module_bytes(&spvopt::read_module(&fs::read(path).unwrap(), Default::default()).unwrap())
+}
+
+fn optimized(name: &str) -> Vec<u8> {
+    spvopt::module_bytes(&spvopt::optimize(&example(name)).unwrap())
+}
+
+/// A folder with the examples as `blur` and `sum`.
+fn examples() -> TempDir {
+    let folder = tempdir().unwrap();
+    ["blur", "sum"].into_iter().for_each(|name| fs::write(folder.path().join(name), example(name)).unwrap());
+    folder
+}
+
+/// Runs a script in which `spvopt` is the program.
+#[cfg(unix)]
+fn shell(folder: &TempDir, script: &str) -> Output {
+    run("sh", folder.path(), &["-ec", &format!("spvopt() {{ \"$0\" \"$@\"; }}; {script}"), SPVOPT], "")
+}
+
+/// The examples, and what a script makes of them.
+#[cfg(unix)]
+fn laid_out(script: &str) -> TempDir {
+    let folder = examples();
+    let output = shell(&folder, script);
+    assert!(output.status.success() && output.stderr.is_empty(), "{script}: {output:?}");
+    folder
+}
+
+/// Everything under a folder, with the contents of each regular file.
+fn contents(folder: &TempDir) -> BTreeMap<PathBuf, Vec<u8>> {
+    let entries = walkdir::WalkDir::new(folder).into_iter().map(Result::unwrap);
+    let read = |entry: walkdir::DirEntry| {
+        let bytes = if entry.file_type().is_file() { fs::read(entry.path()).unwrap() } else { Vec::new() };
+        (entry.into_path(), bytes)
+    };
+    entries.map(read).collect()
+}
+
+fn read(folder: &TempDir, name: &str) -> Vec<u8> {
+    fs::read(folder.path().join(name)).unwrap()
 }
 
 #[test]
@@ -94,7 +146,7 @@ fn other_errors_name_their_cause() {
         (&["dis"], b"\x89PNG\r\n\x1a\n\0\0\0\r", "error: this is not SPIR-V"),
         (&["dis", "absent.spv"], b"", "error: cannot read 'absent.spv'"),
         (&["dis", "a", "b"], b"", "error: more than one input"),
-        (&["dis", "--raw"], b"", "error: invalid option '--raw'"),
+        (&["dis", "--raw"], b"", "error: unknown flag '--raw': did you mean '--raw-id'?"),
         (&["dis", "-o", "absent/out"], &binary, "error: cannot write 'absent/out'"),
         (&["as", "--target-env", "vulkan9"], b"", "error: unknown target environment 'vulkan9'"),
     ];
@@ -102,68 +154,6 @@ fn other_errors_name_their_cause() {
         let message = fail(folder.path(), arguments, input);
         assert!(message.starts_with(expected), "{message}");
     }
-}
-
-#[test]
-fn a_closed_pipe_is_an_error() {
-    let mut command = Command::new(SPVOPT);
-    let mut child =
-        command.arg("dis").stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    drop(child.stdout.take());
-    // More than a pipe holds, in case another test's child has briefly inherited the reading end.
-    child.stdin.take().unwrap().write_all("OpNop\n".repeat(20_000).as_bytes()).unwrap();
-    let output = child.wait_with_output().unwrap();
-    assert_eq!(output.status.code(), Some(1));
-    assert!(output.stderr.starts_with(b"error: cannot write to standard output"));
-}
-
-#[cfg(unix)]
-#[test]
-fn writing_keeps_links_and_permissions() {
-    use std::os::unix::fs::{PermissionsExt, symlink};
-    let folder = tempdir().unwrap();
-    let (link, file) = (folder.path().join("out.spv"), folder.path().join("real.spv"));
-    symlink("real.spv", &link).unwrap();
-    succeed(folder.path(), &["as"], "OpNop");
-    fs::set_permissions(&file, fs::Permissions::from_mode(0o640)).unwrap();
-    succeed(folder.path(), &["as"], SOURCE);
-    assert!(link.is_symlink());
-    assert_eq!(fs::read(&file).unwrap(), binary());
-    assert_eq!(fs::metadata(&file).unwrap().permissions().mode() & 0o777, 0o640);
-}
-
-#[cfg(unix)]
-#[test]
-fn a_named_pipe_is_written_directly() {
-    let folder = tempdir().unwrap();
-    let pipe = folder.path().join("out.spv");
-    assert!(Command::new("mkfifo").arg(&pipe).status().unwrap().success());
-    let reader = std::thread::spawn(move || fs::read(pipe).unwrap());
-    succeed(folder.path(), &["as"], SOURCE);
-    assert!(!folder.path().join("out.spv").is_file());
-    assert_eq!(reader.join().unwrap(), binary());
-}
-
-#[cfg(unix)]
-#[test]
-fn a_write_that_fails_leaves_the_old_file_and_no_other() {
-    let folder = tempdir().unwrap();
-    fs::write(folder.path().join("out.spv"), "before").unwrap();
-    let output = run("sh", folder.path(), &["-c", "trap '' XFSZ; ulimit -f 0; exec \"$0\" as", SPVOPT], SOURCE);
-    assert!(output.stderr.starts_with(b"error: cannot write 'out.spv'"), "{output:?}");
-    assert_eq!(fs::read(folder.path().join("out.spv")).unwrap(), b"before");
-    assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
-}
-
-#[cfg(unix)]
-#[test]
-fn a_run_that_is_killed_while_writing_leaves_the_old_file() {
-    let folder = tempdir().unwrap();
-    fs::write(folder.path().join("out.spv"), "before").unwrap();
-    // The system kills it once it has written one block.
-    let output = run("sh", folder.path(), &["-c", "ulimit -f 1; exec \"$0\" as", SPVOPT], "OpNop\n".repeat(1000));
-    assert!(!output.status.success(), "{output:?}");
-    assert_eq!(fs::read(folder.path().join("out.spv")).unwrap(), b"before");
 }
 
 #[test]
