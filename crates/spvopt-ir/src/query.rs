@@ -312,6 +312,26 @@ pub trait Query {
         self.globals().marks_in(self.inst(value).notes().decorations)
     }
 
+    /// Whether a decoration, such as a rounding mode or saturation, may change what an instruction computes.
+    #[inline]
+    fn is_altered(&self, value: Value) -> bool {
+        let is_harmless = |decoration| {
+            matches!(
+                decoration,
+                Decoration::RelaxedPrecision
+                    | Decoration::NoContraction
+                    | Decoration::NonUniform
+                    | Decoration::Uniform
+                    | Decoration::FPFastMathMode
+                    | Decoration::NoSignedWrap
+                    | Decoration::NoUnsignedWrap
+            )
+        };
+        let decorations = || self.globals().annotations(self.inst(value).notes().decorations);
+        self.marks(value).contains(Marks::OTHER)
+            && !decorations().all(|entry| entry.decoration().is_some_and(is_harmless))
+    }
+
     /// The marks of the decorations on any of a struct's members.
     fn member_marks(&self, ty: Value) -> Marks {
         self.globals().member_marks_in(self.inst(ty).notes().decorations)

@@ -1,58 +1,12 @@
 //! Comparisons of a loop's counter with a bound, and how long they hold, in closed form.
 
-use super::{Affine, Evolution, Interval, Loop};
+use super::{Affine, Evolution, Interval, Known, Loop, Relation};
 use crate::integer::truncate;
 use crate::{Body, Query, Value};
 use spvopt_format::Op;
-use std::cmp::Ordering;
 
 /// How many negations and copies are looked through.
 const MAX_WRAPPERS: usize = 8;
-
-bitflags::bitflags! {
-    /// A set of ways that one number may stand to another.
-    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub struct Relation: u8 {
-        const LESS = 1;
-        const EQUAL = 1 << 1;
-        const GREATER = 1 << 2;
-        const UNEQUAL = Self::LESS.bits() | Self::GREATER.bits();
-    }
-}
-
-impl Relation {
-    pub fn of(ordering: Ordering) -> Self {
-        match ordering {
-            Ordering::Less => Self::LESS,
-            Ordering::Equal => Self::EQUAL,
-            Ordering::Greater => Self::GREATER,
-        }
-    }
-
-    /// The same relation with its operands exchanged.
-    pub fn mirrored(self) -> Self {
-        if self.is_ordering() { self ^ Self::UNEQUAL } else { self }
-    }
-
-    /// Whether it tells less from greater.
-    pub fn is_ordering(self) -> bool {
-        self.contains(Self::LESS) != self.contains(Self::GREATER)
-    }
-
-    /// Each integer comparison, and whether it is signed.
-    const OPCODES: [(Op, Self, bool); 10] = [
-        (Op::IEqual, Self::EQUAL, false),
-        (Op::INotEqual, Self::UNEQUAL, false),
-        (Op::ULessThan, Self::LESS, false),
-        (Op::SLessThan, Self::LESS, true),
-        (Op::ULessThanEqual, Self::LESS.union(Self::EQUAL), false),
-        (Op::SLessThanEqual, Self::LESS.union(Self::EQUAL), true),
-        (Op::UGreaterThan, Self::GREATER, false),
-        (Op::SGreaterThan, Self::GREATER, true),
-        (Op::UGreaterThanEqual, Self::GREATER.union(Self::EQUAL), false),
-        (Op::SGreaterThanEqual, Self::GREATER.union(Self::EQUAL), true),
-    ];
-}
 
 /// `counter RELATION bound`, where the counter moves by a constant in each iteration.
 #[derive(Clone, Debug)]
@@ -77,7 +31,7 @@ impl Comparison {
             outcome ^= inst.op() == Op::LogicalNot;
             inst = body.inst(operand);
         }
-        let (_, relation, is_signed) = Relation::OPCODES.into_iter().find(|entry| entry.0 == inst.op())?;
+        let (relation, is_signed) = Relation::tested_by(inst.op())?;
         let relation = if outcome { relation } else { !relation };
         let &[left, right] = inst.args() else { return None };
         [(left, right, relation), (right, left, relation.mirrored())].into_iter().find_map(
@@ -92,9 +46,7 @@ impl Comparison {
     }
 
     pub fn opcode(&self) -> Op {
-        let is_signed = self.is_signed && self.relation.is_ordering();
-        let entry = Relation::OPCODES.into_iter().find(|entry| (entry.1, entry.2) == (self.relation, is_signed));
-        entry.expect("the relation came from an opcode").0
+        self.relation.opcode(self.is_signed).expect("the relation came from an opcode")
     }
 
     /// The relation that it would be if the counter went up.
@@ -117,7 +69,7 @@ impl Comparison {
             Interval::of_bits(self.start.constant, width, is_signed || !self.start.terms.is_empty()),
             |sum, &(symbol, factor)| {
                 let factor = Interval::of_bits(factor, width, true).min;
-                Some(sum.plus(Interval::of(body, symbol, is_signed)?.times(factor)))
+                Some(sum.plus(Known::of(body, symbol)?.interval(is_signed).times(factor)))
             },
         );
         sum.filter(|&sum| full.includes(sum)).unwrap_or(full)
@@ -135,7 +87,7 @@ impl Comparison {
         // Negating everything makes a counter that goes down one that goes up.
         let (sign, step) = (i128::from(self.step.signum()), i128::from(self.step.unsigned_abs()));
         let (starts, bounds) =
-            (self.starts(body).times(sign), Interval::of(body, self.bound, self.is_signed)?.times(sign));
+            (self.starts(body).times(sign), Known::of(body, self.bound)?.interval(self.is_signed).times(sign));
         let relation = self.ascending();
         let must_meet = relation == Relation::UNEQUAL && step == 1 && self.limit.is_some() && starts.max <= bounds.min;
         if relation.contains(Relation::GREATER) && !must_meet || !relation.contains(Relation::LESS) {

@@ -1,7 +1,7 @@
 //! The memory that a loop reads and writes, and which of its accesses may touch the same bytes.
 
 use super::subscript::gcd;
-use super::{CallGraph, Dependence, Effects, Evolution, GlobalMemory, Interval, Loop, Memory, Place, Region};
+use super::{CallGraph, Dependence, Effects, Evolution, GlobalMemory, Interval, Known, Loop, Memory, Place, Region};
 use super::{RegionFacts, Subscript, effects, pointer_operands, root_of};
 use crate::{Block, Body, Form, Marks, Module, Query, Value, integer};
 use rustc_hash::FxHashSet;
@@ -152,7 +152,8 @@ impl<'a> LoopMemory<'a> {
             Subscript { offset: start, stride: step.as_signed()?, spread: Interval::point(0), grain: 0 };
         for &(symbol, factor) in &varying.terms {
             let factor = i128::from(integer::signed(factor, varying.width));
-            let values = self.inner_counter(symbol, site).or_else(|| Interval::of(self.body, symbol, true))?;
+            let values =
+                self.inner_counter(symbol, site).or_else(|| Some(Known::of(self.body, symbol)?.interval(true)))?;
             subscript.spread = subscript.spread.plus(values.times(factor));
             subscript.grain = gcd(subscript.grain, factor.unsigned_abs());
         }

@@ -4,7 +4,7 @@ mod constants;
 mod features;
 mod intern;
 
-use crate::analysis::GlobalMemory;
+use crate::analysis::{GlobalMemory, WorkgroupSize};
 use crate::annotation::AnnotationPool;
 use crate::arena::Arena;
 use crate::{Contents, EntryPoint, Inst, Location, LocationId, Notes, Query, Type, Value};
@@ -78,6 +78,7 @@ pub struct Globals {
     /// Recent answers to requests for scalar constants: the type, the bits and the constant.
     recent_scalars: Vec<Option<(Value, u64, Value)>>,
     memory: OnceLock<Arc<GlobalMemory>>,
+    workgroup_size: OnceLock<WorkgroupSize>,
 }
 
 impl Query for Globals {
@@ -122,6 +123,7 @@ impl Globals {
             interned: None,
             recent_scalars: Vec::new(),
             memory: OnceLock::new(),
+            workgroup_size: OnceLock::new(),
         }
     }
 
@@ -158,6 +160,15 @@ impl Globals {
         self.memory.get_or_init(|| Arc::new(GlobalMemory::new(self)))
     }
 
+    pub(crate) fn workgroup_size(&self) -> WorkgroupSize {
+        *self.workgroup_size.get_or_init(|| WorkgroupSize::new(self))
+    }
+
+    fn forget_analyses(&mut self) {
+        self.memory.take();
+        self.workgroup_size.take();
+    }
+
     /// Whether an instruction that the grammar lacks may refer to this value. It must then stay as it is.
     #[inline]
     pub fn is_pinned(&self, value: Value) -> bool {
@@ -181,7 +192,7 @@ impl Globals {
                 Op::Variable | Op::UntypedVariableKHR | Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray
             )
         {
-            self.memory.take();
+            self.forget_analyses();
         }
         value
     }
@@ -265,7 +276,7 @@ impl Globals {
         let op = self.arena.inst(value).op();
         self.revision += u64::from(!matches!(op, Op::Function | Op::Variable | Op::EntryPoint | Op::ExtInst));
         if !matches!(op, Op::Function | Op::ExtInst) {
-            self.memory.take();
+            self.forget_analyses();
         }
         if op.is_type() || op == Op::Undef || self.is_constant(value) {
             self.interned = None;
@@ -291,7 +302,7 @@ impl Globals {
             location.visit_values(|value| *value = resolve(records, *value));
         }
         (self.has_aliases, self.interned) = (false, None);
-        self.memory.take();
+        self.forget_analyses();
         self.recent_scalars.clear();
     }
 }

@@ -6,7 +6,7 @@
 use super::{check, unify};
 use crate::Options;
 use crate::fold::evaluate::{Operation, evaluate, is_known};
-use crate::fold::{FloatPolicy, Licence, is_altered};
+use crate::fold::{FloatPolicy, Licence};
 use crate::table::Result;
 use smallvec::SmallVec;
 use spvopt_format::{Decoration, Op};
@@ -63,7 +63,7 @@ impl Plan {
         let globals = &mut module.globals;
         for value in globals.values_in(Section::Declarations) {
             if is_derived(globals.op(value))
-                && !is_altered(globals, value)
+                && !globals.is_altered(value)
                 && let Some(equal) = self.derive(globals, value, licence)
             {
                 self.fix(value, equal);

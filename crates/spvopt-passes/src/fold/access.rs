@@ -1,5 +1,6 @@
 //! Access chains and image operands.
 
+use super::canonical::{self, LEAST_SIGN_BLIND_INDEX};
 use super::site::{Outcome, Site};
 use smallvec::SmallVec;
 use spvopt_format::{ImageOperands, Op};
@@ -11,7 +12,7 @@ pub fn chain(site: &mut Site<'_, '_>) -> Outcome {
         Form::AccessChain { base, indices: [] } if site.inst(site.value).notes().decorations.is_empty() => {
             site.gives(base)
         }
-        _ => super::canonical::strip_sign_casts(site),
+        _ => canonical::strip_sign_casts(site),
     }
 }
 
@@ -49,7 +50,7 @@ pub fn takes_offset(op: Op) -> bool {
 pub fn texel_coordinate(site: &mut Site<'_, '_>) -> Outcome {
     let inst = site.inst(site.value);
     let &[image, coordinate, ref rest @ ..] = inst.args() else { return None };
-    let uncast = super::canonical::uncast(site, coordinate, 32)?;
+    let uncast = canonical::uncast(site, coordinate, LEAST_SIGN_BLIND_INDEX)?;
     let args: SmallVec<[Value; 8]> = [image, uncast].into_iter().chain(rest.iter().copied()).collect();
     let literals = SmallVec::<[u32; 1]>::from_slice(inst.literals());
     site.becomes_with(site.op, &args, &literals)

@@ -1,22 +1,18 @@
 //! Extracting from any composite, and building matrices, arrays and structs.
 
 use super::evaluate;
+use super::limits::{MAX_REBUILT_PARTS, MAX_STEPS};
 use super::site::{Folded, Outcome, Site};
 use super::vector::{self, Lane};
 use smallvec::SmallVec;
 use spvopt_format::Op;
 use spvopt_ir::{Form, Query, Type, Value};
 
-/// The longest path that two extracts are joined into.
+/// The longest path that two extracts are joined into, so that taking apart a deep nest stays linear.
 const MAX_PATH: usize = 8;
 
 type Path = SmallVec<[u32; MAX_PATH]>;
-type Parts = SmallVec<[Value; 16]>;
-
-/// How many instructions a walk looks through, so that long chains take linear time.
-const MAX_STEPS: usize = 64;
-/// The most parts that one insertion is turned into a construction of.
-const MAX_REBUILT_PARTS: u32 = 16;
+type Parts = SmallVec<[Value; MAX_REBUILT_PARTS as usize]>;
 
 /// Follows a part back to the value that it came from.
 pub fn extract(site: &mut Site<'_, '_>) -> Outcome {
@@ -91,7 +87,7 @@ pub fn insert(site: &mut Site<'_, '_>) -> Outcome {
 /// Insertions that leave no part unknown become one construction.
 fn construct_from_insertions(site: &mut Site<'_, '_>) -> Outcome {
     let count = site.part_count(site.ty).filter(|&count| count <= MAX_REBUILT_PARTS)?;
-    let mut parts = SmallVec::<[Option<Value>; 16]>::from_elem(None, count as usize);
+    let mut parts = SmallVec::<[Option<Value>; MAX_REBUILT_PARTS as usize]>::from_elem(None, count as usize);
     let mut base = site.value;
     for _ in 0..MAX_STEPS {
         let Form::Insert { object, composite, path: &[index] } = site.form(base) else { break };

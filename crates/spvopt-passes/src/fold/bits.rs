@@ -1,12 +1,14 @@
 //! Masks, shifts and bit fields.
 
 use super::integer::{factor_of, merge_constants, with_constant};
-use super::known::Known;
 use super::logic::absorb;
 use super::site::{Outcome, Site};
 use spvopt_format::{Capability, Op};
 use spvopt_ir::integer::truncate;
 use spvopt_ir::{Marks, Query, Value};
+
+/// Vulkan has the instructions for bit fields only at this width, and kernels lack them.
+const FIELD_WIDTH: u64 = 32;
 
 pub fn not(site: &mut Site<'_, '_>) -> Outcome {
     let [operand] = site.operands()?;
@@ -19,7 +21,7 @@ pub fn and(site: &mut Site<'_, '_>) -> Outcome {
     let Some(mask) = site.bits(right) else {
         return absorb(site, Op::BitwiseOr, Op::Not, 0).or_else(|| merge_constants(site, left, right));
     };
-    match Known::of(site, left).ones {
+    match site.known(left)?.ones {
         ones if ones & mask == 0 => return site.gives_bits(0),
         ones if ones & !mask == 0 => return site.gives(left),
         _ => {}
@@ -39,7 +41,7 @@ fn without_unseen_operand(site: &Site<'_, '_>, value: Value, mask: u64) -> Optio
         Op::IAdd | Op::ISub => u64::MAX.checked_shr(mask.leading_zeros())?,
         _ => return None,
     };
-    let is_unseen = |operand| Known::of(site, operand).ones & seen == 0;
+    let is_unseen = |operand| site.known(operand).is_some_and(|known| known.ones & seen == 0);
     if is_unseen(b) { Some(a) } else { (op != Op::ISub && is_unseen(a)).then_some(b) }
 }
 
@@ -47,8 +49,11 @@ pub fn or(site: &mut Site<'_, '_>) -> Outcome {
     let [left, right] = site.operands()?;
     match site.bits(right) {
         Some(0) => site.gives(left),
-        Some(set) if Known::of(site, left).ones & !set == 0 => site.gives_bits(set),
-        Some(_) => merge_constants(site, left, right),
+        Some(set) => match site.known(left)? {
+            known if known.ones & !set == 0 => site.gives_bits(set),
+            known if set & !known.set == 0 => site.gives(left),
+            _ => merge_constants(site, left, right),
+        },
         None => absorb(site, Op::BitwiseAnd, Op::Not, u64::MAX).or_else(|| join_masks(site, left, right)),
     }
 }
@@ -81,12 +86,12 @@ pub fn shift(site: &mut Site<'_, '_>) -> Outcome {
     if amount == 0 {
         return site.gives(x);
     }
-    let (known, all) = (Known::of(site, x), truncate(u64::MAX, site.width()));
+    let (known, all) = (site.known(x)?, truncate(u64::MAX, site.width()));
     let surviving = if site.op == Op::ShiftLeftLogical { all >> amount } else { all >> amount << amount };
     if known.ones & surviving == 0 {
         return site.gives_bits(0);
     }
-    if site.op == Op::ShiftRightArithmetic && known.is_non_negative(site.width()) {
+    if site.op == Op::ShiftRightArithmetic && known.is_non_negative() {
         return site.becomes(Op::ShiftRightLogical, &[x, right]);
     }
     let (op, [y, first]) = site.parts(x)?;
@@ -109,7 +114,7 @@ pub fn shift(site: &mut Site<'_, '_>) -> Outcome {
         }
         (Op::IMul | Op::ShiftLeftLogical, _, Op::ShiftRightLogical) => unscale(site, x, amount),
         (Op::BitwiseOr | Op::BitwiseXor | Op::IAdd, ..) => {
-            let (a, b) = (Known::of(site, y).ones, Known::of(site, first).ones);
+            let (a, b) = (site.known(y)?.ones, site.known(first)?.ones);
             let carries = op == Op::IAdd && a & b != 0 && site.op != Op::ShiftLeftLogical;
             let kept = if b & surviving == 0 { Some(y) } else { (a & surviving == 0).then_some(first) };
             site.becomes(site.op, &[kept.filter(|_| !carries)?, right])
@@ -124,7 +129,7 @@ fn unscale(site: &mut Site<'_, '_>, scaled: Value, amount: u64) -> Outcome {
     if factor == 1 << amount {
         return with_constant(site, Op::BitwiseAnd, x, all >> amount);
     }
-    let is_exact = u64::from(factor.trailing_zeros()) >= amount && Known::of(site, x).max <= all.checked_div(factor)?;
+    let is_exact = u64::from(factor.trailing_zeros()) >= amount && site.known(x)?.max <= all.checked_div(factor)?;
     is_exact.then(|| with_constant(site, Op::IMul, x, factor >> amount))?
 }
 
@@ -146,13 +151,12 @@ pub fn extract_field(site: &mut Site<'_, '_>) -> Outcome {
     let (outer, (op, [x, inner])) = (site.bits(right)?, site.parts(left)?);
     let (offset, mask) = match (site.op, op) {
         (Op::BitwiseAnd, Op::ShiftRightLogical | Op::ShiftRightArithmetic) => (site.bits(inner)?, outer),
-        (Op::ShiftRightLogical, Op::BitwiseAnd) if outer < 32 => (outer, site.bits(inner)? >> outer),
+        (Op::ShiftRightLogical, Op::BitwiseAnd) if outer < FIELD_WIDTH => (outer, site.bits(inner)? >> outer),
         _ => return None,
     };
     let count = mask.count_ones();
-    // Vulkan has the instruction only for 32 bits, and kernels lack it.
-    let is_available = site.width() == 32 && site.globals().has_capability(Capability::Shader);
-    let is_field = count == mask.trailing_ones() && offset.saturating_add(count.into()) <= 32;
+    let is_available = u64::from(site.width()) == FIELD_WIDTH && site.globals().has_capability(Capability::Shader);
+    let is_field = count == mask.trailing_ones() && offset.saturating_add(count.into()) <= FIELD_WIDTH;
     if !is_available || !is_field || site.type_of(x) != Some(site.ty) || site.marks.contains(Marks::RELAXED_PRECISION) {
         return None;
     }

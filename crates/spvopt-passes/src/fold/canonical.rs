@@ -7,6 +7,9 @@ use smallvec::SmallVec;
 use spvopt_format::Op;
 use spvopt_ir::{Marks, Query, Value};
 
+/// Drivers extend an index or a coordinate of fewer bits by its signedness.
+pub const LEAST_SIGN_BLIND_INDEX: u32 = 32;
+
 /// The operation that gives the same result with its two operands swapped.
 pub fn mirror(op: Op) -> Option<Op> {
     Some(match op {
@@ -81,8 +84,8 @@ pub fn uncast(site: &Site<'_, '_>, operand: Value, least_width: u32) -> Option<V
 /// Looks through casts that only change signedness, for an instruction that reads its integers by its opcode.
 #[inline]
 pub fn strip_sign_casts(site: &mut Site<'_, '_>) -> Outcome {
-    // Drivers extend a narrow index by its signedness.
-    let least_width = if matches!(site.op, Op::AccessChain | Op::InBoundsAccessChain) { 32 } else { 8 };
+    let least_width =
+        if matches!(site.op, Op::AccessChain | Op::InBoundsAccessChain) { LEAST_SIGN_BLIND_INDEX } else { 0 };
     let uncast = |operand| uncast(site, operand, least_width);
     let args = site.inst(site.value).args();
     args.iter().filter(|&&arg| site.op(arg) == Op::Bitcast).find_map(|&arg| uncast(arg))?;

@@ -1,9 +1,9 @@
 //! Comparisons of integers.
 
 use super::integer::offset_of;
-use super::known::Known;
 use super::site::{Outcome, Site};
 use spvopt_format::Op;
+use spvopt_ir::analysis::{Known, Relation};
 use spvopt_ir::integer::{binary, truncate};
 use spvopt_ir::{Query, Value};
 
@@ -15,8 +15,8 @@ pub fn integers(site: &mut Site<'_, '_>) -> Outcome {
     }
     let is_equality = matches!(site.op, Op::IEqual | Op::INotEqual);
     let Some(bound) = site.bits(right) else { return is_equality.then(|| cancel_offsets(site, left, right, width))? };
-    if let Some(answer) = decide(site.op, Known::of(site, left), bound, width) {
-        return site.gives_bits(answer);
+    if let Some(answer) = decide(site.op, site.known_here(left)?, bound) {
+        return site.gives_bits(answer.into());
     }
     match (site.op, bound) {
         (Op::UGreaterThan, 0) => site.becomes(Op::INotEqual, &[left, right]),
@@ -26,19 +26,10 @@ pub fn integers(site: &mut Site<'_, '_>) -> Outcome {
 }
 
 /// The answer, if it is the same for every value that the left operand may have.
-fn decide(op: Op, left: Known, bound: u64, width: u32) -> Option<u64> {
-    let (least, greatest) = match op {
-        Op::IEqual | Op::INotEqual => {
-            return (bound > left.max || bound & !left.ones != 0).then_some((op == Op::INotEqual).into());
-        }
-        Op::SLessThan | Op::SLessThanEqual | Op::SGreaterThan | Op::SGreaterThanEqual
-            if !left.is_non_negative(width) =>
-        {
-            (1 << (width - 1), truncate(u64::MAX, width - 1))
-        }
-        _ => (0, left.max),
-    };
-    binary(op, least, bound, width).filter(|&answer| binary(op, greatest, bound, width) == Some(answer))
+fn decide(op: Op, left: Known, bound: u64) -> Option<bool> {
+    let (tested, is_signed) = Relation::tested_by(op)?;
+    let possible = left.relation_to(Known::exactly(bound, left.width), is_signed);
+    if tested.contains(possible) { Some(true) } else { (!tested.intersects(possible)).then_some(false) }
 }
 
 /// `x + a == x + b` is `a == b`.

@@ -2,10 +2,10 @@
 
 use super::evaluate::{Kind, Shape};
 use super::glsl;
-use super::known::Known;
 use super::licence::Licence;
 use super::site::{Outcome, Site};
 use spvopt_format::Op;
+use spvopt_ir::analysis::Interval;
 use spvopt_ir::integer::truncate;
 use spvopt_ir::{Query, Type};
 
@@ -55,7 +55,7 @@ pub fn resize(site: &mut Site<'_, '_>) -> Outcome {
         first
     } else if from > middle
         && from == to
-        && Known::of(site, x).is_non_negative(middle + u32::from(site.op == Op::UConvert))
+        && Interval::full(middle, site.op == Op::SConvert).includes(site.known(x)?.interval(site.op == Op::SConvert))
     {
         site.op
     } else {

@@ -1,12 +1,11 @@
 //! GLSL.std.450 functions.
 
 use super::float::{FINITE_ANY_ZERO, number};
-use super::known::Known;
 use super::licence::Licence;
 use super::site::{Outcome, Site};
 use smallvec::SmallVec;
 use spvopt_format::{ExtSet, Glsl, Op};
-use spvopt_ir::integer::signed;
+use spvopt_ir::analysis::{Known, Relation};
 use spvopt_ir::{Query, Value};
 
 type Operands = SmallVec<[Value; 4]>;
@@ -28,7 +27,7 @@ pub fn function(site: &mut Site<'_, '_>) -> Outcome {
     let (function, operands) = call(site, site.value)?;
     match (function, &*operands) {
         (Glsl::UMin | Glsl::UMax | Glsl::SMin | Glsl::SMax, &[x, y]) => integer_extreme(site, function, x, y),
-        (Glsl::SAbs, &[x]) if Known::of(site, x).is_non_negative(site.width()) => site.gives(x),
+        (Glsl::SAbs, &[x]) if site.known_here(x)?.is_non_negative() => site.gives(x),
         (Glsl::FMin | Glsl::FMax | Glsl::NMin | Glsl::NMax, &[x, y]) => float_extreme(site, function, x, y),
         (Glsl::FMix, &[x, y, weight]) => match number(site, weight) {
             Some(0.0) if site.allows(FINITE_ANY_ZERO) => site.gives(x),
@@ -48,6 +47,9 @@ pub fn function(site: &mut Site<'_, '_>) -> Outcome {
         },
         (Glsl::Pow, &[x, exponent]) if number(site, exponent) == Some(1.0) => {
             site.allows(Licence::EXACT | Licence::APPROXIMATE | Licence::NO_NAN).then(|| site.gives(x))?
+        }
+        (Glsl::UClamp | Glsl::SClamp, &[x, low, high]) if is_within(site, x, low, high, function == Glsl::SClamp) => {
+            site.gives(x)
         }
         (Glsl::FClamp | Glsl::NClamp | Glsl::UClamp | Glsl::SClamp, &[x, ref bounds @ ..]) => {
             let (inner, clamped) = call(site, x)?;
@@ -107,14 +109,26 @@ fn integer_extreme(site: &mut Site<'_, '_>, function: Glsl, x: Value, y: Value) 
     if (site.is_constant(x), x) > (site.is_constant(y), y) {
         return becomes_call(site, function, &[y, x]);
     }
-    let (bound, width) = (site.bits(y)?, site.width());
-    let known = Known::of(site, x);
-    let bound = match function {
-        Glsl::UMin | Glsl::UMax => i128::from(bound),
-        _ => known.is_non_negative(width).then_some(signed(bound, width).into())?,
+    let is_signed = matches!(function, Glsl::SMin | Glsl::SMax);
+    let (lesser, greater) = match relation_to_constant(site, x, y, is_signed)? {
+        possible if !possible.contains(Relation::GREATER) => (x, y),
+        possible if !possible.contains(Relation::LESS) => (y, x),
+        _ => return None,
     };
-    let (lesser, greater) = if i128::from(known.max) <= bound { (x, y) } else { (bound <= 0).then_some((y, x))? };
     site.gives(if matches!(function, Glsl::UMin | Glsl::SMin) { lesser } else { greater })
+}
+
+/// The ways that an integer may stand to a constant.
+fn relation_to_constant(site: &Site<'_, '_>, x: Value, bound: Value, is_signed: bool) -> Option<Relation> {
+    let bound = Known::exactly(site.bits(bound)?, site.width());
+    Some(site.known_here(x)?.relation_to(bound, is_signed))
+}
+
+/// Whether an integer already lies between two constants.
+fn is_within(site: &Site<'_, '_>, x: Value, low: Value, high: Value, is_signed: bool) -> bool {
+    let never =
+        |relation, bound| relation_to_constant(site, x, bound, is_signed).is_some_and(|r| !r.contains(relation));
+    never(Relation::GREATER, high) && never(Relation::LESS, low)
 }
 
 fn float_extreme(site: &mut Site<'_, '_>, function: Glsl, x: Value, y: Value) -> Outcome {

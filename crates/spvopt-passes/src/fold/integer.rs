@@ -1,6 +1,5 @@
 //! Integer arithmetic. It wraps, so it is a ring, and operands may have either signedness.
 
-use super::known::Known;
 use super::site::{Outcome, Site};
 use spvopt_format::Op;
 use spvopt_ir::integer::{signed, truncate};
@@ -203,8 +202,8 @@ pub fn divide(site: &mut Site<'_, '_>) -> Outcome {
         ..=-1 if is_signed => return None,
         _ => {}
     }
-    let known = Known::of(site, x);
-    if is_signed && !known.is_non_negative(width) {
+    let known = site.known_here(x)?;
+    if is_signed && !known.is_non_negative() {
         // A floored remainder takes the divisor's sign.
         let is_mask = site.op == Op::SMod && divisor.is_power_of_two();
         return is_mask.then(|| with_constant(site, Op::BitwiseAnd, x, divisor - 1))?;
@@ -220,7 +219,7 @@ pub fn divide(site: &mut Site<'_, '_>) -> Outcome {
     }
     let (op, [y, first]) = site.parts(x)?;
     let (first, all) = (site.bits(first).filter(|&first| first != 0)?, truncate(u64::MAX, width));
-    let is_exact_multiple = || first % divisor == 0 && Known::of(site, y).max <= all / first;
+    let is_exact_multiple = || first % divisor == 0 && site.known(y).is_some_and(|known| known.max <= all / first);
     match (op, site.op) {
         (Op::UDiv, Op::UDiv) if divisor <= truncate(all, site.precision()) / first => {
             with_constant(site, Op::UDiv, y, first * divisor)

@@ -16,8 +16,8 @@ pub mod evaluate;
 mod float;
 mod glsl;
 mod integer;
-mod known;
 mod licence;
+mod limits;
 mod logic;
 mod policy;
 mod reassociate;
@@ -27,17 +27,15 @@ mod vector;
 
 pub use licence::Licence;
 pub use policy::FloatPolicy;
-pub use site::{Folded, is_altered};
+pub use site::Folded;
 
 use evaluate::{Kind, Operation, Shape};
+use limits::MAX_REBUILT_PARTS;
 use site::{Outcome, Setting, Site};
 use smallvec::SmallVec;
 use spvopt_format::{Capability, Class, Decoration, Op};
-use spvopt_ir::analysis::Uses;
+use spvopt_ir::analysis::{Dominators, Uses};
 use spvopt_ir::{Body, Contents, Editor, Marks, Query, Value};
-
-/// The most parts of a constant that an insertion copies, so that filling a large array stays linear.
-const MAX_COPIED_PARTS: u32 = 16;
 
 /// Folds the instructions of one function. One is made for each sweep.
 #[derive(Debug)]
@@ -47,8 +45,10 @@ pub struct Folder<'a> {
 }
 
 impl<'a> Folder<'a> {
-    pub fn new(policy: &'a FloatPolicy, body: Body<'_>) -> Self {
-        let setting = Setting { policy, modes: policy.modes_of(body.value()), waiting: Default::default(), uses: None };
+    /// While it is in use, edges may be removed and none added.
+    pub fn new(policy: &'a FloatPolicy, body: Body<'_>, dominators: &'a Dominators) -> Self {
+        let modes = policy.modes_of(body.value());
+        let setting = Setting { policy, modes, dominators, waiting: Default::default(), uses: None };
         Self { setting, has_non_uniform: body.globals.has_capability(Capability::ShaderNonUniform) }
     }
 
@@ -122,7 +122,7 @@ impl<'a> Folder<'a> {
         }
         let contents = editor.contents(ty);
         let is_exotic = contents.contains(Contents::ENCODED_FLOAT) || editor.is_storage_only(ty);
-        if is_exotic || !marks.is_empty() && is_altered(editor, value) {
+        if is_exotic || !marks.is_empty() && editor.is_altered(value) {
             return None;
         }
         let site = &mut Site { editor, setting: &self.setting, value, op, ty, marks };
@@ -147,10 +147,10 @@ impl<'a> Folder<'a> {
         let (op, ty, literals) = (inst.op(), inst.ty()?, SmallVec::<[u32; 8]>::from_slice(inst.literals()));
         if op == Op::CompositeInsert {
             literals.iter().try_fold(ty, |whole, &index| {
-                editor.part_count(whole).filter(|&count| count <= MAX_COPIED_PARTS).and(editor.part_type(whole, index))
+                editor.part_count(whole).filter(|&count| count <= MAX_REBUILT_PARTS).and(editor.part_type(whole, index))
             })?;
         }
-        if !are_known(editor, op, args) || is_altered(editor, value) {
+        if !are_known(editor, op, args) || editor.is_altered(value) {
             return None;
         }
         let licence = self.setting.modes.licence(editor, value);

@@ -3,8 +3,8 @@
 use super::evaluate::{self, Operation, Shape};
 use super::licence::Licence;
 use super::policy::{FloatPolicy, Modes};
-use spvopt_format::{Decoration, Op};
-use spvopt_ir::analysis::Uses;
+use spvopt_format::Op;
+use spvopt_ir::analysis::{Dominators, Known, Uses};
 use spvopt_ir::{Editor, Globals, Inst, Marks, Query, Value};
 use std::cell::RefCell;
 
@@ -26,6 +26,7 @@ pub enum Folded {
 pub struct Setting<'a> {
     pub policy: &'a FloatPolicy,
     pub modes: Modes,
+    pub dominators: &'a Dominators,
     /// The instructions whose rules wait to know their operands' users.
     pub waiting: RefCell<Vec<Value>>,
     /// Known only after the sweep, since any step of it may give a value more users.
@@ -56,25 +57,6 @@ impl Query for Site<'_, '_> {
     }
 }
 
-/// Whether a decoration, such as a rounding mode or saturation, may change what an instruction computes.
-#[inline]
-pub fn is_altered(code: &impl Query, value: Value) -> bool {
-    let is_harmless = |decoration| {
-        matches!(
-            decoration,
-            Decoration::RelaxedPrecision
-                | Decoration::NoContraction
-                | Decoration::NonUniform
-                | Decoration::Uniform
-                | Decoration::FPFastMathMode
-                | Decoration::NoSignedWrap
-                | Decoration::NoUnsignedWrap
-        )
-    };
-    let decorations = || code.globals().annotations(code.inst(value).notes().decorations);
-    code.marks(value).contains(Marks::OTHER) && !decorations().all(|entry| entry.decoration().is_some_and(is_harmless))
-}
-
 impl Site<'_, '_> {
     /// The instruction's id operands, if it has `N`.
     #[inline]
@@ -100,7 +82,7 @@ impl Site<'_, '_> {
     fn suits_decorations_of(&self, operand: Value) -> bool {
         let loses_precision =
             self.marks.contains(Marks::RELAXED_PRECISION) && !self.marks(operand).contains(Marks::RELAXED_PRECISION);
-        !loses_precision && !is_altered(self, operand)
+        !loses_precision && !self.is_altered(operand)
     }
 
     /// The opcode and the `N` operands of an operand's [definition](Self::definition).
@@ -120,6 +102,16 @@ impl Site<'_, '_> {
     #[inline]
     pub fn bits(&self, operand: Value) -> Option<u64> {
         if operand.is_global() { self.splat(operand) } else { None }
+    }
+
+    /// What is known about an integer wherever it is used.
+    pub fn known(&self, value: Value) -> Option<Known> {
+        Known::of(self.editor.body(), value)
+    }
+
+    /// The same with what the branches above the instruction tell. That costs more, and says little about single bits.
+    pub fn known_here(&self, value: Value) -> Option<Known> {
+        Known::at(self.editor.body(), value, self.inst(self.value).block()?, self.setting.dominators)
     }
 
     /// The scalar that a construction puts in every component of a vector.

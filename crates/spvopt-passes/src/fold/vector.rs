@@ -4,16 +4,13 @@
 //! The instructions in between are then often unused.
 
 use super::evaluate;
+use super::limits::{MAX_REBUILT_PARTS, MAX_STEPS};
 use super::site::{Folded, Outcome, Site};
 use smallvec::SmallVec;
 use spvopt_format::Op;
 use spvopt_ir::{Form, Query, Type, Value};
 
 type Few<T> = SmallVec<[T; 4]>;
-
-/// How many instructions a component is traced through, so that long chains take linear time.
-const MAX_STEPS: usize = 24;
-const MAX_LANES: u32 = 16;
 
 /// Where a component can be had. With neither field, it is undefined.
 #[derive(Clone, Copy, Debug, Default)]
@@ -46,8 +43,8 @@ fn of_scalar(code: &impl Query, scalar: Value) -> Lane {
 }
 
 /// Traces every component. A chain of insertions, or a construction from scalars, is walked only once for them all.
-fn trace_all(code: &impl Query, mut vector: Value, count: u32) -> Option<SmallVec<[Lane; 16]>> {
-    let mut scalars = [None; MAX_LANES as usize];
+fn trace_all(code: &impl Query, mut vector: Value, count: u32) -> Option<SmallVec<[Lane; MAX_REBUILT_PARTS as usize]>> {
+    let mut scalars = [None; MAX_REBUILT_PARTS as usize];
     // Only `trace` checks that a vector's length is known.
     let steps = if code.globals().has_long_vectors() { 0 } else { MAX_STEPS };
     for _ in 0..steps {
@@ -116,7 +113,7 @@ struct Recipe {
 }
 
 pub fn rebuild(site: &mut Site<'_, '_>) -> Outcome {
-    let count = Some(site.lanes(site.ty)).filter(|&count| count <= MAX_LANES)?;
+    let count = Some(site.lanes(site.ty)).filter(|&count| count <= MAX_REBUILT_PARTS)?;
     let lanes = trace_all(site, site.value, count)?;
     if lanes.iter().all(|lane| lane.is_undefined()) {
         return Some(Folded::Equals(site.editor.globals.undef(site.ty)));

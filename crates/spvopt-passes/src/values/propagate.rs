@@ -24,8 +24,9 @@ enum Known {
 /// Returns whether it found any constant. Branches on them are left for a sweep to prune.
 pub fn propagate_constants(editor: &mut Editor<'_>, floats: &FloatPolicy) -> bool {
     editor.tidy();
+    let dominators = editor.dominators().clone();
     let mut solver = Solver {
-        folder: Folder::new(floats, editor.body()),
+        folder: Folder::new(floats, editor.body(), &dominators),
         known: editor.value_map(Known::Unreached),
         taken: FxHashSet::default(),
         blocks: vec![editor.entry()],

@@ -63,7 +63,7 @@ impl Simplifier {
         let mut sweep = Sweep {
             work,
             dominators: &dominators,
-            folder: Folder::new(&self.floats, editor.body()),
+            folder: Folder::new(&self.floats, editor.body(), &dominators),
             numbering: Numbering::with_capacity(editor.inst_count().min(MAX_RESERVED)),
             memory: work.contains(Work::FORWARD).then(|| KnownMemory::new(editor.body(), &self.memory)),
             reach: editor.block_map(Reach::Unvisited),

@@ -7,8 +7,8 @@
 //!
 //! It looks back from each condition for a few steps. What it misses is copied, and simplification removes it.
 
+use crate::fold::Licence;
 use crate::fold::evaluate::{Operation, evaluate};
-use crate::fold::{Licence, is_altered};
 use smallvec::SmallVec;
 use spvopt_format::{Capability, Class, Op, StorageClass};
 use spvopt_ir::analysis::{effects_of, root_of};
@@ -141,7 +141,7 @@ impl<'a> Foresight<'a> {
             return self.globals.is_constant(part).then_some(part);
         }
         match (inst.form(), path) {
-            _ if is_altered(&body, value) => None,
+            _ if body.is_altered(value) => None,
             (Form::Copy { source }, _) => self.constant(side, source, path),
             (Form::Extract { composite, path: outer }, _) => {
                 let path: Path = outer.iter().chain(path).copied().collect();

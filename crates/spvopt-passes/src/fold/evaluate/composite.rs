@@ -4,7 +4,7 @@ use super::{Lanes, Operation};
 use spvopt_format::Op;
 use spvopt_ir::{Globals, Query, Type, Value};
 
-/// The most parts that one instruction can list.
+/// The most parts that one instruction can list: its length has 16 bits, and three words go before them.
 const MAX_PARTS: u32 = u16::MAX as u32 - 3;
 
 pub fn evaluate(globals: &mut Globals, operation: Operation<'_>) -> Option<Value> {

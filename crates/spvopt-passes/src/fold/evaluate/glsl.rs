@@ -6,6 +6,9 @@ use super::{Kind, Lanes, Licence, Numbers, Shape, each, from_float, is_denormal,
 use spvopt_format::Glsl;
 use spvopt_ir::integer::signed;
 
+/// The largest matrix that shaders have. A determinant takes factorial time.
+const MAX_MATRIX_SIZE: usize = 4;
+
 pub fn evaluate(function: Glsl, shape: Shape, operands: &[Numbers], licence: Licence) -> Option<Lanes> {
     if operands.iter().any(|operand| operand.shape.kind == Kind::Float && operand.floats().any(f64::is_nan)) {
         return None;
@@ -140,7 +143,7 @@ fn geometric(function: Glsl, operands: &[Numbers], index: usize) -> Option<f64> 
         }
         (Glsl::Determinant | Glsl::MatrixInverse, [matrix]) => {
             let (size, entries) = (matrix.shape.rows, matrix.floats().collect::<Lanes<f64>>());
-            if size > 4 || size != matrix.shape.columns {
+            if size > MAX_MATRIX_SIZE || size != matrix.shape.columns {
                 return None;
             }
             let whole = determinant(&entries, size);

@@ -1,5 +1,6 @@
 //! Constant scalars, vectors and matrices as flat lists of bits.
 
+use crate::fold::limits::MAX_REBUILT_PARTS;
 use half::f16;
 use smallvec::SmallVec;
 use spvopt_format::Op;
@@ -40,7 +41,12 @@ impl Shape {
             Type::Float { width: width @ (16 | 32 | 64), encoding: None } => (Kind::Float, width),
             _ => return None,
         };
-        ((1..=16).contains(&rows) && (1..=16).contains(&columns)).then_some(Self { kind, width, rows, columns })
+        ([rows, columns].iter().all(|count| (1..=MAX_REBUILT_PARTS as usize).contains(count))).then_some(Self {
+            kind,
+            width,
+            rows,
+            columns,
+        })
     }
 
     pub fn count(self) -> usize {
