@@ -3,7 +3,7 @@
 use crate::lower::lower;
 use crate::tree::{Dialect, Program};
 use crate::{Fault, Flag, Tally};
-use spvopt_format::text::disassemble_instruction;
+use spvopt_format::text::{Names, excerpt};
 use spvopt_format::{Decoration, TargetEnv};
 use spvopt_interpreter::{self as interpreter, Verdict};
 use spvopt_ir::{Module, Query, Section};
@@ -168,7 +168,7 @@ pub fn without_numbers(message: &str) -> String {
 
 fn validate(words: &[u32], options: &spvopt_validate::Options) -> Result<Module, String> {
     let explain = |message: String, position: Option<usize>| {
-        let excerpt = position.and_then(|position| disassemble_instruction(words, position));
+        let excerpt = position.and_then(|position| excerpt(words, position, &Names::new(words)));
         format!("{message}\n{}", excerpt.unwrap_or_default())
     };
     let module = Module::load(words).map_err(|error| explain(error.message, error.position))?;

@@ -75,9 +75,8 @@ impl From<Error> for Failure {
             ErrorKind::InvalidModule | ErrorKind::PassFailed => Status::INVALID_DATA,
             _ => Status::INTERNAL,
         };
-        // The alternate form is the plain one followed by the excerpt.
-        let excerpt = format!("{error:#}").split_off(error.to_string().len());
-        Self::new(status, error.message().to_owned() + &excerpt).at_instruction(error.instruction())
+        let failure = Self::new(status, error.message()).at_instruction(error.instruction());
+        error.excerpt().into_iter().flat_map(str::lines).fold(failure, Self::showing)
     }
 }
 

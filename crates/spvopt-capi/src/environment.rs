@@ -6,14 +6,21 @@ use std::ffi::{CString, c_char};
 use std::mem::MaybeUninit;
 use std::sync::LazyLock;
 
-/// In the order of their numbers. The empty one was WebGPU's.
-#[rustfmt::skip]
-const NAMES: [&str; 27] = [
-    "spv1.0", "vulkan1.0", "spv1.1", "opencl2.1", "opencl2.2", "opengl4.0", "opengl4.1", "opengl4.2", "opengl4.3",
-    "opengl4.5", "spv1.2", "opencl1.2", "opencl1.2embedded", "opencl2.0", "opencl2.0embedded", "opencl2.1embedded",
-    "opencl2.2embedded", "spv1.3", "vulkan1.1", "", "spv1.4", "vulkan1.1spv1.4", "spv1.5", "vulkan1.2", "spv1.6",
-    "vulkan1.3", "vulkan1.4",
-];
+macro_rules! environments {
+    ($($number:literal => $name:ident,)*) => {
+        const ALL: &[Environment] =
+            &[$(Environment { number: $number, facts: TargetEnv::$name, target: spvopt::TargetEnv::$name }),*];
+    };
+}
+
+// 19 was WebGPU's.
+environments! {
+    0 => SPV_1_0, 1 => VULKAN_1_0, 2 => SPV_1_1, 3 => OPENCL_2_1, 4 => OPENCL_2_2, 5 => OPENGL_4_0, 6 => OPENGL_4_1,
+    7 => OPENGL_4_2, 8 => OPENGL_4_3, 9 => OPENGL_4_5, 10 => SPV_1_2, 11 => OPENCL_1_2, 12 => OPENCL_1_2_EMBEDDED,
+    13 => OPENCL_2_0, 14 => OPENCL_2_0_EMBEDDED, 15 => OPENCL_2_1_EMBEDDED, 16 => OPENCL_2_2_EMBEDDED,
+    17 => SPV_1_3, 18 => VULKAN_1_1, 20 => SPV_1_4, 21 => VULKAN_1_1_SPV_1_4, 22 => SPV_1_5, 23 => VULKAN_1_2,
+    24 => SPV_1_6, 25 => VULKAN_1_3, 26 => VULKAN_1_4,
+}
 
 /// The release of SPIRV-Tools whose interface this is, then this library's own.
 const VERSION: &str = concat!("2026.4-spvopt-", env!("CARGO_PKG_VERSION"), "\0");
@@ -23,19 +30,20 @@ const VERSION_DETAILS: &str = concat!("spvopt ", env!("CARGO_PKG_VERSION"), ", f
 pub struct Environment {
     number: u32,
     facts: TargetEnv,
+    target: spvopt::TargetEnv,
 }
 
 impl Environment {
     pub fn numbered(number: u32) -> Option<Self> {
-        Some(Self { number, facts: TargetEnv::named(NAMES.get(number as usize)?)? })
+        Self::all().find(|env| env.number == number)
     }
 
     fn all() -> impl Iterator<Item = Self> {
-        (0..NAMES.len() as u32).filter_map(Self::numbered)
+        ALL.iter().copied()
     }
 
     pub fn target(self) -> spvopt::TargetEnv {
-        self.facts.name.parse().expect("the name came from the same table")
+        self.target
     }
 
     /// The newest SPIR-V that it accepts.

@@ -80,20 +80,20 @@ pub extern "C" fn spvOptimizerSetMessageConsumer(optimizer: Option<&mut Optimize
 }
 
 macro_rules! recipes {
-    ($($function:ident => $flag:literal,)*) => {
+    ($($function:ident => $pipeline:ident,)*) => {
         $(#[unsafe(no_mangle)]
         pub extern "C" fn $function(optimizer: Option<&mut Optimizer>) {
             if let Some(optimizer) = optimizer {
-                optimizer.change(|passes| Ok(passes.pass($flag)?));
+                optimizer.change(|passes| Ok(passes.pipeline(spvopt::Pipeline::$pipeline)));
             }
         })*
     };
 }
 
 recipes! {
-    spvOptimizerRegisterLegalizationPasses => "--legalize-hlsl",
-    spvOptimizerRegisterPerformancePasses => "-O",
-    spvOptimizerRegisterSizePasses => "-Os",
+    spvOptimizerRegisterLegalizationPasses => Legalization,
+    spvOptimizerRegisterPerformancePasses => Performance,
+    spvOptimizerRegisterSizePasses => Size,
 }
 
 #[unsafe(no_mangle)]

@@ -7,9 +7,10 @@ use crate::environment::Environment;
 use crate::owned::Binary;
 use crate::parse::with_words;
 use crate::validator_options::ValidatorOptions;
-use spvopt::{DisassembleOptions, Error, ErrorKind};
+use spvopt::{Error, ErrorKind};
 use spvopt_format::Op;
 use spvopt_format::binary::{HEADER_WORDS, decode, encode};
+use spvopt_format::text::{Names, excerpt};
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spvValidate(
@@ -60,7 +61,7 @@ pub fn describe(error: Error, words: &[u32], options: &ValidatorOptions, env: En
         let again = spvopt::validate(&without_names(words)?, &options.rules(env)).err()?;
         let position = error.instruction().filter(|&position| again.instruction() == Some(position))?;
         let failure = Failure::new(Status::INVALID_DATA, again.message()).at_instruction(Some(position));
-        Some(failure.showing(&numbered_instruction(words, position)?))
+        Some(failure.showing(&excerpt(words, position, &Names::default())?))
     });
     numbered.flatten().unwrap_or_else(|| error.into())
 }
@@ -76,14 +77,4 @@ fn without_names(words: &[u32]) -> Option<Vec<u32>> {
         }
     }
     Some(out)
-}
-
-/// The text that the instruction at `position` adds to a listing of those before it.
-fn numbered_instruction(words: &[u32], position: usize) -> Option<String> {
-    let style = DisassembleOptions::new().friendly_names(false).indent(false);
-    let listing = |count| {
-        let length: usize = with_words(words).ok()?.take(count).flatten().map(|(_, words)| words.len()).sum();
-        spvopt::disassemble(&words[..HEADER_WORDS + length], &style).ok()
-    };
-    Some(listing(position)?.strip_prefix(&listing(position - 1)?)?.trim_end().to_owned())
 }

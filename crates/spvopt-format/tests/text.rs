@@ -205,8 +205,8 @@ fn files_read_as_people_save_them() {
 fn one_instruction_is_shown_with_friendly_names() {
     let mut words = assemble("%t = OpTypeFloat 32 %c = OpConstant %t 2");
     words.push(0);
-    assert_eq!(text::disassemble_instruction(&words, 2).unwrap(), "%float_2 = OpConstant %float 2");
-    assert_eq!(text::disassemble_instruction(&words, 3), None);
+    assert_eq!(text::excerpt(&words, 2, &text::Names::new(&words)).unwrap(), "%float_2 = OpConstant %float 2");
+    assert_eq!(text::excerpt(&words, 3, &text::Names::new(&words)), None);
 }
 
 #[test]

@@ -22,6 +22,7 @@ mod smallest;
 pub mod table;
 mod values;
 
+pub use constants::{SpecKey, SpecValue, specialization};
 pub use legalize::explain_illegality;
 pub use options::Options;
 pub use pipeline::{append, preparation};

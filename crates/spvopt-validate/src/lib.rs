@@ -27,7 +27,7 @@ pub use options::{DescriptorLayout, Limits, Options};
 pub use report::Violation;
 
 use context::{Context, Depth};
-use spvopt_format::Capability;
+use spvopt_format::{Capability, OperandKind};
 use spvopt_ir::{Module, Unknown};
 
 /// Capabilities that the grammar has, but whose extensions the rules take no account of. Each may lift any rule.
@@ -54,14 +54,14 @@ pub fn validate(module: &Module, options: &Options) -> Result<(), Violation> {
         return Err(Violation { position, message });
     }
     // Source languages are added all the time, and mean nothing to a consumer.
-    let is_significant = |unknown: &&Unknown| !unknown.description.starts_with("unknown SourceLanguage");
+    let is_significant = |unknown: &&Unknown| unknown.kind != Some(OperandKind::SourceLanguage);
     match module.unknown().iter().find(is_significant) {
         None if UNSTUDIED.iter().any(|&capability| module.globals.has_capability(capability)) => {
             check(module, options, Depth::Signatures)
         }
         None => check(module, options, Depth::Everything),
         Some(_) if options.allows_unknown => check(module, options, Depth::Signatures),
-        Some(unknown) => Err(Violation { position: Some(unknown.position), message: unknown.description.clone() }),
+        Some(unknown) => Err(Violation { position: Some(unknown.position), message: unknown.to_string() }),
     }
 }
 

@@ -1,6 +1,7 @@
 //! The library's one error type.
 
-use spvopt_format::{binary::DecodeError, text::AssembleError};
+use spvopt_format::binary::DecodeError;
+use spvopt_format::text::{AssembleError, shortened};
 use std::fmt;
 
 /// The most characters in a line of a message. Only names and types that a module spells out can reach it.
@@ -95,6 +96,11 @@ impl Error {
         &self.message
     }
 
+    /// The text or the instruction at fault, which the alternate form shows under the message.
+    pub fn excerpt(&self) -> Option<&str> {
+        self.excerpt.as_deref()
+    }
+
     /// The position in the module of the instruction at fault, from 1.
     pub fn instruction(&self) -> Option<usize> {
         match self.place? {
@@ -136,11 +142,3 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
-
-/// The text, without its middle if it has more than `most` characters.
-pub(crate) fn shortened(text: &str, most: usize) -> String {
-    match (text.char_indices().nth(most / 2), text.char_indices().nth_back(most / 2)) {
-        (Some((head, _)), Some((tail, _))) if head < tail => format!("{} ... {}", &text[..head], &text[tail..]),
-        _ => text.to_owned(),
-    }
-}

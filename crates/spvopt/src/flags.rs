@@ -3,7 +3,6 @@
 use crate::{Error, ErrorKind};
 use spvopt_passes::table::{self, Entry};
 use spvopt_passes::{Options, Pass};
-use std::fmt::Display;
 
 /// A flag that names a pass or a pipeline.
 ///
@@ -64,15 +63,30 @@ impl PassFlag {
     }
 }
 
-/// The passes that fix these specialization constants.
-pub(crate) fn specialization(
-    values: impl IntoIterator<Item = (impl Display, impl Display)>,
-) -> Result<Vec<Pass>, Error> {
-    let pairs: Vec<String> = values.into_iter().map(|(constant, value)| format!("{constant}={value}")).collect();
-    if pairs.is_empty() {
-        return Ok(Vec::new());
+/// A ready-made sequence of passes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Pipeline {
+    /// `-O`: everything is inlined, and hinted loops are unrolled.
+    Performance,
+    /// `-Os`: the same, and unused struct members go.
+    Size,
+    /// `-Oz`: the fewest bytes.
+    Smallest,
+    /// `--legalize-hlsl`: makes what an HLSL front end emits valid for Vulkan.
+    Legalization,
+}
+
+impl Pipeline {
+    pub(crate) fn flag(self) -> PassFlag {
+        let name = match self {
+            Self::Performance => "O",
+            Self::Size => "Os",
+            Self::Smallest => "Oz",
+            Self::Legalization => "legalize-hlsl",
+        };
+        PassFlag::find(name).expect("every pipeline is in the pass table")
     }
-    passes_for(parse("--specialize")?.0, Some(&pairs.join(",")), &mut Options::default())
 }
 
 /// Splits a flag such as `--loop-unroll-partial=4` from its argument.

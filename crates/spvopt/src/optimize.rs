@@ -4,8 +4,8 @@ use crate::file::words_of;
 use crate::run::{Run, guard};
 use crate::validate::load_sound;
 use crate::{
-    Error, ErrorKind, Event, LiveInputs, PassFlag, Prepared, TargetEnv, ValidateOptions, VerifyOptions, WordOrByte,
-    flags,
+    Error, ErrorKind, Event, LiveInputs, PassFlag, Pipeline, Prepared, SpecConstant, SpecValue, TargetEnv,
+    ValidateOptions, VerifyOptions, WordOrByte, flags, specialization,
 };
 use spvopt_passes::{Consumer, Options, Pass, Role};
 use std::{fmt, str::FromStr};
@@ -59,12 +59,12 @@ impl fmt::Display for FloatMode {
 /// A list of passes and the options that they run under. It can be shared between threads and run many times.
 ///
 /// ```
-/// use spvopt::{FloatMode, Optimizer};
+/// use spvopt::{FloatMode, Optimizer, TargetEnv};
 ///
 /// # let words = spvopt::read_module(include_bytes!("../examples/blur.spvasm"), Default::default())?;
 /// let optimizer = Optimizer::performance()
 ///     .pass("--merge-blocks")?
-///     .target_env("vulkan1.1".parse()?)
+///     .target_env(TargetEnv::VULKAN_1_1)
 ///     .float_mode(FloatMode::Strict)
 ///     .preserve_bindings(true);
 /// let optimized: Vec<u32> = optimizer.run(&words)?;
@@ -89,12 +89,32 @@ impl Optimizer {
 
     /// An optimizer with the passes of `-O`.
     pub fn performance() -> Self {
-        Self::new().pass("-O").expect("-O is in the pass table")
+        Self::new().pipeline(Pipeline::Performance)
     }
 
     /// An optimizer with the passes of `-Os`.
     pub fn size() -> Self {
-        Self::new().pass("-Os").expect("-Os is in the pass table")
+        Self::new().pipeline(Pipeline::Size)
+    }
+
+    /// An optimizer with the passes of `-Oz`.
+    pub fn smallest() -> Self {
+        Self::new().pipeline(Pipeline::Smallest)
+    }
+
+    /// An optimizer with the passes of `--legalize-hlsl`.
+    pub fn legalization() -> Self {
+        Self::new().pipeline(Pipeline::Legalization)
+    }
+
+    /// Adds a pipeline.
+    ///
+    /// ```
+    /// let for_hlsl = spvopt::Optimizer::legalization().pipeline(spvopt::Pipeline::Performance);
+    /// ```
+    #[must_use]
+    pub fn pipeline(self, pipeline: Pipeline) -> Self {
+        self.pass_with(pipeline.flag(), None).expect("a pipeline takes no argument")
     }
 
     /// Adds the pass or pipeline that a [flag](crate::PassFlag) names, such as `--loop-unroll-partial=4`.
@@ -117,8 +137,8 @@ impl Optimizer {
         Ok(self)
     }
 
-    /// Adds a pass that fixes some specialization constants, ahead of all other passes so that they gain by it. Each is
-    /// given by its `SpecId` or its name, and its value by anything that prints as a number, `true` or `false`.
+    /// Adds a pass that fixes some specialization constants, ahead of all other passes so that they gain by it. Each
+    /// pair is a [`SpecConstant`] and its [`SpecValue`].
     ///
     /// ```
     /// # let words = spvopt::read_module(include_bytes!("../examples/sum.spvasm"), Default::default())?;
@@ -129,13 +149,13 @@ impl Optimizer {
     ///
     /// # Errors
     ///
-    /// [`ErrorKind::InvalidOption`] if a pair cannot be read. Constants and values are checked against the module when
+    /// [`ErrorKind::InvalidOption`] if a name or a value is empty. Constants and values are checked against the module when
     /// it is [run](Optimizer::run).
     pub fn specialize(
         self,
-        values: impl IntoIterator<Item = (impl fmt::Display, impl fmt::Display)>,
+        values: impl IntoIterator<Item = (impl Into<SpecConstant>, impl Into<SpecValue>)>,
     ) -> Result<Self, Error> {
-        let mut passes = flags::specialization(values)?;
+        let mut passes = specialization::passes(values)?;
         spvopt_passes::append(&mut passes, self.passes);
         Ok(Self { passes, ..self })
     }

@@ -1,9 +1,8 @@
 //! Specialization at run time.
 
 use crate::run::Run;
-use crate::{Error, Optimizer, flags};
+use crate::{Error, Optimizer, SpecConstant, SpecValue, specialization};
 use spvopt_ir::Module;
-use std::fmt::Display;
 
 /// A module that is decoded, validated, inlined and simplified, and waits for its specialization constants.
 ///
@@ -37,9 +36,8 @@ impl Prepared {
         Ok(Self { optimizer, input: words.to_vec(), module, done: passes.len() })
     }
 
-    /// The optimized module with some constants fixed. Each is given by its `SpecId` or its name, and its value by
-    /// anything that prints as a number, `true` or `false`. The others stay specializable. With no values, it is a whole
-    /// run of the optimizer.
+    /// The optimized module with some constants fixed. Each pair is a [`SpecConstant`] and its [`SpecValue`]. The others
+    /// stay specializable. With no values, it is a whole run of the optimizer.
     ///
     /// # Errors
     ///
@@ -47,9 +45,9 @@ impl Prepared {
     /// would make the module invalid. Otherwise as for [`Optimizer::run`].
     pub fn specialize(
         &self,
-        values: impl IntoIterator<Item = (impl Display, impl Display)>,
+        values: impl IntoIterator<Item = (impl Into<SpecConstant>, impl Into<SpecValue>)>,
     ) -> Result<Vec<u32>, Error> {
-        let mut passes = flags::specialization(values)?;
+        let mut passes = specialization::passes(values)?;
         if passes.is_empty() {
             // Preparing went further than a run without a specialization does.
             return self.optimizer.run(&self.input);

@@ -139,7 +139,7 @@ impl<'a> Run<'a> {
         }?;
         if let Some(unknown) = module.unknown().first() {
             self.has_unknowns = true;
-            let message = format!("line {}: {}, which is kept as it is", unknown.position, unknown.description);
+            let message = format!("line {}: {unknown}, which is kept as it is", unknown.position);
             (self.observe)(Event::Warning { message: &message });
         }
         Ok(module)

@@ -8,7 +8,7 @@ use spvopt_format::text;
 /// validated.
 ///
 /// ```
-/// let options = spvopt::AssembleOptions::new().target_env("vulkan1.1".parse()?).preserve_numeric_ids(true);
+/// let options = spvopt::AssembleOptions::new().target_env(spvopt::TargetEnv::VULKAN_1_1).preserve_numeric_ids(true);
 /// let words = spvopt::assemble("%7 = OpTypeVoid", &options)?;
 /// assert_eq!(words, [0x0723_0203, 0x0001_0300, 0, 8, 0, 0x0002_0013, 7]);
 /// # Ok::<(), spvopt::Error>(())

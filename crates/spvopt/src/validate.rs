@@ -1,14 +1,10 @@
 //! Validation.
 
-use crate::error::shortened;
 use crate::file::words_of;
 use crate::{Error, ErrorKind, TargetEnv, WordOrByte};
 use spvopt_format::binary::{self, Damage};
-use spvopt_format::text::disassemble_instruction;
+use spvopt_format::text::{Names, excerpt};
 use spvopt_ir::Module;
-
-/// The most characters of the instruction at fault that an error shows: two lines of a terminal.
-const MAX_EXCERPT: usize = 160;
 
 /// Which rules a module is held to.
 #[derive(Clone, Debug, Default)]
@@ -116,9 +112,9 @@ impl ValidateOptions {
 ///
 /// ```
 /// # let words = spvopt::read_module(include_bytes!("../examples/blur.spvasm"), Default::default())?;
-/// let rules = |env: &str| env.parse().map(|env| spvopt::ValidateOptions::new().target_env(env));
-/// spvopt::validate(&words, &rules("vulkan1.1")?)?;
-/// let too_new = spvopt::validate(&words, &rules("vulkan1.0")?).unwrap_err();
+/// let rules = |env| spvopt::ValidateOptions::new().target_env(env);
+/// spvopt::validate(&words, &rules(spvopt::TargetEnv::VULKAN_1_1))?;
+/// let too_new = spvopt::validate(&words, &rules(spvopt::TargetEnv::VULKAN_1_0)).unwrap_err();
 /// assert_eq!(too_new.kind(), spvopt::ErrorKind::InvalidModule);
 /// # Ok::<(), spvopt::Error>(())
 /// ```
@@ -157,8 +153,6 @@ pub(crate) fn load_sound(words: &[u32]) -> Result<Module, Error> {
 }
 
 fn fault(kind: ErrorKind, message: String, position: Option<usize>, words: &[u32]) -> Error {
-    let excerpt = position.and_then(|position| disassemble_instruction(words, position));
-    // An instruction can hold thousands of operands, or a whole source file.
-    let excerpt = excerpt.map(|text| shortened(&text.replace(char::is_control, " "), MAX_EXCERPT));
+    let excerpt = position.and_then(|position| excerpt(words, position, &Names::new(words)));
     Error::new(kind, message).at_instruction(position).with_excerpt(excerpt)
 }

@@ -10,6 +10,7 @@ fn example() -> Vec<u32> {
 const _: () = {
     const fn shareable<T: Send + Sync + Unpin + std::fmt::Debug>() {}
     shareable::<(Optimizer, Prepared, PassFlag, LiveInputs, FloatMode, TargetEnv)>();
+    shareable::<(Pipeline, SpecConstant, SpecValue)>();
     shareable::<(Event<'_>, Snapshot<'_>, Remark, Subject, Error, ErrorKind)>();
     shareable::<(AssembleOptions, DisassembleOptions, ValidateOptions)>();
     shareable::<(VerifyOptions, Verdict, Coverage, Difference)>();
@@ -46,4 +47,47 @@ fn every_way_to_specialize_gives_the_same_words() {
     let prepared = Optimizer::performance().prepare(&module_bytes(&words)).unwrap();
     assert_eq!(prepared.specialize(values).unwrap(), by_flag);
     assert_eq!(prepared.specialize([("NONE", 1)]).unwrap_err().kind(), ErrorKind::PassFailed);
+}
+
+#[test]
+fn each_pipeline_and_environment_is_the_one_that_its_flag_names() {
+    let pipelines = [
+        (Optimizer::performance(), "-O"),
+        (Optimizer::size(), "-Os"),
+        (Optimizer::smallest(), "-Oz"),
+        (Optimizer::legalization(), "--legalize-hlsl"),
+    ];
+    for (typed, flag) in pipelines {
+        assert!(typed.pass_names().eq(Optimizer::new().pass(flag).unwrap().pass_names()), "{flag}");
+    }
+    assert_eq!(TargetEnv::VULKAN_1_1_SPV_1_4.to_string(), "vulkan1.1spv1.4");
+    assert!(TargetEnv::all().all(|env| env.to_string().parse() == Ok(env)));
+}
+
+/// The result of fixing a constant of this type, whose name no flag could spell.
+fn specialized(ty: &str, value: impl Into<SpecValue>) -> Option<Vec<u32>> {
+    let constant = if ty == "Bool" { "OpSpecConstantTrue %t" } else { "OpSpecConstant %t 0" };
+    let text = format!(
+        "OpCapability Shader OpCapability Linkage OpCapability Int8 OpCapability Int64 OpCapability Float16
+        OpCapability Float64 OpMemoryModel Logical GLSL450 OpName %c \"a,b=c\" OpDecorate %c SpecId 0
+        %t = OpType{ty} %c = {constant} %p = OpTypePointer Private %t %v = OpVariable %p Private %c"
+    );
+    let words = assemble(text, &AssembleOptions::new()).unwrap();
+    let result = Optimizer::new().specialize([("a,b=c", value)]).unwrap().run(&words);
+    result.inspect_err(|error| assert!(error.message().contains("does not fit"), "{error}")).ok()
+}
+
+#[test]
+fn a_typed_value_means_what_its_text_does() {
+    let integers = [0, 1, 2, -1, 127, 128, -128, -129, 255, 256, 65505, 1 << 31, 1 << 32, i64::MAX, i64::MIN];
+    let floats = [0.0, 1.0, 0.1, -2.5, 256.0, 65520.0, 1e-7, 1e39, f64::INFINITY, f64::NEG_INFINITY];
+    for ty in ["Bool", "Int 8 1", "Int 8 0", "Int 32 1", "Int 64 1", "Int 64 0", "Float 16", "Float 32", "Float 64"] {
+        assert!(specialized(ty, 1).is_some() && specialized(ty, 1) != specialized(ty, 0), "{ty}");
+        integers.iter().for_each(|n| assert_eq!(specialized(ty, n), specialized(ty, n.to_string()), "{ty} {n}"));
+        floats.iter().for_each(|n| assert_eq!(specialized(ty, n), specialized(ty, n.to_string()), "{ty} {n}"));
+        assert_eq!(specialized(ty, u64::MAX), specialized(ty, u64::MAX.to_string()), "{ty}");
+        assert_eq!(specialized(ty, true), specialized(ty, "true"), "{ty}");
+    }
+    assert_eq!(specialized("Float 32", f32::NAN).unwrap(), specialized("Float 32", "nan").unwrap());
+    assert_eq!(specialized("Float 32", -0.0f32).unwrap(), specialized("Float 32", "!0x80000000").unwrap());
 }

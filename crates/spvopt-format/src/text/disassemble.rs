@@ -1,5 +1,6 @@
 //! Words to assembly text: the layout of lines, blocks and comments.
 
+use super::error::{MAX_EXCERPT, shortened};
 use super::generators::generator_name;
 use super::names::Names;
 use super::nesting::structured_order;
@@ -83,15 +84,17 @@ pub fn disassemble(words: &[u32], options: &DisassembleOptions) -> Result<String
     Ok(listing.out)
 }
 
-/// The instruction at `line` (from 1) with friendly names, for a message. The rest of the module may be damaged.
-pub fn disassemble_instruction(words: &[u32], line: usize) -> Option<String> {
+/// The instruction at a position, from 1, as an error shows it: on one short line, though it may hold thousands of
+/// operands or a whole source file.
+pub fn excerpt(words: &[u32], line: usize, names: &Names) -> Option<String> {
     let mut definitions = Definitions::default();
     let mut instructions = decode(words).ok()?.1.flatten();
     let instruction = instructions.find(|instruction| {
         definitions.record(instruction);
         instruction.line == line
     })?;
-    plain_line(&instruction, &Names::new(words), &definitions).ok()
+    let text = plain_line(&instruction, names, &definitions).ok()?;
+    Some(shortened(&text.replace(char::is_control, " "), MAX_EXCERPT))
 }
 
 /// The text of each of a module's instructions, with no layout.

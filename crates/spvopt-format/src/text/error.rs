@@ -4,6 +4,8 @@ use super::source::{is_line_break, length_until};
 
 /// How many characters of a long line are shown on each side of the fault.
 const CONTEXT: usize = 80;
+/// The most characters of an instruction that an error shows.
+pub(super) const MAX_EXCERPT: usize = 2 * CONTEXT;
 
 /// Why a text is not a module.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -51,4 +53,12 @@ impl Fault {
 pub(super) fn quoted(text: &[u8]) -> String {
     let shown = String::from_utf8_lossy(&text[..text.len().min(CONTEXT)]);
     format!("'{}{}'", shown.escape_debug(), if text.len() > CONTEXT { "..." } else { "" }).replace("\\\"", "\"")
+}
+
+/// The text, without its middle if it has more than `most` characters.
+pub fn shortened(text: &str, most: usize) -> String {
+    match (text.char_indices().nth(most / 2), text.char_indices().nth_back(most / 2)) {
+        (Some((head, _)), Some((tail, _))) if head < tail => format!("{} ... {}", &text[..head], &text[tail..]),
+        _ => text.to_owned(),
+    }
 }

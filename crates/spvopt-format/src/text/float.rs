@@ -5,7 +5,7 @@
 
 use super::number::{split_sign, strip_hex_prefix};
 use crate::FPEncoding;
-use std::fmt::Write;
+use std::{fmt::Write, num::FpCategory};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct FloatFormat {
@@ -65,6 +65,10 @@ impl FloatFormat {
         self.infinity().map_or(self.sign_bit() - 1, |infinity| infinity | 1 << (self.fraction_bits - 1))
     }
 
+    fn nan(self) -> Option<u64> {
+        (!self.is_all_finite()).then(|| self.quiet_nan())
+    }
+
     fn is_finite(self, magnitude: u64) -> bool {
         self.is_all_finite() || magnitude < self.infinity().unwrap_or(self.quiet_nan())
     }
@@ -94,22 +98,36 @@ impl FloatFormat {
         let (negative, text) = split_sign(text);
         let magnitude = match (text, strip_hex_prefix(text)) {
             ("inf", _) => self.infinity(),
-            ("nan", _) => (!self.is_all_finite()).then(|| self.quiet_nan()),
+            ("nan", _) => self.nan(),
             (_, Some(digits)) => self.parse_hex(digits),
             (_, None) => self.parse_decimal(text),
         };
         Some(magnitude? | if negative { self.sign_bit() } else { 0 })
     }
 
-    /// Types narrower than 32 bits take the nearest 32-bit value and truncate it, to give the bits that `spirv-as` does.
     fn parse_decimal(self, text: &str) -> Option<u64> {
         if !text.starts_with(|c: char| c.is_ascii_digit() || c == '.') {
             return None;
         }
+        self.finite_magnitude(text.parse().ok()?, text.parse().ok()?)
+    }
+
+    /// The bits of a number, given the nearest values to it of 64 and of 32 bits.
+    pub fn round(self, double: f64, single: f32) -> Option<u64> {
+        let magnitude = match double.classify() {
+            FpCategory::Nan => self.nan(),
+            FpCategory::Infinite => self.infinity(),
+            _ => self.finite_magnitude(double.abs(), single.abs()),
+        };
+        Some(magnitude? | if double.is_sign_negative() { self.sign_bit() } else { 0 })
+    }
+
+    /// Types narrower than 32 bits take the nearest 32-bit value and truncate it, to give the bits that `spirv-as` does.
+    fn finite_magnitude(self, double: f64, single: f32) -> Option<u64> {
         let magnitude = if self == DOUBLE {
-            text.parse::<f64>().ok()?.to_bits()
+            double.to_bits()
         } else {
-            let (significand, exponent) = SINGLE.unpack(text.parse::<f32>().ok()?.to_bits().into());
+            let (significand, exponent) = SINGLE.unpack(single.to_bits().into());
             self.pack(significand, exponent)?
         };
         self.is_finite(magnitude).then_some(magnitude)

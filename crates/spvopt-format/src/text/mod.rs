@@ -16,11 +16,11 @@ mod operands;
 mod source;
 
 pub use assemble::{AssembleOptions, assemble, stated_version};
-pub use disassemble::{DisassembleOptions, disassemble, disassemble_each, disassemble_instruction};
-pub use error::AssembleError;
+pub use disassemble::{DisassembleOptions, disassemble, disassemble_each, excerpt};
+pub use error::{AssembleError, shortened};
 pub use exits::Exits;
 pub use hex::{bytes_from_hex, is_hex};
 pub use names::{Name, Names};
 pub use nesting::{NestedBlock, structured_order};
-pub use number::parse_number;
+pub use number::{describe_number, encode_float, encode_integer, parse_number};
 pub use source::utf8;

@@ -119,6 +119,37 @@ pub(super) fn parse_untyped(text: &str) -> Option<u32> {
 
 /// The words of a literal of a type, as assembly spells it. The error describes the type.
 pub fn parse_number(ty: NumberType, text: &str) -> Result<Vec<u32>, String> {
-    let format = NumberFormat::of(ty).ok_or("number of an unknown format")?;
-    format.parse(text).map(Iterator::collect).ok_or_else(|| format.description())
+    NumberFormat::of(ty).and_then(|format| format.parse(text)).map(Iterator::collect).ok_or_else(|| describe_number(ty))
+}
+
+/// The words that [`parse_number`] gives for an integer in decimal.
+pub fn encode_integer(ty: NumberType, number: i128) -> Result<Vec<u32>, String> {
+    encode(ty, |format| match format {
+        NumberFormat::Integer { width, signed } => {
+            let range = if signed { -1 << (width - 1)..1 << (width - 1) } else { 0..1 << width };
+            range.contains(&number).then_some(number as u64)
+        }
+        NumberFormat::Float(format) => format.round(number as f64, number as f32),
+    })
+}
+
+/// The words that [`parse_number`] gives for a float in decimal. An integer type takes only a whole number.
+pub fn encode_float(ty: NumberType, number: f64) -> Result<Vec<u32>, String> {
+    match ty {
+        NumberType::Integer { .. } if number.fract() == 0.0 => encode_integer(ty, number as i128),
+        _ => encode(ty, |format| match format {
+            NumberFormat::Integer { .. } => None,
+            NumberFormat::Float(format) => format.round(number, number as f32),
+        }),
+    }
+}
+
+fn encode(ty: NumberType, bits: impl FnOnce(NumberFormat) -> Option<u64>) -> Result<Vec<u32>, String> {
+    let words = NumberFormat::of(ty).and_then(|format| Some(format.words(bits(format)?).collect()));
+    words.ok_or_else(|| describe_number(ty))
+}
+
+/// A type in words, for messages.
+pub fn describe_number(ty: NumberType) -> String {
+    NumberFormat::of(ty).map_or_else(|| "number of an unknown format".into(), NumberFormat::description)
 }

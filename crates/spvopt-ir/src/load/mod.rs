@@ -18,7 +18,9 @@ use layout::Stage;
 use locations::CurrentLocation;
 use references::Forward;
 use smallvec::SmallVec;
+use spvopt_format::OperandKind;
 use spvopt_format::binary::{self, DecodeError, Instruction};
+use std::fmt;
 
 /// It keeps every index within a handle.
 const MAX_WORDS: usize = 1 << 28;
@@ -44,14 +46,26 @@ impl From<DecodeError> for LoadError {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Unknown {
     pub position: usize,
-    /// Such as "unknown Capability 9999".
-    pub description: String,
+    /// The kind of operand whose value is unknown. For an opcode there is none.
+    pub kind: Option<OperandKind>,
+    pub number: u32,
+}
+
+impl fmt::Display for Unknown {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let kind = match self.kind {
+            Some(OperandKind::LiteralExtInstInteger) => "extended instruction",
+            Some(kind) => kind.name(),
+            None => "opcode",
+        };
+        write!(f, "unknown {kind} {}", self.number)
+    }
 }
 
 type Result<T> = std::result::Result<T, LoadError>;
 
 #[cold]
-fn fail<T>(position: usize, message: std::fmt::Arguments<'_>) -> Result<T> {
+fn fail<T>(position: usize, message: fmt::Arguments<'_>) -> Result<T> {
     Err(LoadError { position: Some(position), message: message.to_string() })
 }
 

@@ -62,15 +62,12 @@ impl<'a> Loader<'a> {
         culprit: Option<(OperandKind, u32)>,
         words: &[u32],
     ) -> Result<()> {
-        let description = match culprit {
-            Some((OperandKind::LiteralExtInstInteger, number)) => format!("unknown extended instruction {number}"),
-            Some((kind, value)) => format!("unknown {} {value}", kind.name()),
-            None => format!("unknown opcode {}", instruction.op.0),
-        };
+        let (kind, number) = culprit.unzip();
+        let unknown = Unknown { position: instruction.line, kind, number: number.unwrap_or(instruction.op.0.into()) };
         if instruction.op == REMOVED {
-            return fail(instruction.line, format_args!("{description}"));
+            return fail(instruction.line, format_args!("{unknown}"));
         }
-        self.module.unknown.push(Unknown { position: instruction.line, description });
+        self.module.unknown.push(unknown);
         let takes_only_literals =
             matches!(instruction.op, Op::Decorate | Op::MemberDecorate | Op::DecorateString | Op::ExecutionMode);
         if !takes_only_literals && !words.is_empty() {

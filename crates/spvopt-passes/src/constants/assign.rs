@@ -1,18 +1,84 @@
-//! Values for specialization constants, from the command line.
+//! Values for specialization constants, from flags or from the library's caller.
 
 use super::is_settable;
 use super::plan::Plan;
 use crate::Options;
-use crate::table::{PassError, Result, Run};
+use crate::table::{Pass, PassError, Result, Role, Run};
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvopt_format::binary::NumberType;
-use spvopt_format::text::parse_number;
+use spvopt_format::text::{describe_number, encode_float, encode_integer, parse_number};
 use spvopt_format::{Decoration, Op};
 use spvopt_ir::{Globals, Module, Query, Section, Type, Value, integer};
-use std::sync::Arc;
+use std::{fmt, sync::Arc};
 
 /// The most constants that an error lists.
 const MAX_LISTED: usize = 20;
+
+/// How a caller names a constant.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum SpecKey {
+    Id(i128),
+    /// An id as assembly spells it, or else a name.
+    Text(String),
+}
+
+/// A value whose type is not known until it meets its constant.
+#[derive(Clone, Debug, PartialEq)]
+pub enum SpecValue {
+    Bool(bool),
+    Integer(i128),
+    Float(f64),
+    /// As assembly spells it, or `!` and its bits.
+    Text(String),
+}
+
+impl fmt::Display for SpecKey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Id(id) => id.fmt(f),
+            Self::Text(text) => text.fmt(f),
+        }
+    }
+}
+
+impl fmt::Display for SpecValue {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Bool(truth) => truth.fmt(f),
+            Self::Integer(number) => number.fmt(f),
+            Self::Float(number) => write!(f, "{number:?}"),
+            Self::Text(text) => text.fmt(f),
+        }
+    }
+}
+
+impl SpecValue {
+    /// Its literal in a numeric type. The error describes the type.
+    fn literal(&self, ty: NumberType) -> std::result::Result<Vec<u32>, String> {
+        match self {
+            Self::Bool(_) => Err(describe_number(ty)),
+            &Self::Integer(number) => encode_integer(ty, number),
+            &Self::Float(number) => encode_float(ty, number),
+            Self::Text(text) => {
+                raw_bits(text).map_or_else(|| parse_number(ty, text), |bits| Ok(literal_of_bits(ty, bits)))
+            }
+        }
+    }
+
+    fn truth(&self) -> Option<bool> {
+        match self {
+            &Self::Bool(truth) => Some(truth),
+            &Self::Integer(number @ (0 | 1)) => Some(number == 1),
+            &Self::Float(number @ (0.0 | 1.0)) => Some(number == 1.0),
+            Self::Integer(_) | Self::Float(_) => None,
+            Self::Text(text) => match text.as_str() {
+                "true" | "1" => Some(true),
+                "false" | "0" => Some(false),
+                _ => raw_bits(text).map(|bits| bits != 0),
+            },
+        }
+    }
+}
 
 pub fn bind_defaults(argument: &str) -> Result<Run> {
     let mut defaults = FxHashMap::default();
@@ -20,17 +86,17 @@ pub fn bind_defaults(argument: &str) -> Result<Run> {
         let parsed =
             pair.split_once(':').and_then(|(id, text)| Some((parse_id(id)?, text))).filter(|pair| !pair.1.is_empty());
         let (id, text) = parsed.ok_or_else(|| PassError(format!("needs pairs of ID:VALUE, but was given '{pair}'")))?;
-        if defaults.insert(id, text.to_owned()).is_some() {
+        if defaults.insert(id, SpecValue::Text(text.to_owned())).is_some() {
             return Err(PassError(format!("was given two values for id {id}")));
         }
     }
     Ok(Arc::new(move |module, _| set_defaults(&mut module.globals, &defaults)))
 }
 
-fn set_defaults(globals: &mut Globals, defaults: &FxHashMap<u32, String>) -> Result {
+fn set_defaults(globals: &mut Globals, defaults: &FxHashMap<u32, SpecValue>) -> Result {
     for (id, value) in settable(globals) {
-        let Some(text) = defaults.get(&id) else { continue };
-        let (op, words) = match parse_value(globals, value, text)? {
+        let Some(given) = defaults.get(&id) else { continue };
+        let (op, words) = match constant_for(globals, value, given)? {
             (Op::ConstantTrue, words) => (Op::SpecConstantTrue, words),
             (Op::ConstantFalse, words) => (Op::SpecConstantFalse, words),
             (_, words) => (Op::SpecConstant, words),
@@ -43,15 +109,31 @@ fn set_defaults(globals: &mut Globals, defaults: &FxHashMap<u32, String>) -> Res
 }
 
 pub fn bind_specialize(argument: &str) -> Result<Run> {
-    let parse = |pair: &str| match pair.split_once('=').map(|(key, text)| (key.trim(), text.trim())) {
-        Some((key, text)) if !key.is_empty() && !text.is_empty() => Ok((key.to_owned(), text.to_owned())),
-        _ => Err(PassError(format!("needs pairs of ID=VALUE or NAME=VALUE, but was given '{pair}'"))),
+    let parse = |pair: &str| {
+        let (key, text) = pair.split_once('=').ok_or_else(|| malformed(pair))?;
+        Ok((SpecKey::Text(key.trim().to_owned()), SpecValue::Text(text.trim().to_owned())))
     };
-    let pairs = argument.split(',').map(parse).collect::<Result<Vec<_>>>()?;
-    Ok(Arc::new(move |module, options| specialize(module, options, &pairs)))
+    bind_pairs(argument.split(',').map(parse).collect::<Result<_>>()?)
 }
 
-fn specialize(module: &mut Module, options: &Options, pairs: &[(String, String)]) -> Result {
+/// The pass of `--specialize`, for pairs that are already apart.
+pub fn specialization(pairs: Vec<(SpecKey, SpecValue)>) -> Result<Pass> {
+    Ok(Pass::new("specialize", Role::Specialization, bind_pairs(pairs)?))
+}
+
+fn bind_pairs(pairs: Vec<(SpecKey, SpecValue)>) -> Result<Run> {
+    let is_blank = |(key, value): &&_| *key == SpecKey::Text(String::new()) || *value == SpecValue::Text(String::new());
+    match pairs.iter().find(is_blank) {
+        Some((key, value)) => Err(malformed(&format!("{key}={value}"))),
+        None => Ok(Arc::new(move |module, options| specialize(module, options, &pairs))),
+    }
+}
+
+fn malformed(pair: &str) -> PassError {
+    PassError(format!("needs pairs of ID=VALUE or NAME=VALUE, but was given '{pair}'"))
+}
+
+fn specialize(module: &mut Module, options: &Options, pairs: &[(SpecKey, SpecValue)]) -> Result {
     let globals = &mut module.globals;
     let constants = settable(globals);
     let ids: FxHashSet<u32> = constants.iter().map(|&(id, _)| id).collect();
@@ -60,9 +142,13 @@ fn specialize(module: &mut Module, options: &Options, pairs: &[(String, String)]
     for (name, id) in constants.iter().filter_map(|&(id, value)| Some((globals.name(value)?, id))) {
         names.entry(name).and_modify(|known| *known = known.filter(|&other| other == id)).or_insert(Some(id));
     }
-    let mut texts = FxHashMap::default();
-    for (key, text) in pairs {
-        let id = match (parse_id(key), names.get(key)) {
+    let mut givens = FxHashMap::default();
+    for (key, given) in pairs {
+        let meanings = match key {
+            &SpecKey::Id(id) => (u32::try_from(id).ok(), None),
+            SpecKey::Text(text) => (parse_id(text), names.get(text)),
+        };
+        let id = match meanings {
             (Some(id), _) if ids.contains(&id) => id,
             (_, Some(&Some(id))) => id,
             (_, Some(None)) => {
@@ -70,14 +156,14 @@ fn specialize(module: &mut Module, options: &Options, pairs: &[(String, String)]
             }
             _ => return Err(unknown(globals, &constants, key)),
         };
-        if texts.insert(id, text).is_some() {
+        if givens.insert(id, given).is_some() {
             return Err(PassError(format!("specialization constant {id} was given two values")));
         }
     }
     let mut plan = Plan::new(globals);
     for (id, value) in constants {
-        if let Some(text) = texts.get(&id) {
-            let (op, words) = parse_value(globals, value, text)?;
+        if let Some(given) = givens.get(&id) {
+            let (op, words) = constant_for(globals, value, given)?;
             plan.fix(value, globals.intern(op, globals.type_of(value), &[], &words));
         }
     }
@@ -85,7 +171,7 @@ fn specialize(module: &mut Module, options: &Options, pairs: &[(String, String)]
     plan.apply(module)
 }
 
-fn unknown(globals: &Globals, constants: &[(u32, Value)], key: &str) -> PassError {
+fn unknown(globals: &Globals, constants: &[(u32, Value)], key: &SpecKey) -> PassError {
     let mut listed: Vec<String> = constants.iter().take(MAX_LISTED).map(|&(_, value)| label(globals, value)).collect();
     listed.extend((constants.len() > MAX_LISTED).then(|| format!("and {} more", constants.len() - MAX_LISTED)));
     let known = if listed.is_empty() { "none".to_owned() } else { listed.join(", ") };
@@ -111,29 +197,25 @@ fn parse_id(text: &str) -> Option<u32> {
     parse_number(NumberType::Integer { width: 32, signed: false }, text).ok()?.first().copied()
 }
 
-/// The opcode and literal of the plain constant that `text` spells in the type of `value`.
-fn parse_value(globals: &Globals, value: Value, text: &str) -> Result<(Op, Vec<u32>)> {
-    let bits = text.strip_prefix('!').and_then(parse_bits);
-    let literal = |ty| bits.map_or_else(|| parse_number(ty, text), |bits| Ok(literal_of_bits(ty, bits)));
-    let number = |ty| literal(ty).map(|words| (Op::Constant, words));
-    let parsed = match (globals.value_type(value), text) {
-        (Type::Int { width, signed }, _) => number(NumberType::Integer { width, signed }),
-        (Type::Float { width, encoding }, _) => number(NumberType::Float { width, encoding }),
-        (_, "true" | "1") => Ok((Op::ConstantTrue, Vec::new())),
-        (_, "false" | "0") => Ok((Op::ConstantFalse, Vec::new())),
-        _ => match bits {
-            Some(0) => Ok((Op::ConstantFalse, Vec::new())),
-            Some(_) => Ok((Op::ConstantTrue, Vec::new())),
+/// The opcode and literal of the plain constant that is `given` in the type of `value`.
+fn constant_for(globals: &Globals, value: Value, given: &SpecValue) -> Result<(Op, Vec<u32>)> {
+    let number = |ty| given.literal(ty).map(|words| (Op::Constant, words));
+    let parsed = match globals.value_type(value) {
+        Type::Int { width, signed } => number(NumberType::Integer { width, signed }),
+        Type::Float { width, encoding } => number(NumberType::Float { width, encoding }),
+        _ => match given.truth() {
+            Some(truth) => Ok((if truth { Op::ConstantTrue } else { Op::ConstantFalse }, Vec::new())),
             None => Err("Boolean".to_owned()),
         },
     };
     let constant = || label(globals, value);
     parsed.map_err(|ty| {
-        PassError(format!("'{text}' does not fit specialization constant {}, whose type is {ty}", constant()))
+        PassError(format!("'{given}' does not fit specialization constant {}, whose type is {ty}", constant()))
     })
 }
 
-fn parse_bits(text: &str) -> Option<u64> {
+fn raw_bits(text: &str) -> Option<u64> {
+    let text = text.strip_prefix('!')?;
     let words = parse_number(NumberType::Integer { width: 64, signed: false }, text).ok()?;
     Some(words.iter().rev().fold(0, |high, &word| high << 32 | u64::from(word)))
 }

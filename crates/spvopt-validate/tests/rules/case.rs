@@ -39,7 +39,7 @@ pub fn assemble(source: &str, env: TargetEnv) -> Vec<u32> {
 }
 
 pub fn split_options<'a>(items: impl Iterator<Item = &'a str>) -> (Vec<&'a str>, Options) {
-    let mut options = Options { env: TargetEnv::named("vulkan1.2").unwrap(), ..Options::default() };
+    let mut options = Options { env: TargetEnv::VULKAN_1_2, ..Options::default() };
     let rest = items.filter(|item| item.strip_prefix("--").map(|option| set(&mut options, option)).is_none());
     (rest.collect(), options)
 }

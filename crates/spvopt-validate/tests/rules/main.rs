@@ -63,7 +63,7 @@ fn each_sketch_gets_its_message() {
 }
 
 fn assemble(source: &str) -> Vec<u32> {
-    case::assemble(source, TargetEnv::named("spv1.5").unwrap())
+    case::assemble(source, TargetEnv::SPV_1_5)
 }
 
 #[test]
@@ -87,7 +87,7 @@ fn deep_modules_need_no_stack() {
 #[test]
 fn no_change_to_one_word_panics() {
     let words = assemble(BASE);
-    let options = Options { env: TargetEnv::named("vulkan1.2").unwrap(), allows_unknown: true, ..Options::default() };
+    let options = Options { env: TargetEnv::VULKAN_1_2, allows_unknown: true, ..Options::default() };
     let mut refused = 0;
     for place in 5..words.len() {
         for word in (place as u32 % 5..words[3]).step_by(5).chain([0, u32::MAX]) {
