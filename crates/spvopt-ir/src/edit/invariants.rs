@@ -34,7 +34,11 @@ impl Function {
                 let is_linked = inst.block() == Some(block) && self.previous(inst.value()) == previous;
                 assert!(is_linked && !inst.is_removed(), "{inst:?} is wrongly linked in {block:?}");
                 assert!(inst.op() != Op::Phi || !is_past_phis, "{inst:?} is not at the start of {block:?}");
-                assert_eq!(inst.op().is_terminator(), self.next(inst.value()).is_none(), "{inst:?} in {block:?}");
+                assert_eq!(
+                    inst.op().is_terminator(),
+                    self.next(inst.value()).is_none(),
+                    "{inst:?}: only a terminator ends {block:?}"
+                );
                 (previous, is_past_phis) = (Some(inst.value()), inst.op() != Op::Phi);
                 listed += 1;
             }
@@ -95,7 +99,7 @@ impl Function {
 
 #[cfg(test)]
 mod tests {
-    use crate::{Function, Module, Query};
+    use crate::{Function, Module, Query, Value};
     use spvopt_format::{FunctionControl, Op, Version, binary};
 
     /// Checks a function of two blocks, the second with a phi, after `damage` has gone around the editor.
@@ -114,25 +118,101 @@ mod tests {
         drop(editor);
         let function = &mut module.functions[index];
         function.order();
+        function.check_invariants();
         damage(function);
         function.check_invariants();
     }
 
+    /// The phi and the return that uses it.
+    fn last_block(function: &Function) -> [Value; 2] {
+        let last = function.successors(function.entry)[0];
+        [function.phis(last).next().unwrap().value(), function.terminator(last).value()]
+    }
+
+    #[test]
+    fn an_undamaged_function_passes() {
+        check_after(|_| {});
+    }
+
     #[test]
     #[should_panic = "miscounted"]
-    fn a_wrong_count_is_caught() {
+    fn invariant_1_a_wrong_count_is_caught() {
         check_after(|function| function.removed_count += 1);
     }
 
     #[test]
+    #[should_panic = "wrongly linked"]
+    fn invariant_1_an_instruction_of_another_block_is_caught() {
+        check_after(|function| {
+            let [phi, _] = last_block(function);
+            function.arena.records[phi.index()].block = Some(function.entry);
+        });
+    }
+
+    #[test]
+    #[should_panic = "is not at the start"]
+    fn invariant_2_a_late_phi_is_caught() {
+        check_after(|function| {
+            let [phi, end] = last_block(function);
+            function.arena.records[phi.index()].op = Op::CopyObject;
+            function.arena.records[end.index()].op = Op::Phi;
+        });
+    }
+
+    #[test]
+    #[should_panic = "only a terminator ends"]
+    fn invariant_2_an_early_terminator_is_caught() {
+        check_after(|function| {
+            let [phi, _] = last_block(function);
+            function.arena.records[phi.index()].op = Op::ReturnValue;
+        });
+    }
+
+    #[test]
     #[should_panic = "false predecessor"]
-    fn a_one_sided_edge_is_caught() {
+    fn invariant_3_a_one_sided_edge_is_caught() {
         check_after(|function| function.blocks[0].succs.clear());
     }
 
     #[test]
+    #[should_panic = "misses an edge"]
+    fn invariant_3_a_phi_without_an_input_is_caught() {
+        check_after(|function| {
+            let [phi, _] = last_block(function);
+            function.arena.records[phi.index()].args.len = 0;
+        });
+    }
+
+    #[test]
+    #[should_panic = "the headers that declare"]
+    fn invariant_4_a_merge_block_of_no_header_is_caught() {
+        check_after(|function| function.blocks[1].merge_of = Some(function.entry));
+    }
+
+    #[test]
+    #[should_panic = "the headers that declare"]
+    fn invariant_4_a_continue_target_of_no_header_is_caught() {
+        check_after(|function| function.blocks[1].continue_of = Some(function.entry));
+    }
+
+    #[test]
+    #[should_panic = "uses an instruction that is gone"]
+    fn invariant_5_a_removed_operand_is_caught() {
+        check_after(|function| {
+            let [phi, end] = last_block(function);
+            let mut removed = function.arena.records[phi.index()];
+            removed.remove(None);
+            let (gone, operand) =
+                (Value::local(function.arena.records.len()), function.arena.records[end.index()].args);
+            function.arena.records.push(removed);
+            function.removed_count += 1;
+            function.arena.args[operand.start as usize] = gone;
+        });
+    }
+
+    #[test]
     #[should_panic = "the order is stale"]
-    fn a_stale_analysis_is_caught() {
+    fn invariant_6_a_stale_analysis_is_caught() {
         check_after(|function| function.entry = function.successors(function.entry)[0]);
     }
 }
