@@ -9,6 +9,8 @@ pub struct Options {
     pub limits: Limits,
     /// Whether opcodes and enumerants that the grammar lacks are let through.
     pub allows_unknown: bool,
+    /// Whether every instruction goes to the rules, for tests to compare the shortcuts with.
+    pub skips_shortcuts: bool,
     pub before_hlsl_legalization: bool,
     pub relax_logical_pointer: bool,
     pub relax_struct_store: bool,

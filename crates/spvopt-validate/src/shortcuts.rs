@@ -1,7 +1,8 @@
 //! Quick tests that accept the commonest instructions, so that the rules need only see the rest.
 //!
 //! A shortcut never refuses: whatever it is unsure of goes to the rules, which alone say what is wrong. A debug build
-//! also runs them on everything that is accepted here. Decorations are left to the caller.
+//! also runs them on everything that is accepted here, and tests compare whole verdicts with those under
+//! `Options::skips_shortcuts`. Decorations are left to the caller.
 
 use crate::context::Context;
 use crate::instructions::composites::is_homogeneous;

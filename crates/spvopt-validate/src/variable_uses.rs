@@ -24,6 +24,10 @@ impl VariableUses {
         }
     }
 
+    pub fn count(&self) -> usize {
+        self.pairs.len()
+    }
+
     pub fn by_function(&self, functions: usize) -> Lists<Value> {
         Lists::group(functions, &self.pairs)
     }

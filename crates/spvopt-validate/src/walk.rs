@@ -22,12 +22,14 @@ struct Walk<'a> {
     cx: &'a Context<'a>,
     operands: Vec<Def<'a>>,
     shortcuts: Shortcuts<'a>,
+    takes_shortcuts: bool,
     availability: module::Availability<'a>,
 }
 
 pub fn check<'a>(cx: &'a Context<'a>) -> Result<Usage> {
     let (shortcuts, availability) = (Shortcuts::new(cx), module::Availability::new(cx));
-    let mut walk = Walk { cx, operands: Vec::with_capacity(16), shortcuts, availability };
+    let takes_shortcuts = cx.depth == Depth::Everything && !cx.options.skips_shortcuts;
+    let mut walk = Walk { cx, operands: Vec::with_capacity(16), shortcuts, takes_shortcuts, availability };
     for section in Section::ALL {
         for inst in cx.globals.section(section) {
             walk.global(inst)?;
@@ -50,13 +52,17 @@ impl<'a> Walk<'a> {
         if !inst.notes().decorations.is_empty() {
             module::decorations::check(self.cx.def(inst), &mut self.availability)?;
         }
-        debug_assert_eq!(check(self), Ok(()), "a shortcut accepts what the rules refuse");
+        if cfg!(debug_assertions) {
+            let uses = self.shortcuts.variables.count();
+            assert_eq!(check(self), Ok(()), "a shortcut accepts what the rules refuse");
+            assert_eq!(self.shortcuts.variables.count(), uses, "a shortcut forgets that {inst:?} uses a variable");
+        }
         Ok(())
     }
 
     #[inline(always)]
     fn global(&mut self, inst: Inst<'a>) -> Result {
-        let is_accepted = self.cx.depth == Depth::Everything && self.shortcuts.accepts_global(inst);
+        let is_accepted = self.takes_shortcuts && self.shortcuts.accepts_global(inst);
         self.finish(inst, is_accepted, |walk| walk.check_global(inst))
     }
 
@@ -102,7 +108,7 @@ impl<'a> Walk<'a> {
         self.shortcuts.enter(function, dominators, stages);
         self.shortcuts.variables.function = index as u32;
         for inst in function.all_insts() {
-            let is_accepted = cx.depth == Depth::Everything && self.shortcuts.accepts_local(inst, function);
+            let is_accepted = self.takes_shortcuts && self.shortcuts.accepts_local(inst, function);
             self.finish(inst, is_accepted, |walk| walk.check_local(inst, body, dominators, stages))?;
         }
         Ok(())

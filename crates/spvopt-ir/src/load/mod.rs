@@ -92,6 +92,15 @@ struct Loader<'a> {
 impl Module {
     /// Reads a module from native-endian words.
     pub fn load(words: &[u32]) -> Result<Self> {
+        Self::load_by(words, true)
+    }
+
+    /// Reads it with the general code alone, for tests to compare the quick paths with.
+    pub fn load_without_shortcuts(words: &[u32]) -> Result<Self> {
+        Self::load_by(words, false)
+    }
+
+    fn load_by(words: &[u32], takes_shortcuts: bool) -> Result<Self> {
         if words.len() > MAX_WORDS {
             return Err(LoadError { position: None, message: "the module is larger than the limit of 1 GiB".into() });
         }
@@ -126,7 +135,9 @@ impl Module {
         loader.reserve(words.len());
         while let Some(instruction) = loader.rest.next() {
             loader.read(&instruction?)?;
-            loader.read_usual();
+            if takes_shortcuts {
+                loader.read_usual();
+            }
         }
         loader.finish()
     }

@@ -6,6 +6,7 @@
 
 mod case;
 mod coverage;
+mod quick_paths;
 mod sketch;
 
 use case::BASE;
@@ -32,15 +33,18 @@ fn files(folder: &str) -> impl Iterator<Item = PathBuf> {
     entries.map(|entry| entry.unwrap().into_path()).filter(|path| path.is_file())
 }
 
+fn cases(file: &str) -> impl Iterator<Item = &str> {
+    file.lines().filter(|line| !line.is_empty() && !line.starts_with("=> "))
+}
+
 fn check_cases(folder: &str, build: fn(&str) -> (Vec<u32>, Options)) {
     for path in files(folder) {
         let expected = fs::read_to_string(&path).unwrap();
-        let cases = expected.lines().filter(|line| !line.is_empty() && !line.starts_with("=> "));
         let answer = |case| {
             let (words, options) = build(case);
             format!("{case}\n=> {}\n", verdict(&words, &options))
         };
-        let actual = cases.map(answer).collect::<Vec<_>>().join("\n");
+        let actual = cases(&expected).map(answer).collect::<Vec<_>>().join("\n");
         if env::var_os("UPDATE_EXPECT").is_some() {
             fs::write(&path, actual).unwrap();
         } else {

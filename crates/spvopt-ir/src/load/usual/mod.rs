@@ -1,6 +1,7 @@
 //! The loader's inner loops, which read runs of the commonest instructions straight from their words.
 //!
-//! They report nothing. Whatever is unusual or wrong ends the run, and is then read by the general code.
+//! They report nothing. Whatever is unusual or wrong ends the run, and is then read by the general code. The
+//! validator's tests compare the two, through [`Module::load_without_shortcuts`](crate::Module::load_without_shortcuts).
 
 mod code;
 mod globals;
