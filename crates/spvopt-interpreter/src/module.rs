@@ -1,37 +1,51 @@
 //! A module's instructions, indexed by id, with its decorations and entry points.
 
-use crate::Error;
-use rustc_hash::FxHashMap;
-use spvopt_format::binary::{self, Instruction, decode_string};
-use spvopt_format::{Capability, Decoration, ExecutionMode, ExecutionModel, ExtSet, Op, StorageClass};
+use crate::{Error, Resource};
+use rustc_hash::{FxHashMap, FxHashSet};
+use spvopt_format::binary::{self, Context, Instruction, decode_string};
+use spvopt_format::{
+    Capability, Class, Decoration, ExecutionMode, ExecutionModel, ExtSet, MemoryAccess, Op, StorageClass,
+};
 
 const MAX_ID: u32 = 1 << 24;
 /// In place of a member's index, for a decoration of the whole id.
 const WHOLE: u32 = u32::MAX;
 
-/// The decorations that bear on what a module computes.
-const MEANINGFUL: [Decoration; 21] = [
+/// The decorations that bear on what a module computes, or on its interface.
+const MEANINGFUL: [Decoration; 33] = [
     Decoration::ArrayStride,
     Decoration::Binding,
     Decoration::Block,
     Decoration::BufferBlock,
     Decoration::BuiltIn,
     Decoration::CPacked,
+    Decoration::Centroid,
     Decoration::Component,
     Decoration::DescriptorSet,
+    Decoration::ExplicitInterpAMD,
     Decoration::FPFastMathMode,
     Decoration::FPRoundingMode,
     Decoration::Flat,
     Decoration::Index,
+    Decoration::InputAttachmentIndex,
+    Decoration::Invariant,
     Decoration::Location,
     Decoration::MatrixStride,
     Decoration::NoContraction,
+    Decoration::NoPerspective,
     Decoration::NoSignedWrap,
     Decoration::NoUnsignedWrap,
+    Decoration::NonUniform,
     Decoration::Offset,
+    Decoration::PerPrimitiveEXT,
+    Decoration::PerVertexKHR,
     Decoration::RowMajor,
+    Decoration::Sample,
     Decoration::SaturatedConversion,
     Decoration::SpecId,
+    Decoration::Volatile,
+    Decoration::XfbBuffer,
+    Decoration::XfbStride,
 ];
 
 pub struct EntryPoint {
@@ -57,12 +71,23 @@ impl Variable {
     }
 }
 
+/// Whether a load or a store has the memory operand `Volatile`.
+pub fn is_volatile_access(instruction: &Instruction<'_>) -> bool {
+    matches!(
+        (instruction.op, instruction.operands),
+        (Op::Load, &[_, access, ..]) | (Op::Store, &[_, _, access, ..])
+            if MemoryAccess(access).contains(MemoryAccess::Volatile)
+    )
+}
+
 #[derive(Default)]
 pub struct Module<'a> {
     pub instructions: Vec<Instruction<'a>>,
     pub entry_points: Vec<EntryPoint>,
     pub is_shader: bool,
     pub initializes_workgroup_memory: bool,
+    /// Whether it has an atomic or volatile access, with which one invocation could wait for another.
+    pub may_poll: bool,
     /// For each id, the line of the instruction that defines it, or 0.
     lines: Vec<u32>,
     /// The first operand of each decoration, by target and member.
@@ -93,6 +118,7 @@ impl<'a> Module<'a> {
     }
 
     fn record(&mut self, instruction: Instruction<'a>) {
+        self.may_poll |= instruction.op.class() == Class::Atomic || is_volatile_access(&instruction);
         match (instruction.op, instruction.operands) {
             (Op::Capability, &[capability]) => self.is_shader |= matches!(Capability(capability), Capability::Shader),
             (Op::Variable | Op::UntypedVariableKHR, _) => {
@@ -128,6 +154,7 @@ impl<'a> Module<'a> {
     }
 
     fn decorate(&mut self, target: u32, member: u32, kind: Decoration, operands: &[u32]) {
+        self.may_poll |= kind == Decoration::Volatile;
         if MEANINGFUL.contains(&kind) {
             self.decorations.insert((target, member, kind), operands.first().copied().unwrap_or(0));
         }
@@ -149,6 +176,60 @@ impl<'a> Module<'a> {
 
     pub fn definition(&self, id: u32) -> Option<Instruction<'a>> {
         Some(self.instructions[self.position(id)?])
+    }
+
+    /// The instructions before the first function.
+    pub fn globals(&self) -> impl Iterator<Item = Instruction<'a>> {
+        self.instructions.iter().copied().take_while(|instruction| instruction.op != Op::Function)
+    }
+
+    /// The instructions of the functions that an entry point may call, a function at a time.
+    pub fn code_of(&self, entry: &EntryPoint) -> Vec<Instruction<'a>> {
+        let (mut code, mut pending) = (Vec::new(), vec![entry.function]);
+        let mut seen = FxHashSet::from_iter([entry.function]);
+        while let Some(function) = pending.pop() {
+            let Some(header) = self.definition(function).filter(|header| header.op == Op::Function) else { continue };
+            code.push(header);
+            let rest = self.instructions[header.line..].iter();
+            for instruction in rest.take_while(|next| !matches!(next.op, Op::Function | Op::FunctionEnd)) {
+                let callee = instruction.operands.first().filter(|_| instruction.op == Op::FunctionCall);
+                pending.extend(callee.filter(|&&callee| seen.insert(callee)));
+                code.extend((!self.is_commentary(instruction)).then_some(*instruction));
+            }
+        }
+        code
+    }
+
+    /// Visits an instruction's operands that are ids, as far as it can be decoded.
+    pub fn visit_ids(&self, instruction: &Instruction<'_>, mut visit: impl FnMut(u32)) {
+        _ = instruction.visit_operands(self, |operand| {
+            if operand.kind.is_id() {
+                visit(operand.words[0]);
+            }
+        });
+    }
+
+    /// The ids that an entry point's code mentions.
+    pub fn used_by(&self, entry: &EntryPoint) -> FxHashSet<u32> {
+        let mut used = FxHashSet::default();
+        self.code_of(entry).iter().for_each(|instruction| self.visit_ids(instruction, |id| _ = used.insert(id)));
+        used
+    }
+
+    /// What the host binds a global variable to, if anything.
+    pub fn resource(&self, variable: u32, storage: StorageClass) -> Option<Resource> {
+        let decoration = |kind| self.decoration(variable, kind);
+        match storage {
+            StorageClass::PushConstant => Some(Resource::PushConstants),
+            StorageClass::Uniform | StorageClass::UniformConstant | StorageClass::StorageBuffer => {
+                let set = decoration(Decoration::DescriptorSet).unwrap_or(0);
+                let bound = decoration(Decoration::Binding).map(|binding| Resource::Descriptor { set, binding });
+                // OpenGL's loose uniforms have no set.
+                bound
+                    .or(decoration(Decoration::Location).map(|binding| Resource::Descriptor { set: u32::MAX, binding }))
+            }
+            _ => None,
+        }
     }
 
     pub fn decoration(&self, id: u32, kind: Decoration) -> Option<u32> {
@@ -187,5 +268,16 @@ impl<'a> Module<'a> {
             Some(Instruction { op, .. }) => format!("{op}, instruction {line}"),
             None => "the entry point".into(),
         }
+    }
+}
+
+impl Context for Module<'_> {
+    fn ext_set(&self, id: u32) -> Option<ExtSet> {
+        self.sets.get(&id).copied()
+    }
+
+    fn integer_width(&self, id: u32) -> Option<u32> {
+        let ty = self.definition(self.definition(id)?.result_type?)?;
+        ty.operands.first().copied().filter(|_| ty.op == Op::TypeInt)
     }
 }

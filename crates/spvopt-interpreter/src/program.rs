@@ -8,8 +8,9 @@ use crate::float::Rounding;
 use crate::refusal::Refusal;
 use crate::scalar::Cell;
 use crate::types::Image;
-use crate::{Format, Scalar};
-use spvopt_format::{BuiltIn, ExecutionModel};
+use crate::{Format, Resource, Scalar};
+use spvopt_format::{BuiltIn, Decoration, ExecutionModel};
+use std::fmt;
 
 pub type Register = u32;
 pub type BlockId = u32;
@@ -109,6 +110,12 @@ pub enum Pure {
 #[derive(Clone, Copy, Debug)]
 pub enum Collective {
     Barrier,
+    /// Only waits.
+    Meet,
+    /// Gives zero where all of a quad is present, and elsewhere an undefined value.
+    Quad {
+        to: Register,
+    },
     /// Takes a value from the invocation at an index in the scope.
     Read {
         to: Register,
@@ -201,6 +208,14 @@ pub enum Step {
     /// Evaluates one of the program's stand-ins.
     StandIn(u32),
     Collective(Team, Collective),
+    /// Waits for the lanes that are behind, if lanes run in step.
+    Meet,
+    /// An access through this pointer or handle, in which all lanes must choose the same descriptor.
+    Descriptor(Register),
+    /// The index of the invocation whose flat inputs this one has.
+    Primitive {
+        to: Register,
+    },
     Demote,
     /// Skips some steps if the condition is false.
     Guard {
@@ -270,6 +285,53 @@ pub struct SpecConstant {
     pub bits: u64,
 }
 
+/// The decorations of an input or output that the stages around it can tell.
+pub const QUALIFIERS: [Decoration; 11] = [
+    Decoration::Flat,
+    Decoration::NoPerspective,
+    Decoration::Centroid,
+    Decoration::Sample,
+    Decoration::PerVertexKHR,
+    Decoration::PerPrimitiveEXT,
+    Decoration::ExplicitInterpAMD,
+    Decoration::Invariant,
+    Decoration::XfbBuffer,
+    Decoration::XfbStride,
+    Decoration::Offset,
+];
+
+/// The operand of each of [`QUALIFIERS`] that is present.
+pub type Qualifiers = [Option<u32>; QUALIFIERS.len()];
+
+/// A scalar of an input or output. It displays as what it is declared to be.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Port {
+    pub resource: Resource,
+    pub component: u32,
+    pub scalar: Scalar,
+    pub qualifiers: Qualifiers,
+}
+
+impl fmt::Display for Port {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (kind, operand) in QUALIFIERS.into_iter().zip(self.qualifiers) {
+            match (kind, operand) {
+                (_, None) => {}
+                (Decoration::XfbBuffer | Decoration::XfbStride | Decoration::Offset, Some(operand)) => {
+                    write!(f, "{kind} {operand} ")?
+                }
+                _ => write!(f, "{kind} ")?,
+            }
+        }
+        let kind = match self.scalar {
+            Scalar::Float(_) => "float",
+            Scalar::Signed(_) => "int",
+            _ => "uint",
+        };
+        write!(f, "{kind}{}", self.scalar.width())
+    }
+}
+
 #[derive(Default)]
 pub struct Program {
     pub model: ExecutionModel,
@@ -290,4 +352,10 @@ pub struct Program {
     pub stand_ins: Vec<StandIn>,
     pub comparisons: Vec<Comparison>,
     pub spec_constants: Vec<SpecConstant>,
+    /// The inputs and outputs that it uses.
+    pub ports: Vec<Port>,
+    /// Whether it has a [`Step::Descriptor`].
+    pub checks_descriptors: bool,
+    /// Whether it has a loop in which one invocation might wait for another.
+    pub may_wait: bool,
 }

@@ -3,7 +3,7 @@
 use crate::address::{ELEMENT, Role};
 use crate::inputs::Inputs;
 use crate::lower::{Request, Setting, lower, spec_constants};
-use crate::machine::{Conditions, Dispatch, Floats, Machine, Shared};
+use crate::machine::{Conditions, Dispatch, Machine, Shared};
 use crate::module::{EntryPoint, Module};
 use crate::{Error, Number, Place, Resource};
 use spvopt_format::ExecutionModel;
@@ -67,6 +67,8 @@ pub struct Outcome {
     pub steps: u64,
     /// The first instruction, if any, whose result came from a stand-in and so is not what a device would give.
     pub stand_in: Option<String>,
+    /// A rule between lanes that the run broke, if any, and where.
+    pub breach: Option<String>,
 }
 
 /// The entry points of a name, or all of them.
@@ -126,13 +128,7 @@ pub fn run(words: &[u32], job: &Job) -> Result<Outcome, Error> {
     let mut inputs = given_inputs(&job.buffers)?;
     let request = Request { module: &module, entry, specialization: &specialization, subgroup_size: job.subgroup_size };
     let mut machine = Machine::new(lower(&request, &mut inputs.regions, &mut 0)?);
-    let conditions = Conditions {
-        dispatch: Dispatch::whole(job.workgroups),
-        fuel: job.fuel,
-        floats: Floats::default(),
-        survives_races: false,
-        is_reversed: false,
-    };
+    let conditions = Conditions::plain(Dispatch::whole(job.workgroups), job.fuel);
     let mut shared = Shared::default();
     let report = machine.run(&conditions, &mut inputs, &mut shared);
     if let Some(stop) = report.stop {
@@ -144,5 +140,7 @@ pub fn run(words: &[u32], job: &Job) -> Result<Outcome, Error> {
         written.extend(inputs.regions.place(address).map(|place| Written { place, value }));
     }
     written.sort_by_key(|written| written.place);
-    Ok(Outcome { written, steps: report.steps, stand_in: report.stand_in_line.map(|line| module.describe(line)) })
+    let (stand_in, breach) =
+        (report.stand_in_line.map(|line| module.describe(line)), report.breaches.describe(&module));
+    Ok(Outcome { written, steps: report.steps, stand_in, breach })
 }

@@ -253,6 +253,7 @@ impl Lowering<'_> {
         const X: u64 = 1;
         const Y: u64 = 2;
         let [value]: [Value; 1] = self.values(operands)?;
+        self.zero_if_quad_is_whole();
         let (format, mut own) = (value.format()?, self.lane(Team::Subgroup));
         if matches!(op, Op::DPdxCoarse | Op::DPdyCoarse | Op::FwidthCoarse) {
             own = self.integer_by(64, own, X | Y, |own, quad, _| Some(own & !quad));

@@ -204,6 +204,7 @@ impl<'a> Lowering<'a> {
         let entry = body.iter().find(|label| label.op == Op::Label).and_then(|label| label.result).ok_or(MALFORMED)?;
         let order = self.block_order(entry)?;
         let (mut outgoing, mut loop_of_merge) = (Outgoing::default(), FxHashMap::default());
+        let mut selection_merges = FxHashSet::default();
         for &label in &order {
             let block = self.block_of(label)?;
             if !(body[0].line..body[0].line + body.len()).contains(&block[0].line) {
@@ -215,6 +216,7 @@ impl<'a> Lowering<'a> {
                 self.current = instruction;
                 match (instruction.op, instruction.operands) {
                     (Op::LoopMerge, &[merge, ..]) => _ = loop_of_merge.insert(merge, id),
+                    (Op::SelectionMerge, &[merge, ..]) => _ = selection_merges.insert(merge),
                     (Op::Phi, _) => self.attempt(|this| this.declare_phi(&mut outgoing))?,
                     _ => {}
                 }
@@ -231,8 +233,12 @@ impl<'a> Lowering<'a> {
             if let Some(&header) = loop_of_merge.get(&label) {
                 self.emit(Step::LeaveLoop(header));
             }
-            if block.iter().any(|instruction| instruction.op == Op::LoopMerge) {
+            let is_header = block.iter().any(|instruction| instruction.op == Op::LoopMerge);
+            if is_header {
                 self.emit(Step::Iterate);
+            }
+            if is_header || loop_of_merge.contains_key(&label) || selection_merges.contains(&label) {
+                self.meeting_place(is_header);
             }
             self.block_contents(block, outgoing.get(&label).map_or(&[], Vec::as_slice), function.result)?;
         }

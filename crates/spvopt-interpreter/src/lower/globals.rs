@@ -18,14 +18,10 @@ const KERNEL_WORKGROUP_SIZE: [u32; 3] = [4, 1, 1];
 const GRAPHICS_INVOCATIONS: [u32; 3] = [4, 1, 1];
 
 impl<'a> Lowering<'a> {
-    fn global_instructions(&self) -> impl Iterator<Item = Instruction<'a>> + use<'a> {
-        self.module.instructions.iter().copied().take_while(|instruction| instruction.op != Op::Function)
-    }
-
     /// Gives types and constants their meanings, and returns the variables that the entry point may use.
     pub(super) fn globals(&mut self) -> Result<Vec<Instruction<'a>>> {
         let mut variables = Vec::new();
-        for instruction in self.global_instructions() {
+        for instruction in self.module.globals() {
             self.current = instruction;
             let outcome = match instruction.op {
                 Op::TypeForwardPointer => self.forward_pointer(instruction.operands),
@@ -127,7 +123,7 @@ impl<'a> Lowering<'a> {
                 _ => {}
             }
         }
-        let constants = self.global_instructions().filter(|instruction| instruction.op.is_constant());
+        let constants = self.module.globals().filter(|instruction| instruction.op.is_constant());
         let is_size = |&id: &u32| self.module.decoration(id, Decoration::BuiltIn) == Some(BuiltIn::WorkgroupSize.0);
         if let Some(id) = constants.filter_map(|constant| constant.result).find(is_size) {
             for (extent, register) in size.iter_mut().zip(self.value(id)?.registers()) {

@@ -1,7 +1,7 @@
 //! Reading, writing and measuring images. Sampling is left to a stand-in.
 
 use super::{Lowering, MALFORMED, NOT_MODELLED, Registers, Value};
-use crate::program::{Register, Step, Team};
+use crate::program::{Register, Step};
 use crate::refusal::Result;
 use crate::types::{Image, Kind, Leaf};
 use crate::{Format, Scalar};
@@ -178,15 +178,5 @@ impl Lowering<'_> {
             terms.push((self.zero_if_quad_is_whole(), Scalar::Bool, 0));
         }
         self.stand_in(op.0.into(), terms)
-    }
-
-    /// An implicit level of detail rests on derivatives, so it is undefined unless the neighbours come along.
-    fn zero_if_quad_is_whole(&mut self) -> Register {
-        let (own, zero) = (self.lane(Team::Subgroup), self.constant(0));
-        let neighbours = [1, 2].map(|axis| {
-            let lane = self.integer_by(64, own, axis, |own, axis, _| Some(own ^ axis));
-            self.read_lane(Team::Subgroup, zero, lane)
-        });
-        self.integer(1, neighbours, |_, _, _| Some(0))
     }
 }

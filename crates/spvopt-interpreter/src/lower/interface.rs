@@ -1,11 +1,11 @@
 //! Global variables, and the wrapper that connects an entry point to its inputs and outputs.
 
 use super::control::Usage;
-use super::{Lowering, MALFORMED, Registers, TOO_LARGE, Value};
+use super::{Lowering, MALFORMED, Meaning, Registers, TOO_LARGE, Value};
 use crate::address::{ELEMENT, PRIVATE, Role, WORKGROUP, ZEROED, is_in};
 use crate::machine::is_computed;
 use crate::module::Variable;
-use crate::program::{Register, Step};
+use crate::program::{Port, QUALIFIERS, Qualifiers, Register, Step};
 use crate::refusal::{Refusal, Result};
 use crate::scalar::mask;
 use crate::types::{Kind, Leaf, Sequence, TypeId};
@@ -25,7 +25,7 @@ struct Slot {
     location: u32,
     /// In units of four bytes.
     component: u32,
-    is_flat: bool,
+    qualifiers: Qualifiers,
 }
 
 impl Slot {
@@ -33,8 +33,14 @@ impl Slot {
         self.built_in = decoration(Decoration::BuiltIn).map(BuiltIn).or(self.built_in);
         self.location = decoration(Decoration::Location).unwrap_or(self.location);
         self.component = decoration(Decoration::Component).unwrap_or(0) % 4;
-        self.is_flat |= decoration(Decoration::Flat).is_some();
+        for (qualifier, kind) in self.qualifiers.iter_mut().zip(QUALIFIERS) {
+            *qualifier = decoration(kind).or(*qualifier);
+        }
         self
+    }
+
+    fn is_flat(&self) -> bool {
+        QUALIFIERS.into_iter().zip(self.qualifiers).any(|(kind, given)| kind == Decoration::Flat && given.is_some())
     }
 }
 
@@ -56,14 +62,9 @@ impl<'a> Lowering<'a> {
             StorageClass::Workgroup => self.workgroup_address(ty, is_initialized)?,
             StorageClass::PushConstant => self.region(Resource::PushConstants, Role::Parameters)?,
             StorageClass::Uniform | StorageClass::UniformConstant | StorageClass::StorageBuffer => {
-                let resource = match (self.decoration(Decoration::Binding), self.decoration(Decoration::Location)) {
-                    (Some(binding), _) => {
-                        Resource::Descriptor { set: self.decoration(Decoration::DescriptorSet).unwrap_or(0), binding }
-                    }
-                    // OpenGL's loose uniforms have no set.
-                    (None, Some(location)) => Resource::Descriptor { set: u32::MAX, binding: location },
-                    (None, None) => return Err(Refusal("a resource without a binding")),
-                };
+                let resource = self.current.result.and_then(|id| self.module.resource(id, storage));
+                let resource = resource.ok_or(Refusal("a resource without a binding"))?;
+                self.has_descriptor_arrays |= matches!(self.types[ty].kind, Kind::Sequence { stride: ELEMENT.., .. });
                 let is_uniform = storage == StorageClass::Uniform
                     && self.module.decoration(self.types[ty].id, Decoration::Block).is_some();
                 self.region(resource, if is_uniform { Role::Parameters } else { Role::Data })?
@@ -71,7 +72,8 @@ impl<'a> Lowering<'a> {
             _ => return Err(Refusal("a variable of a storage class that is not modelled")),
         };
         let pointer = self.constant(address);
-        self.define_result(&[pointer])
+        let pointer = self.gather(self.result_type()?, &[pointer])?;
+        self.define(Meaning::Value(Value { is_volatile: self.decoration(Decoration::Volatile).is_some(), ..pointer }))
     }
 
     fn workgroup_address(&mut self, ty: TypeId, is_initialized: bool) -> Result<u64> {
@@ -190,14 +192,27 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    /// A pointer to this invocation's element of a resource.
+    /// A pointer to one invocation's element of a resource.
+    fn element(&mut self, base: u64, invocation: Register) -> Register {
+        self.integer_by(64, invocation, base, |invocation, base, _| base.checked_add(invocation.checked_mul(ELEMENT)?))
+    }
+
     fn own_element(&mut self, base: u64) -> Register {
-        let lane = self.built_in(BuiltIn::LocalInvocationIndex, 0);
-        self.integer_by(64, lane, base, |lane, base, _| base.checked_add(lane.checked_mul(ELEMENT)?))
+        let own = self.built_in(BuiltIn::LocalInvocationIndex, 0);
+        self.element(base, own)
+    }
+
+    fn note_port(&mut self, resource: Resource, slot: &Slot, scalar: Scalar) {
+        // A built-in integer may be declared with either sign.
+        let scalar =
+            if slot.built_in.is_some() && matches!(scalar, Scalar::Signed(_)) { scalar.as_unsigned() } else { scalar };
+        self.program.ports.push(Port { resource, component: slot.component, scalar, qualifiers: slot.qualifiers });
     }
 
     fn read_input(&mut self, pointer: Value) -> Result<()> {
         for (leaf @ Leaf { scalar, .. }, slot) in self.slots(pointer)? {
+            let resource = slot.built_in.map_or(Resource::Input { location: slot.location }, Resource::BuiltInInput);
+            self.note_port(resource, &slot, scalar);
             let value = match slot.built_in {
                 Some(built_in) if is_computed(built_in) => {
                     let component = slot.component / scalar.bytes().div_ceil(4) as u32;
@@ -205,14 +220,20 @@ impl<'a> Lowering<'a> {
                     self.integer_by(64, value, mask(scalar.width()), |a, b, _| Some(a & b))
                 }
                 built_in => {
-                    let resource = built_in.map_or(Resource::Input { location: slot.location }, Resource::BuiltInInput);
                     let base = self.region(resource, Role::Data)?;
-                    let is_interpolated = !slot.is_flat && matches!(scalar, Scalar::Float(_));
+                    let is_interpolated = !slot.is_flat() && matches!(scalar, Scalar::Float(_));
                     let varies = match self.entry.model {
                         ExecutionModel::Vertex => built_in.is_none(),
                         _ => is_interpolated,
                     };
-                    let element = if varies { self.own_element(base) } else { self.constant(base) };
+                    let element = match built_in {
+                        _ if varies => self.own_element(base),
+                        None | Some(BuiltIn::InstanceIndex | BuiltIn::PrimitiveId) => {
+                            let primitive = self.produce(|to| Step::Primitive { to });
+                            self.element(base, primitive)
+                        }
+                        Some(_) => self.constant(base),
+                    };
                     self.load_leaf(element, Leaf { offset: 4 * u64::from(slot.component), scalar })
                 }
             };
@@ -226,6 +247,7 @@ impl<'a> Lowering<'a> {
         for (leaf, slot) in self.slots(pointer)? {
             let resource =
                 slot.built_in.map_or(Resource::Output { location: slot.location, index }, Resource::BuiltInOutput);
+            self.note_port(resource, &slot, leaf.scalar);
             let base = self.region(resource, Role::Data)?;
             let (element, value) = (self.own_element(base), self.load_leaf(pointer.first, leaf));
             self.store_leaf(element, Leaf { offset: 4 * u64::from(slot.component), ..leaf }, value);

@@ -3,13 +3,13 @@
 use super::control::Usage;
 use super::{Lowering, MALFORMED, Meaning, NOT_MODELLED, Registers, Value};
 use crate::address::{ELEMENT, PRIVATE};
-use crate::module::Variable;
+use crate::module::{Variable, is_volatile_access};
 use crate::program::{Pure, Register, Step, Strictness};
 use crate::refusal::{Refusal, Result};
 use crate::scalar::signed;
 use crate::types::{Kind, Leaf, Sequence, TypeId};
 use smallvec::smallvec;
-use spvopt_format::Op;
+use spvopt_format::{Decoration, Op};
 
 const MAX_PRIVATE_BYTES: u64 = 16 << 20;
 
@@ -105,6 +105,20 @@ impl Lowering<'_> {
         self.store(pointer.first, self.pointee(pointer)?, registers)
     }
 
+    /// Emits the current load or store. A volatile one is how invocations signal without atomics, so it counts as one.
+    fn access<T>(&mut self, pointer: Value, emit: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let start = self.program.steps.len();
+        let outcome = emit(self);
+        if pointer.is_volatile || is_volatile_access(&self.current) {
+            for step in &mut self.program.steps[start..] {
+                if let Step::Load { atomic, .. } | Step::Store { atomic, .. } = step {
+                    *atomic = true;
+                }
+            }
+        }
+        outcome
+    }
+
     pub(super) fn memory(&mut self, op: Op, operands: &[u32]) -> Result<Registers> {
         match (op, operands) {
             (Op::Load, &[pointer, ..]) => {
@@ -114,7 +128,8 @@ impl Lowering<'_> {
                     return Ok(copy.registers().collect());
                 }
                 let pointer = self.value(pointer)?;
-                return self.load(pointer.first, self.accessed_type(pointer, self.result_type()?)?);
+                let ty = self.accessed_type(pointer, self.result_type()?)?;
+                return self.access(pointer, |this| this.load(pointer.first, ty));
             }
             (Op::Store, &[pointer, object, ..]) => {
                 let object = self.passed_value(object)?;
@@ -122,11 +137,8 @@ impl Lowering<'_> {
                     Meaning::Local(local) => self.assign(local, object)?,
                     _ => {
                         let pointer = self.value(pointer)?;
-                        self.store(
-                            pointer.first,
-                            self.accessed_type(pointer, object.ty)?,
-                            &object.registers().collect::<Registers>(),
-                        )?
+                        let (ty, object) = (self.accessed_type(pointer, object.ty)?, object.registers());
+                        self.access(pointer, |this| this.store(pointer.first, ty, &object.collect::<Registers>()))?
                     }
                 }
             }
@@ -195,13 +207,21 @@ impl Lowering<'_> {
 
     pub(super) fn access_chain(&mut self, base: Value, element: Option<u32>, indices: &[u32]) -> Result<()> {
         let (mut pointer, mut pointee, mut offset) = (base.first, self.pointee(base)?, 0u64);
+        let mut is_volatile = base.is_volatile;
         if let Some(element) = element {
             pointer = self.index(pointer, self.value(element)?, 0, self.element_stride(base)?)?;
         }
         for &index in indices {
             let index = self.value(index)?;
             let known = self.known(index.single()?).map(|bits| signed(bits, index.scalar.width()) as u64);
-            if let Some(part) = known.and_then(|known| self.types.part(pointee, known)) {
+            if let Some(known) = known
+                && let Some(part) = self.types.part(pointee, known)
+            {
+                is_volatile |= self.module.may_poll
+                    && self
+                        .module
+                        .member_decoration(self.types[pointee].id, known as u32, Decoration::Volatile)
+                        .is_some();
                 (pointee, offset) = (part.ty, offset.wrapping_add(part.offset));
                 continue;
             }
@@ -217,6 +237,6 @@ impl Lowering<'_> {
             None => self.integer_by(64, pointer, offset, |a, b, _| a.checked_add(b)),
         };
         let result = self.gather(self.result_type()?, &[first])?;
-        self.define(Meaning::Value(Value { pointee: Some(pointee), ..result }))
+        self.define(Meaning::Value(Value { pointee: Some(pointee), is_volatile, ..result }))
     }
 }

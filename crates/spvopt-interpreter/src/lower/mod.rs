@@ -15,6 +15,7 @@ mod globals;
 mod glsl;
 mod image;
 mod interface;
+mod lanes;
 mod memory;
 mod opencl;
 mod stand_ins;
@@ -70,6 +71,8 @@ struct Value {
     len: u32,
     /// What a pointer points to, where the pointer's type does not tell the layout.
     pointee: Option<TypeId>,
+    /// Whether a pointer is into a variable or a member that is `Volatile`.
+    is_volatile: bool,
 }
 
 impl Value {
@@ -114,6 +117,7 @@ struct Lowering<'a> {
     current: Instruction<'a>,
     block: BlockId,
     workgroup_bytes: u64,
+    has_descriptor_arrays: bool,
     effort: u64,
 }
 
@@ -139,6 +143,7 @@ pub fn lower(request: &Request<'_>, regions: &mut Regions, effort: &mut u64) -> 
         current: Instruction { op: Op::Nop, result_type: None, result: None, operands: &[], line: 0 },
         block: 0,
         workgroup_bytes: 0,
+        has_descriptor_arrays: false,
         effort: 0,
     };
     let outcome = lowering.entry_point();
@@ -165,6 +170,7 @@ impl<'a> Lowering<'a> {
 
     /// Lowers an instruction that is neither a phi nor a terminator.
     fn instruction(&mut self, op: Op, operands: &[u32]) -> Result<()> {
+        self.require_uniform_descriptors(op, operands)?;
         let registers = match (op, operands) {
             (Op::Variable | Op::UntypedVariableKHR, _) => return self.local_variable(),
             (Op::FunctionCall, &[callee, ref arguments @ ..]) => self.call(callee, arguments)?,
@@ -311,7 +317,14 @@ impl<'a> Lowering<'a> {
         let (first, len) = (self.program.registers.len(), self.types.registers(ty)?);
         self.spend(0)?;
         self.program.registers.resize(first + len as usize, Cell::UNDEFINED);
-        Ok(Value { ty, scalar: self.types[ty].scalar, first: first as Register, len, pointee: None })
+        Ok(Value {
+            ty,
+            scalar: self.types[ty].scalar,
+            first: first as Register,
+            len,
+            pointee: None,
+            is_volatile: false,
+        })
     }
 
     /// The value that these registers make up. Registers that are already in a row are shared, not copied.
@@ -323,7 +336,7 @@ impl<'a> Lowering<'a> {
         }
         let runs = || registers.chunk_by(|&left, &right| left + 1 == right);
         if let (&[first, ..], 1) = (registers, runs().count()) {
-            return Ok(Value { ty, scalar: self.types[ty].scalar, first, len, pointee: None });
+            return Ok(Value { ty, scalar: self.types[ty].scalar, first, len, pointee: None, is_volatile: false });
         }
         let value = self.fresh(ty)?;
         let mut to = value.first;

@@ -179,10 +179,17 @@ impl Invocation {
                     self.state = State::Waiting(team, collective);
                     return Ok(());
                 }
+                Step::Meet => {
+                    if run.conditions.is_lockstep {
+                        self.state = State::Waiting(Team::Subgroup, Collective::Meet);
+                        return Ok(());
+                    }
+                }
                 Step::Kill | Step::Finish => {
                     self.is_discarded |= matches!(step, Step::Kill);
                     self.state = State::Done;
-                    let Some(flags) = program.discard_flags else { return Ok(()) };
+                    let flags = program.discard_flags.filter(|_| !run.conditions.dispatch.is_helper(index));
+                    let Some(flags) = flags else { return Ok(()) };
                     let flag = Cell::new(self.is_discarded.into());
                     return run.shared.store(flags + index as u64 * ELEMENT, Scalar::Bool, flag, false, run.inputs);
                 }
@@ -242,6 +249,14 @@ impl Invocation {
             Step::StandIn(index) => {
                 run.report.stand_in_line.get_or_insert(run.program.lines[self.next - 1]);
                 stand_in::evaluate(&run.program.stand_ins[index as usize], &mut self.private.registers, run.inputs);
+            }
+            Step::Descriptor(address) => {
+                if let Some(address) = self.get(address).get() {
+                    run.note_descriptor(self, address);
+                }
+            }
+            Step::Primitive { to } => {
+                self.set(to, Cell::new(if run.conditions.has_many_primitives { index as u64 } else { 0 }))
             }
             Step::Demote => self.is_discarded = true,
             Step::Refuse(refusal) => return Err(Stop::new(Cause::Unsupported, refusal.0)),

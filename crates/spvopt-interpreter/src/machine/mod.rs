@@ -6,6 +6,7 @@
 
 mod built_in;
 mod invocation;
+mod lanes;
 mod order;
 mod private;
 mod pure;
@@ -19,8 +20,10 @@ use crate::scalar::Cell;
 use crate::stop::{Cause, Stop};
 pub use built_in::is_computed;
 use invocation::{Invocation, State};
+pub use lanes::{Breaches, LaneRule};
 use private::Private;
 pub use pure::{Floats, evaluate};
+use rustc_hash::FxHashMap;
 pub use shared::Shared;
 use std::ops::Range;
 
@@ -36,11 +39,17 @@ pub struct Dispatch {
     pub count: [u32; 3],
     /// The workgroups that are run, by their linear index.
     pub workgroups: Range<u64>,
+    /// A bit for each fragment of the quad that the primitive does not cover, and that is a helper from the start.
+    pub helpers: u8,
 }
 
 impl Dispatch {
     pub fn whole(count: [u32; 3]) -> Self {
-        Self { count, workgroups: 0..count.map(u64::from).into_iter().fold(1, u64::saturating_mul) }
+        Self { count, workgroups: 0..count.map(u64::from).into_iter().fold(1, u64::saturating_mul), helpers: 0 }
+    }
+
+    fn is_helper(&self, index: usize) -> bool {
+        self.helpers.checked_shr(index as u32).is_some_and(|rest| rest & 1 == 1)
     }
 }
 
@@ -52,6 +61,18 @@ pub struct Conditions {
     pub survives_races: bool,
     /// Gives invocations their turns last first.
     pub is_reversed: bool,
+    /// Makes the lanes of a subgroup wait for each other at every iteration and merge block, as a device does.
+    pub is_lockstep: bool,
+    /// Gives each lane flat inputs of its own, as when a subgroup holds several primitives or instances.
+    pub has_many_primitives: bool,
+}
+
+impl Conditions {
+    /// Exact floats, and invocations in order.
+    pub fn plain(dispatch: Dispatch, fuel: u64) -> Self {
+        let (floats, survives_races, is_reversed, is_lockstep, has_many_primitives) = Default::default();
+        Self { dispatch, fuel, floats, survives_races, is_reversed, is_lockstep, has_many_primitives }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -61,9 +82,11 @@ pub struct Report {
     pub turns: u32,
     /// The first instruction that a stand-in took the place of.
     pub stand_in_line: Option<u32>,
+    pub breaches: Breaches,
 }
 
 /// A program, with the storage that its runs reuse.
+#[derive(Default)]
 pub struct Machine {
     pub program: Program,
     /// Which blocks the last run entered.
@@ -83,6 +106,10 @@ struct Run<'a> {
     spare: &'a mut Vec<Private>,
     allocated: &'a mut usize,
     workgroup: u64,
+    /// The descriptor that the first lane chose, for each instance of an access in this workgroup.
+    descriptors: FxHashMap<u64, u64>,
+    /// Where some lanes last met while others were waiting further on.
+    holdup: Option<u32>,
     report: Report,
 }
 
@@ -116,10 +143,15 @@ impl Machine {
             spare,
             allocated,
             workgroup: 0,
+            descriptors: FxHashMap::default(),
+            holdup: None,
             report: Report::default(),
         };
         let stop =
             conditions.dispatch.workgroups.clone().try_for_each(|workgroup| run.workgroup(workgroup, &mut invocations));
+        if let (Err(Stop { cause: Cause::Fuel, .. }), Some(line)) = (stop, run.holdup) {
+            run.report.breaches.note(LaneRule::WaitsEnd, line);
+        }
         let report = Report { stop: stop.err(), turns: run.shared.order.now(), ..run.report };
         let stopped = invocations.into_iter().map(|invocation| invocation.private);
         self.spare.extend(stopped.filter(|private| !private.registers.is_empty()));
@@ -137,6 +169,7 @@ impl Run<'_> {
     fn workgroup(&mut self, workgroup: u64, invocations: &mut [Invocation]) -> Result<(), Stop> {
         self.workgroup = workgroup;
         self.shared.begin_workgroup();
+        self.descriptors.clear();
         // Each invocation takes a turn, so numbers that start from the turn count are not yet in use.
         self.shared.order.workgroup_start = self.shared.order.now();
         invocations.iter_mut().for_each(|invocation| invocation.state = State::New);
@@ -175,6 +208,7 @@ impl Run<'_> {
                 *invocation = Invocation {
                     private: self.private()?,
                     path: std::mem::take(&mut invocation.path),
+                    is_discarded: self.conditions.dispatch.is_helper(index),
                     ..Invocation::new()
                 };
                 invocation.path.clear();

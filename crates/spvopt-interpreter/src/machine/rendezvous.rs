@@ -1,7 +1,7 @@
 //! The steps that several invocations take together.
 
 use super::invocation::{Invocation, State};
-use super::{Run, evaluate};
+use super::{LaneRule, Run, evaluate};
 use crate::address::PRIVATE;
 use crate::program::{Collective, Span, Team};
 use crate::scalar::Cell;
@@ -15,14 +15,15 @@ impl Run<'_> {
         invocations: &mut [Invocation],
         members: &mut Vec<usize>,
     ) -> Result<bool, Stop> {
-        let (mut step, mut waiting) = (None, 0);
+        let (mut step, mut waiting, mut effort) = (None, 0, 0);
         members.clear();
         for (index, invocation) in invocations.iter().enumerate() {
             let State::Waiting(awaited, collective) = invocation.state else { continue };
             if awaited != team {
                 continue;
             }
-            waiting += 1 + invocation.path.len() as u64 / 8;
+            waiting += 1;
+            effort += 1 + invocation.path.len() as u64 / 8;
             let progress = members.first().map(|&leader| invocation.progress(&invocations[leader]));
             if team == Team::Workgroup && progress.is_some_and(|progress| progress.is_ne()) {
                 let stop = Stop::new(Cause::Undefined, "invocations waiting at different barriers");
@@ -37,7 +38,10 @@ impl Run<'_> {
             }
         }
         let Some(step) = step else { return Ok(false) };
-        self.spend(waiting)?;
+        if let Collective::Meet = step {
+            self.holdup = (waiting > members.len()).then(|| self.program.lines[invocations[members[0]].next - 1]);
+        }
+        self.spend(effort)?;
         self.collective(team, step, invocations, members)?;
         members.iter().for_each(|&member| invocations[member].state = State::Ready);
         Ok(true)
@@ -58,6 +62,16 @@ impl Run<'_> {
                 self.shared.order.workgroup_barrier = self.shared.order.now()
             }
             Collective::Barrier => self.shared.order.subgroup_barrier = self.shared.order.now(),
+            Collective::Meet => {}
+            Collective::Quad { to } => {
+                for quad in members.chunk_by(|left, right| left / 4 == right / 4) {
+                    quad.iter().for_each(|&member| invocations[member].set(to, (quad.len() == 4).then_some(0).into()));
+                    if quad.len() < 4 {
+                        let line = self.program.lines[invocations[quad[0]].next - 1];
+                        self.report.breaches.note(LaneRule::WholeQuad, line);
+                    }
+                }
+            }
             Collective::Read { to, value, lane } => {
                 for &member in members {
                     let lane = invocations[member].get(lane).get().and_then(|lane| usize::try_from(lane).ok());

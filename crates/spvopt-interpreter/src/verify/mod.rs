@@ -4,13 +4,17 @@
 //! in which the first has undefined behaviour proves nothing.
 
 mod compare;
+mod interface;
+mod judge;
+mod pair;
 mod search;
 mod session;
 
 use crate::module::Module;
 use crate::run::{check_spec_ids, check_subgroup_size, entry_points};
 use crate::{Error, Number, Place};
-use session::{Session, Side};
+use pair::Side;
+use session::Session;
 use std::collections::BTreeMap;
 use std::fmt;
 
@@ -88,7 +92,7 @@ pub struct Difference {
     pub entry_point: String,
     /// The seed of the inputs, before any steering.
     pub seed: u64,
-    /// The position of the run among the entry point's, from 1.
+    /// The position of the run among the entry point's, from 1, or 0 if it took no run.
     pub run: u32,
     /// The specialization constants that were set, by `SpecId`.
     pub spec_constants: Vec<(u32, Number)>,
@@ -104,13 +108,21 @@ pub enum Mismatch {
     },
     /// The second module has undefined behaviour, or runs on and on, where the first completes.
     Stopped(Error),
+    /// Something that shows without running either module.
+    Interface(String),
     MissingEntryPoint,
+}
+
+impl Difference {
+    fn without_run(entry_point: &str, mismatch: Mismatch) -> Self {
+        Self { entry_point: entry_point.into(), seed: 0, run: 0, spec_constants: Vec::new(), mismatch }
+    }
 }
 
 impl fmt::Display for Difference {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "entry point {:?}", self.entry_point)?;
-        if self.mismatch != Mismatch::MissingEntryPoint {
+        if self.run != 0 {
             write!(f, ", seed {} (run {})", self.seed, self.run)?;
         }
         for (id, value) in &self.spec_constants {
@@ -121,6 +133,7 @@ impl fmt::Display for Difference {
                 write!(f, ": {place} is {first} in the first module and {second} in the second")
             }
             Mismatch::Stopped(error) => write!(f, ": the first module completes, but in the second, {error}"),
+            Mismatch::Interface(what) => write!(f, ": {what}"),
             Mismatch::MissingEntryPoint => write!(f, " is not in the second module"),
         }
     }
@@ -164,16 +177,13 @@ fn verify_entry_points(first: &[u32], second: &[u32], options: &Options) -> Resu
     for &entry in &entries {
         let twin = second.entry_points.iter().find(|twin| (twin.model, &twin.name) == (entry.model, &entry.name));
         let Some(twin) = twin else {
-            let (entry_point, mismatch) = (entry.name.clone(), Mismatch::MissingEntryPoint);
-            return Ok(Verdict::Different(Difference {
-                entry_point,
-                seed: 0,
-                run: 0,
-                spec_constants: Vec::new(),
-                mismatch,
-            }));
+            return Ok(Verdict::Different(Difference::without_run(&entry.name, Mismatch::MissingEntryPoint)));
         };
-        match Session::new([Side { module: &first, entry }, Side { module: &second, entry: twin }], options).verdict() {
+        let sides = [Side { module: &first, entry }, Side { module: &second, entry: twin }];
+        if let Some(what) = interface::compare_declarations(&sides) {
+            return Ok(Verdict::Different(Difference::without_run(&entry.name, Mismatch::Interface(what))));
+        }
+        match Session::new(sides, options).verdict() {
             Verdict::Same { coverage } => {
                 total.runs = total.runs.saturating_add(coverage.runs);
                 total.conclusive_runs = total.conclusive_runs.saturating_add(coverage.conclusive_runs);

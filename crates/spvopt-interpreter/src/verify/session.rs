@@ -1,89 +1,70 @@
 //! The trials of one entry point.
 
-use super::compare::{Discrepancy, compare};
+use super::interface::compare_programs;
+use super::judge::{Finding, Judge};
+use super::pair::{FIRST, Pair, SECOND, Side, blame};
 use super::search::{Search, Trial};
 use super::{Coverage, Difference, Mismatch, Options, Verdict};
-use crate::inputs::Inputs;
-use crate::lower::{Request, Setting, Specialization, lower, spec_constants};
-use crate::machine::{Conditions, Dispatch, Floats, Machine, Report, Shared};
-use crate::module::{EntryPoint, Module};
+use crate::Number;
+use crate::lower::{Setting, Specialization, spec_constants};
+use crate::machine::{Conditions, Dispatch, Floats, Machine, Report};
 use crate::random::{Random, mix};
 use crate::stop::Cause;
-use crate::{Error, Number};
 use spvopt_format::ExecutionModel;
 
-/// How many times each module is run under other roundings before a difference is believed.
-const JITTERED_RUNS: u64 = 12;
-/// The second module may take this many times the steps of the first, or all of the fuel if that is more.
-const SLOWDOWN: u64 = 64;
 /// The budget is stretched this many times while fewer than [`FEW_CONCLUSIVE`] runs are conclusive.
 const PATIENCE: u64 = 3;
 const FEW_CONCLUSIVE: u32 = 4;
-/// Roughly how many bytes of new storage take as long to set up as one step does to run.
-const BYTES_PER_STEP: usize = 32;
 /// Runs get more fuel once those that ran out of it outnumber the others by this many.
 const SHORTAGE_LIMIT: u32 = 4;
-const FIRST: usize = 0;
-const SECOND: usize = 1;
-const SIDES: [&str; 2] = ["the first module", "the second module"];
-
-pub struct Side<'a> {
-    pub module: &'a Module<'a>,
-    pub entry: &'a EntryPoint,
-}
-
-enum Finding {
-    Agreement,
-    Mismatch(Mismatch),
-    /// The first module's run proves nothing.
-    Void(String),
-    /// The second module does something that is not modelled.
-    Unknown(String),
-}
+/// One conclusive run in this many is repeated with its lanes in step, since that costs as much again.
+const RUNS_PER_LANE_CHECK: u32 = 3;
+/// A module that does not end is tried with its lanes in step in only this many first runs, since few need it.
+const LOCKSTEP_TRIES: u32 = 2;
 
 pub struct Session<'a> {
-    sides: [Side<'a>; 2],
+    pair: Pair<'a>,
     options: &'a Options,
-    /// Each side's program under the specialization that it was last run with.
-    machines: [Option<(Specialization, Machine)>; 2],
-    inputs: Inputs,
-    memories: [Shared; 2],
-    spent: u64,
+    coverage: Coverage,
     /// The fuel of the first module's runs. It starts low, since most long runs come from absurd inputs.
     fuel: u64,
     /// By how many the recent runs that ran out of fuel outnumber the others.
     shortage: u32,
+    /// Whether the first module has a wait that does not end when lanes run in step, such as a plain spin lock.
+    hangs_in_lockstep: bool,
+    /// Whether it has a wait that only ends if they do, since it is for a later lane.
+    needs_lockstep: bool,
 }
 
-fn blame(side: usize, error: &Error) -> String {
-    format!("in {}, {error}", SIDES[side])
+fn ran_out(report: &Report) -> bool {
+    report.stop.is_some_and(|stop| stop.cause == Cause::Fuel)
 }
 
 impl<'a> Session<'a> {
     pub fn new(sides: [Side<'a>; 2], options: &'a Options) -> Self {
-        let (machines, inputs, memories) = Default::default();
         // With few seeds there are too few runs to learn from.
         let fuel = if options.seeds < 16 { options.fuel } else { options.fuel.div_ceil(16) };
-        Self { sides, options, machines, inputs, memories, spent: 0, shortage: 0, fuel }
+        let (pair, coverage) = (Pair::new(sides, options.subgroup_size), Coverage::default());
+        Self { pair, options, coverage, shortage: 0, fuel, hangs_in_lockstep: false, needs_lockstep: false }
     }
 
     pub fn verdict(&mut self) -> Verdict {
         let options = self.options;
         let fixed: Specialization =
             options.spec_constants.iter().map(|(&id, text)| (id, Setting::Text(text.clone()))).collect();
-        let mut variable = spec_constants(self.sides[FIRST].module);
+        let mut variable = spec_constants(self.pair.sides[FIRST].module);
         variable.retain(|constant| options.varies_spec_constants && !fixed.contains_key(&constant.id));
         if variable.is_empty()
-            && let Err(error) = self.machine(FIRST, &fixed)
+            && let Err(error) = self.pair.specialize(FIRST, &fixed)
         {
             return Verdict::NoVerdict { reason: blame(FIRST, &error) };
         }
         let mut search = Search::new(variable, fixed, options.strict_floats, options.first_seed);
-        let (mut coverage, mut reasons) = (Coverage::default(), Vec::new());
+        let mut reasons = Vec::new();
         let (seeds, steered_runs) = (u64::from(options.seeds), u64::from(options.steered_runs));
         let (mut fresh, mut steered) = (0, 0);
         let stretch = |coverage: &Coverage| if coverage.conclusive_runs < FEW_CONCLUSIVE { PATIENCE } else { 1 };
-        while self.spent < options.budget.saturating_mul(stretch(&coverage)) {
+        while self.pair.spent < options.budget.saturating_mul(stretch(&self.coverage)) {
             let seed = options.first_seed.wrapping_add(fresh + steered);
             // After a few fresh runs, most are steered.
             let is_due =
@@ -98,17 +79,17 @@ impl<'a> Session<'a> {
             } else {
                 break;
             };
-            coverage.runs += 1;
-            self.prefer_valid_specialization(&mut trial);
-            match self.attempt(&trial, &mut search) {
-                Finding::Agreement => coverage.conclusive_runs += 1,
+            self.coverage.runs += 1;
+            match self.attempt(&mut trial, &mut search) {
+                Finding::Agreement => self.coverage.conclusive_runs += 1,
                 Finding::Void(reason) => reasons.push(reason),
                 Finding::Unknown(reason) => return Verdict::NoVerdict { reason },
                 Finding::Mismatch(mismatch) => {
-                    return Verdict::Different(self.difference(&trial, coverage.runs, mismatch));
+                    return Verdict::Different(self.difference(&trial, mismatch));
                 }
             }
         }
+        let mut coverage = self.coverage;
         if coverage.conclusive_runs == 0 {
             reasons.sort();
             let commonest =
@@ -121,161 +102,116 @@ impl<'a> Session<'a> {
         Verdict::Same { coverage }
     }
 
-    /// Some modules are valid under few specializations, and not under their defaults. One that is known to be valid
-    /// makes better use of a trial than one that is not valid.
-    fn prefer_valid_specialization(&mut self, trial: &mut Trial) {
-        let previous = self.machines[FIRST].as_ref().map(|(specialization, _)| specialization.clone());
-        if let Some(previous) = previous
-            && self.machine(FIRST, &trial.specialization).is_err()
-        {
-            trial.specialization = previous;
-        }
-    }
-
-    fn difference(&self, trial: &Trial, run: u32, mismatch: Mismatch) -> Difference {
-        let constants = self.machines[FIRST].iter().flat_map(|(_, machine)| &machine.program.spec_constants);
+    fn difference(&self, trial: &Trial, mismatch: Mismatch) -> Difference {
+        let constants = self.pair.machines[FIRST].program.spec_constants.iter();
         let changed = constants.filter(|constant| trial.specialization.contains_key(&constant.id));
         Difference {
-            entry_point: self.sides[FIRST].entry.name.clone(),
+            entry_point: self.pair.sides[FIRST].entry.name.clone(),
             seed: trial.recipe.seed,
-            run,
+            run: if matches!(mismatch, Mismatch::Interface(_)) { 0 } else { self.coverage.runs },
             spec_constants: changed.map(|set| (set.id, Number { scalar: set.scalar, bits: Some(set.bits) })).collect(),
             mismatch,
         }
     }
 
-    fn machine(&mut self, side: usize, specialization: &Specialization) -> Result<&mut Machine, Error> {
-        let slot = &mut self.machines[side];
-        let machine = match slot.take_if(|(lowered_with, _)| lowered_with == specialization) {
-            Some(kept) => kept,
-            None => {
-                let Side { module, entry } = self.sides[side];
-                let request = Request { module, entry, specialization, subgroup_size: self.options.subgroup_size };
-                (specialization.clone(), Machine::new(lower(&request, &mut self.inputs.regions, &mut self.spent)?))
-            }
-        };
-        Ok(&mut slot.insert(machine).1)
-    }
-
-    /// Runs the program that `machine` last gave.
-    fn run(&mut self, side: usize, conditions: &Conditions) -> Report {
-        let Some((_, machine)) = &mut self.machines[side] else { return Report::default() };
-        let allocated = machine.allocated;
-        let report = machine.run(conditions, &mut self.inputs, &mut self.memories[side]);
-        self.spent +=
-            report.steps + (machine.program.blocks.len() + (machine.allocated - allocated) / BYTES_PER_STEP) as u64;
-        report
-    }
-
-    fn attempt(&mut self, trial: &Trial, search: &mut Search) -> Finding {
-        let seed = if self.options.has_one_workgroup { 0 } else { trial.dispatch };
-        let dispatch = match self.machine(FIRST, &trial.specialization) {
-            Ok(machine) => dispatch(machine, seed),
-            Err(error) => return Finding::Void(blame(FIRST, &error)),
-        };
-        self.inputs.invent(trial.recipe.clone());
-        let floats = Floats { distrusts_special_values: !self.options.strict_floats, jitter: 0 };
-        let conditions = Conditions { dispatch, fuel: self.fuel, floats, survives_races: false, is_reversed: false };
-        let report = self.run(FIRST, &conditions);
-        let finding = match report.stop {
-            Some(stop) => Finding::Void(blame(FIRST, &stop.to_error(self.sides[FIRST].module, conditions.fuel))),
-            None => self.check_second(trial, conditions, report),
-        };
-        self.adjust_fuel(report);
-        if let Some((_, machine)) = &self.machines[FIRST] {
-            search.observe(trial.clone(), machine, &self.inputs, matches!(finding, Finding::Agreement));
+    fn specialize_first(&mut self, trial: &mut Trial) -> Result<(), Finding> {
+        // Some modules are valid under few specializations, and not under their defaults. One that is known to be valid
+        // makes better use of a trial than one that is not.
+        match (self.pair.specialize(FIRST, &trial.specialization), &self.pair.specializations[FIRST]) {
+            (Ok(_), _) => {}
+            (Err(_), Some(previous)) => trial.specialization = previous.clone(),
+            (Err(error), None) => return Err(Finding::Void(blame(FIRST, &error))),
         }
-        finding
+        Ok(())
+    }
+
+    fn specialize_second(&mut self, trial: &Trial) -> Result<(), Finding> {
+        let outcome = self.pair.specialize(SECOND, &trial.specialization);
+        let is_new = outcome.map_err(|error| Finding::Unknown(blame(SECOND, &error)))?;
+        let programs = self.pair.machines.each_ref().map(|machine| &machine.program);
+        let difference = is_new.then(|| compare_programs(programs)).flatten();
+        difference.map_or(Ok(()), |what| Err(Finding::Mismatch(Mismatch::Interface(what))))
+    }
+
+    fn attempt(&mut self, trial: &mut Trial, search: &mut Search) -> Finding {
+        if let Err(finding) = self.specialize_first(trial) {
+            return finding;
+        }
+        // The interface is compared even if no run of the first module ever completes.
+        if self.pair.specializations[SECOND].is_none()
+            && let Err(finding @ Finding::Mismatch(_)) = self.specialize_second(trial)
+        {
+            return finding;
+        }
+        let (conditions, report) = self.run_first(trial);
+        let finding = match report.stop {
+            Some(stop) => Finding::Void(blame(FIRST, &stop.to_error(self.pair.sides[FIRST].module, conditions.fuel))),
+            None => self.specialize_second(trial).err().unwrap_or_else(|| {
+                let (pair, options, conditions) = (&mut self.pair, self.options, conditions.clone());
+                Judge { pair, options, conditions, report }.compare_results()
+            }),
+        };
+        self.adjust_fuel(&report);
+        let is_conclusive = matches!(finding, Finding::Agreement);
+        search.observe(trial.clone(), &self.pair.machines[FIRST], &self.pair.inputs, is_conclusive);
+        match is_conclusive.then(|| self.compare_lanes(conditions)).flatten() {
+            Some(mismatch) => Finding::Mismatch(mismatch),
+            None => finding,
+        }
+    }
+
+    fn run_first(&mut self, trial: &Trial) -> (Conditions, Report) {
+        let dispatch = dispatch(&self.pair.machines[FIRST], trial.dispatch, self.options.has_one_workgroup);
+        let floats = Floats { distrusts_special_values: !self.options.strict_floats, jitter: 0 };
+        let conditions =
+            Conditions { floats, is_lockstep: self.needs_lockstep, ..Conditions::plain(dispatch, self.fuel) };
+        self.pair.inputs.invent(trial.recipe.clone());
+        let report = self.pair.run(FIRST, &conditions);
+        let is_early = self.coverage.conclusive_runs == 0 && self.coverage.runs <= LOCKSTEP_TRIES;
+        if ran_out(&report) && is_early && self.pair.machines[FIRST].program.may_wait && !self.needs_lockstep {
+            let conditions = Conditions { is_lockstep: true, ..conditions };
+            let report = self.pair.run(FIRST, &conditions);
+            self.needs_lockstep = report.stop.is_none();
+            return (conditions, report);
+        }
+        (conditions, report)
+    }
+
+    /// Repeats a run with the lanes as close together, and their inputs as far apart, as a device may have them.
+    fn compare_lanes(&mut self, conditions: Conditions) -> Option<Mismatch> {
+        let second = &self.pair.machines[SECOND].program;
+        let has_many_primitives = second.checks_descriptors && is_graphics(second.model);
+        let is_lockstep = second.may_wait && !self.hangs_in_lockstep;
+        if !(has_many_primitives || is_lockstep) || !self.coverage.conclusive_runs.is_multiple_of(RUNS_PER_LANE_CHECK) {
+            return None;
+        }
+        let conditions = Conditions { is_lockstep, has_many_primitives, fuel: self.options.fuel, ..conditions };
+        let report = self.pair.run(FIRST, &conditions);
+        self.hangs_in_lockstep |= ran_out(&report);
+        let judge = Judge { pair: &mut self.pair, options: self.options, conditions, report };
+        report.stop.is_none().then(|| judge.compare_lanes())?
     }
 
     /// Gives more fuel once most runs have run out of it.
-    fn adjust_fuel(&mut self, report: Report) {
-        let ran_out = report.stop.is_some_and(|stop| stop.cause == Cause::Fuel);
-        self.shortage = if ran_out { self.shortage + 1 } else { self.shortage.saturating_sub(1) };
+    fn adjust_fuel(&mut self, report: &Report) {
+        self.shortage = if ran_out(report) { self.shortage + 1 } else { self.shortage.saturating_sub(1) };
         if self.shortage == SHORTAGE_LIMIT {
             (self.fuel, self.shortage) = (self.options.fuel.min(self.fuel.saturating_mul(4)), 0);
         }
     }
+}
 
-    fn check_second(&mut self, trial: &Trial, first: Conditions, first_report: Report) -> Finding {
-        if let Err(error) = self.machine(SECOND, &trial.specialization) {
-            return Finding::Unknown(blame(SECOND, &error));
-        }
-        self.inputs.enforce_sizes(self.memories[FIRST].accessed_ends());
-        let fuel = self.options.fuel.max(first_report.steps.saturating_mul(SLOWDOWN));
-        let second = Conditions { fuel, floats: Floats::default(), survives_races: true, ..first.clone() };
-        let report = self.run(SECOND, &second);
-        let may_reorder = report.turns != first_report.turns;
-        let unstable = || Finding::Void("the results depend on rounding or on the order of invocations".into());
-        if let Some(stop) = report.stop {
-            let error = stop.to_error(self.sides[SECOND].module, fuel);
-            return match stop.cause {
-                Cause::Unsupported => Finding::Unknown(blame(SECOND, &error)),
-                _ if !self.rule_out_chance(&[first], may_reorder, &mut Vec::new()) => unstable(),
-                _ => Finding::Mismatch(Mismatch::Stopped(error)),
-            };
-        }
-        let [ours, theirs] = &self.memories;
-        let mut comparison = compare([ours, theirs], &mut self.inputs, self.options.strict_floats);
-        if !comparison.discrepancies.is_empty() {
-            // A race that the first module got away with may leave it undefined too, under the second's conditions.
-            self.run(FIRST, &Conditions { survives_races: true, ..first.clone() });
-            let (memory, inputs) = (&self.memories[FIRST], &mut self.inputs);
-            comparison.discrepancies.retain(|found| memory.result(found.address, found.scalar, inputs).get().is_some());
-            let completes = self.rule_out_chance(&[first, second], may_reorder, &mut comparison.discrepancies);
-            if !completes || (comparison.discrepancies.is_empty() && comparison.agreed == 0) {
-                return unstable();
-            }
-        }
-        let placed = comparison
-            .discrepancies
-            .iter()
-            .filter_map(|found| Some((self.inputs.regions.place(found.address)?, found)));
-        match placed.min_by_key(|&(place, _)| place) {
-            Some((place, &Discrepancy { scalar, values, .. })) => {
-                let [first, second] = values.map(|cell| Number { scalar, bits: cell.get() });
-                Finding::Mismatch(Mismatch::Value { place, first, second })
-            }
-            None if comparison.agreed == 0 => Finding::Void("the first module writes nothing that is defined".into()),
-            None => Finding::Agreement,
-        }
-    }
-
-    /// Drops the discrepancies that another legal rounding or schedule accounts for. Returns false if the first module
-    /// does not even complete under one.
-    ///
-    /// Invocations only interleave otherwise if one module waits where the other does not.
-    fn rule_out_chance(&mut self, sides: &[Conditions], may_reorder: bool, found: &mut Vec<Discrepancy>) -> bool {
-        let has_discrepancies = !found.is_empty();
-        let jitters = (1..=JITTERED_RUNS).filter(|_| !self.options.strict_floats);
-        let variations: Vec<_> =
-            may_reorder.then_some((0, true)).into_iter().chain(jitters.map(|jitter| (jitter, false))).collect();
-        for (jitter, is_reversed) in variations {
-            for (side, conditions) in sides.iter().enumerate().filter(|&(side, _)| side == FIRST || !is_reversed) {
-                let floats = Floats { jitter, ..conditions.floats };
-                if self.run(side, &Conditions { floats, is_reversed, ..conditions.clone() }).stop.is_some() {
-                    if side == FIRST {
-                        return false;
-                    }
-                    continue;
-                }
-                let (memory, inputs) = (&self.memories[side], &mut self.inputs);
-                found.retain(|found| !found.is_explained_by(side, memory.result(found.address, found.scalar, inputs)));
-                if has_discrepancies && found.is_empty() {
-                    return true;
-                }
-            }
-        }
-        true
-    }
+fn is_graphics(model: ExecutionModel) -> bool {
+    matches!(model, ExecutionModel::Vertex | ExecutionModel::Fragment)
 }
 
 /// A few workgroups of a small dispatch. Every other seed has just one, since many shaders race if they have more.
-fn dispatch(machine: &Machine, seed: u64) -> Dispatch {
+fn dispatch(machine: &Machine, seed: u64, has_one_workgroup: bool) -> Dispatch {
     let mut random = Random(mix(seed, 1));
-    let is_graphics = matches!(machine.program.model, ExecutionModel::Vertex | ExecutionModel::Fragment);
+    let is_graphics = is_graphics(machine.program.model);
     let count = match seed % 2 {
         0 => [1; 3],
+        _ if has_one_workgroup => [1; 3],
         _ if is_graphics => [1 + random.below(32) as u32, 1 + random.below(32) as u32, 1],
         _ => random.pick([[2, 1, 1], [4, 1, 1], [2, 2, 1], [3, 2, 2]]),
     };
@@ -283,5 +219,8 @@ fn dispatch(machine: &Machine, seed: u64) -> Dispatch {
     let run =
         if is_graphics || random.one_in(2) { 1 } else { u64::from(64 / machine.invocations()).clamp(1, all.min(4)) };
     let start = random.below(all - run + 1);
-    Dispatch { count, workgroups: start..start + run }
+    // One quad in four lies on an edge of its primitive.
+    let is_on_edge = machine.program.model == ExecutionModel::Fragment && seed % 4 == 2;
+    let helpers = if is_on_edge { 1 + random.below(14) as u8 } else { 0 };
+    Dispatch { count, workgroups: start..start + run, helpers }
 }

@@ -2,6 +2,8 @@
 
 mod damage;
 mod execution;
+mod interface;
+mod lanes;
 mod operations;
 mod shader;
 mod stages;

@@ -6,13 +6,13 @@ use crate::stages::{fragment, sample, slope_after};
 use spvopt_interpreter::{Options, verify};
 
 #[track_caller]
-fn check_with(options: &Options, first: &[u32], second: &[u32], expected: &[&str]) {
+pub fn check_with(options: &Options, first: &[u32], second: &[u32], expected: &[&str]) {
     let verdict = verify(first, second, options).to_string();
     assert!(verdict.starts_with(expected[0]) && expected.iter().all(|part| verdict.contains(part)), "{verdict}");
 }
 
 #[track_caller]
-fn check(first: &[u32], second: &[u32], expected: &[&str]) {
+pub fn check(first: &[u32], second: &[u32], expected: &[&str]) {
     check_with(&Options { fuel: 100_000, budget: 1_000_000, ..Options::default() }, first, second, expected);
 }
 
@@ -201,7 +201,7 @@ fn an_implicit_level_may_not_sink_into_a_branch() {
         ))
     };
     let sample = "%texel = OpImageSampleImplicitLod %vec4 %image %position";
-    check(&sampling(sample, ""), &sampling("", sample), &["different", "undefined in the second"]);
+    check(&sampling(sample, ""), &sampling("", sample), &["different", "divergent control flow"]);
     check(&sampling("", sample), &sampling(sample, ""), &["same"]);
 }
 

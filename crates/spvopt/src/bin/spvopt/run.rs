@@ -104,6 +104,9 @@ fn execute(Run { input, destination, job, sources, saves }: Run) -> Result {
     if let Some(instruction) = outcome.stand_in {
         _ = writeln!(io::stderr(), "warning: made-up values stand in for the result of {instruction}");
     }
+    if let Some(breach) = outcome.breach {
+        _ = writeln!(io::stderr(), "warning: on a device, this is undefined behaviour: {breach}");
+    }
     for (buffer, save) in saved.into_iter().zip(saves.iter().flatten()) {
         save.write(&final_bytes(buffer, &outcome.written))?;
     }
