@@ -3,6 +3,7 @@
 use spvopt_format::binary::DecodeError;
 use spvopt_format::text::{AssembleError, shortened};
 use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// The most characters in a line of a message. Only names and types that a module spells out can reach it.
 const MAX_LINE: usize = 500;
@@ -142,3 +143,11 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
+
+/// Turns a panic into an error that names the step, since callers run this inside their own process.
+pub(crate) fn guard<T>(step: &str, run: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
+    catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|panic| {
+        let cause = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        Err(Error::new(ErrorKind::Internal, format!("internal failure in {step}: {}", cause.unwrap_or("no message"))))
+    })
+}

@@ -1,7 +1,7 @@
 //! What a stage of a graphics pipeline takes from the one before.
 
+use crate::error::guard;
 use crate::file::words_of;
-use crate::run::guard;
 use crate::validate::load_sound;
 use crate::{Error, ErrorKind, WordOrByte};
 use spvopt_passes::Consumer;

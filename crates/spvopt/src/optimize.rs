@@ -1,60 +1,13 @@
 //! Choosing passes and options.
 
+use crate::error::guard;
 use crate::file::words_of;
-use crate::run::{Run, guard};
 use crate::validate::load_sound;
 use crate::{
-    Error, ErrorKind, Event, LiveInputs, PassFlag, Pipeline, Prepared, SpecConstant, SpecValue, TargetEnv,
-    ValidateOptions, VerifyOptions, WordOrByte, flags, specialization,
+    Error, ErrorKind, FloatMode, LiveInputs, PassFlag, Pipeline, SpecConstant, SpecValue, TargetEnv, ValidateOptions,
+    VerifyOptions, WordOrByte, flags, specialization,
 };
 use spvopt_passes::{Consumer, Options, Pass, Role};
-use std::{fmt, str::FromStr};
-
-/// Optimizes a module for performance, as `spvopt -O` does.
-///
-/// ```
-/// # let words = spvopt::read_module(include_bytes!("../examples/blur.spvasm"), Default::default())?;
-/// let optimized = spvopt::optimize(&words)?;
-/// assert!(optimized.len() < words.len());
-/// # Ok::<(), spvopt::Error>(())
-/// ```
-///
-/// # Errors
-///
-/// As for [`Optimizer::run`].
-pub fn optimize(module: &[impl WordOrByte]) -> Result<Vec<u32>, Error> {
-    Optimizer::performance().run(module)
-}
-
-/// What floating-point code may be rewritten to. It parses from, and displays as, `environment` or `strict`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum FloatMode {
-    /// Whatever the module's environment, execution modes and decorations allow.
-    #[default]
-    Environment,
-    /// Only what gives the same bits for every input.
-    Strict,
-}
-
-impl FromStr for FloatMode {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self, Error> {
-        [Self::Environment, Self::Strict].into_iter().find(|mode| mode.to_string() == name).ok_or_else(|| {
-            Error::new(ErrorKind::InvalidOption, format!("unknown float mode '{name}': choose environment or strict"))
-        })
-    }
-}
-
-impl fmt::Display for FloatMode {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Environment => "environment",
-            Self::Strict => "strict",
-        })
-    }
-}
 
 /// A list of passes and the options that they run under. It can be shared between threads and run many times.
 ///
@@ -274,35 +227,5 @@ impl Optimizer {
     pub fn unroll_limit(mut self, instructions: usize) -> Self {
         self.options.unroll_limit = instructions;
         self
-    }
-
-    /// Optimizes a module. The same input and options always give the same words, and a run that changes nothing
-    /// gives the input's.
-    ///
-    /// # Errors
-    ///
-    /// [`ErrorKind::InvalidBinary`] or [`ErrorKind::InvalidModule`] for the input; [`ErrorKind::PassFailed`] or
-    /// [`ErrorKind::LimitExceeded`] if what was asked cannot be done; [`ErrorKind::Miscompiled`] or
-    /// [`ErrorKind::Internal`] for a fault in spvopt, with the name of the pass.
-    pub fn run(&self, module: &[impl WordOrByte]) -> Result<Vec<u32>, Error> {
-        self.run_with(module, |_| {})
-    }
-
-    /// Like [`Optimizer::run`], and tells `observe` of warnings and of each pass.
-    ///
-    /// # Errors
-    ///
-    /// As for [`Optimizer::run`].
-    pub fn run_with(&self, module: &[impl WordOrByte], mut observe: impl FnMut(Event<'_>)) -> Result<Vec<u32>, Error> {
-        Run::new(self, &words_of(module)?, &mut observe).all()
-    }
-
-    /// Does once all the work that specialization does not affect.
-    ///
-    /// # Errors
-    ///
-    /// As for [`Optimizer::run`].
-    pub fn prepare(&self, module: &[impl WordOrByte]) -> Result<Prepared, Error> {
-        Prepared::new(self.clone(), &words_of(module)?)
     }
 }

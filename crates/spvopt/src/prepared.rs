@@ -1,7 +1,8 @@
 //! Specialization at run time.
 
+use crate::file::words_of;
 use crate::run::Run;
-use crate::{Error, Optimizer, SpecConstant, SpecValue, specialization};
+use crate::{Error, Optimizer, SpecConstant, SpecValue, WordOrByte, specialization};
 use spvopt_ir::Module;
 
 /// A module that is decoded, validated, inlined and simplified, and waits for its specialization constants.
@@ -26,8 +27,19 @@ pub struct Prepared {
     done: usize,
 }
 
+impl Optimizer {
+    /// Does once all the work that specialization does not affect.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Optimizer::run`].
+    pub fn prepare(&self, module: &[impl WordOrByte]) -> Result<Prepared, Error> {
+        Prepared::new(self.clone(), &words_of(module)?)
+    }
+}
+
 impl Prepared {
-    pub(crate) fn new(optimizer: Optimizer, words: &[u32]) -> Result<Self, Error> {
+    fn new(optimizer: Optimizer, words: &[u32]) -> Result<Self, Error> {
         let passes = spvopt_passes::preparation(&optimizer.passes);
         let mut ignore = |_: crate::Event<'_>| {};
         let mut run = Run::new(&optimizer, words, &mut ignore);

@@ -1,10 +1,50 @@
 //! One run of an optimizer: checking the input, running the passes, and checking what they made.
 
+use crate::error::guard;
+use crate::file::words_of;
 use crate::validate::{check, load, load_sound};
-use crate::{Error, ErrorKind, Optimizer, Verdict, verify};
+use crate::{Error, ErrorKind, Optimizer, Verdict, WordOrByte, verify};
 use spvopt_ir::Module;
 use spvopt_passes::{Pass, Role};
-use std::panic::{AssertUnwindSafe, catch_unwind};
+
+/// Optimizes a module for performance, as `spvopt -O` does.
+///
+/// ```
+/// # let words = spvopt::read_module(include_bytes!("../examples/blur.spvasm"), Default::default())?;
+/// let optimized = spvopt::optimize(&words)?;
+/// assert!(optimized.len() < words.len());
+/// # Ok::<(), spvopt::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// As for [`Optimizer::run`].
+pub fn optimize(module: &[impl WordOrByte]) -> Result<Vec<u32>, Error> {
+    Optimizer::performance().run(module)
+}
+
+impl Optimizer {
+    /// Optimizes a module. The same input and options always give the same words, and a run that changes nothing
+    /// gives the input's.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorKind::InvalidBinary`] or [`ErrorKind::InvalidModule`] for the input; [`ErrorKind::PassFailed`] or
+    /// [`ErrorKind::LimitExceeded`] if what was asked cannot be done; [`ErrorKind::Miscompiled`] or
+    /// [`ErrorKind::Internal`] for a fault in spvopt, with the name of the pass.
+    pub fn run(&self, module: &[impl WordOrByte]) -> Result<Vec<u32>, Error> {
+        self.run_with(module, |_| {})
+    }
+
+    /// Like [`Optimizer::run`], and tells `observe` of warnings and of each pass.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Optimizer::run`].
+    pub fn run_with(&self, module: &[impl WordOrByte], mut observe: impl FnMut(Event<'_>)) -> Result<Vec<u32>, Error> {
+        Run::new(self, &words_of(module)?, &mut observe).all()
+    }
+}
 
 /// Something that happens during [`Optimizer::run_with`].
 #[derive(Debug)]
@@ -240,14 +280,6 @@ impl<'a> Run<'a> {
             }
         }
     }
-}
-
-/// Turns a panic into an error that names the step, since callers run this inside their own process.
-pub(crate) fn guard<T>(step: &str, run: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
-    catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|panic| {
-        let cause = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-        Err(Error::new(ErrorKind::Internal, format!("internal failure in {step}: {}", cause.unwrap_or("no message"))))
-    })
 }
 
 #[cfg(test)]
