@@ -25,16 +25,11 @@ pub enum Form<'a> {
         source: Value,
         access: MemoryAccess,
     },
-    /// `OpAccessChain` or `OpInBoundsAccessChain`.
-    AccessChain {
+    /// An access chain of any opcode. Its indices are its last operands.
+    Chain {
         base: Value,
         indices: &'a [Value],
-    },
-    /// `OpPtrAccessChain` or `OpInBoundsPtrAccessChain`.
-    PtrAccessChain {
-        base: Value,
-        element: Value,
-        indices: &'a [Value],
+        kind: ChainKind,
     },
     /// `OpCopyObject`.
     Copy {
@@ -95,6 +90,19 @@ pub enum Form<'a> {
     Other,
 }
 
+/// Where an access chain's indices start from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ChainKind {
+    /// From what its base points to, so it names a part of that.
+    Plain,
+    /// From one of an array of such things.
+    Ptr,
+    /// From the same memory taken as another type, or from one of an array of that type.
+    Untyped { base_type: Value },
+    /// It has an offset in bytes instead.
+    Raw,
+}
+
 impl<'a> Inst<'a> {
     #[inline(always)]
     pub fn form(self) -> Form<'a> {
@@ -104,11 +112,17 @@ impl<'a> Inst<'a> {
             (Op::Store, &[pointer, value, ..]) => Form::Store { pointer, value, access: access() },
             (Op::CopyMemory, &[target, source, ..]) => Form::CopyMemory { target, source, access: access() },
             (Op::AccessChain | Op::InBoundsAccessChain, &[base, ref indices @ ..]) => {
-                Form::AccessChain { base, indices }
+                Form::Chain { base, indices, kind: ChainKind::Plain }
             }
-            (Op::PtrAccessChain | Op::InBoundsPtrAccessChain, &[base, element, ref indices @ ..]) => {
-                Form::PtrAccessChain { base, element, indices }
+            (Op::PtrAccessChain | Op::InBoundsPtrAccessChain, &[base, _element, ref indices @ ..]) => {
+                Form::Chain { base, indices, kind: ChainKind::Ptr }
             }
+            (Op::UntypedAccessChainKHR | Op::UntypedInBoundsAccessChainKHR, &[base_type, base, ref indices @ ..])
+            | (
+                Op::UntypedPtrAccessChainKHR | Op::UntypedInBoundsPtrAccessChainKHR,
+                &[base_type, base, _, ref indices @ ..],
+            ) => Form::Chain { base, indices, kind: ChainKind::Untyped { base_type } },
+            (Op::RawAccessChainNV, &[base, ..]) => Form::Chain { base, indices: &[], kind: ChainKind::Raw },
             (Op::CopyObject, &[source]) => Form::Copy { source },
             (Op::CompositeConstruct, parts) => Form::Construct { parts },
             (Op::CompositeExtract, &[composite]) => Form::Extract { composite, path: self.literals() },

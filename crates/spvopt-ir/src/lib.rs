@@ -39,7 +39,7 @@ pub use annotation::{Annotation, Annotations, Marks, Notes};
 pub use arena::Inst;
 pub use body::Body;
 pub use edit::Editor;
-pub use form::{EntryPoint, Form};
+pub use form::{ChainKind, EntryPoint, Form};
 pub use function::Function;
 pub use globals::{Globals, Section};
 pub use handle::{Block, BlockMap, GlobalSet, LocalSet, Value, ValueMap};

@@ -1,6 +1,5 @@
 //! Which global variables may share storage, and who else can read or change each.
 
-use super::pointers::MAX_CHAIN_DEPTH;
 use super::{Region, RegionFacts, root_of};
 use crate::{Globals, Marks, Query, Section, Type, Value, ValueMap};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -65,7 +64,7 @@ impl GlobalMemory {
 
     /// Whether a pointer's root, or what that points to, is decorated as volatile or coherent.
     pub fn is_declared_volatile(&self, code: &impl Query, mut pointer: Value) -> bool {
-        for _ in 0..MAX_CHAIN_DEPTH {
+        for _ in 0..64 {
             let root = root_of(code, pointer);
             if code.marks(root).intersects(Marks::VOLATILE | Marks::COHERENT)
                 || data_type(code, root).is_some_and(|ty| self.volatile_types.contains(&ty))

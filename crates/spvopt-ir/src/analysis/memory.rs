@@ -3,8 +3,8 @@
 //! Memory is divided into regions that never overlap one another: a variable, or several that may share storage.
 //! A pointer whose variable cannot be traced is in [`Region::Unknown`], which overlaps every region that is exposed.
 
-use super::{GlobalMemory, root_of, takes_only_data};
-use crate::{Body, Contents, Form, Inst, Marks, Query, Value, ValueMap};
+use super::{GlobalMemory, PointerUse, links, root_of, takes_only_data, visit_pointer_uses};
+use crate::{Body, Contents, Inst, Marks, Query, Value, ValueMap};
 use smallvec::SmallVec;
 use spvopt_format::{Op, StorageClass};
 
@@ -65,25 +65,27 @@ impl<'a> Memory<'a> {
             return Self { globals, escapes };
         }
         let holds_pointer = |inst: Inst<'_>| inst.ty().is_none_or(|ty| body.contents(ty).contains(Contents::POINTER));
-        for user in body.all_insts().filter(|user| !takes_only_data(user.op()) && user.op() != Op::Load) {
-            let leaked = match user.form() {
-                Form::CopyMemory { .. } => continue,
-                Form::AccessChain { base, .. } | Form::Copy { source: base }
-                    if base.is_global() || body.inst(root_of(&body, user.value())).block().is_none() =>
+        let passes_data = |user: &Inst<'_>| {
+            takes_only_data(user.op())
+                || user.op() == Op::Load
+                || matches!(user.op(), Op::Phi | Op::Select | Op::CompositeConstruct) && !holds_pointer(*user)
+        };
+        for user in body.all_insts().filter(|user| !passes_data(user)) {
+            visit_pointer_uses(&body, user, |pointer, how| {
+                let is_followed = match how {
+                    _ if pointer.is_global() => true,
+                    PointerUse::Part(_) => body.inst(root_of(&body, user.value())).block().is_none(),
+                    PointerUse::Lifetime | PointerUse::Escape => false,
+                    _ => true,
+                };
+                if !is_followed
+                    && let root = root_of(&body, pointer)
+                    && root.is_local()
+                    && matches!(body.op(root), Op::Variable | Op::UntypedVariableKHR)
                 {
-                    continue;
-                }
-                Form::Phi { .. } | Form::Select { .. } | Form::Construct { .. } if !holds_pointer(user) => continue,
-                Form::Store { value, .. } => &[value],
-                _ if body.is_debug_info(user.value()) => continue,
-                _ => user.args(),
-            };
-            for &operand in leaked.iter().filter(|operand| operand.is_local()) {
-                let root = root_of(&body, operand);
-                if root.is_local() && matches!(body.op(root), Op::Variable | Op::UntypedVariableKHR) {
                     escapes[root] = true;
                 }
-            }
+            });
         }
         Self { globals, escapes }
     }
@@ -127,16 +129,8 @@ impl<'a> Memory<'a> {
     pub fn place(&self, code: &impl Query, pointer: Value) -> Place {
         let root = root_of(code, pointer);
         let mut path = SmallVec::new();
-        let mut step = code.inst(pointer);
-        while step.value() != root {
-            step = match step.form() {
-                Form::AccessChain { base, indices } => {
-                    path.extend(indices.iter().rev().map(|&index| code.resolve(index)));
-                    code.inst(base)
-                }
-                Form::Copy { source } => code.inst(source),
-                _ => break,
-            };
+        for indices in links(code, pointer).map_while(|link| link.path) {
+            path.extend(indices.iter().rev().map(|&index| code.resolve(index)));
         }
         path.reverse();
         let (region, facts) = self.region(code, root);

@@ -38,7 +38,9 @@ pub use loops::{ExitTest, Loop};
 pub use memory::{Memory, Place, Region, RegionFacts};
 pub use nest::LoopNest;
 pub use order::Order;
-pub use pointers::{pointer_operands, root_of, takes_only_data};
+pub use pointers::{
+    Link, PointerUse, is_in_bounds, links, pointer_operands, root_of, takes_only_data, visit_pointer_uses,
+};
 pub use pressure::Pressure;
 pub use ranges::Known;
 pub(crate) use ranges::WorkgroupSize;

@@ -1,5 +1,6 @@
 //! The instructions that use local variables, found once for all the passes that take variables apart.
 
+use super::Link;
 use crate::{Body, Editor, Inst, Value};
 use spvopt_format::Op;
 
@@ -21,7 +22,7 @@ impl VariableUses {
                     phis.push(inst);
                 } else if pointers.contains_any(inst.args()) {
                     users.push(inst.value());
-                    if matches!(inst.op(), Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject) {
+                    if Link::of(inst).is_some() {
                         pointers.insert(inst.value());
                     }
                 }

@@ -4,7 +4,7 @@
 //! signed type only, and an index is read as signed whatever its type, so the same bits in an unsigned one will do.
 
 use spvopt_format::Op;
-use spvopt_ir::{GlobalSet, Globals, Inst, Module, Query, Section, Type};
+use spvopt_ir::{Form, GlobalSet, Globals, Inst, Module, Query, Section, Type};
 
 /// The width and bits of a constant that is negative in a signed type.
 #[inline]
@@ -15,17 +15,6 @@ fn negative(globals: &Globals, inst: Inst<'_>) -> Option<(u32, u64)> {
     }
     let Type::Int { width, signed: true } = globals.ty(inst.ty()?) else { return None };
     Some((width, globals.scalar(inst.value())?))
-}
-
-/// How many id operands come before an access chain's indices.
-fn operands_before_indices(op: Op) -> Option<usize> {
-    match op {
-        Op::AccessChain | Op::InBoundsAccessChain => Some(1),
-        Op::PtrAccessChain | Op::InBoundsPtrAccessChain => Some(2),
-        Op::UntypedAccessChainKHR | Op::UntypedInBoundsAccessChainKHR => Some(2),
-        Op::UntypedPtrAccessChainKHR | Op::UntypedInBoundsPtrAccessChainKHR => Some(3),
-        _ => None,
-    }
 }
 
 pub fn respell_negative_indices(module: &mut Module) {
@@ -39,10 +28,10 @@ pub fn respell_negative_indices(module: &mut Module) {
     constants.for_each(|constant| _ = negatives.insert(constant.value()));
     let mut found = Vec::new();
     for (function, body) in module.bodies().enumerate().filter(|(_, body)| body.is_editable()) {
-        let chains = body.all_insts().filter_map(|inst| Some((inst, operands_before_indices(inst.op())?)));
-        for (chain, start) in chains {
-            for (place, &index) in chain.args().iter().enumerate() {
-                if negatives.contains(index) && place >= start {
+        for chain in body.all_insts() {
+            let Form::Chain { indices, .. } = chain.form() else { continue };
+            for (place, &index) in (chain.args().len() - indices.len()..).zip(indices) {
+                if negatives.contains(index) {
                     let constant = negative(globals, globals.inst(index));
                     found.extend(constant.map(|constant| (function, chain.value(), place, constant)));
                 }

@@ -1,13 +1,11 @@
 //! What is safe to run where the program might not have, and what that costs.
 
 use spvopt_format::{Glsl, Op, StorageClass};
-use spvopt_ir::analysis::effects;
-use spvopt_ir::{Body, Form, Marks, Query, Type, Value};
+use spvopt_ir::analysis::{effects, is_in_bounds};
+use spvopt_ir::{Body, ChainKind, Form, Marks, Query, Type, Value};
 
 /// The cost of a division, a matrix product or a transcendental function, in simple instructions.
 const COSTLY: u32 = 4;
-/// How many access chains are followed toward a variable.
-const MAX_CHAINS: usize = 32;
 
 /// What it costs to run an instruction where the program might not have, if that is safe.
 pub fn speculation_cost(body: Body<'_>, value: Value) -> Option<u32> {
@@ -16,7 +14,7 @@ pub fn speculation_cost(body: Body<'_>, value: Value) -> Option<u32> {
         return None;
     }
     match inst.form() {
-        Form::AccessChain { .. } => return is_push_constant(body, value).then_some(0),
+        Form::Chain { kind: ChainKind::Plain, .. } => return is_push_constant(body, value).then_some(0),
         Form::Load { pointer, .. } => {
             return (effects(&body, value).is_plain_load() && is_push_constant(body, pointer)).then_some(1);
         }
@@ -73,22 +71,6 @@ fn is_push_constant(body: Body<'_>, pointer: Value) -> bool {
     body.storage_class(pointer) == Some(StorageClass::PushConstant) && is_always_there(body, pointer)
 }
 
-/// Whether a pointer is a variable, or names a part of one by constant indices that are in range.
-pub fn is_in_bounds(body: Body<'_>, mut pointer: Value) -> bool {
-    let descend = |ty: Value, &index: &Value| {
-        let index = body.constant_index(index)?;
-        body.part_type(ty, index).filter(|_| body.part_count(ty).is_some())
-    };
-    for _ in 0..MAX_CHAINS {
-        let Form::AccessChain { base, indices } = body.form(pointer) else { break };
-        if body.pointee(base).and_then(|whole| indices.iter().try_fold(whole, descend)).is_none() {
-            return false;
-        }
-        pointer = base;
-    }
-    body.op(pointer) == Op::Variable
-}
-
 /// Whether a pointer can be read even where the program would not have read it.
 pub fn is_always_there(body: Body<'_>, pointer: Value) -> bool {
     let is_small =
@@ -97,5 +79,5 @@ pub fn is_always_there(body: Body<'_>, pointer: Value) -> bool {
         body.storage_class(pointer),
         Some(StorageClass::PushConstant | StorageClass::Input | StorageClass::Private | StorageClass::Function)
     );
-    is_small && needs_no_descriptor && is_in_bounds(body, pointer)
+    is_small && needs_no_descriptor && is_in_bounds(&body, pointer)
 }

@@ -4,12 +4,14 @@ use super::canonical::{self, LEAST_SIGN_BLIND_INDEX};
 use super::site::{Outcome, Site};
 use smallvec::SmallVec;
 use spvopt_format::{ImageOperands, Op};
-use spvopt_ir::{Form, Query, Value};
+use spvopt_ir::{ChainKind, Form, Query, Value};
 
 pub fn chain(site: &mut Site<'_, '_>) -> Outcome {
     match site.form(site.value) {
         // A pointer's decorations, such as its alignment, are not its base's.
-        Form::AccessChain { base, indices: [] } if site.inst(site.value).notes().decorations.is_empty() => {
+        Form::Chain { base, indices: [], kind: ChainKind::Plain }
+            if site.inst(site.value).notes().decorations.is_empty() =>
+        {
             site.gives(base)
         }
         _ => canonical::strip_sign_casts(site),

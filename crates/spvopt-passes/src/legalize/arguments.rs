@@ -5,7 +5,7 @@
 //! ```
 
 use spvopt_format::{Capability, Op, StorageClass};
-use spvopt_ir::{Editor, Form, Query, Type, Value};
+use spvopt_ir::{ChainKind, Editor, Form, Query, Type, Value};
 
 pub fn pass_parts_through_variables(editor: &mut Editor<'_>) {
     if editor.globals.has_capability(Capability::Addresses) {
@@ -16,7 +16,7 @@ pub fn pass_parts_through_variables(editor: &mut Editor<'_>) {
         let Form::Function { function_type, .. } = editor.form(callee) else { continue };
         let Type::Function { parameters, .. } = editor.ty(function_type) else { continue };
         let is_local_part = |&(&argument, &parameter): &(&Value, &Value)| {
-            matches!(editor.form(argument), Form::AccessChain { .. })
+            matches!(editor.form(argument), Form::Chain { kind: ChainKind::Plain, .. })
                 && editor.ty(parameter)
                     == Type::Pointer { storage: StorageClass::Function, pointee: editor.pointee(argument) }
         };

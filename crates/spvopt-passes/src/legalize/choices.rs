@@ -13,7 +13,7 @@ use crate::resources::accesses::Path;
 use crate::resources::split_whole_loads;
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvopt_format::{Op, StorageClass};
-use spvopt_ir::analysis::Uses;
+use spvopt_ir::analysis::{Link, Uses};
 use spvopt_ir::{Editor, Form, Marks, Notes, Query, Value};
 
 /// A path into a variable, or the descriptor that is loaded from there.
@@ -74,13 +74,12 @@ fn origin(editor: &Editor<'_>, mut value: Value) -> Option<Origin> {
     let mut origin = Origin { root: value, path: Path::new(), is_loaded: false, is_non_uniform: false };
     while editor.inst(value).block().is_some() {
         origin.is_non_uniform |= editor.marks(value).contains(Marks::NON_UNIFORM);
-        value = match editor.form(value) {
-            Form::Copy { source } => source,
-            Form::AccessChain { base, indices } => {
-                origin.path.insert_from_slice(0, indices);
+        value = match (Link::of(editor.inst(value)), editor.form(value)) {
+            (Some(Link { base, path, .. }), _) => {
+                origin.path.insert_from_slice(0, path?);
                 base
             }
-            Form::Load { pointer, .. }
+            (_, Form::Load { pointer, .. })
                 if editor.storage_class(pointer) == Some(StorageClass::UniformConstant)
                     && editor.pointee(value).is_none() =>
             {

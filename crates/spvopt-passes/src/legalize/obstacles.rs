@@ -4,7 +4,7 @@ use super::interpolants::interpolant;
 use super::is_copy_of_resource;
 use spvopt_format::{Capability, Op, StorageClass};
 use spvopt_ir::analysis::root_of;
-use spvopt_ir::{Body, Form, Inst, Module, Query, Type, Value};
+use spvopt_ir::{Body, ChainKind, Form, Inst, Module, Query, Type, Value};
 
 /// How many of a variable's possible contents a message lists.
 const MAX_NAMED: usize = 4;
@@ -84,7 +84,7 @@ fn cause_of(body: Body<'_>, inst: Inst<'_>) -> Option<Cause> {
         {
             Some(Cause::Call(callee))
         }
-        Form::AccessChain { base, indices } if points_to_copy(body, value) => {
+        Form::Chain { base, indices, kind: ChainKind::Plain } if points_to_copy(body, value) => {
             let index = *indices.iter().find(|&&index| !body.is_constant(index))?;
             Some(Cause::Indexed { variable: root_of(&body, base), index })
         }

@@ -4,7 +4,7 @@
 //! another storage class, and may point to a struct with an explicit layout.
 
 use spvopt_format::{Op, Version};
-use spvopt_ir::{Editor, Form, Query, Type, Value};
+use spvopt_ir::{ChainKind, Editor, Form, Query, Type, Value};
 
 /// The deepest aggregate that is converted, which bounds the recursion.
 const MAX_DEPTH: u32 = 64;
@@ -15,7 +15,7 @@ pub fn repair_pointer_types(editor: &mut Editor<'_>) {
     editor.tidy();
     for value in editor.values_in_order() {
         match editor.form(value) {
-            Form::AccessChain { base, indices } | Form::PtrAccessChain { base, indices, .. } => {
+            Form::Chain { base, indices, kind: ChainKind::Plain | ChainKind::Ptr } => {
                 let pointee = editor.pointee(base).and_then(|ty| editor.type_at(ty, indices));
                 if let (Some(storage), Some(pointee)) = (editor.storage_class(base), pointee)
                     && editor.value_type(value) != (Type::Pointer { storage, pointee: Some(pointee) })

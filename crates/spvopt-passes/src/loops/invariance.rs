@@ -1,10 +1,10 @@
 //! What can be computed before a loop instead of in it.
 
-use crate::control::{is_always_there, is_in_bounds};
+use crate::control::is_always_there;
 use rustc_hash::FxHashSet;
 use spvopt_format::Op;
-use spvopt_ir::analysis::{Effects, Loop, Memory, Place, Region, RegionFacts, effects, pointer_operands};
-use spvopt_ir::{Body, Form, Marks, Query, Value};
+use spvopt_ir::analysis::{Effects, Loop, Memory, Place, Region, RegionFacts, effects, is_in_bounds, pointer_operands};
+use spvopt_ir::{Body, ChainKind, Form, Marks, Query, Value};
 
 /// The most instructions that one condition may take with it.
 const MAX_SLICE: usize = 32;
@@ -50,7 +50,7 @@ impl<'a> Invariance<'a> {
             return false;
         }
         match inst.form() {
-            Form::AccessChain { .. } => is_certain || is_in_bounds(body, value),
+            Form::Chain { kind: ChainKind::Plain, .. } => is_certain || is_in_bounds(&body, value),
             Form::Load { pointer, .. } if found.is_plain_load() => {
                 let Place { region, facts, .. } = self.memory.place(&body, pointer);
                 let is_unchanged = facts.contains(RegionFacts::CONSTANT)

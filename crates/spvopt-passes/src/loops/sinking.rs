@@ -9,7 +9,7 @@
 use super::congruence::depends_only_on_operands;
 use spvopt_format::Op;
 use spvopt_ir::analysis::{Dominators, Effects, GlobalMemory, LoopNest, Memory, Uses, effects};
-use spvopt_ir::{Block, Body, Editor, Form, Query, Value};
+use spvopt_ir::{Block, Body, ChainKind, Editor, Form, Query, Value};
 
 /// How far up the dominator tree one instruction's place is looked for.
 const MAX_CLIMB: usize = 256;
@@ -75,7 +75,7 @@ fn destination(
     }
     let depth = |block| nest.constructs().around(block).depth;
     // A load is also worth delaying where nothing skips it: its address is constant, or shorter-lived than its result.
-    let is_access = matches!(body.form(value), Form::Load { .. } | Form::AccessChain { .. });
+    let is_access = matches!(body.form(value), Form::Load { .. } | Form::Chain { kind: ChainKind::Plain, .. });
     path.find(|&block| nest.innermost(block) == nest.innermost(home))
         .filter(|&block| is_access || depth(block) > depth(home) + u32::from(body.is_loop_header(home)))
 }

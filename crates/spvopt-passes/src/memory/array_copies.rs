@@ -5,11 +5,12 @@
 //! a = {1, 2};  b = {1, 2};  b[i];    →    a variable initialized to {1, 2}, and a[i]
 //! ```
 
-use super::is_plain_access;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spvopt_format::{MemoryAccess, Op, StorageClass, Version};
-use spvopt_ir::analysis::{GlobalMemory, Memory, RegionFacts, Uses, VariableUses, is_uniform, root_of};
+use spvopt_ir::analysis::{
+    GlobalMemory, Link, Memory, PointerUse, RegionFacts, Uses, VariableUses, is_uniform, root_of, visit_pointer_uses,
+};
 use spvopt_ir::{Body, Editor, Form, Marks, Query, Type, Value};
 
 /// How deeply a copy may be taken apart and put together again.
@@ -108,30 +109,27 @@ pub fn propagate_copies(editor: &mut Editor<'_>, memory: &GlobalMemory) {
 }
 
 fn usage(body: Body<'_>, uses: &Uses, variable: Value) -> Option<Usage> {
-    let mut usage = Usage::default();
+    let (mut usage, mut is_understood) = (Usage::default(), !body.marks(variable).contains(Marks::VOLATILE));
     let (mut pointer, mut next) = (variable, 0);
-    loop {
+    while is_understood {
         for &user in uses.of(pointer) {
-            match body.form(user) {
-                Form::Load { access, .. } if is_plain_access(access) => usage.loads.push((user, pointer)),
-                Form::Store { value, access, .. }
-                    if pointer == variable && value != variable && is_plain_access(access) =>
-                {
-                    usage.stores.push(user)
-                }
-                Form::AccessChain { .. } => usage.chains.push(user),
-                _ if body.is_debug_info(user) => {}
-                _ => return None,
-            }
+            visit_pointer_uses(&body, body.inst(user), |operand, how| match how {
+                _ if operand != pointer => {}
+                PointerUse::Load { is_plain: true } => usage.loads.push((user, pointer)),
+                PointerUse::Store { is_plain: true, .. } if pointer == variable => usage.stores.push(user),
+                PointerUse::Part(_) => usage.chains.push(user),
+                PointerUse::Debug => {}
+                _ => is_understood = false,
+            });
         }
         let Some(&chain) = usage.chains.get(next) else { break };
         (pointer, next) = (chain, next + 1);
     }
-    (!body.marks(variable).contains(Marks::VOLATILE)).then_some(usage)
+    is_understood.then_some(usage)
 }
 
 fn indexes_arrays_uniformly(body: Body<'_>, memory: &Memory<'_>, chain: Value) -> bool {
-    let Form::AccessChain { base, indices } = body.form(chain) else { return false };
+    let Some(Link { base, path: Some(indices), .. }) = Link::of(body.inst(chain)) else { return false };
     let descend = |ty, &index: &Value| {
         let part = body.part_type(ty, body.scalar(index).unwrap_or(0).try_into().ok()?);
         part.filter(|_| body.op(ty) != Op::TypeArray || is_uniform(body, memory, index))
@@ -233,7 +231,7 @@ fn source_types(
     let whole = body.type_along(body.pointee(pointer)?, path)?;
     let mut pointees: FxHashMap<Value, Value> = [(variable, whole)].into_iter().collect();
     for &chain in &usage.chains {
-        let Form::AccessChain { base, indices } = body.form(chain) else { return None };
+        let Some(Link { base, path: Some(indices), .. }) = Link::of(body.inst(chain)) else { return None };
         let descend = |ty, &index| body.part_type(ty, body.scalar(index).unwrap_or(0).try_into().ok()?);
         pointees.insert(chain, indices.iter().try_fold(*pointees.get(&base)?, descend)?);
     }

@@ -11,7 +11,7 @@ pub use array_copies::propagate_copies;
 pub use private_to_local::private_to_local;
 pub use promote::{Promotion, promote};
 pub use split::split_aggregates;
-use spvopt_format::{MemoryAccess, Op};
+use spvopt_format::Op;
 use spvopt_ir::analysis::{GlobalMemory, VariableUses, root_of};
 use spvopt_ir::{Contents, Editor, Form, Module, Query, Value};
 use std::sync::Arc;
@@ -93,11 +93,6 @@ fn promote_all(module: &mut Module, which: Promotion) {
         expand_copies(editor);
         promote(editor, which);
     });
-}
-
-/// Whether a load or a store with this mask may be removed or split.
-fn is_plain_access(access: MemoryAccess) -> bool {
-    (MemoryAccess::Aligned | MemoryAccess::Nontemporal).contains(access)
 }
 
 /// Turns each `OpCopyMemory` to or from a local variable into a load and a store, which the other passes understand.

@@ -8,8 +8,8 @@
 
 use crate::debug;
 use rustc_hash::{FxHashMap, FxHashSet};
-use spvopt_format::{Op, StorageClass};
-use spvopt_ir::analysis::root_of;
+use spvopt_format::StorageClass;
+use spvopt_ir::analysis::{Link, PointerUse, root_of, visit_pointer_uses};
 use spvopt_ir::{Editor, Form, GlobalSet, Inst, Marks, Module, Query, Section, Value, ValueMap};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,33 +67,27 @@ fn owners(module: &Module, candidates: &[Value]) -> ValueMap<Owner> {
     candidates.iter().chain(&runs_once).for_each(|&value| _ = of_interest.insert(value));
     for (index, body) in module.bodies().enumerate() {
         let mut derived = body.local_set(false);
-        for pointer in body.all_insts().filter(|inst| is_derivation(inst.op())) {
-            if body.storage_class(pointer.value()) == Some(StorageClass::Private) {
-                derived.insert(pointer.value());
+        for pointer in body.all_insts().filter_map(Link::of).map(|link| link.pointer) {
+            if body.storage_class(pointer) == Some(StorageClass::Private) {
+                derived.insert(pointer);
             }
         }
         let is_user = |inst: &Inst<'_>| {
             inst.args().iter().fold(false, |any, &arg| any | of_interest.contains(arg) | derived.contains(arg))
         };
-        for inst in body.all_insts().filter(is_user).filter(|&inst| !globals.is_debug_inst(inst)) {
-            // Only these take a pointer of any storage class.
-            let movable = match inst.form() {
-                Form::Load { .. } | Form::Store { .. } | Form::AccessChain { .. } | Form::Copy { .. } => 1,
-                Form::CopyMemory { .. } => 2,
-                Form::Call { callee, .. } => {
-                    runs_once.remove(&callee);
-                    0
-                }
-                _ => 0,
-            };
-            for (position, &arg) in inst.args().iter().enumerate() {
-                let root = if derived.contains(arg) { root_of(&body, arg) } else { arg };
-                if root.is_global() && owners[root] != Owner::Module {
-                    let is_sole_user =
-                        position < movable && [Owner::Nobody, Owner::Function(index)].contains(&owners[root]);
-                    owners[root] = if is_sole_user { Owner::Function(index) } else { Owner::Module };
-                }
+        for inst in body.all_insts().filter(is_user) {
+            if let Form::Call { callee, .. } = inst.form() {
+                runs_once.remove(&callee);
             }
+            visit_pointer_uses(&body, inst, |pointer, how| {
+                let root = if derived.contains(pointer) { root_of(&body, pointer) } else { pointer };
+                if how != PointerUse::Debug && root.is_global() && owners[root] != Owner::Module {
+                    let takes_any_storage = !matches!(how, PointerUse::Lifetime | PointerUse::Escape);
+                    let is_sole_user = [Owner::Nobody, Owner::Function(index)].contains(&owners[root]);
+                    owners[root] =
+                        if takes_any_storage && is_sole_user { Owner::Function(index) } else { Owner::Module };
+                }
+            });
         }
     }
     for &variable in candidates {
@@ -105,10 +99,6 @@ fn owners(module: &Module, candidates: &[Value]) -> ValueMap<Owner> {
         }
     }
     owners
-}
-
-fn is_derivation(op: Op) -> bool {
-    matches!(op, Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject)
 }
 
 fn move_into(editor: &mut Editor<'_>, variables: impl Iterator<Item = Value>, descriptions: &FxHashMap<Value, Value>) {
@@ -129,7 +119,8 @@ fn move_into(editor: &mut Editor<'_>, variables: impl Iterator<Item = Value>, de
         editor.map_args(value, |arg| if moved.contains(arg) { locals[arg].unwrap_or(arg) } else { arg });
     }
     for value in editor.all_values() {
-        if is_derivation(editor.local_op(value))
+        if editor.is_present(value)
+            && Link::of(editor.inst(value)).is_some()
             && editor.storage_class(value) == Some(StorageClass::Private)
             && editor.storage_class(root_of(editor, value)) == Some(StorageClass::Function)
             && let Some(pointee) = editor.pointee(value)

@@ -7,11 +7,10 @@
 //! A variable qualifies when it is only loaded and stored, whole or through constant indices. A part is then read
 //! with an extract and written with an insert; a vector's component may also have a run-time index.
 
-use super::is_plain_access;
 use crate::debug::Description;
 use smallvec::SmallVec;
 use spvopt_format::{Decoration, Op};
-use spvopt_ir::analysis::{Lists, VariableUses};
+use spvopt_ir::analysis::{Lists, PointerUse, VariableUses, visit_pointer_uses};
 use spvopt_ir::edit::{Access, AccessKind, SsaPlan, SsaVariable};
 use spvopt_ir::{Block, Body, Contents, Editor, Form, Marks, Notes, Query, Type, Value, ValueMap};
 
@@ -214,39 +213,17 @@ impl Survey {
         }
 
         for inst in uses.iter(body) {
-            let (user, args, Some(block)) = (inst.value(), inst.args(), inst.block()) else { continue };
-            let escaping = match inst.form() {
-                Form::Load { pointer, access } if is_plain_access(access) => {
-                    survey.note_access(user, pointer, |_| AccessKind::Read, block);
-                    continue;
-                }
-                Form::Store { pointer, value, access } if is_plain_access(access) => {
-                    let kind = |part: &Part| {
-                        if part.path.is_empty() && part.component.is_none() {
-                            AccessKind::Write
-                        } else {
-                            AccessKind::Update
-                        }
-                    };
-                    survey.note_access(user, pointer, kind, block);
-                    &[value]
-                }
-                Form::AccessChain { base, indices } => {
-                    survey.note_chain(body, user, base, indices);
-                    continue;
-                }
-                Form::Copy { source } => {
-                    survey.note_chain(body, user, source, &[]);
-                    continue;
-                }
-                _ if matches!(inst.op(), Op::LifetimeStart | Op::LifetimeStop) || body.is_debug_info(user) => {
-                    let subject = args.iter().find_map(|&arg| survey.part(arg)).map(|part| part.variable);
+            let (user, Some(block)) = (inst.value(), inst.block()) else { continue };
+            visit_pointer_uses(&body, inst, |pointer, how| match how {
+                PointerUse::Load { is_plain: true } => survey.note_access(user, pointer, |_| AccessKind::Read, block),
+                PointerUse::Store { is_plain: true, .. } => survey.note_access(user, pointer, Part::write_kind, block),
+                PointerUse::Part(indices) => survey.note_chain(body, user, pointer, indices),
+                PointerUse::Lifetime | PointerUse::Debug => {
+                    let subject = survey.part(pointer).map(|part| part.variable);
                     survey.followers.extend(subject.map(|variable| (variable, user)));
-                    continue;
                 }
-                _ => args,
-            };
-            escaping.iter().for_each(|&arg| survey.reject(arg));
+                _ => survey.reject(pointer),
+            });
         }
         survey
     }
@@ -287,6 +264,10 @@ impl Survey {
 }
 
 impl Part {
+    fn write_kind(&self) -> AccessKind {
+        if self.path.is_empty() && self.component.is_none() { AccessKind::Write } else { AccessKind::Update }
+    }
+
     /// Moves to the part at an index, if an extract can name it.
     fn descend(&mut self, body: Body<'_>, index: Value) -> bool {
         let constant = body.constant_index(index);

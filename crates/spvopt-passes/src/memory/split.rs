@@ -7,12 +7,11 @@
 //! s.a = x;  s.b[i] = y;  t = s;    →    a = x;  b[i] = y;  t = S(a, b);
 //! ```
 
-use super::is_plain_access;
 use crate::debug::Description;
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 use spvopt_format::{Decoration, Op};
-use spvopt_ir::analysis::VariableUses;
+use spvopt_ir::analysis::{PointerUse, VariableUses, visit_pointer_uses};
 use spvopt_ir::{Body, Contents, Editor, Form, Marks, Notes, Query, Type, Value, ValueMap};
 
 /// The deepest path that is split. It bounds the recursion over the tree.
@@ -137,51 +136,33 @@ impl Tree {
             if !tracked.contains_any(inst.args()) {
                 continue;
             }
-            let form = inst.form();
-            let pointer = match (form, inst.args()) {
-                (Form::Load { pointer, access }, _) if is_plain_access(access) => pointer,
-                (Form::Store { pointer, value, access }, _) if is_plain_access(access) => {
-                    self.escape(value);
-                    pointer
+            visit_pointer_uses(&body, inst, |pointer, how| {
+                let Some(target) = self.targets[pointer] else { return };
+                match (how, target) {
+                    (PointerUse::Part(indices), _) => {
+                        tracked.insert(inst.value());
+                        self.targets[inst.value()] = Some(self.follow(body, target, indices));
+                    }
+                    (PointerUse::Load { is_plain: true }, Target::Node(node)) => self.nodes[node].whole_loads += 1,
+                    (PointerUse::Store { is_plain: true, .. }, Target::Node(node)) => {
+                        self.nodes[node].whole_stores += 1
+                    }
+                    (PointerUse::Load { is_plain: true } | PointerUse::Store { is_plain: true, .. }, _) => {}
+                    (PointerUse::Debug, _) if Description::of(&body, inst.value()).is_none() => return,
+                    (PointerUse::Lifetime | PointerUse::Debug, _) => {}
+                    _ => return self.escape(target),
                 }
-                (Form::AccessChain { base: pointer, .. } | Form::Copy { source: pointer }, _) => pointer,
-                (_, &[pointer]) if matches!(inst.op(), Op::LifetimeStart | Op::LifetimeStop) => pointer,
-                _ if body.is_debug_info(inst.value()) => {
-                    let Some(description) = Description::of(&body, inst.value()) else { continue };
-                    description.subject
+                if let Target::Node(node) = target {
+                    self.users.push((inst.value(), node));
                 }
-                (_, args) => {
-                    args.iter().for_each(|&arg| self.escape(arg));
-                    continue;
-                }
-            };
-            let Some(target) = self.targets[pointer] else { continue };
-            match (form, target) {
-                (Form::AccessChain { indices, .. }, _) => {
-                    tracked.insert(inst.value());
-                    self.targets[inst.value()] = Some(self.follow(body, target, indices));
-                }
-                (Form::Copy { .. }, _) => {
-                    tracked.insert(inst.value());
-                    self.targets[inst.value()] = Some(target);
-                }
-                (Form::Load { .. }, Target::Node(node)) => self.nodes[node].whole_loads += 1,
-                (Form::Store { .. }, Target::Node(node)) => self.nodes[node].whole_stores += 1,
-                _ => {}
-            }
-            if let Target::Node(node) = target {
-                self.users.push((inst.value(), node));
-            }
+            });
         }
     }
 
     /// A pointer that gets away may be used to reach any part of its variable.
-    #[inline]
-    fn escape(&mut self, pointer: Value) {
-        if let Some(Target::Node(node) | Target::Within(node)) = self.targets[pointer] {
-            let root = self.nodes[node].root;
-            self.nodes[root].must_stay_whole = true;
-        }
+    fn escape(&mut self, (Target::Node(node) | Target::Within(node)): Target) {
+        let root = self.nodes[node].root;
+        self.nodes[root].must_stay_whole = true;
     }
 
     fn follow(&mut self, body: Body<'_>, start: Target, indices: &[Value]) -> Target {
@@ -239,7 +220,7 @@ impl Tree {
                     self.store_parts(editor, user, node, value);
                     spent.push(user);
                 }
-                Form::AccessChain { indices, .. } => {
+                Form::Chain { indices, .. } => {
                     let indices = SmallVec::<[Value; 4]>::from_slice(indices);
                     if !self.shorten_chain(editor, user, node, &indices) {
                         spent.push(user);

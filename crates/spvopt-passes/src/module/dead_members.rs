@@ -10,7 +10,9 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use spvopt_format::{Capability, Op, StorageClass};
-use spvopt_ir::{Annotation, Body, Editor, Form, Globals, Inst, Marks, Module, Notes, Query, Section, Type, Value};
+use spvopt_ir::{
+    Annotation, Body, ChainKind, Editor, Form, Globals, Inst, Marks, Module, Notes, Query, Section, Type, Value,
+};
 
 /// For each struct that loses members, each member's new index.
 type Renumbering = FxHashMap<Value, Vec<Option<u32>>>;
@@ -96,7 +98,7 @@ impl Usage {
 
     fn visit(&mut self, body: Body<'_>, inst: Inst<'_>) {
         match (inst.form(), inst.op(), inst.args(), inst.literals()) {
-            (Form::AccessChain { base, indices } | Form::PtrAccessChain { base, indices, .. }, ..) => {
+            (Form::Chain { base, indices, kind: ChainKind::Plain | ChainKind::Ptr }, ..) => {
                 self.members.extend(
                     struct_steps(&body, body.pointee(base), constant_path(&body, indices)).map(|step| (step.1, step.2)),
                 );
@@ -196,7 +198,7 @@ fn renumber(editor: &mut Editor<'_>, value: Value, renumbering: &Renumbering) {
     let new_index =
         |ty: Value, member: u32| renumbering.get(&ty).map_or(Some(member), |indices| *indices.get(member as usize)?);
     match inst.form() {
-        Form::AccessChain { base, indices } | Form::PtrAccessChain { base, indices, .. } => {
+        Form::Chain { base, indices, kind: ChainKind::Plain | ChainKind::Ptr } => {
             let first = args.len() - indices.len();
             let steps: Vec<_> = struct_steps(editor, editor.pointee(base), constant_path(editor, indices)).collect();
             for (step, ty, member) in steps {

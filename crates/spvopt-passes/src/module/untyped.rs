@@ -3,7 +3,7 @@
 use super::duplicates::merge_types;
 use rustc_hash::FxHashSet;
 use spvopt_format::{Capability, Class, Op, StorageClass};
-use spvopt_ir::{Body, Contents, Editor, Form, Inst, Module, Query, Section, Type, Value};
+use spvopt_ir::{Body, ChainKind, Contents, Editor, Form, Inst, Module, Query, Section, Type, Value};
 
 pub fn convert_to_untyped(module: &mut Module) {
     if !module.globals.is_structured() || !module.unknown().is_empty() {
@@ -92,14 +92,14 @@ fn convertible_classes(module: &Module) -> Vec<StorageClass> {
 fn needs_typed_pointers(body: Body<'_>, inst: Inst<'_>) -> bool {
     match inst.form() {
         // A matrix's layout is a decoration of the struct around it, which a chain that starts inside would lose.
-        Form::AccessChain { base, .. } | Form::PtrAccessChain { base, .. } => {
+        Form::Chain { base, kind: ChainKind::Plain | ChainKind::Ptr, .. } => {
             body.pointee(base).is_some_and(|ty| matches!(body.ty(body.innermost(ty)), Type::Matrix { .. }))
         }
         Form::CopyMemory { source, .. } => {
             !inst.literals().is_empty()
                 || body.pointee(source).is_none_or(|ty| body.contents(ty).contains(Contents::RUNTIME_ARRAY))
         }
-        Form::Other => {
+        Form::Chain { .. } | Form::Other => {
             let takes_any =
                 matches!(inst.op(), Op::ArrayLength | Op::Bitcast | Op::ConvertPtrToU | Op::PtrEqual | Op::PtrNotEqual);
             !takes_any && inst.op().class() != Class::Atomic && !body.is_debug_info(inst.value())

@@ -1,7 +1,8 @@
 //! Finding where some global variables are used, and pointing those uses elsewhere.
 
 use smallvec::SmallVec;
-use spvopt_ir::{Editor, Form, Marks, Module, Query, Value, ValueMap};
+use spvopt_ir::analysis::Link;
+use spvopt_ir::{Editor, Marks, Module, Query, Value, ValueMap};
 
 pub type Path = SmallVec<[Value; 4]>;
 
@@ -50,13 +51,9 @@ impl Accesses {
             };
             let mut users = Vec::new();
             for inst in body.order().blocks().iter().flat_map(|&block| body.insts(block)) {
-                let (base, indices) = match inst.form() {
-                    Form::AccessChain { base, indices } => (base, indices),
-                    Form::Copy { source } => (source, &[][..]),
-                    _ => {
-                        users.extend(Some(inst).filter(|inst| !body.is_debug_info(inst.value())));
-                        continue;
-                    }
+                let Some(Link { base, path: Some(indices), .. }) = Link::of(inst) else {
+                    users.extend(Some(inst).filter(|inst| !body.is_debug_info(inst.value())));
+                    continue;
                 };
                 if let Some(mut step) = access(&derived, inst.value(), base) {
                     step.path.extend_from_slice(indices);

@@ -7,7 +7,7 @@
 use super::accesses::Path;
 use crate::table::{PassError, Result};
 use spvopt_format::{AddressingModel, Capability, Glsl, Op};
-use spvopt_ir::{Editor, Form, Marks, Module, Query, Type, Value, integer};
+use spvopt_ir::{ChainKind, Editor, Form, Marks, Module, Query, Type, Value, integer};
 
 pub fn clamp_indices(module: &mut Module) -> Result {
     let globals = &module.globals;
@@ -112,7 +112,7 @@ fn runtime_length(editor: &mut Editor<'_>, anchor: Value, mut base: Value, path:
     let mut path = Path::from_slice(path);
     while path.is_empty() {
         (base, path) = match editor.form(base) {
-            Form::AccessChain { base, indices } => (base, indices.into()),
+            Form::Chain { base, indices, kind: ChainKind::Plain } => (base, indices.into()),
             Form::Copy { source } => (source, path),
             _ => return None,
         };

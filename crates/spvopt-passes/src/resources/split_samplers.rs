@@ -10,7 +10,7 @@ use crate::table::{PassError, Result};
 use rustc_hash::FxHashMap;
 use spvopt_format::{Op, StorageClass};
 use spvopt_ir::analysis::CallGraph;
-use spvopt_ir::{Editor, Form, Globals, Module, Query, Type, Value};
+use spvopt_ir::{ChainKind, Editor, Form, Globals, Module, Query, Type, Value};
 
 const SUFFIXES: [&str; 2] = ["_image", "_sampler"];
 
@@ -120,7 +120,10 @@ fn split_in(
         let first = args.first().and_then(|&whole| Some((whole, halves_of(whole)?)));
         match (editor.form(value), first, combined_type(editor, value)) {
             (
-                Form::AccessChain { .. } | Form::Copy { .. } | Form::Load { .. } | Form::Extract { .. },
+                Form::Chain { kind: ChainKind::Plain, .. }
+                | Form::Copy { .. }
+                | Form::Load { .. }
+                | Form::Extract { .. },
                 Some((whole, halves)),
                 Some(ty),
             ) => {

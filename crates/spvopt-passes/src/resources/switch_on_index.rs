@@ -8,7 +8,7 @@ use super::variables::slot_of;
 use crate::table::{PassError, Result};
 use rustc_hash::FxHashMap;
 use spvopt_format::Op;
-use spvopt_ir::{Contents, Editor, Form, MAX_NESTING, MAX_RESULTS, Module, Query, Type, Value, ValueMap};
+use spvopt_ir::{ChainKind, Contents, Editor, Form, MAX_NESTING, MAX_RESULTS, Module, Query, Type, Value, ValueMap};
 
 /// The specification's limit on the cases of a switch.
 const MAX_CASES: u32 = 16_383;
@@ -39,7 +39,9 @@ pub fn switch_on_indices(module: &mut Module) -> Result {
 }
 
 fn choice_at(editor: &Editor<'_>, chain: Value) -> Option<Choice> {
-    let Form::AccessChain { base: array, indices: &[index, ..] } = editor.form(chain) else { return None };
+    let Form::Chain { base: array, indices: &[index, ..], kind: ChainKind::Plain } = editor.form(chain) else {
+        return None;
+    };
     let is_descriptor = array.is_global() && slot_of(editor.globals, array).is_some();
     let ty = editor.pointee(array).filter(|&ty| is_descriptor && matches!(editor.ty(ty), Type::Array { .. }))?;
     (!editor.is_constant(index)).then_some(Choice { chain, array, index, length: editor.part_count(ty)? })

@@ -6,14 +6,14 @@
 
 use smallvec::SmallVec;
 use spvopt_format::Op;
-use spvopt_ir::{Editor, Form, Query, Value};
+use spvopt_ir::{ChainKind, Editor, Form, Query, Value};
 
 /// Each link of a long run of chains would otherwise copy all the indices before it.
 const MAX_OPERANDS: usize = 64;
 
 /// Returns whether the chain was rewritten.
 pub fn combine_chains(editor: &mut Editor<'_>, chain: Value) -> bool {
-    let Form::AccessChain { base, indices } = editor.form(chain) else { return false };
+    let Form::Chain { base, indices, kind: ChainKind::Plain } = editor.form(chain) else { return false };
     if base.is_global() {
         return false;
     }

@@ -11,7 +11,7 @@ use crate::fold::Licence;
 use crate::fold::evaluate::{Operation, evaluate};
 use smallvec::SmallVec;
 use spvopt_format::{Capability, Class, Op, StorageClass};
-use spvopt_ir::analysis::{effects_of, root_of};
+use spvopt_ir::analysis::{Link, PointerUse, effects_of, root_of, visit_pointer_uses};
 use spvopt_ir::{Block, BlockMap, Body, Contents, Form, Function, Globals, Marks, Query, Section, Value};
 
 /// How many values are looked at for one condition.
@@ -38,20 +38,20 @@ pub fn has_only_plain_pointers(globals: &Globals) -> bool {
 pub fn read_only_parameters(body: Body<'_>) -> Vec<Value> {
     let is_local_pointer = |&value: &Value| body.storage_class(value) == Some(StorageClass::Function);
     let is_plain = |&parameter: &Value| !body.marks(parameter).contains(Marks::VOLATILE);
-    let mut is_written = body.local_set(true);
-    for user in body.all_insts().filter(|user| !matches!(user.form(), Form::Load { .. } | Form::AccessChain { .. })) {
-        for pointer in
-            user.args().iter().copied().filter(is_local_pointer).filter(|_| !body.globals.is_debug_inst(user))
-        {
-            let root = root_of(&body, pointer);
-            if !matches!(body.op(root), Op::Variable | Op::FunctionParameter) {
-                return Vec::new();
+    let (mut is_written, mut is_any_written) = (body.local_set(true), false);
+    for user in body.all_insts() {
+        visit_pointer_uses(&body, user, |pointer, how| {
+            if !matches!(how, PointerUse::Load { .. } | PointerUse::Part(_) | PointerUse::Debug)
+                && is_local_pointer(&pointer)
+            {
+                let root = root_of(&body, pointer);
+                is_any_written |= !matches!(body.op(root), Op::Variable | Op::FunctionParameter);
+                is_written.insert(root);
             }
-            is_written.insert(root);
-        }
+        });
     }
     let pointers = body.parameters().iter().copied().filter(is_local_pointer).filter(is_plain);
-    pointers.filter(|&parameter| !is_written.contains(parameter)).collect()
+    pointers.filter(|&parameter| !is_any_written && !is_written.contains(parameter)).collect()
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -211,8 +211,10 @@ impl<'a> Foresight<'a> {
     /// The constant that the callee reads through a pointer.
     fn loaded(&mut self, pointer: Value, path: &[u32]) -> Option<Value> {
         let callee = self.body(Side::Callee);
-        let (parameter, indices) = match callee.form(pointer) {
-            Form::AccessChain { base, indices } if !callee.marks(pointer).contains(Marks::VOLATILE) => (base, indices),
+        let (parameter, indices) = match Link::of(callee.inst(pointer)) {
+            Some(Link { base, path: Some(indices), .. }) if !callee.marks(pointer).contains(Marks::VOLATILE) => {
+                (base, indices)
+            }
             _ => (pointer, &[][..]),
         };
         let mut whole_path = indices.iter().map(|&index| callee.constant_index(index)).collect::<Option<Path>>()?;
