@@ -111,6 +111,8 @@ pub(crate) struct AnnotationPool {
     nodes: Vec<Node>,
     pub args: Vec<Value>,
     literals: Vec<u32>,
+    /// The marks of every decoration that anything has had.
+    pub all_marks: Marks,
     /// Short decorations are shared, so that values that are decorated alike compare equal.
     shared: FxHashMap<(Annotations, Decoration, Option<u32>), Annotations>,
 }
@@ -140,6 +142,7 @@ impl AnnotationPool {
                 }
             }
             *(if annotation.member.is_some() { &mut member_marks } else { &mut marks }) |= Marks::of(decoration);
+            self.all_marks |= marks | member_marks;
         }
         let (args, literals) =
             (Span::push(&mut self.args, annotation.args), Span::push(&mut self.literals, annotation.literals));

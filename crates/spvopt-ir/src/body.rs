@@ -1,7 +1,7 @@
 //! Questions about a function that also need the globals.
 
 use crate::{Block, Function, Globals, Inst, Query, Value};
-use spvopt_format::Op;
+use spvopt_format::{LinkageType, Op};
 use std::ops::Deref;
 
 /// A function together with the globals that it refers to, for reading.
@@ -71,6 +71,11 @@ impl<'a> Body<'a> {
             }
             (_, targets) => self.cases(block).find(|case| case.0 == bits).map_or(targets[0], |case| case.1),
         }
+    }
+
+    /// Whether a linker may put another definition in its place, so that callers cannot rely on this one.
+    pub fn is_replaceable(&self) -> bool {
+        self.globals.linkage(self.inst(self.value()).notes().decorations) == Some(LinkageType::WeakAMD)
     }
 
     /// Whether a block holds nothing but its terminator and debug information.

@@ -1,7 +1,9 @@
 //! Reading instructions, types and constants.
 
 use crate::{Contents, Form, Globals, Inst, Marks, Type, Value, integer};
-use spvopt_format::{BuiltIn, Capability, DebugOp, Decoration, ExtSet, Glsl, Op, StorageClass, Version};
+use spvopt_format::{
+    BuiltIn, Capability, DebugOp, Decoration, ExtSet, FunctionParameterAttribute, Glsl, Op, StorageClass, Version,
+};
 
 /// Questions about values. [`Globals`] answers for global ones; a body or an editor also for its function's.
 ///
@@ -349,6 +351,12 @@ pub trait Query {
     /// The operand of a decoration that has one, such as `Binding`.
     fn decoration_word(&self, value: Value, decoration: Decoration) -> Option<u32> {
         self.decoration(value, decoration)?.first().copied()
+    }
+
+    fn has_attribute(&self, parameter: Value, attribute: FunctionParameterAttribute) -> bool {
+        let mut decorations = self.globals().annotations(self.inst(parameter).notes().decorations);
+        decorations
+            .any(|entry| entry.decoration() == Some(Decoration::FuncParamAttr) && entry.operands() == [attribute.0])
     }
 
     fn name(&self, value: Value) -> Option<String> {

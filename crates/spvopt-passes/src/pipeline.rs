@@ -112,7 +112,7 @@ pub(crate) fn inline(module: &mut Module, options: &Options, which: Which) {
         let simplifier = Simplifier::new(module, options);
         Inliner::new(module, which).run_cleaning(module, |editor| {
             into_values(editor, &simplifier);
-            remove_dead_code(editor, &simplifier.memory);
+            remove_dead_code(editor);
             merge_blocks(editor);
             editor.compact();
         });
@@ -147,7 +147,7 @@ fn anticipate(module: &mut Module, options: &Options) {
             if convert_ifs(editor, Conversion::WholeBranches) {
                 merge_blocks(editor);
                 simplifier.run(editor, Work::all());
-                reshape(editor, &simplifier);
+                reshape(editor);
             }
         } else {
             let unroller = Unroller::new(editor, options, Unrolling::HintedOrNoLarger);
@@ -186,7 +186,7 @@ fn propagate_and_reshape(editor: &mut Editor<'_>, simplifier: &Simplifier) {
     if may_gain_from_optimism(editor.body()) && propagate_constants(editor, &simplifier.floats) {
         simplify_and_promote(editor, simplifier);
     }
-    reshape(editor, simplifier);
+    reshape(editor);
 }
 
 fn unroll_loops(editor: &mut Editor<'_>, simplifier: &Simplifier, mut unroller: Unroller) {
@@ -197,7 +197,7 @@ fn unroll_loops(editor: &mut Editor<'_>, simplifier: &Simplifier, mut unroller: 
         // Each iteration leaves a chain of blocks, which every later walk and analysis would pay for.
         join_blocks(editor);
         simplify_and_promote(editor, simplifier);
-        reshape(editor, simplifier);
+        reshape(editor);
     }
 }
 
@@ -205,17 +205,17 @@ fn finish_function(editor: &mut Editor<'_>, simplifier: &Simplifier) {
     // These wait for unrolling, which turns many indices into constants and removes many branches.
     if has_resource_variables(editor) && trace_resources(editor) {
         into_values(editor, simplifier);
-        reshape(editor, simplifier);
+        reshape(editor);
     }
 
     let before = editor.revision();
-    propagate_copies(editor, &simplifier.memory);
+    propagate_copies(editor);
     convert_ifs(editor, Conversion::WholeBranches);
     remove_dead_components(editor);
     if editor.revision() != before {
         merge_blocks(editor);
         simplifier.run(editor, Work::all());
-        reshape(editor, simplifier);
+        reshape(editor);
     }
     // Last, since it drops selections that dead code removal and conversion work on.
     bypass_empty_blocks(editor);
@@ -250,9 +250,9 @@ fn promote_more(editor: &mut Editor<'_>, simplifier: &Simplifier) -> bool {
 }
 
 /// Removes dead code, and the constructs and blocks that have no more use.
-fn reshape(editor: &mut Editor<'_>, simplifier: &Simplifier) {
+fn reshape(editor: &mut Editor<'_>) {
     // Each step leaves work for the next: wrappers with fewer breaks, then chains of blocks, then removed records.
-    remove_dead_code(editor, &simplifier.memory);
+    remove_dead_code(editor);
     editor.dissolve_wrappers();
     join_blocks(editor);
 }

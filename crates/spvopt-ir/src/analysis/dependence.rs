@@ -2,7 +2,7 @@
 
 use super::subscript::gcd;
 use super::{CallGraph, Dependence, Effects, Evolution, GlobalMemory, Interval, Known, Loop, Memory, Place, Region};
-use super::{RegionFacts, Subscript, effects, pointer_operands, root_of};
+use super::{Move, RegionFacts, Subscript, effects, may_move, pointer_operands, root_of};
 use crate::{Block, Body, Form, Marks, Module, Query, Value, integer};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
@@ -10,15 +10,6 @@ use spvopt_format::{Class, Op};
 
 /// Accesses are compared in pairs, so a loop with more is not examined.
 const MAX_ACCESSES: usize = 512;
-
-/// The effects that accesses describe in full.
-const PLAIN: Effects = Effects::READS
-    .union(Effects::WRITES)
-    .union(Effects::READS_IMAGE)
-    .union(Effects::WRITES_IMAGE)
-    .union(Effects::GUARDED)
-    .union(Effects::ANCHORED)
-    .union(Effects::DEBUG);
 
 /// One read or write of memory that can change.
 #[derive(Clone, Debug)]
@@ -42,8 +33,8 @@ impl QuietFunctions {
         for body in CallGraph::new(module).bottom_up().iter().map(|&index| module.body(index)) {
             let is_own = |pointer| {
                 let root = root_of(&body, pointer);
-                root.is_local() && body.inst(root).block().is_none() && !body.marks(root).contains(Marks::VOLATILE)
-                    || memory.of(root).is_some_and(|(_, facts)| facts.contains(RegionFacts::CONSTANT))
+                let (_, facts) = memory.region(&body, root);
+                root.is_local() && body.inst(root).block().is_none() || is_never_written(facts)
             };
             let is_quiet = |value| match (body.form(value), effects(&body, value)) {
                 (Form::Call { callee, .. }, _) => {
@@ -52,12 +43,13 @@ impl QuietFunctions {
                 (Form::Return { .. } | Form::BranchConditional { .. } | Form::Switch { .. }, _) => true,
                 _ if matches!(body.op(value), Op::Branch | Op::Unreachable) => true,
                 (_, found) => {
-                    (PLAIN - Effects::READS_IMAGE - Effects::WRITES_IMAGE).contains(found)
+                    may_move(&body, value, Move::REGROUP_ACCESS).is_ok()
+                        && !found.intersects(Effects::READS_IMAGE | Effects::WRITES_IMAGE)
                         && (!found.intersects(Effects::READS | Effects::WRITES)
                             || pointer_operands(&body, value).all(is_own))
                 }
             };
-            if body.is_editable() && body.all_insts().all(|inst| is_quiet(inst.value())) {
+            if body.is_editable() && !body.is_replaceable() && body.all_insts().all(|inst| is_quiet(inst.value())) {
                 quiet.0.insert(body.value());
             }
         }
@@ -117,7 +109,9 @@ impl<'a> LoopMemory<'a> {
             Form::Call { callee, .. } if self.quiet.0.contains(&callee) => (Effects::WRITES, true),
             // Other invocations can see the order of atomics on one variable, whatever the indices.
             _ if is_relaxed_atomic(body, instruction) => (Effects::WRITES, false),
-            _ => (Some(effects(&body, instruction)).filter(|&found| PLAIN.contains(found))?, true),
+            _ => {
+                may_move(&body, instruction, Move::REGROUP_ACCESS).map(|()| (effects(&body, instruction), true)).ok()?
+            }
         };
         let block = body.inst(instruction).block()?;
         let access = |writes, place, subscripts| MemoryAccess {
@@ -137,7 +131,7 @@ impl<'a> LoopMemory<'a> {
             if place.facts.contains(RegionFacts::VOLATILE) {
                 return None;
             }
-            if !place.facts.contains(RegionFacts::CONSTANT) {
+            if !is_never_written(place.facts) {
                 let path = place.path.iter().filter(|_| is_exact && !self.of_loop.defines(&body, place.root));
                 let subscripts = path.map(|&index| self.subscript(index, block)).collect();
                 accesses.push(access(found.contains(Effects::WRITES), Some(place), subscripts));
@@ -172,6 +166,10 @@ impl<'a> LoopMemory<'a> {
                 .plus(Interval::point(evolution.start.as_signed()?.into())),
         )
     }
+}
+
+fn is_never_written(facts: RegionFacts) -> bool {
+    facts.contains(RegionFacts::CONSTANT) && !facts.contains(RegionFacts::BOUND_TWICE)
 }
 
 fn is_relaxed_atomic(body: Body<'_>, instruction: Value) -> bool {
@@ -220,5 +218,7 @@ impl MemoryAccess {
 fn may_back_image(body: Body<'_>, place: &Place) -> bool {
     let of_members = |block| body.member_marks(block);
     let marks = body.marks(place.root) | body.pointee(place.root).map_or(Marks::empty(), of_members);
-    place.region == Region::Unknown || place.facts.contains(RegionFacts::OVERLAID) || marks.contains(Marks::ALIASED)
+    place.region == Region::Unknown
+        || place.facts.intersects(RegionFacts::OVERLAID | RegionFacts::BOUND_TWICE)
+        || marks.contains(Marks::ALIASED)
 }

@@ -1,16 +1,56 @@
-//! Which global variables may share storage, and who else can read or change each.
+//! Which variables may share storage, and who else can read or change each.
 
-use super::{Region, RegionFacts, root_of};
-use crate::{Globals, Marks, Query, Section, Type, Value, ValueMap};
+use super::held_type;
+use crate::{Contents, Globals, Marks, Query, Section, Type, Value, ValueMap};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
-use spvopt_format::{BuiltIn, Capability, Decoration, ExecutionModel, Op, StorageClass};
+use spvopt_format::{BuiltIn, Capability, Decoration, ExecutionModel, FunctionParameterAttribute, Op, StorageClass};
 
-/// The region and facts of each global variable.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Region {
+    /// The storage of this variable or restricted parameter, and of any variable that may overlap it.
+    Variable(Value),
+    Unknown,
+}
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct RegionFacts: u8 {
+        /// The module does not write it, so what was read from it stays good.
+        const CONSTANT = 1;
+        /// Other invocations may write it, so it may change at a barrier.
+        const SHARED = 1 << 1;
+        /// Calls and untraced pointers may reach it.
+        const EXPOSED = 1 << 2;
+        /// Every access must happen as written.
+        const VOLATILE = 1 << 3;
+        /// Two different paths may name the same bytes.
+        const OVERLAID = 1 << 4;
+        /// A buffer that may also be bound where the module writes. Work in place reads a read-only one first and
+        /// then overwrites it, so even a constant one's reads are not put off.
+        const BOUND_TWICE = 1 << 5;
+        /// A store may have no effect: a helper invocation's, or one that a raw access chain finds out of bounds.
+        const DROPS_STORES = 1 << 6;
+    }
+}
+
+/// What is known about memory without looking at any function.
 #[derive(Debug, Default)]
 pub struct GlobalMemory {
-    variables: ValueMap<Option<(Region, RegionFacts)>>,
-    pub(super) volatile_types: FxHashSet<Value>,
+    variables: ValueMap<Option<Variable>>,
+    volatile_types: FxHashSet<Value>,
+    /// Whether anything is declared volatile or coherent, so that memory of unknown origin may be.
+    has_volatile: bool,
+    /// What any buffer may have besides.
+    of_buffers: RegionFacts,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Variable {
+    /// The first of its region.
+    leader: Value,
+    number: u8,
+    facts: RegionFacts,
 }
 
 /// What makes global variables overlap.
@@ -26,82 +66,138 @@ enum Overlap {
 
 impl GlobalMemory {
     pub fn new(globals: &Globals) -> Self {
-        let volatile_types = volatile_types(globals);
-        let variables: Vec<Value> = globals.variables().map(|inst| inst.value()).collect();
-        let aliased = variables.iter().filter(|&&variable| is_aliased(globals, variable));
-        let aliased_bindings: FxHashSet<Overlap> = aliased.map(|&variable| overlap(globals, variable)).collect();
-        let mut regions =
-            FxHashMap::<Overlap, (Value, RegionFacts)>::with_capacity_and_hasher(variables.len(), Default::default());
-        let mut members = Vec::with_capacity(variables.len());
-        for variable in variables {
-            let key = Some(overlap(globals, variable))
-                .filter(|key| !aliased_bindings.contains(key))
-                .unwrap_or(Overlap::Aliased);
-            let facts = facts_of(globals, variable, &volatile_types);
-            members.push((variable, key, facts));
-            let (_, all) = regions.entry(key).or_insert((variable, facts));
+        let has_volatile = globals.annotation_pool.all_marks.intersects(VOLATILE_MARKS);
+        let volatile_types = if has_volatile { volatile_types(globals) } else { FxHashSet::default() };
+        let describe = |variable| (variable, overlap(globals, variable), facts_of(globals, variable, &volatile_types));
+        let mut members: Vec<_> = globals.variables().map(|inst| describe(inst.value())).collect();
+
+        // GLSL and HLSL let a program bind one buffer twice unless it is `restrict`, and write no `Aliased`.
+        let is_rebound = |facts: RegionFacts| facts.contains(RegionFacts::BOUND_TWICE | RegionFacts::SHARED);
+        let aliased =
+            members.iter().filter(|&&(variable, _, facts)| is_rebound(facts) || is_aliased(globals, variable));
+        let aliased: FxHashSet<Overlap> = aliased.map(|member| member.1).collect();
+        let mut of_buffers = RegionFacts::empty();
+        let has_physical_pointers = globals.has_capability(Capability::PhysicalStorageBufferAddresses);
+        of_buffers
+            .set(RegionFacts::BOUND_TWICE, has_physical_pointers || members.iter().any(|member| is_rebound(member.2)));
+        of_buffers.set(RegionFacts::DROPS_STORES, may_drop_stores(globals));
+
+        let mut regions = FxHashMap::with_capacity_and_hasher(members.len(), Default::default());
+        for (variable, key, facts) in &mut members {
+            *key = if aliased.contains(key) { Overlap::Aliased } else { *key };
+            let number = regions.len() as u8;
+            let region = regions.entry(*key).or_insert(Variable { leader: *variable, number, facts: *facts });
             // A region is constant only if all its variables are, and has any other fact that one of them has.
-            let constant = *all & facts & RegionFacts::CONSTANT;
-            *all = constant | (*all | facts).difference(RegionFacts::CONSTANT);
+            region.facts = (region.facts | *facts) - ((region.facts ^ *facts) & RegionFacts::CONSTANT);
         }
 
-        let mut memory = Self { volatile_types, ..Self::default() };
+        let mut memory = Self { volatile_types, has_volatile, of_buffers, ..Self::default() };
         // The last goes first, so that the table grows once.
         for (variable, key, own) in members.into_iter().rev() {
-            let (first, all) = regions[&key];
+            let (region, storage) = (regions[&key], globals.storage_class(variable));
+            let of_declaration = RegionFacts::VOLATILE | RegionFacts::OVERLAID;
+            let mut facts = (region.facts - of_declaration) | (own & of_declaration);
+            facts &= !RegionFacts::BOUND_TWICE | of_buffers;
+            if is_buffer(storage) {
+                facts |= of_buffers & RegionFacts::DROPS_STORES;
+            }
             // A descriptor for an image is constant even if it shares its binding with a buffer.
-            let is_handle = globals.storage_class(variable) == Some(StorageClass::UniformConstant);
-            memory.variables[variable] = Some((Region::Variable(first), if is_handle { own } else { all }));
+            let facts = if storage == Some(StorageClass::UniformConstant) { own } else { facts };
+            memory.variables[variable] = Some(Variable { facts, ..region });
         }
         memory
     }
 
-    /// The facts of a global variable. One made since the analysis is assumed to overlap anything.
+    /// The region of a pointer's [root](super::root_of), and its facts. Whether a local one is exposed depends on its
+    /// function: ask [`super::Memory`]. A global variable made since the analysis is assumed to overlap anything.
     #[inline]
-    pub fn of(&self, variable: Value) -> Option<(Region, RegionFacts)> {
-        self.variables[variable]
-    }
-
-    /// Whether a pointer's root, or what that points to, is decorated as volatile or coherent.
-    pub fn is_declared_volatile(&self, code: &impl Query, mut pointer: Value) -> bool {
-        for _ in 0..64 {
-            let root = root_of(code, pointer);
-            if code.marks(root).intersects(Marks::VOLATILE | Marks::COHERENT)
-                || data_type(code, root).is_some_and(|ty| self.volatile_types.contains(&ty))
-            {
-                return true;
+    pub fn region(&self, code: &impl Query, root: Value) -> (Region, RegionFacts) {
+        match self.variables[root] {
+            Some(variable) => (Region::Variable(variable.leader), variable.facts),
+            None if !self.has_volatile && root.is_local() && code.op(root) == Op::Variable => {
+                (Region::Variable(root), RegionFacts::empty())
             }
-            match code.inst(root).args() {
-                &[_, base, ..] if is_untyped_chain(code.op(root)) => pointer = base,
-                _ => return false,
-            }
+            None => self.examine(code, root),
         }
-        true
+    }
+
+    fn examine(&self, code: &impl Query, root: Value) -> (Region, RegionFacts) {
+        let (storage, globals) = (code.storage_class(root), code.globals());
+        let mut facts = match storage {
+            Some(StorageClass::UniformConstant) => return (Region::Unknown, RegionFacts::CONSTANT),
+            Some(StorageClass::PushConstant) => RegionFacts::CONSTANT,
+            Some(StorageClass::Function | StorageClass::Private) => RegionFacts::EXPOSED,
+            _ if is_buffer(storage) => RegionFacts::EXPOSED | RegionFacts::SHARED | self.of_buffers,
+            _ => RegionFacts::EXPOSED | RegionFacts::SHARED,
+        };
+        // GLSL declares a volatile reference by decorating the variable, parameter or member that holds it.
+        let may_be_declared_elsewhere = match storage {
+            _ if !facts.contains(RegionFacts::SHARED) || !globals.is_structured() => false,
+            Some(StorageClass::PhysicalStorageBuffer) => self.has_volatile,
+            Some(StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::Workgroup) => {
+                self.has_volatile || globals.has_capability(Capability::Linkage)
+            }
+            _ => true,
+        };
+        let has_volatile_members = facts.contains(RegionFacts::SHARED)
+            && held_type(code, root).is_some_and(|ty| self.volatile_types.contains(&ty));
+        if may_be_declared_elsewhere || has_volatile_members || code.marks(root).intersects(VOLATILE_MARKS) {
+            facts |= RegionFacts::VOLATILE;
+        }
+        let is_declaration =
+            matches!(code.op(root), Op::Variable | Op::UntypedVariableKHR) || is_restricted(code, root);
+        if root.is_local() && is_declaration {
+            (Region::Variable(root), facts - RegionFacts::EXPOSED - RegionFacts::BOUND_TWICE)
+        } else {
+            (Region::Unknown, facts)
+        }
+    }
+
+    /// Whether memory of unknown origin may be declared volatile or coherent.
+    pub(super) fn has_volatile(&self) -> bool {
+        self.has_volatile
+    }
+
+    #[inline]
+    pub(super) fn number(&self, variable: Value) -> usize {
+        self.variables[variable].map_or(0, |variable| variable.number.into())
     }
 }
 
-fn is_untyped_chain(op: Op) -> bool {
-    matches!(
-        op,
-        Op::UntypedAccessChainKHR
-            | Op::UntypedInBoundsAccessChainKHR
-            | Op::UntypedPtrAccessChainKHR
-            | Op::UntypedInBoundsPtrAccessChainKHR
-    )
+pub(super) const VOLATILE_MARKS: Marks = Marks::VOLATILE.union(Marks::COHERENT);
+
+/// Whether a value is a parameter whose memory the function reaches through nothing else.
+pub(super) fn is_restricted(code: &impl Query, value: Value) -> bool {
+    let (inst, marks) = (code.inst(value), code.marks(value));
+    inst.op() == Op::FunctionParameter
+        && (marks.contains(Marks::RESTRICT)
+            || marks.contains(Marks::OTHER) && code.has_attribute(value, FunctionParameterAttribute::NoAlias))
 }
 
-/// What a pointer points to. An untyped variable or chain names the type of its whole memory instead.
-fn data_type(code: &impl Query, pointer: Value) -> Option<Value> {
-    let inst = code.inst(pointer);
-    match inst.args() {
-        &[ty, ..] if inst.op() == Op::UntypedVariableKHR || is_untyped_chain(inst.op()) => Some(ty),
-        _ => code.pointee(pointer),
-    }
+/// Whether a local variable is no more than a place for a value, so that it may be split or done without.
+#[inline]
+pub fn is_ordinary_variable(code: &impl Query, variable: Value) -> bool {
+    let has_volatile_reference = || {
+        let holder = code.pointee(variable).filter(|&ty| code.contents(ty).contains(Contents::PHYSICAL_POINTER));
+        holder.is_some_and(|ty| code.globals().memory().volatile_types.contains(&ty))
+    };
+    !code.globals().annotation_pool.all_marks.intersects(VOLATILE_MARKS)
+        || !code.marks(variable).intersects(VOLATILE_MARKS) && !has_volatile_reference()
+}
+
+fn is_buffer(storage: Option<StorageClass>) -> bool {
+    matches!(storage, Some(StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::PhysicalStorageBuffer))
+}
+
+fn may_drop_stores(globals: &Globals) -> bool {
+    let may_be_fragment = globals.is_structured() && globals.has_capability(Capability::Linkage)
+        || globals.entry_points().any(|entry| entry.model == ExecutionModel::Fragment);
+    may_be_fragment || globals.has_capability(Capability::RawAccessChainsNV)
 }
 
 /// The struct inside any arrays that a variable holds, and whether there are such arrays.
 fn block_of(globals: &Globals, variable: Value) -> Option<(Value, bool)> {
-    let held = globals.pointee(variable)?;
+    let held = held_type(globals, variable)?;
     let block = globals.innermost(held);
     Some((block, block != held))
 }
@@ -130,7 +226,7 @@ fn volatile_types(globals: &Globals) -> FxHashSet<Value> {
     let mut found = FxHashSet::default();
     for inst in globals.section(Section::Declarations) {
         if matches!(inst.op(), Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray)
-            && (globals.member_marks(inst.value()).intersects(Marks::VOLATILE | Marks::COHERENT)
+            && (globals.member_marks(inst.value()).intersects(VOLATILE_MARKS)
                 || !found.is_empty() && inst.args().iter().any(|part| found.contains(part)))
         {
             found.insert(inst.value());
@@ -141,8 +237,9 @@ fn volatile_types(globals: &Globals) -> FxHashSet<Value> {
 
 fn facts_of(globals: &Globals, variable: Value, volatile_types: &FxHashSet<Value>) -> RegionFacts {
     let (marks, block) = (globals.marks(variable), block_of(globals, variable));
-    let is_read_only =
-        || marks.contains(Marks::NON_WRITABLE) || block.is_some_and(|(block, _)| all_members_read_only(globals, block));
+    let is_declared = |mark, decoration| {
+        marks.contains(mark) || block.is_some_and(|(block, _)| all_members_have(globals, block, mark, decoration))
+    };
     let has_shared_outputs = || {
         let shares = |model| {
             matches!(
@@ -164,7 +261,8 @@ fn facts_of(globals: &Globals, variable: Value, volatile_types: &FxHashSet<Value
         StorageClass::Uniform if !is_buffer_block => RegionFacts::CONSTANT,
         // Another pointer may write the same buffer, unless physical pointers are absent.
         StorageClass::Uniform | StorageClass::StorageBuffer
-            if is_read_only() && !globals.has_capability(Capability::PhysicalStorageBufferAddresses) =>
+            if is_declared(Marks::NON_WRITABLE, Decoration::NonWritable)
+                && !globals.has_capability(Capability::PhysicalStorageBufferAddresses) =>
         {
             RegionFacts::CONSTANT
         }
@@ -172,9 +270,10 @@ fn facts_of(globals: &Globals, variable: Value, volatile_types: &FxHashSet<Value
         StorageClass::Output if !has_shared_outputs() => RegionFacts::EXPOSED,
         _ => RegionFacts::EXPOSED | RegionFacts::SHARED,
     };
-    if marks.intersects(Marks::VOLATILE | Marks::COHERENT)
-        || data_type(globals, variable).is_some_and(|ty| volatile_types.contains(&ty))
-    {
+    let is_storage_buffer =
+        storage == StorageClass::StorageBuffer || storage == StorageClass::Uniform && is_buffer_block;
+    facts.set(RegionFacts::BOUND_TWICE, is_storage_buffer && !is_declared(Marks::RESTRICT, Decoration::Restrict));
+    if marks.intersects(VOLATILE_MARKS) || held_type(globals, variable).is_some_and(|ty| volatile_types.contains(&ty)) {
         facts = facts.difference(RegionFacts::CONSTANT) | RegionFacts::VOLATILE | RegionFacts::EXPOSED;
     }
     let is_descriptor_array =
@@ -182,18 +281,18 @@ fn facts_of(globals: &Globals, variable: Value, volatile_types: &FxHashSet<Value
     facts | if is_descriptor_array { RegionFacts::OVERLAID } else { RegionFacts::empty() }
 }
 
-fn all_members_read_only(globals: &Globals, block: Value) -> bool {
+fn all_members_have(globals: &Globals, block: Value, mark: Marks, decoration: Decoration) -> bool {
     let Type::Struct { members } = globals.ty(block) else { return false };
-    if !globals.member_marks(block).contains(Marks::NON_WRITABLE) {
+    if !globals.member_marks(block).contains(mark) {
         return false;
     }
-    let mut is_read_only = SmallVec::<[bool; 16]>::from_elem(false, members.len());
+    let mut has_it = SmallVec::<[bool; 16]>::from_elem(false, members.len());
     for entry in globals.annotations(globals.inst(block).notes().decorations) {
-        if let Some(slot) = entry.member.and_then(|member| is_read_only.get_mut(member as usize)) {
-            *slot |= entry.decoration() == Some(Decoration::NonWritable);
+        if let Some(slot) = entry.member.and_then(|member| has_it.get_mut(member as usize)) {
+            *slot |= entry.decoration() == Some(decoration);
         }
     }
-    is_read_only.into_iter().all(|member| member)
+    has_it.into_iter().all(|member| member)
 }
 
 /// Whether an input can change during an invocation: by a demotion, or when a ray tracing stage is rescheduled.

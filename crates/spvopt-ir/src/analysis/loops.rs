@@ -1,7 +1,7 @@
 //! One declared loop, found by walking only its own blocks.
 
 use super::order::postorder;
-use super::{Comparison, Effects, effects};
+use super::{Comparison, Move, Ties, may_move};
 use crate::{Block, Body, Form, Function, Query, Value};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -114,10 +114,10 @@ impl Loop {
         self.blocks.iter().map(|&block| body.block_size(block)).sum()
     }
 
-    /// Whether anything in it depends on which invocations run it together.
-    pub fn is_convergent(&self, body: Body<'_>) -> bool {
+    /// The first instruction in it that may not be moved in this way, and why.
+    pub fn first_tied(&self, body: Body<'_>, how: Move) -> Option<(Value, Ties)> {
         let mut code = self.blocks.iter().flat_map(|&block| body.insts(block));
-        code.any(|inst| effects(&body, inst.value()).contains(Effects::CONVERGENT))
+        code.find_map(|inst| Some((inst.value(), may_move(&body, inst.value(), how).err()?)))
     }
 
     /// The exit tests, in the order that an iteration meets them.

@@ -3,38 +3,16 @@
 //! Memory is divided into regions that never overlap one another: a variable, or several that may share storage.
 //! A pointer whose variable cannot be traced is in [`Region::Unknown`], which overlaps every region that is exposed.
 
-use super::{GlobalMemory, PointerUse, links, root_of, takes_only_data, visit_pointer_uses};
-use crate::{Body, Contents, Inst, Marks, Query, Value, ValueMap};
+use super::global_memory::is_restricted;
+use super::{GlobalMemory, PointerUse, Region, RegionFacts, links, root_of, takes_only_data, visit_pointer_uses};
+use crate::{Body, Contents, Inst, Query, Value, ValueMap};
 use smallvec::SmallVec;
-use spvopt_format::{Op, StorageClass};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Region {
-    /// The storage of this variable, and of any that may overlap it.
-    Variable(Value),
-    Unknown,
-}
-
-bitflags::bitflags! {
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct RegionFacts: u8 {
-        /// It does not change while the invocation runs.
-        const CONSTANT = 1;
-        /// Other invocations may write it, so it may change at a barrier.
-        const SHARED = 1 << 1;
-        /// Calls and untraced pointers may reach it.
-        const EXPOSED = 1 << 2;
-        /// Every access must happen as written.
-        const VOLATILE = 1 << 3;
-        /// Two different paths may name the same bytes.
-        const OVERLAID = 1 << 4;
-    }
-}
+use spvopt_format::Op;
 
 /// What a pointer names.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Place {
-    /// The variable, or else the first pointer that is not an access chain.
+    /// The variable, or else the first pointer that is not a part of another.
     pub root: Value,
     /// The indices from the root.
     pub path: SmallVec<[Value; 4]>,
@@ -55,85 +33,78 @@ struct Sum {
 #[derive(Debug)]
 pub struct Memory<'a> {
     globals: &'a GlobalMemory,
-    escapes: ValueMap<bool>,
+    locals: ValueMap<Local>,
+}
+
+/// A local variable or a restricted parameter.
+#[derive(Clone, Copy, Debug, Default)]
+struct Local {
+    number: u8,
+    escapes: bool,
 }
 
 impl<'a> Memory<'a> {
     pub fn new(body: Body<'_>, globals: &'a GlobalMemory) -> Self {
-        let mut escapes = ValueMap::default();
-        if body.variables().next().is_none() {
-            return Self { globals, escapes };
+        let restricted = body.parameters().iter().copied().filter(|&parameter| is_restricted(&body, parameter));
+        let (mut locals, mut count) = (ValueMap::<Local>::default(), 0usize);
+        for root in restricted.chain(body.variables()) {
+            (locals[root].number, count) = (count as u8, count + 1);
         }
-        let holds_pointer = |inst: Inst<'_>| inst.ty().is_none_or(|ty| body.contents(ty).contains(Contents::POINTER));
+        let holds_pointer = |inst: &Inst<'_>| {
+            inst.ty().is_none_or(|ty| body.contents(ty).intersects(Contents::POINTER | Contents::PHYSICAL_POINTER))
+        };
         let passes_data = |user: &Inst<'_>| {
             takes_only_data(user.op())
                 || user.op() == Op::Load
-                || matches!(user.op(), Op::Phi | Op::Select | Op::CompositeConstruct) && !holds_pointer(*user)
+                || matches!(user.op(), Op::Phi | Op::Select | Op::CompositeConstruct) && !holds_pointer(user)
         };
-        for user in body.all_insts().filter(|user| !passes_data(user)) {
+        for user in body.all_insts().take_while(|_| count > 0).filter(|user| !passes_data(user)) {
             visit_pointer_uses(&body, user, |pointer, how| {
                 let is_followed = match how {
                     _ if pointer.is_global() => true,
-                    PointerUse::Part(_) => body.inst(root_of(&body, user.value())).block().is_none(),
+                    PointerUse::Part(_) | PointerUse::Offset => {
+                        body.inst(root_of(&body, user.value())).block().is_none()
+                    }
                     PointerUse::Lifetime | PointerUse::Escape => false,
                     _ => true,
                 };
                 if !is_followed
                     && let root = root_of(&body, pointer)
                     && root.is_local()
-                    && matches!(body.op(root), Op::Variable | Op::UntypedVariableKHR)
+                    && body.inst(root).block().is_none()
                 {
-                    escapes[root] = true;
+                    locals[root].escapes = true;
                 }
             });
         }
-        Self { globals, escapes }
-    }
-
-    /// Whether a local variable is used other than by access chains, loads, stores and copies.
-    #[inline]
-    pub fn escapes(&self, variable: Value) -> bool {
-        self.escapes[variable]
+        Self { globals, locals }
     }
 
     /// The region of a pointer's [root](root_of), and its facts.
     #[inline]
     pub fn region(&self, code: &impl Query, root: Value) -> (Region, RegionFacts) {
-        if let Some(known) = self.globals.of(root) {
-            return known;
-        }
-        let volatile = if code.marks(root).intersects(Marks::VOLATILE | Marks::COHERENT) {
-            RegionFacts::VOLATILE
+        let (region, facts) = self.globals.region(code, root);
+        (region, if self.locals[root].escapes { facts | RegionFacts::EXPOSED } else { facts })
+    }
+
+    /// A small number for a region that few others share. Unlike a handle, it does not depend on debug information.
+    #[inline]
+    pub fn number(&self, variable: Value) -> usize {
+        if variable.is_global() {
+            2 * self.globals.number(variable) + 1
         } else {
-            RegionFacts::empty()
-        };
-        if root.is_local() && code.op(root) == Op::Variable {
-            let exposed = if self.escapes[root] { RegionFacts::EXPOSED } else { RegionFacts::empty() };
-            return (Region::Variable(root), exposed | volatile);
+            2 * usize::from(self.locals[variable].number)
         }
-        let facts = match code.storage_class(root) {
-            Some(StorageClass::UniformConstant | StorageClass::PushConstant) => RegionFacts::CONSTANT,
-            Some(StorageClass::Function | StorageClass::Private) => RegionFacts::EXPOSED,
-            // Without its variable, nothing says that the memory is not volatile.
-            _ if code.globals().is_structured()
-                && (!self.globals.volatile_types.is_empty()
-                    || code.storage_class(root) != Some(StorageClass::PhysicalStorageBuffer)) =>
-            {
-                RegionFacts::EXPOSED | RegionFacts::SHARED | RegionFacts::VOLATILE
-            }
-            _ => RegionFacts::EXPOSED | RegionFacts::SHARED,
-        };
-        (Region::Unknown, facts | volatile)
     }
 
     pub fn place(&self, code: &impl Query, pointer: Value) -> Place {
-        let root = root_of(code, pointer);
-        let mut path = SmallVec::new();
-        for indices in links(code, pointer).map_while(|link| link.path) {
+        let (mut root, mut path) = (code.resolve(pointer), SmallVec::new());
+        for (base, indices) in links(code, pointer).map_while(|link| Some((link.base, link.path?))) {
             path.extend(indices.iter().rev().map(|&index| code.resolve(index)));
+            root = code.resolve(base);
         }
         path.reverse();
-        let (region, facts) = self.region(code, root);
+        let (region, facts) = self.region(code, root_of(code, pointer));
         Place { root, sums: path.iter().map(|&index| Sum::of(code, index)).collect(), path, region, facts }
     }
 }
@@ -148,9 +119,12 @@ impl Place {
             let is_overlaid = self.facts.contains(RegionFacts::OVERLAID);
             return is_overlaid && self.path.first() != other.path.first() || !pairs.any(differ);
         }
+        let both = self.facts & other.facts;
         match (self.region, other.region) {
-            (Region::Variable(first), Region::Variable(second)) => first == second,
-            _ => self.facts.contains(RegionFacts::EXPOSED) && other.facts.contains(RegionFacts::EXPOSED),
+            (Region::Variable(first), Region::Variable(second)) => {
+                first == second || both.contains(RegionFacts::BOUND_TWICE)
+            }
+            _ => both.contains(RegionFacts::EXPOSED) || both.contains(RegionFacts::BOUND_TWICE),
         }
     }
 }

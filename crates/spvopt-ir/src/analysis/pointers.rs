@@ -9,7 +9,7 @@ use spvopt_format::{Class, MemoryAccess, Op};
 
 /// How many links are followed toward a variable. Front ends make two or three, and a longer walk for each access
 /// would be quadratic.
-const MAX_LINKS: usize = 64;
+pub(super) const MAX_LINKS: usize = 64;
 
 /// An access chain or a copy: a pointer that is made from another.
 #[derive(Clone, Copy, Debug)]
@@ -25,6 +25,7 @@ impl<'a> Link<'a> {
     pub fn of(inst: Inst<'a>) -> Option<Self> {
         let (base, path) = match inst.form() {
             Form::Chain { base, indices, kind: ChainKind::Plain } => (base, Some(indices)),
+            Form::Chain { base, .. } => (base, None),
             Form::Copy { source } => (source, Some(&[][..])),
             _ => return None,
         };
@@ -59,6 +60,12 @@ pub fn is_in_bounds(code: &impl Query, pointer: Value) -> bool {
     links(code, pointer).all(|link| stays_inside(link).is_some()) && code.op(root_of(code, pointer)) == Op::Variable
 }
 
+/// What a pointer points to. An untyped variable says so itself.
+pub fn held_type(code: &impl Query, pointer: Value) -> Option<Value> {
+    let inst = code.inst(pointer);
+    if inst.op() == Op::UntypedVariableKHR { inst.args().first().copied() } else { code.pointee(pointer) }
+}
+
 /// What an instruction does with an operand, if that is a pointer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PointerUse<'a> {
@@ -74,6 +81,8 @@ pub enum PointerUse<'a> {
     CopyMemory,
     /// The result points to the part at this path. A copy's path is empty.
     Part(&'a [Value]),
+    /// The result points elsewhere in the same variable, or to the same bytes as another type.
+    Offset,
     /// `OpLifetimeStart` or `OpLifetimeStop`.
     Lifetime,
     Debug,
@@ -93,6 +102,7 @@ pub fn visit_pointer_uses<'a>(code: &impl Query, user: Inst<'a>, mut visit: impl
             return visit(value, PointerUse::Escape);
         }
         Form::Chain { base, indices, kind: ChainKind::Plain } => return visit(base, PointerUse::Part(indices)),
+        Form::Chain { base, .. } => return visit(base, PointerUse::Offset),
         Form::Copy { source } => return visit(source, PointerUse::Part(&[])),
         Form::CopyMemory { target, source, .. } => (&[target, source][..], PointerUse::CopyMemory),
         _ if matches!(user.op(), Op::LifetimeStart | Op::LifetimeStop) => (user.args(), PointerUse::Lifetime),

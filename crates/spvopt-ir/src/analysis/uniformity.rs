@@ -1,36 +1,62 @@
-//! Which values are the same in all the invocations of a draw or a dispatch.
+//! Which values are the same in all the invocations of a draw or a workgroup.
 
-use super::{Memory, RegionFacts, effects};
-use crate::{Body, Form, Query, Value};
-use spvopt_format::{Op, StorageClass};
+use super::{RegionFacts, effects, root_of};
+use crate::{Block, Body, Form, Query, Value};
+use spvopt_format::{BuiltIn, Op, StorageClass};
 
-/// The most instructions that are looked into.
+/// The most instructions, and the most blocks, that are looked into. Each question starts afresh.
 const MAX_SOURCES: usize = 64;
 
-/// Whether a value is computed only from constants, push constants and buffers that nothing writes.
-pub fn is_uniform(body: Body<'_>, memory: &Memory<'_>, value: Value) -> bool {
+/// Whether a value is computed only from constants, push constants and buffers that nothing writes, under branches
+/// that are too.
+pub fn is_uniform(body: Body<'_>, value: Value) -> bool {
     let (mut sources, mut next) = (vec![value], 0);
     while let Some(&source) = sources.get(next) {
         let inst = body.inst(source);
+        let mut operands = if inst.value().is_local() { inst.args().to_vec() } else { Vec::new() };
         let keeps_uniformity = match inst.form() {
-            _ if inst.op() == Op::Undef || next == MAX_SOURCES => false,
+            _ if sources.len() > MAX_SOURCES => false,
             Form::Variable { storage, .. } => {
                 matches!(storage, StorageClass::PushConstant | StorageClass::Uniform | StorageClass::StorageBuffer)
+                    || matches!(
+                        body.built_in_of(source),
+                        Some(BuiltIn::WorkgroupId | BuiltIn::NumWorkgroups | BuiltIn::DrawIndex)
+                    )
             }
-            _ if inst.value().is_global() => inst.op() != Op::UntypedVariableKHR,
-            Form::Load { pointer, .. } => memory.place(&body, pointer).facts.contains(RegionFacts::CONSTANT),
-            Form::Phi { inputs } => inputs.len() == 1,
-            _ => inst.block().is_some() && effects(&body, source).is_pure(),
+            _ if inst.value().is_global() => !matches!(inst.op(), Op::Undef | Op::UntypedVariableKHR),
+            Form::Load { pointer, .. } => {
+                body.globals.memory().region(&body, root_of(&body, pointer)).1.contains(RegionFacts::CONSTANT)
+            }
+            Form::Phi { inputs } => {
+                inputs.len() == 1 || inst.block().is_some_and(|join| add_conditions(body, join, &mut operands))
+            }
+            _ => inst.block().is_some() && inst.op() != Op::Undef && effects(&body, source).is_pure(),
         };
         if !keeps_uniformity {
             return false;
         }
-        for &arg in inst.args().iter().filter(|_| inst.value().is_local()) {
-            if !sources.contains(&arg) {
-                sources.push(arg);
+        for operand in operands {
+            if body.scalar(operand).is_none() && !sources.contains(&operand) {
+                sources.push(operand);
             }
         }
         next += 1;
     }
     true
+}
+
+/// Adds the operands of the branches that decide by which edge a block is entered, and for a loop's header how often.
+/// Returns whether it found them all.
+fn add_conditions(body: Body<'_>, join: Block, conditions: &mut Vec<Value>) -> bool {
+    let (top, mut blocks, mut next) = (body.dominators().parent(join), body.predecessors(join).to_vec(), 0);
+    while let Some(&block) = blocks.get(next).filter(|_| blocks.len() <= MAX_SOURCES) {
+        conditions.extend(body.terminator(block).args());
+        for &pred in body.predecessors(block).iter().filter(|_| Some(block) != top).take(MAX_SOURCES + 1) {
+            if !blocks.contains(&pred) {
+                blocks.push(pred);
+            }
+        }
+        next += 1;
+    }
+    next == blocks.len()
 }

@@ -20,6 +20,7 @@ mod handles;
 mod headers;
 mod invariants;
 mod loops;
+mod non_uniform;
 mod novelty;
 mod phis;
 mod repair;
@@ -68,6 +69,7 @@ impl Drop for Editor<'_> {
         if !std::thread::panicking() && self.function.revision != self.opened_at {
             self.tidy();
             self.anchor_handles();
+            self.spread_non_uniform();
             if cfg!(debug_assertions) {
                 self.check_invariants();
             }

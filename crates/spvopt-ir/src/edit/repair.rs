@@ -1,10 +1,10 @@
 //! Getting values to uses that their definitions no longer reach: through phis, or by computing them again.
 
 use super::{Access, AccessKind, Editor, SsaPlan, SsaVariable};
-use crate::analysis::{Effects, effects};
-use crate::{Block, Form, Inst, Notes, Query, Value};
+use crate::analysis::{Move, may_move};
+use crate::{Block, Inst, Notes, Query, Value};
 use rustc_hash::FxHashMap;
-use spvopt_format::{Op, StorageClass};
+use spvopt_format::Op;
 
 /// One operand of one instruction.
 #[derive(Clone, Copy, Debug)]
@@ -67,11 +67,7 @@ impl Editor<'_> {
 
     /// Whether a copy of an instruction, anywhere after it, gives the same result.
     pub fn is_recomputable(&self, value: Value) -> bool {
-        match self.form(value) {
-            Form::Load { pointer, .. } => self.storage_class(pointer) == Some(StorageClass::UniformConstant),
-            Form::Phi { .. } => false,
-            _ => (Effects::GUARDED | Effects::ANCHORED).contains(effects(self, value)),
-        }
+        may_move(self, value, Move::RECOMPUTE).is_ok()
     }
 
     /// Gives a use its own copy of the value, and returns the copy's uses of other values.

@@ -118,7 +118,7 @@ impl Diamond {
                 for inst in
                     body.insts(block).filter(|inst| inst.op() != Op::Branch && !body.is_debug_info(inst.value()))
                 {
-                    budget = budget.checked_sub(speculation_cost(body, inst.value())?)?;
+                    budget = budget.checked_sub(speculation_cost(body, inst.value()).ok()?)?;
                     hoisted.push(inst.value());
                 }
                 last = Some(block);
@@ -139,7 +139,7 @@ impl Diamond {
             }
             let code = straight_run(body, side).flat_map(|block| body.function.insts(block));
             for inst in code.filter(|inst| inst.op() != Op::Branch && !body.is_debug_info(inst.value())) {
-                let Some(own) = speculation_cost(body, inst.value()) else {
+                let Ok(own) = speculation_cost(body, inst.value()) else {
                     return format!("an arm has an {}, which is not safe to run regardless", inst.op());
                 };
                 cost = cost.saturating_add(own);
@@ -194,7 +194,7 @@ impl Diamond {
             } else if inst.block().is_some_and(|home| !dominators.dominates(home, self.head))
                 && seen.insert(inst.value())
             {
-                budget = budget.checked_sub(speculation_cost(body, value)?)?;
+                budget = budget.checked_sub(speculation_cost(body, value).ok()?)?;
                 pending.push((value, true));
                 pending.extend(inst.args().iter().map(|&arg| (arg, false)));
             }

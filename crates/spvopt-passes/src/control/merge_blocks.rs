@@ -5,7 +5,7 @@
 //! ```
 
 use spvopt_format::Op;
-use spvopt_ir::analysis::{Effects, effects_of};
+use spvopt_ir::analysis::{Move, may_move};
 use spvopt_ir::{Block, Body, Editor};
 use std::cell::OnceCell;
 
@@ -66,11 +66,13 @@ fn can_absorb(body: Body<'_>, block: Block, next: Block, innermost: impl FnOnce(
     if body.is_declared(block) || is_case || block == body.entry() {
         return false;
     }
-    let found = body.insts(block).filter(|inst| inst.op() != Op::Branch).map(|inst| effects_of(&body, inst));
-    let found = found.fold(Effects::empty(), Effects::union);
-    // Invocations meet again there, so its code would run with more of them. A callee might end the invocation.
-    let suits_join = !found.intersects(Effects::CONVERGENT | Effects::OBSERVABLE | Effects::SYNCHRONIZES);
-    let suits_last_of_body = !found.intersects(Effects::CLOBBERS);
-    let is_last_of_body = || body.continue_of(next).is_some() && innermost() == Some(owner);
-    if suits_join != suits_last_of_body && is_last_of_body() { suits_last_of_body } else { suits_join }
+    let allows = |how| {
+        let mut code = body.insts(block).filter(|inst| inst.op() != Op::Branch);
+        code.all(|inst| may_move(&body, inst.value(), how).is_ok())
+    };
+    if body.merge_of(next).is_some() {
+        return allows(if body.is_loop_header(owner) { Move::LEAVE_LOOP } else { Move::JOIN });
+    }
+    // Every lane that reaches the end of the loop's body goes on to the continue target, and no other does.
+    allows(Move::JOIN) || allows(Move::CONTINUE) && innermost() == Some(owner)
 }

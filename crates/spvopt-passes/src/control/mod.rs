@@ -11,7 +11,6 @@ use crate::values::{self, Work};
 pub use empty_blocks::bypass_empty_blocks;
 pub use if_conversion::{Conversion, convert_ifs};
 pub use merge_blocks::{merge_blocks, merge_chain};
-pub use speculation::is_always_there;
 
 pub const PASSES: &[Entry] = &[
     Entry::plain(

@@ -1,29 +1,28 @@
-//! What is safe to run where the program might not have, and what that costs.
+//! What it costs to run an instruction where the program might not have.
 
 use spvopt_format::{Glsl, Op, StorageClass};
-use spvopt_ir::analysis::{effects, is_in_bounds};
-use spvopt_ir::{Body, ChainKind, Form, Marks, Query, Type, Value};
+use spvopt_ir::analysis::{Move, Ties, may_move};
+use spvopt_ir::{Body, Form, Query, Value};
 
 /// The cost of a division, a matrix product or a transcendental function, in simple instructions.
 const COSTLY: u32 = 4;
 
-/// What it costs to run an instruction where the program might not have, if that is safe.
-pub fn speculation_cost(body: Body<'_>, value: Value) -> Option<u32> {
+/// The cost in simple instructions, or else what keeps it under its guard.
+pub fn speculation_cost(body: Body<'_>, value: Value) -> Result<u32, Ties> {
+    may_move(&body, value, Move::SPECULATE)?;
     let inst = body.inst(value);
-    if inst.op() == Op::Phi || body.marks(value).contains(Marks::OTHER) {
-        return None;
-    }
+    // A push constant is in a register. Any other load may be what the branch is there to avoid.
+    let if_pushed = |pointer, cost| {
+        (body.storage_class(pointer) == Some(StorageClass::PushConstant)).then_some(cost).ok_or(Ties::GUARDED)
+    };
     match inst.form() {
-        Form::Chain { kind: ChainKind::Plain, .. } => return is_push_constant(body, value).then_some(0),
-        Form::Load { pointer, .. } => {
-            return (effects(&body, value).is_plain_load() && is_push_constant(body, pointer)).then_some(1);
-        }
-        _ if !effects(&body, value).is_speculatable() => return None,
+        Form::Chain { .. } => return if_pushed(value, 0),
+        Form::Load { pointer, .. } => return if_pushed(pointer, 1),
         Form::Extract { .. }
         | Form::Insert { .. }
         | Form::Construct { .. }
         | Form::Shuffle { .. }
-        | Form::Copy { .. } => return Some(0),
+        | Form::Copy { .. } => return Ok(0),
         _ => {}
     }
     let is_costly = match body.glsl(value) {
@@ -63,21 +62,5 @@ pub fn speculation_cost(body: Body<'_>, value: Value) -> Option<u32> {
                 | Op::OuterProduct
         ),
     };
-    Some(if is_costly { COSTLY } else { 1 })
-}
-
-/// Whether a pointer names a fixed member of the push constants, which no condition can be guarding.
-fn is_push_constant(body: Body<'_>, pointer: Value) -> bool {
-    body.storage_class(pointer) == Some(StorageClass::PushConstant) && is_always_there(body, pointer)
-}
-
-/// Whether a pointer can be read even where the program would not have read it.
-pub fn is_always_there(body: Body<'_>, pointer: Value) -> bool {
-    let is_small =
-        body.pointee(pointer).is_some_and(|ty| !matches!(body.ty(ty), Type::Struct { .. } | Type::Array { .. }));
-    let needs_no_descriptor = matches!(
-        body.storage_class(pointer),
-        Some(StorageClass::PushConstant | StorageClass::Input | StorageClass::Private | StorageClass::Function)
-    );
-    is_small && needs_no_descriptor && is_in_bounds(&body, pointer)
+    Ok(if is_costly { COSTLY } else { 1 })
 }

@@ -4,6 +4,7 @@ use super::evaluate::Numbers;
 use super::site::{Outcome, Site};
 use smallvec::SmallVec;
 use spvopt_format::{Glsl, Op, Version};
+use spvopt_ir::analysis::may_be_poison;
 use spvopt_ir::{Query, Value};
 
 pub fn select(site: &mut Site<'_, '_>) -> Outcome {
@@ -40,11 +41,13 @@ fn blend(site: &mut Site<'_, '_>, condition: Value, if_true: Value, if_false: Va
 
 fn of_booleans(site: &mut Site<'_, '_>, condition: Value, if_true: Value, if_false: Value) -> Outcome {
     let when = |arm, taken| if arm == condition { Some(taken) } else { site.bits(arm) };
+    // A select keeps poison in the arm that it does not take from spreading, and a logical operation does not.
+    let is_sound = |arm| !may_be_poison(site, arm, Some(condition));
     match (when(if_true, 1), when(if_false, 0)) {
         (Some(1), Some(0)) => site.gives(condition),
         (Some(0), Some(1)) => site.becomes(Op::LogicalNot, &[condition]),
-        (Some(1), _) => site.becomes(Op::LogicalOr, &[condition, if_false]),
-        (_, Some(0)) => site.becomes(Op::LogicalAnd, &[condition, if_true]),
+        (Some(1), _) if is_sound(if_false) => site.becomes(Op::LogicalOr, &[condition, if_false]),
+        (_, Some(0)) if is_sound(if_true) => site.becomes(Op::LogicalAnd, &[condition, if_true]),
         _ => None,
     }
 }

@@ -13,7 +13,7 @@ use crate::resources::accesses::Path;
 use crate::resources::split_whole_loads;
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvopt_format::{Op, StorageClass};
-use spvopt_ir::analysis::{Link, Uses};
+use spvopt_ir::analysis::{Link, Uses, is_uniform};
 use spvopt_ir::{Editor, Form, Marks, Notes, Query, Value};
 
 /// A path into a variable, or the descriptor that is loaded from there.
@@ -120,10 +120,20 @@ fn resolve(editor: &mut Editor<'_>, web: &[Value]) -> Option<()> {
         }
     }
 
-    let mut paths = vec![first.path.clone(); web.len()];
+    let (mut paths, mut may_differ) = (vec![first.path.clone(); web.len()], false);
+    let whole = editor.pointee(first.root);
+    let descriptor_levels = match editor.storage_class(first.root) {
+        Some(StorageClass::UniformConstant) => first.path.len(),
+        Some(StorageClass::Uniform | StorageClass::StorageBuffer) => {
+            std::iter::successors(whole, |&ty| editor.element_of(ty)).skip(1).count()
+        }
+        _ => 0,
+    };
     for position in varying {
         let indices = sources.iter().zip(&origins).map(|(&source, origin)| (source, origin.path[position]));
         let chosen = choose_indices(editor, web, editor.type_of(first.path[position])?, indices);
+        // Each index was fit for its own lanes, but lanes that chose differently now meet at one access.
+        may_differ |= position < descriptor_levels && !chosen.iter().all(|&index| is_uniform(editor.body(), index));
         paths.iter_mut().zip(chosen).for_each(|(path, index)| path[position] = index);
     }
     let is_non_uniform = origins.iter().any(|origin| origin.is_non_uniform);
@@ -131,8 +141,10 @@ fn resolve(editor: &mut Editor<'_>, web: &[Value]) -> Option<()> {
         let (anchor, ty) = (anchor(editor, member), editor.type_of(member));
         let pointer = editor.insert_chain(anchor, first.root, &path);
         let resource = if first.is_loaded { editor.insert(anchor, Op::Load, ty, &[pointer], &[]) } else { pointer };
-        if !path.is_empty() && (is_non_uniform || editor.marks(member).contains(Marks::NON_UNIFORM)) {
-            [pointer, resource].into_iter().for_each(|value| editor.mark_non_uniform(value));
+        if may_differ {
+            editor.declare_non_uniform_choice(pointer);
+        } else if !path.is_empty() && (is_non_uniform || editor.marks(member).contains(Marks::NON_UNIFORM)) {
+            editor.mark_non_uniform(pointer);
         }
         editor.replace(member, resource);
     }

@@ -3,19 +3,14 @@
 //! Two header phis are assumed to be equal while their starts and updates are compared, which proves it by induction.
 
 use spvopt_format::Op;
-use spvopt_ir::analysis::{ExitTest, Loop, Memory, RegionFacts, effects};
-use spvopt_ir::{Body, Form, Query, Value};
+use spvopt_ir::analysis::{ExitTest, Loop, Move, may_move};
+use spvopt_ir::{Body, Query, Value};
 
 /// The most pairs of instructions that are compared.
 const MAX_PAIRS: usize = 64;
 
 /// If the tests always agree, the pairs of header phis that they depend on, which are then equal too.
-pub fn twin_counters(
-    body: Body<'_>,
-    memory: &Memory<'_>,
-    loops: [&Loop; 2],
-    tests: [ExitTest; 2],
-) -> Option<Vec<(Value, Value)>> {
+pub fn twin_counters(body: Body<'_>, loops: [&Loop; 2], tests: [ExitTest; 2]) -> Option<Vec<(Value, Value)>> {
     let (mut seen, mut twins) = (Vec::new(), Vec::new());
     let mut pending = vec![(tests[0].condition, tests[1].condition)];
     while let Some((first, second)) = pending.pop() {
@@ -36,23 +31,11 @@ pub fn twin_counters(
             pending.push((loops[0].initial_value(body, pair.0)?, loops[1].initial_value(body, pair.1)?));
             pending.push((body.phi_input(pair.0, loops[0].latch)?, body.phi_input(pair.1, loops[1].latch)?));
             twins.push(pair);
-        } else if first.args().len() == second.args().len() && depends_only_on_operands(body, memory, pair.0) {
+        } else if first.args().len() == second.args().len() && may_move(&body, pair.0, Move::HOIST).is_ok() {
             pending.extend(first.args().iter().copied().zip(second.args().iter().copied()));
         } else {
             return None;
         }
     }
     (tests[0].stays_on == tests[1].stays_on).then_some(twins)
-}
-
-/// Whether an instruction gives the same result wherever it runs, and does nothing else.
-pub fn depends_only_on_operands(body: Body<'_>, memory: &Memory<'_>, value: Value) -> bool {
-    let inst = body.inst(value);
-    match inst.form() {
-        _ if inst.block().is_none() || matches!(inst.op(), Op::Phi | Op::Undef | Op::Nop) => false,
-        Form::Load { pointer, .. } => {
-            effects(&body, value).is_plain_load() && memory.place(&body, pointer).facts.contains(RegionFacts::CONSTANT)
-        }
-        _ => effects(&body, value).is_pure(),
-    }
 }

@@ -11,9 +11,8 @@
 use super::{Budget, Context, MAX_ROUNDS};
 use crate::Options;
 use rustc_hash::{FxHashMap, FxHashSet};
-use spvopt_format::Op;
 use spvopt_ir::analysis::{
-    Effects, Lists, Loop, LoopMemory, LoopNest, Memory, MemoryAccess, Pressure, Relation, Uses, effects,
+    Lists, Loop, LoopMemory, LoopNest, Memory, MemoryAccess, Move, Pressure, Relation, Uses, effects, may_move,
 };
 use spvopt_ir::edit::Copies;
 use spvopt_ir::{Block, Body, Editor, Query, Subject, Value};
@@ -83,7 +82,7 @@ impl Split {
         };
         let results: Values = code.iter().copied().filter(is_used_after).collect();
         let is_root = |value: &Value| results.contains(value) || effects(&body, *value).has_side_effects();
-        let strands = Strands::new(body, &of_loop, &code, &control, accesses, is_root);
+        let strands = Strands::new(body, &of_loop, &code, &control, is_root);
         let cut = strands.best_cut(body, &of_loop, accesses, nest)?;
 
         let roots = |is_first: bool| {
@@ -144,21 +143,11 @@ struct Strands {
 }
 
 impl Strands {
-    fn new(
-        body: Body<'_>,
-        of_loop: &Loop,
-        code: &[Value],
-        control: &Values,
-        accesses: &[MemoryAccess],
-        is_root: impl Fn(&Value) -> bool,
-    ) -> Self {
-        let touches_memory: Values = accesses.iter().map(|access| access.instruction).collect();
+    fn new(body: Body<'_>, of_loop: &Loop, code: &[Value], control: &Values, is_root: impl Fn(&Value) -> bool) -> Self {
         let (mut common, mut positions) = (control.clone(), FxHashMap::default());
         for (position, &value) in code.iter().enumerate() {
             let is_common = |&arg: &Value| !of_loop.defines(&body, arg) || common.contains(&body.resolve(arg));
-            let is_pure = (Effects::GUARDED | Effects::ANCHORED).contains(effects(&body, value))
-                || body.op(value) == Op::Load && !touches_memory.contains(&value);
-            if is_pure && body.inst(value).args().iter().all(is_common) {
+            if may_move(&body, value, Move::RECOMPUTE).is_ok() && body.inst(value).args().iter().all(is_common) {
                 common.insert(value);
             } else if !common.contains(&value) {
                 positions.insert(value, position);

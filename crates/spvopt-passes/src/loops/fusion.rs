@@ -110,7 +110,7 @@ impl Pair {
 
     fn plan(&self, body: Body<'_>, memory: &Memory<'_>, context: &Context) -> Option<Plan> {
         let Self { first, second, tests: [first_test, second_test], .. } = self;
-        let twins = twin_counters(body, memory, [first, second], self.tests)
+        let twins = twin_counters(body, [first, second], self.tests)
             .or_else(|| not_fused(body, first.header, "the next loop has another start, test or step"))?;
         let is_at_bottom = first_test.block == first.latch && second_test.block == second.latch;
         let head = if is_at_bottom {

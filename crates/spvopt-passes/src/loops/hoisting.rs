@@ -9,9 +9,8 @@
 
 use super::invariance::Invariance;
 use rustc_hash::FxHashSet;
-use spvopt_format::Op;
-use spvopt_ir::analysis::{Effects, GlobalMemory, Loop, LoopNest, Memory, effects};
-use spvopt_ir::{Block, Body, Editor, Query, Subject, Value};
+use spvopt_ir::analysis::{GlobalMemory, Loop, LoopNest, Memory};
+use spvopt_ir::{Body, Editor, Query, Subject, Value};
 
 pub fn hoist_invariants(editor: &mut Editor<'_>, globals: &GlobalMemory) {
     let nest = LoopNest::new(editor);
@@ -38,39 +37,14 @@ pub fn hoist_invariants(editor: &mut Editor<'_>, globals: &GlobalMemory) {
 
 /// What can be hoisted, each after its operands.
 fn invariants(body: Body<'_>, of_loop: &Loop, memory: &Memory<'_>) -> Vec<Value> {
-    let (invariance, certain) = (Invariance::new(body, of_loop, memory), certain_blocks(body, of_loop));
+    let invariance = Invariance::new(body, of_loop, memory);
     let (mut found, mut is_found) = (Vec::new(), FxHashSet::default());
-    let mut may_have_stopped = false;
-    for &block in &of_loop.blocks {
-        for inst in body.insts(block) {
-            let is_available = |&arg: &Value| !of_loop.defines(&body, arg) || is_found.contains(&body.resolve(arg));
-            let is_certain = !may_have_stopped && certain.contains(&block);
-            if inst.args().iter().all(is_available) && invariance.can_hoist(inst.value(), is_certain) {
-                is_found.insert(inst.value());
-                found.push(inst.value());
-            }
-            // A callee may end the invocation.
-            may_have_stopped |=
-                effects(&body, inst.value()).contains(Effects::CLOBBERS) || inst.op() == Op::DemoteToHelperInvocation;
+    for inst in of_loop.blocks.iter().flat_map(|&block| body.insts(block)) {
+        let is_available = |&arg: &Value| !of_loop.defines(&body, arg) || is_found.contains(&body.resolve(arg));
+        if inst.args().iter().all(is_available) && invariance.can_hoist(inst.value()) {
+            is_found.insert(inst.value());
+            found.push(inst.value());
         }
     }
     found
-}
-
-/// The blocks that the first iteration is sure to reach.
-fn certain_blocks(body: Body<'_>, of_loop: &Loop) -> FxHashSet<Block> {
-    let stays_at_first = of_loop.closed_trip_count(body).filter(|trips| trips.is_exact && trips.stays > 0);
-    let may_leave = |block: Block| {
-        stays_at_first.is_none_or(|trips| trips.test != block)
-            && body.successors(block).iter().any(|&next| !of_loop.is_on_cycle(next))
-    };
-    let mut spine = of_loop.spine(&body).peekable();
-    let mut certain = FxHashSet::default();
-    for &block in of_loop.blocks.iter().filter(|&&block| of_loop.is_on_cycle(block)) {
-        certain.extend(spine.next_if_eq(&block));
-        if may_leave(block) {
-            break;
-        }
-    }
-    certain
 }

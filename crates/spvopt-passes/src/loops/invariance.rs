@@ -1,10 +1,11 @@
 //! What can be computed before a loop instead of in it.
 
-use crate::control::is_always_there;
 use rustc_hash::FxHashSet;
 use spvopt_format::Op;
-use spvopt_ir::analysis::{Effects, Loop, Memory, Place, Region, RegionFacts, effects, is_in_bounds, pointer_operands};
-use spvopt_ir::{Body, ChainKind, Form, Marks, Query, Value};
+use spvopt_ir::analysis::{
+    Effects, Loop, Memory, Move, Place, Region, RegionFacts, effects, may_move, pointer_operands, root_of,
+};
+use spvopt_ir::{Block, Body, Form, Query, Value};
 
 /// The most instructions that one condition may take with it.
 const MAX_SLICE: usize = 32;
@@ -16,11 +17,12 @@ pub struct Invariance<'a> {
     /// The regions that the loop writes, and the facts of any region that it may change besides.
     written: FxHashSet<Region>,
     changed: RegionFacts,
+    certain: FxHashSet<Value>,
 }
 
 impl<'a> Invariance<'a> {
     pub fn new(body: Body<'a>, of_loop: &'a Loop, memory: &'a Memory<'a>) -> Self {
-        let (mut written, mut changed) = (FxHashSet::default(), RegionFacts::VOLATILE);
+        let (mut written, mut changed) = (FxHashSet::default(), RegionFacts::empty());
         for value in of_loop.blocks.iter().flat_map(|&block| body.insts(block)).map(|inst| inst.value()) {
             let found = effects(&body, value);
             if found.contains(Effects::CLOBBERS) {
@@ -36,61 +38,68 @@ impl<'a> Invariance<'a> {
                 changed.set(RegionFacts::EXPOSED, changed.contains(RegionFacts::EXPOSED) || region == Region::Unknown);
             }
         }
-        Self { body, of_loop, memory, written, changed }
+        Self { body, of_loop, memory, written, changed, certain: certain_code(body, of_loop) }
     }
 
-    /// Whether an instruction may move before the loop once its operands have. `is_certain` says that it runs
-    /// whenever the loop is entered.
-    pub fn can_hoist(&self, value: Value, is_certain: bool) -> bool {
-        let (body, found) = (self.body, effects(&self.body, value));
-
-        let inst = body.inst(value);
-        // A decoration may promise what holds only where the instruction stands.
-        if inst.ty().is_none() || inst.op() == Op::Phi || !is_certain && body.marks(value).contains(Marks::OTHER) {
-            return false;
-        }
-        match inst.form() {
-            Form::Chain { kind: ChainKind::Plain, .. } => is_certain || is_in_bounds(&body, value),
-            Form::Load { pointer, .. } if found.is_plain_load() => {
-                let Place { region, facts, .. } = self.memory.place(&body, pointer);
-                let is_unchanged = facts.contains(RegionFacts::CONSTANT)
-                    || !facts.intersects(self.changed) && !self.written.contains(&region);
-                is_unchanged && (is_certain || is_always_there(body, pointer))
-            }
-            _ if body.involves_handle(value) => false,
-            _ => found.is_speculatable() || is_certain && found == Effects::GUARDED,
-        }
+    /// Whether an instruction may move before the loop once its operands have.
+    pub fn can_hoist(&self, value: Value) -> bool {
+        let how = if self.is_certain(value) { Move::HOIST } else { Move::SPECULATE };
+        let how = match self.body.form(value) {
+            Form::Load { pointer, .. } if self.is_unchanged(pointer) => how.past_no_writes(),
+            _ => how,
+        };
+        may_move(&self.body, value, how).is_ok()
     }
 
-    /// The loop's instructions that a condition is made from, each after its operands, if all can be hoisted and it
-    /// is safe to branch on sooner.
-    pub fn slice(&self, condition: Value) -> Option<Vec<Value>> {
+    /// Whether an instruction runs whenever the loop is entered.
+    fn is_certain(&self, value: Value) -> bool {
+        self.certain.contains(&value)
+    }
+
+    fn is_unchanged(&self, pointer: Value) -> bool {
+        let (region, facts) = self.memory.region(&self.body, root_of(&self.body, pointer));
+        !facts.intersects(self.changed) && !self.written.contains(&region)
+    }
+
+    /// The loop's instructions that a branch's operand is made from, each after its operands, if all can be hoisted and
+    /// the branch can be decided before the loop.
+    pub fn slice(&self, branch: Value, condition: Value) -> Option<Vec<Value>> {
         let (mut slice, mut seen, mut pending) = (Vec::new(), Vec::new(), vec![(condition, false)]);
         while let Some((value, has_operands)) = pending.pop() {
             let inst = self.body.inst(value);
             if has_operands {
                 slice.push(inst.value());
             } else if self.of_loop.defines(&self.body, value) && !seen.contains(&inst.value()) {
-                (seen.len() < MAX_SLICE && self.can_hoist(value, false)).then_some(())?;
+                (seen.len() < MAX_SLICE && self.can_hoist(value)).then_some(())?;
                 seen.push(inst.value());
                 pending.push((value, true));
                 pending.extend(inst.args().iter().map(|&arg| (arg, false)));
             }
         }
-        (!looks_undefined(self.body, condition)).then_some(slice)
+        (self.is_certain(branch) || may_move(&self.body, condition, Move::BRANCH_ON).is_ok()).then_some(slice)
     }
 }
 
-/// Whether a value's nearest sources include one that may never have been set.
-fn looks_undefined(body: Body<'_>, value: Value) -> bool {
-    let (mut sources, mut next) = (vec![value], 0);
-    while let Some(&source) = sources.get(next).filter(|_| next < 2 * MAX_SLICE) {
-        match body.form(source) {
-            _ if body.is_undef(source) => return true,
-            Form::Load { .. } => {}
-            _ => sources.extend(body.inst(source).args().iter().take(MAX_SLICE)),
+/// The instructions that the first iteration is sure to reach.
+pub fn certain_code(body: Body<'_>, of_loop: &Loop) -> FxHashSet<Value> {
+    let stays_at_first = of_loop.closed_trip_count(body).filter(|trips| trips.is_exact && trips.stays > 0);
+    let may_leave = |block: Block| {
+        stays_at_first.is_none_or(|trips| trips.test != block)
+            && body.successors(block).iter().any(|&next| !of_loop.is_on_cycle(next))
+    };
+    let (mut spine, mut certain) = (of_loop.spine(&body).peekable(), FxHashSet::default());
+    for &block in of_loop.blocks.iter().filter(|&&block| of_loop.is_on_cycle(block)) {
+        let is_on_spine = spine.next_if_eq(&block).is_some();
+        for inst in body.insts(block) {
+            certain.extend(is_on_spine.then_some(inst.value()));
+            // A callee may end the invocation.
+            if effects(&body, inst.value()).contains(Effects::CLOBBERS) || inst.op() == Op::DemoteToHelperInvocation {
+                return certain;
+            }
         }
-        next += 1;
+        if may_leave(block) {
+            break;
+        }
     }
-    false
+    certain
 }

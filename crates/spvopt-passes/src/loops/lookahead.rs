@@ -1,7 +1,8 @@
 //! Running a loop's earlier iterations in a loop of their own, for as long as a guard says that its test would stay.
 
+use super::invariance::certain_code;
 use spvopt_format::{LoopControl, Op};
-use spvopt_ir::analysis::{Comparison, Evolution, ExitTest, Loop, Relation};
+use spvopt_ir::analysis::{Comparison, Evolution, ExitTest, Loop, Move, Relation, may_move};
 use spvopt_ir::edit::Copies;
 use spvopt_ir::integer::truncate;
 use spvopt_ir::{Block, Body, Editor, Header, Query, Value};
@@ -18,14 +19,20 @@ pub struct Lookahead {
 }
 
 impl Lookahead {
-    /// Invocations would part ways between the two loops, so the loop must have nothing convergent.
+    /// Invocations may leave the first loop after different iterations, and then run the second together.
     pub fn new(body: Body<'_>, of_loop: &Loop, stays: u64) -> Option<Self> {
         let test = of_loop.only_exit(body)?;
         let comparison = test.comparison(body, of_loop).filter(|found| !of_loop.defines(&body, found.bound))?;
         let reach = (stays - 1).checked_mul(comparison.step.unsigned_abs())?;
         let approaches =
             comparison.ascending() - Relation::EQUAL == Relation::LESS || comparison.relation == Relation::UNEQUAL;
-        if !approaches || truncate(reach, comparison.start.width) != reach || of_loop.is_convergent(body) {
+        if !approaches || truncate(reach, comparison.start.width) != reach {
+            return None;
+        }
+        let is_tested_anyway = certain_code(body, of_loop).contains(&body.terminator(test.block).value());
+        if of_loop.first_tied(body, Move::MIX_ITERATIONS).is_some()
+            || !is_tested_anyway && may_move(&body, test.condition, Move::BRANCH_ON).is_err()
+        {
             return None;
         }
         let (phi, offset) = body.phis(of_loop.header).enumerate().find_map(|(number, phi)| {

@@ -101,7 +101,7 @@ pub const PASSES: &[Entry] = &[
     ),
     Entry::plain(
         "code-sink",
-        |module, _| with_memory(module, sinking::sink_code),
+        |module, _| module.edit_each(sinking::sink_code),
         "Move arithmetic and loads of constant memory down into the branches that use them.",
     ),
 ];

@@ -6,26 +6,25 @@
 //!
 //! Nothing moves into or out of a loop. Blocks and instructions are visited backward, so operands follow their users.
 
-use super::congruence::depends_only_on_operands;
 use spvopt_format::Op;
-use spvopt_ir::analysis::{Dominators, Effects, GlobalMemory, LoopNest, Memory, Uses, effects};
+use spvopt_ir::analysis::{Dominators, LoopNest, Move, Uses, may_move};
 use spvopt_ir::{Block, Body, ChainKind, Editor, Form, Query, Value};
 
 /// How far up the dominator tree one instruction's place is looked for.
 const MAX_CLIMB: usize = 256;
 
-pub fn sink_code(editor: &mut Editor<'_>, globals: &GlobalMemory) {
+pub fn sink_code(editor: &mut Editor<'_>) {
     if editor.is_straight() {
         return;
     }
     let (dominators, nest) = (editor.dominators().clone(), LoopNest::new(editor));
-    let (uses, memory) = (Uses::new(editor.body()), Memory::new(editor.body(), globals));
+    let uses = Uses::new(editor.body());
     let mut starts = editor.block_map(None);
     for &home in dominators.preorder().iter().rev() {
         let mut next = editor.previous(editor.terminator(home).value());
         while let Some(value) = next {
             next = editor.previous(value);
-            if editor.inst(value).is_removed() || !can_sink(editor.body(), &memory, value) {
+            if editor.inst(value).is_removed() || may_move(editor, value, Move::SINK).is_err() {
                 continue;
             }
             let Some(target) = destination(editor.body(), value, uses.of(value), &dominators, &nest) else { continue };
@@ -43,10 +42,6 @@ pub fn sink_code(editor: &mut Editor<'_>, globals: &GlobalMemory) {
     }
 }
 
-fn can_sink(body: Body<'_>, memory: &Memory<'_>, value: Value) -> bool {
-    depends_only_on_operands(body, memory, value) && !body.involves_handle(value)
-}
-
 /// The lowest block that dominates every use and runs no more often than the instruction's own, if that is another.
 fn destination(
     body: Body<'_>,
@@ -61,7 +56,7 @@ fn destination(
     {
         // A derivative may read the value in a neighbour that does not take the branch.
         let Some(block) = user.block() else { continue };
-        let block = Some(block).filter(|_| !effects(&body, user.value()).contains(Effects::CONVERGENT))?;
+        let block = Some(block).filter(|_| may_move(&body, user.value(), Move::DIVERGE).is_ok())?;
         for (index, _) in user.args().iter().enumerate().filter(|entry| *entry.1 == value) {
             let site = if user.op() == Op::Phi { body.predecessors(block)[index] } else { block };
             target = Some(climb(target.unwrap_or(site)).find(|&above| dominators.dominates(above, site))?);

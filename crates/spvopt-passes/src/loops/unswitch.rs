@@ -12,7 +12,7 @@ use super::{Budget, MAX_ROUNDS, shape};
 use crate::Options;
 use smallvec::SmallVec;
 use spvopt_format::Op;
-use spvopt_ir::analysis::{GlobalMemory, Loop, LoopNest, Memory, is_uniform};
+use spvopt_ir::analysis::{GlobalMemory, Loop, LoopNest, Memory, Move, is_uniform};
 use spvopt_ir::edit::Copies;
 use spvopt_ir::{Block, Body, Editor, MAX_NESTING, Query, Subject, Value};
 
@@ -44,7 +44,7 @@ pub fn unswitch_loops(editor: &mut Editor<'_>, options: &Options, globals: &Glob
                 (MAX_VERSIONS / versions[header]).min(budget.copies_of(size.saturating_mul(versions[header] as usize)));
             let why = || match most {
                 0 | 1 => "it has as many versions as the limits allow",
-                _ if of_loop.is_convergent(body) => {
+                _ if of_loop.first_tied(body, Move::PART_LANES).is_some() => {
                     "its invocations work together, and no branch has a uniform, invariant condition"
                 }
                 _ => "no branch has an invariant condition",
@@ -83,7 +83,8 @@ impl Plan {
         if most_ways < 2 || body.predecessors(of_loop.merge).is_empty() {
             return None;
         }
-        let (invariance, is_convergent) = (Invariance::new(body, of_loop, memory), of_loop.is_convergent(body));
+        let (invariance, is_convergent) =
+            (Invariance::new(body, of_loop, memory), of_loop.first_tied(body, Move::PART_LANES).is_some());
         of_loop.blocks.iter().find_map(|&branch| {
             let (&[condition], ways) = (body.terminator(branch).args(), body.successors(branch).len()) else {
                 return None;
@@ -92,8 +93,8 @@ impl Plan {
                 && body.successors(branch).windows(2).any(|pair| pair[0] != pair[1])
                 && body.header(branch).is_some_and(|header| !header.is_loop())
                 && !body.is_constant(condition);
-            let slice = is_candidate.then(|| invariance.slice(condition))??;
-            (!is_convergent || is_uniform(body, memory, condition)).then_some(Self { branch, slice })
+            let slice = is_candidate.then(|| invariance.slice(body.terminator(branch).value(), condition))??;
+            (!is_convergent || is_uniform(body, condition)).then_some(Self { branch, slice })
         })
     }
 

@@ -7,11 +7,13 @@
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use spvopt_format::{MemoryAccess, Op, StorageClass, Version};
+use spvopt_format::{Decoration, MemoryAccess, Op, StorageClass, Version};
 use spvopt_ir::analysis::{
-    GlobalMemory, Link, Memory, PointerUse, RegionFacts, Uses, VariableUses, is_uniform, root_of, visit_pointer_uses,
+    Link, LoopNest, Move, PointerUse, Uses, VariableUses, is_ordinary_variable, is_uniform, may_move, root_of,
+    visit_pointer_uses,
 };
-use spvopt_ir::{Body, Editor, Form, Marks, Query, Type, Value};
+use spvopt_ir::{Body, Editor, Form, Query, Type, Value};
+use std::cell::OnceCell;
 
 /// How deeply a copy may be taken apart and put together again.
 const MAX_DEPTH: usize = 8;
@@ -33,7 +35,7 @@ struct Source {
     path: SmallVec<[u32; 4]>,
 }
 
-pub fn propagate_copies(editor: &mut Editor<'_>, memory: &GlobalMemory) {
+pub fn propagate_copies(editor: &mut Editor<'_>) {
     let variables: Vec<Value> = editor.variables().filter(|&variable| editor.op(variable) == Op::Variable).collect();
     if variables.is_empty() {
         return;
@@ -65,14 +67,15 @@ pub fn propagate_copies(editor: &mut Editor<'_>, memory: &GlobalMemory) {
         _ => false,
     };
 
-    let mut tables: FxHashMap<(Option<Value>, Value), Value> = FxHashMap::default();
+    let mut tables: FxHashMap<_, Value> = FxHashMap::default();
     // Once a variable is a source, its snapshot of uses is out of date.
     let mut is_settled = editor.value_map(false);
-    let mut view = None;
+    let nest = OnceCell::new();
     for (variable, usage) in variables.iter().filter_map(|variable| Some((*variable, usages.get(variable)?))) {
         if let Some(constant) = only_constant(editor.body(), variable, usage) {
             usage.stores.iter().for_each(|&store| editor.remove(store));
-            match *tables.entry((editor.type_of(variable), constant)).or_insert(variable) {
+            let alignment = editor.decoration_word(variable, Decoration::Alignment);
+            match *tables.entry((editor.type_of(variable), constant, alignment)).or_insert(variable) {
                 first if first != variable => editor.replace(variable, first),
                 _ if usage.stores.is_empty() => {}
                 _ => editor.rewrite(variable, Op::Variable, &[constant], &[StorageClass::Function.0]),
@@ -84,20 +87,33 @@ pub fn propagate_copies(editor: &mut Editor<'_>, memory: &GlobalMemory) {
         let Some(source) = source_of(editor.body(), value, 0).filter(|_| !is_settled[variable]) else { continue };
         let Form::Load { pointer, .. } = editor.form(source.load) else { continue };
         let root = root_of(editor, pointer);
-        let never_changes = match usages.get(&root).map(|original| original.stores.as_slice()) {
-            Some(&[only]) => precedes(editor, only, source.load),
-            Some(stores) => stores.is_empty(),
-            None => memory.of(root).is_some_and(|(_, facts)| facts.contains(RegionFacts::CONSTANT)),
+        let is_never_rewritten = usages.get(&root).is_some_and(|original| match *original.stores {
+            [only] => precedes(editor, only, source.load),
+            ref stores => stores.is_empty(),
+        });
+        let may_read_later = |how: Move| {
+            may_move(editor, source.load, if is_never_rewritten { how.past_no_writes() } else { how }).is_ok()
+        };
+        let stays_in_its_loop = || {
+            let nest = nest.get_or_init(|| LoopNest::new(editor));
+            let Some(header) = editor.inst(source.load).block().and_then(|home| nest.innermost(home)) else {
+                return true;
+            };
+            usage
+                .loads
+                .iter()
+                .all(|&(load, _)| editor.inst(load).block().is_some_and(|block| nest.contains(header, block)))
         };
         let is_undecorated = editor.marks(pointer).is_empty() || pointer == root;
         // An array in the push constants may only have a dynamically uniform index, unlike a copy of it.
-        let allows_indices = editor.storage_class(pointer) != Some(StorageClass::PushConstant) || {
-            let view = view.get_or_insert_with(|| Memory::new(editor.body(), memory));
-            usage.chains.iter().all(|&chain| indexes_arrays_uniformly(editor.body(), view, chain))
-        };
-        if never_changes
+        let allows_indices = editor.storage_class(pointer) != Some(StorageClass::PushConstant)
+            || usage.chains.iter().all(|&chain| indexes_arrays_uniformly(editor.body(), chain));
+        // The original need not be as well aligned as the copy.
+        let promises_alignment = |&(load, _): &(Value, Value)| matches!(editor.form(load), Form::Load { access, .. } if access.contains(MemoryAccess::Aligned));
+        if (may_read_later(Move::RECOMPUTE) || may_read_later(Move::DELAY) && stays_in_its_loop())
             && is_undecorated
             && allows_indices
+            && !usage.loads.iter().any(promises_alignment)
             && usage.loads.iter().all(|&(load, _)| precedes(editor, store, load))
             && usage.chains.iter().all(|&chain| precedes(editor, store, chain))
             && redirect(editor, variable, store, usage, pointer, &source.path)
@@ -109,7 +125,7 @@ pub fn propagate_copies(editor: &mut Editor<'_>, memory: &GlobalMemory) {
 }
 
 fn usage(body: Body<'_>, uses: &Uses, variable: Value) -> Option<Usage> {
-    let (mut usage, mut is_understood) = (Usage::default(), !body.marks(variable).contains(Marks::VOLATILE));
+    let (mut usage, mut is_understood) = (Usage::default(), is_ordinary_variable(&body, variable));
     let (mut pointer, mut next) = (variable, 0);
     while is_understood {
         for &user in uses.of(pointer) {
@@ -128,11 +144,11 @@ fn usage(body: Body<'_>, uses: &Uses, variable: Value) -> Option<Usage> {
     is_understood.then_some(usage)
 }
 
-fn indexes_arrays_uniformly(body: Body<'_>, memory: &Memory<'_>, chain: Value) -> bool {
+fn indexes_arrays_uniformly(body: Body<'_>, chain: Value) -> bool {
     let Some(Link { base, path: Some(indices), .. }) = Link::of(body.inst(chain)) else { return false };
     let descend = |ty, &index: &Value| {
         let part = body.part_type(ty, body.scalar(index).unwrap_or(0).try_into().ok()?);
-        part.filter(|_| body.op(ty) != Op::TypeArray || is_uniform(body, memory, index))
+        part.filter(|_| body.op(ty) != Op::TypeArray || is_uniform(body, index))
     };
     body.pointee(base).and_then(|whole| indices.iter().try_fold(whole, descend)).is_some()
 }

@@ -12,7 +12,7 @@ pub use private_to_local::private_to_local;
 pub use promote::{Promotion, promote};
 pub use split::split_aggregates;
 use spvopt_format::Op;
-use spvopt_ir::analysis::{GlobalMemory, VariableUses, root_of};
+use spvopt_ir::analysis::{VariableUses, root_of};
 use spvopt_ir::{Contents, Editor, Form, Module, Query, Value};
 use std::sync::Arc;
 
@@ -61,10 +61,7 @@ pub const PASSES: &[Entry] = &[
     ),
     Entry::plain(
         "copy-propagate-arrays",
-        |module, _| {
-            let memory = GlobalMemory::new(&module.globals);
-            module.edit_each(|editor| propagate_copies(editor, &memory));
-        },
+        |module, _| module.edit_each(propagate_copies),
         "Read from the original instead of from a local copy that is never changed.",
     ),
     Entry::configured(

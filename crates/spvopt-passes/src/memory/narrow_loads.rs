@@ -7,8 +7,8 @@
 use crate::table::{PassError, Result, Run};
 use rustc_hash::FxHashSet;
 use spvopt_format::{MemoryAccess, Op};
-use spvopt_ir::analysis::Uses;
-use spvopt_ir::{Editor, Form, Marks, Query, Type, Value};
+use spvopt_ir::analysis::{Move, Uses, may_move};
+use spvopt_ir::{Editor, Form, Query, Type, Value};
 use std::sync::Arc;
 
 pub fn bind(argument: &str) -> Result<Run> {
@@ -29,7 +29,7 @@ fn narrow_loads(editor: &mut Editor<'_>, threshold: f64) {
         let is_aggregate = editor.is_present(load) && matches!(editor.ty(ty), Type::Struct { .. } | Type::Array { .. });
         let is_plain = access == MemoryAccess::None
             && editor.pointee(pointer).is_some()
-            && !editor.marks(pointer).contains(Marks::NON_UNIFORM);
+            && may_move(editor, load, Move::REGROUP_ACCESS).is_ok();
         if !is_aggregate || !is_plain {
             continue;
         }

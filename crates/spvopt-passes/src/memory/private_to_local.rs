@@ -82,7 +82,8 @@ fn owners(module: &Module, candidates: &[Value]) -> ValueMap<Owner> {
             visit_pointer_uses(&body, inst, |pointer, how| {
                 let root = if derived.contains(pointer) { root_of(&body, pointer) } else { pointer };
                 if how != PointerUse::Debug && root.is_global() && owners[root] != Owner::Module {
-                    let takes_any_storage = !matches!(how, PointerUse::Lifetime | PointerUse::Escape);
+                    let takes_any_storage =
+                        !matches!(how, PointerUse::Offset | PointerUse::Lifetime | PointerUse::Escape);
                     let is_sole_user = [Owner::Nobody, Owner::Function(index)].contains(&owners[root]);
                     owners[root] =
                         if takes_any_storage && is_sole_user { Owner::Function(index) } else { Owner::Module };

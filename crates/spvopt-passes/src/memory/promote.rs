@@ -10,7 +10,7 @@
 use crate::debug::Description;
 use smallvec::SmallVec;
 use spvopt_format::{Decoration, Op};
-use spvopt_ir::analysis::{Lists, PointerUse, VariableUses, visit_pointer_uses};
+use spvopt_ir::analysis::{Lists, PointerUse, VariableUses, is_ordinary_variable, visit_pointer_uses};
 use spvopt_ir::edit::{Access, AccessKind, SsaPlan, SsaVariable};
 use spvopt_ir::{Block, Body, Contents, Editor, Form, Marks, Notes, Query, Type, Value, ValueMap};
 
@@ -209,7 +209,7 @@ impl Survey {
             survey.variables.push(variable);
             let marks = body.marks(variable);
             survey.marks |= marks;
-            survey.is_promotable.push(!marks.contains(Marks::VOLATILE) && !body.is_storage_only(ty));
+            survey.is_promotable.push(is_ordinary_variable(&body, variable) && !body.is_storage_only(ty));
         }
 
         for inst in uses.iter(body) {

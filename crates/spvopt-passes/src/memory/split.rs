@@ -11,7 +11,7 @@ use crate::debug::Description;
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 use spvopt_format::{Decoration, Op};
-use spvopt_ir::analysis::{PointerUse, VariableUses, visit_pointer_uses};
+use spvopt_ir::analysis::{PointerUse, VariableUses, is_ordinary_variable, visit_pointer_uses};
 use spvopt_ir::{Body, Contents, Editor, Form, Marks, Notes, Query, Type, Value, ValueMap};
 
 /// The deepest path that is split. It bounds the recursion over the tree.
@@ -71,7 +71,7 @@ pub(super) fn split_with(editor: &mut Editor<'_>, uses: &mut VariableUses, limit
     for variable in editor.variables() {
         let Some(ty) = editor.pointee(variable).filter(|&ty| is_aggregate(editor, ty)) else { continue };
         if matches!(editor.form(variable), Form::Variable { initializer, .. } if initializer.is_none_or(|value| editor.is_constant(value)))
-            && !editor.marks(variable).contains(Marks::VOLATILE)
+            && is_ordinary_variable(editor, variable)
         {
             if tree.nodes.is_empty() {
                 tree.targets = editor.value_map(None);

@@ -7,6 +7,7 @@
 use super::accesses::Path;
 use crate::table::{PassError, Result};
 use spvopt_format::{AddressingModel, Capability, Glsl, Op};
+use spvopt_ir::analysis::Link;
 use spvopt_ir::{ChainKind, Editor, Form, Marks, Module, Query, Type, Value, integer};
 
 pub fn clamp_indices(module: &mut Module) -> Result {
@@ -36,14 +37,11 @@ pub fn clamp_indices(module: &mut Module) -> Result {
 
 fn clamp_chain(editor: &mut Editor<'_>, value: Value) -> Result {
     let unbounded = |editor: &Editor<'_>| PassError(format!("cannot find the bounds of {}", editor.describe(value)));
-    let (base, untyped_base, mut path) = match (editor.op(value), editor.inst(value).args()) {
-        (Op::AccessChain | Op::InBoundsAccessChain, &[base, ref indices @ ..]) => {
-            (base, None, Path::from_slice(indices))
-        }
-        (Op::UntypedAccessChainKHR | Op::UntypedInBoundsAccessChainKHR, &[ty, base, ref indices @ ..]) => {
-            (base, Some(ty), Path::from_slice(indices))
-        }
-        _ => return Ok(()),
+    let Form::Chain { base, indices, kind } = editor.form(value) else { return Ok(()) };
+    let (mut path, untyped_base) = match kind {
+        ChainKind::Plain => (Path::from_slice(indices), None),
+        ChainKind::Untyped { base_type } => (Path::from_slice(indices), Some(base_type)),
+        ChainKind::Ptr | ChainKind::Raw => return Ok(()),
     };
     let (mut ty, first_index) = (untyped_base.or(editor.pointee(base)), editor.inst(value).args().len() - path.len());
     for position in 0..path.len() {
@@ -111,11 +109,8 @@ fn clamp_to_value(editor: &mut Editor<'_>, anchor: Value, index: Value, length: 
 fn runtime_length(editor: &mut Editor<'_>, anchor: Value, mut base: Value, path: &[Value]) -> Option<Value> {
     let mut path = Path::from_slice(path);
     while path.is_empty() {
-        (base, path) = match editor.form(base) {
-            Form::Chain { base, indices, kind: ChainKind::Plain } => (base, indices.into()),
-            Form::Copy { source } => (source, path),
-            _ => return None,
-        };
+        let link = Link::of(editor.inst(base))?;
+        (base, path) = (link.base, link.path?.into());
     }
     let member = editor.constant_index(path.pop()?)?;
     let (block, ty) = (editor.insert_chain(anchor, base, &path), editor.globals.int_type(32, false));

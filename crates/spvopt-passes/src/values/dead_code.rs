@@ -9,11 +9,11 @@
 //! effect is taken to end, as shaders must; in a kernel every branch stays.
 
 use crate::debug::Description;
-use spvopt_format::{ImageOperands, Op, StorageClass};
-use spvopt_ir::analysis::{Constructs, Effects, GlobalMemory, RegionFacts, effects_of, root_of};
-use spvopt_ir::{Block, BlockMap, Body, Editor, Form, Inst, LocalSet, Marks, Query, Subject, Value, ValueMap};
+use spvopt_format::Op;
+use spvopt_ir::analysis::{Constructs, Effects, Move, effects_of, root_of};
+use spvopt_ir::{Block, BlockMap, Body, Editor, Form, Inst, LocalSet, Query, Subject, Value, ValueMap};
 
-pub fn remove_dead_code(editor: &mut Editor<'_>, memory: &GlobalMemory) {
+pub fn remove_dead_code(editor: &mut Editor<'_>) {
     editor.tidy();
     let constructs = editor.constructs().clone();
     let mut marker = Marker {
@@ -26,7 +26,7 @@ pub fn remove_dead_code(editor: &mut Editor<'_>, memory: &GlobalMemory) {
         queue: vec![editor.value(); editor.value_count() + 1],
         queued: 0,
     };
-    marker.mark_roots(memory);
+    marker.mark_roots();
     let mut done = 0;
     while done < marker.queued {
         marker.mark_needs(marker.queue[done]);
@@ -111,8 +111,11 @@ struct Marker<'a> {
 }
 
 impl Marker<'_> {
-    fn mark_roots(&mut self, memory: &GlobalMemory) {
+    fn mark_roots(&mut self) {
         let body = self.body;
+        let is_local = |pointer| {
+            Some(root_of(&body, pointer)).is_some_and(|root| root.is_local() && body.op(root) == Op::Variable)
+        };
         for inst in body.all_insts() {
             let (value, effects) = (inst.value(), effects_of(&body, inst));
             if !effects.intersects(Effects::SIDE_EFFECTS | Effects::READS | Effects::READS_IMAGE) {
@@ -125,20 +128,13 @@ impl Marker<'_> {
                     !body.is_structured() || never_joins || body.successors(block).is_empty() && is_reached(block)
                 }
                 _ if effects.contains(Effects::OBSERVABLE) => true,
-                (Form::Store { pointer, .. } | Form::CopyMemory { target: pointer, .. }, _) => {
-                    self.defer_store(value, pointer).is_none()
+                (Form::Store { pointer, .. } | Form::CopyMemory { target: pointer, .. }, _)
+                    if is_local(pointer) && Move::DISCARD_READ.check(&body, inst, effects).is_ok() =>
+                {
+                    self.defer_store(value, pointer);
+                    false
                 }
-                // A loop may be waiting for another invocation to write.
-                (Form::Load { pointer, .. }, _) => {
-                    let root = root_of(&body, pointer);
-                    effects.contains(Effects::VARIES)
-                        || body.marks(root).contains(Marks::VOLATILE)
-                        || match memory.of(root) {
-                            Some((_, facts)) => facts.contains(RegionFacts::VOLATILE | RegionFacts::SHARED),
-                            None => self.may_be_polling(inst, memory),
-                        }
-                }
-                _ => effects.has_side_effects() || self.may_be_polling(inst, memory),
+                _ => effects.has_side_effects() || Move::DISCARD_READ.check(&body, inst, effects).is_err(),
             };
             if is_root {
                 self.mark(value);
@@ -146,35 +142,9 @@ impl Marker<'_> {
         }
     }
 
-    /// Whether a loop reads a coherent image, or coherent memory whose variable is not known.
-    fn may_be_polling(&self, read: Inst<'_>, memory: &GlobalMemory) -> bool {
-        let body = self.body;
-        let is_coherent = |pointer| memory.is_declared_volatile(&body, pointer);
-        let sees_others = match (read.op(), read.args()) {
-            (Op::Load, &[pointer, ..]) => {
-                !matches!(
-                    body.storage_class(pointer),
-                    Some(StorageClass::Function | StorageClass::Private | StorageClass::UniformConstant)
-                ) && is_coherent(pointer)
-            }
-            (Op::ImageRead | Op::ImageSparseRead, &[image, ..]) => {
-                read.literals()
-                    .first()
-                    .is_some_and(|&mask| ImageOperands(mask).contains(ImageOperands::MakeTexelVisible))
-                    || matches!(body.form(image), Form::Load { pointer, .. } if is_coherent(pointer))
-            }
-            _ => false,
-        };
-        sees_others && read.block().is_some_and(|block| self.constructs.inside(&body, block).loop_header.is_some())
-    }
-
-    fn defer_store(&mut self, store: Value, pointer: Value) -> Option<()> {
-        let is_plain_local = |&root: &Value| {
-            root.is_local() && self.body.op(root) == Op::Variable && !self.body.marks(root).contains(Marks::VOLATILE)
-        };
-        let variable = Some(root_of(&self.body, pointer)).filter(is_plain_local)?;
+    fn defer_store(&mut self, store: Value, pointer: Value) {
+        let variable = root_of(&self.body, pointer);
         self.earlier_store[store] = self.earlier_store[variable].replace(store);
-        Some(())
     }
 
     #[inline]

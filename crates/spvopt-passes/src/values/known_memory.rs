@@ -8,7 +8,7 @@ use super::MAX_RESERVED;
 use rustc_hash::FxHashMap;
 use spvopt_format::Op;
 use spvopt_ir::analysis::{
-    Effects, GlobalMemory, Memory, Place, Region, RegionFacts, effects_of, pointer_operands, root_of,
+    Effects, GlobalMemory, Memory, Move, Place, Region, RegionFacts, effects_of, pointer_operands, root_of,
 };
 use spvopt_ir::{Block, BlockMap, Body, Editor, Form, Marks, Query, Value};
 use std::cell::OnceCell;
@@ -59,13 +59,6 @@ pub struct KnownMemory<'a> {
     now: u32,
 }
 
-fn bucket(region: Region) -> usize {
-    match region {
-        Region::Variable(variable) => (2 * variable.index() + usize::from(variable.is_global())) % BUCKETS,
-        Region::Unknown => ALL_EXPOSED,
-    }
-}
-
 impl<'a> KnownMemory<'a> {
     pub fn new(body: Body<'_>, globals: &'a GlobalMemory) -> Self {
         let mut known = Self {
@@ -81,6 +74,14 @@ impl<'a> KnownMemory<'a> {
             known.summarize_loops(body);
         }
         known
+    }
+
+    #[inline]
+    fn bucket(&self, region: Region) -> usize {
+        match region {
+            Region::Variable(variable) => self.memory.number(variable) % BUCKETS,
+            Region::Unknown => ALL_EXPOSED,
+        }
     }
 
     fn summarize_loops(&mut self, body: Body<'_>) {
@@ -106,7 +107,8 @@ impl<'a> KnownMemory<'a> {
         if effects.contains(Effects::WRITES) {
             for pointer in pointer_operands(&body, value) {
                 let (region, facts) = self.memory.region(&body, root_of(&body, pointer));
-                summary |= 1 << bucket(region) | Summary::from(facts.contains(RegionFacts::EXPOSED)) << SOME_EXPOSED;
+                summary |=
+                    1 << self.bucket(region) | Summary::from(facts.contains(RegionFacts::EXPOSED)) << SOME_EXPOSED;
             }
         }
         summary
@@ -135,20 +137,20 @@ impl<'a> KnownMemory<'a> {
         is_available: impl Fn(Block) -> bool,
     ) {
         let Some(block) = editor.inst(value).block() else { return };
-        let is_simple = !effects.intersects(Effects::VARIES | Effects::OBSERVABLE);
         let (pointer, stored) = match editor.form(value) {
-            Form::Load { pointer, .. } if is_simple => (pointer, None),
-            Form::Store { pointer, value, .. } if is_simple => (pointer, Some(value)),
+            Form::Load { pointer, .. } => (pointer, None),
+            Form::Store { pointer, value, .. } => (pointer, Some(value)),
             _ => return self.visit_other(editor.body(), value, effects),
         };
         let (region, facts) = self.memory.region(editor, root_of(editor, pointer));
-        if facts.contains(RegionFacts::VOLATILE) {
+        if !Move::REGROUP_ACCESS.allows_access(effects, facts) {
             return self.visit_other(editor.body(), value, effects);
         }
         self.now += 1;
         let known = self.contents.get(&pointer).copied().filter(|content| {
-            let is_in_reach =
-                if effects.contains(Effects::ANCHORED) { content.block == block } else { is_available(content.block) };
+            let is_in_reach = content.block == block
+                || (stored.is_some() || Move::REUSE.past_no_writes().allows_access(effects, facts))
+                    && is_available(content.block);
             is_in_reach && self.is_intact(editor.body(), pointer, region, facts, content.time)
         });
 
@@ -157,6 +159,7 @@ impl<'a> KnownMemory<'a> {
                 let is_as_precise = content.store.is_some()
                     || editor.marks(value).contains(editor.marks(content.value) & Marks::RELAXED_PRECISION);
                 is_as_precise
+                    && (content.store.is_none() || Move::FORWARD_STORE.allows_access(effects, facts))
                     && editor.type_of(content.value) == editor.type_of(value)
                     && !editor.is_only_for_stores(content.value)
             };
@@ -212,7 +215,7 @@ impl<'a> KnownMemory<'a> {
         }
         let is_lost = |bit: usize| self.lost[bit] > time;
         let is_exposed = facts.contains(RegionFacts::EXPOSED);
-        if is_lost(bucket(region))
+        if is_lost(self.bucket(region))
             || is_exposed && is_lost(ALL_EXPOSED)
             || facts.contains(RegionFacts::SHARED) && is_lost(ALL_SHARED)
             || region == Region::Unknown && is_lost(SOME_EXPOSED)

@@ -17,7 +17,6 @@ pub use optimism::may_gain_from_optimism;
 pub use propagate::propagate_constants;
 pub use simplify::{Simplifier, Work, prune_constant_branches};
 use spvopt_ir::Module;
-use spvopt_ir::analysis::GlobalMemory;
 
 /// A sweep's tables start with room for at most this many instructions: most of a larger function folds away.
 const MAX_RESERVED: usize = 4096;
@@ -81,8 +80,7 @@ pub fn sweep(module: &mut Module, options: &Options, work: Work) {
 
 pub fn remove_all_dead(module: &mut Module, options: &Options) {
     crate::module::remove_dead_functions(module);
-    let memory = GlobalMemory::new(&module.globals);
-    module.edit_each(|editor| remove_dead_code(editor, &memory));
+    module.edit_each(remove_dead_code);
     crate::module::remove_dead_globals(module, options);
 }
 

@@ -13,7 +13,7 @@ use crate::Options;
 use crate::fold::{FloatPolicy, Folded, Folder};
 use smallvec::SmallVec;
 use spvopt_format::Op;
-use spvopt_ir::analysis::{Dominators, Effects, GlobalMemory, effects_of};
+use spvopt_ir::analysis::{Dominators, Effects, GlobalMemory, Move, effects_of};
 use spvopt_ir::{Block, BlockMap, Editor, Form, Module, Query, Subject, Value, ValueMap};
 use std::sync::Arc;
 
@@ -224,8 +224,9 @@ impl Sweep<'_> {
         let inst = editor.inst(value);
         let effects = effects_of(editor, inst);
         let (dominators, looks_far) = (self.dominators, self.work.contains(Work::ACROSS_BLOCKS));
-        if (Effects::GUARDED | Effects::CONVERGENT | Effects::ANCHORED).contains(effects) {
-            let looks_far = looks_far && !effects.intersects(Effects::CONVERGENT | Effects::ANCHORED);
+        let touches_memory = effects.intersects(Effects::READS | Effects::WRITES | Effects::READS_IMAGE);
+        if !touches_memory && Move::REUSE_IN_BLOCK.check(editor, inst, effects).is_ok() {
+            let looks_far = looks_far && Move::REUSE.check(editor, inst, effects).is_ok();
             let is_available = |home| home == block || looks_far && dominators.dominates(home, block);
             if self.work.contains(Work::NUMBER)
                 && let Some(earlier) = self.numbering.find_or_add(editor.body(), inst, is_available)

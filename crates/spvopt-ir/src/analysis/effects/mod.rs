@@ -1,11 +1,13 @@
 //! What each instruction does besides computing its result. Whatever is not listed does everything.
 
+mod motion;
 mod opcodes;
 
 use crate::{Contents, Inst, Query, Type, Value};
+pub use motion::{Move, Ties, may_move};
 pub use opcodes::needs_derivatives;
-use opcodes::{of_extended, of_opcode};
-use spvopt_format::{Class, ExtSet, ImageOperands, MemoryAccess, Op};
+use opcodes::{is_gather, of_extended, of_opcode};
+use spvopt_format::{Capability, Class, ExtSet, ImageOperands, MemoryAccess, Op};
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,12 +34,14 @@ bitflags::bitflags! {
         const ANCHORED = 1 << 10;
         /// Debug information, which neither keeps code alive nor counts against a budget.
         const DEBUG = 1 << 11;
+        /// Another invocation may be waiting for it, or it may be waiting for another.
+        const SIGNALS = 1 << 12;
 
         /// What keeps an unused instruction from being removed.
         const SIDE_EFFECTS = Self::WRITES.bits() | Self::WRITES_IMAGE.bits() | Self::SYNCHRONIZES.bits()
             | Self::CLOBBERS.bits() | Self::OBSERVABLE.bits();
         const EVERYTHING = Self::SIDE_EFFECTS.bits() | Self::READS.bits() | Self::READS_IMAGE.bits()
-            | Self::CONVERGENT.bits() | Self::GUARDED.bits() | Self::VARIES.bits();
+            | Self::CONVERGENT.bits() | Self::GUARDED.bits() | Self::VARIES.bits() | Self::SIGNALS.bits();
     }
 }
 
@@ -52,18 +56,6 @@ impl Effects {
     pub fn is_pure(self) -> bool {
         Self::GUARDED.contains(self)
     }
-
-    /// Whether it is a load that gives nothing but what the memory holds.
-    #[inline]
-    pub fn is_plain_load(self) -> bool {
-        self == LOAD
-    }
-
-    /// Whether it may run anywhere that its operands are available, needed or not.
-    #[inline]
-    pub fn is_speculatable(self) -> bool {
-        self.is_empty()
-    }
 }
 
 /// More than any opcode that did not come with an extension.
@@ -72,14 +64,15 @@ pub(super) const CORE_OPCODES: usize = 512;
 const PURE: Effects = Effects::empty();
 const LOAD: Effects = Effects::READS.union(Effects::GUARDED);
 const STORE: Effects = Effects::WRITES.union(Effects::GUARDED);
-const VOLATILE: Effects = Effects::OBSERVABLE.union(Effects::VARIES);
+const COHERENT: Effects = Effects::VARIES.union(Effects::SIGNALS);
+const VOLATILE: Effects = COHERENT.union(Effects::OBSERVABLE);
 const DERIVATIVE: Effects = Effects::CONVERGENT.union(Effects::GUARDED);
 const ACROSS_INVOCATIONS: Effects = DERIVATIVE.union(Effects::VARIES);
-const RENDEZVOUS: Effects = Effects::SYNCHRONIZES.union(Effects::CONVERGENT);
+const RENDEZVOUS: Effects = Effects::SYNCHRONIZES.union(Effects::CONVERGENT).union(Effects::SIGNALS);
 
 /// The effects of an instruction. Terminators are observable; a phi has none, but cannot be moved.
 ///
-/// Whether a load or store is volatile also depends on its variable: ask [`super::Memory`].
+/// What it may be moved past also depends on its memory and its decorations: ask [`may_move`].
 #[inline(always)]
 pub fn effects(code: &impl Query, value: Value) -> Effects {
     effects_of(code, code.inst(value))
@@ -114,7 +107,7 @@ static CORE_EFFECTS: [Option<Effects>; CORE_OPCODES] = {
         table[number] = match Op(number as u16) {
             Op::Load | Op::Store | Op::CopyMemory | Op::CopyMemorySized | Op::SampledImage | Op::ExtInst => None,
             Op::UDiv | Op::UMod | Op::SDiv | Op::SRem | Op::SMod => None,
-            Op::ImageRead | Op::ImageSparseRead | Op::ImageWrite => None,
+            op if matches!(op.class(), Class::Image) => None,
             op => Some(of_opcode(op)),
         };
         number += 1;
@@ -155,10 +148,11 @@ fn examine(code: &impl Query, value: Value) -> Effects {
             };
             if inst.args().last().is_some_and(is_safe) { PURE } else { Effects::GUARDED }
         }
-        Op::ImageRead | Op::ImageSparseRead | Op::ImageWrite => {
+        op if op.class() == Class::Image => {
             let operands = ImageOperands(inst.literals().first().copied().unwrap_or(0));
-            let base = if inst.op() == Op::ImageWrite { Effects::WRITES_IMAGE } else { Effects::READS_IMAGE };
-            base | Effects::GUARDED | if operands.contains(ImageOperands::VolatileTexel) { VOLATILE } else { PURE }
+            // With AMD's extension a gather may choose its level of detail as a sample does.
+            let may_derive = is_gather(op) && code.globals().has_capability(Capability::ImageGatherBiasLodAMD);
+            of_opcode(op) | of_texel_access(op, operands) | if may_derive { DERIVATIVE } else { PURE }
         }
         Op::ExtInst | Op::ExtInstWithForwardRefsKHR => {
             code.extended(value).map_or(Effects::EVERYTHING, |(set, number, operands)| {
@@ -175,13 +169,26 @@ fn examine(code: &impl Query, value: Value) -> Effects {
     }
 }
 
+fn of_texel_access(op: Op, operands: ImageOperands) -> Effects {
+    let shared = if op == Op::ImageWrite { Effects::WRITES_IMAGE } else { Effects::READS_IMAGE };
+    if operands.contains(ImageOperands::VolatileTexel) {
+        shared | VOLATILE
+    } else if operands.intersects(ImageOperands::MakeTexelVisible | ImageOperands::MakeTexelAvailable) {
+        shared | COHERENT
+    } else if operands.contains(ImageOperands::NonPrivateTexel) {
+        shared
+    } else {
+        PURE
+    }
+}
+
 fn of_access(access: MemoryAccess) -> Effects {
     let mut effects = PURE;
     if access.contains(MemoryAccess::Volatile) {
         effects |= VOLATILE;
     }
     if access.intersects(MemoryAccess::MakePointerVisible | MemoryAccess::MakePointerAvailable) {
-        effects |= Effects::VARIES;
+        effects |= COHERENT;
     }
     effects
 }

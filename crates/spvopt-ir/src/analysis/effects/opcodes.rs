@@ -18,6 +18,10 @@ pub const fn needs_derivatives(op: Op) -> bool {
         )
 }
 
+pub(super) const fn is_gather(op: Op) -> bool {
+    matches!(op, Op::ImageGather | Op::ImageDrefGather | Op::ImageSparseGather | Op::ImageSparseDrefGather)
+}
+
 pub(super) const fn of_opcode(op: Op) -> Effects {
     match op {
         Op::Phi | Op::Undef | Op::Nop | Op::SizeOf | Op::Variable | Op::UntypedVariableKHR | Op::FunctionParameter => {
@@ -44,13 +48,15 @@ pub(super) const fn of_opcode(op: Op) -> Effects {
         Op::AssumeTrueKHR | Op::Kill | Op::TerminateInvocation => Effects::OBSERVABLE,
         Op::DemoteToHelperInvocation => Effects::OBSERVABLE.union(Effects::SYNCHRONIZES),
         Op::IsHelperInvocationEXT => Effects::VARIES,
-        Op::ReadClockKHR => VOLATILE,
+        Op::ReadClockKHR => Effects::OBSERVABLE.union(Effects::VARIES),
         Op::LifetimeStart | Op::LifetimeStop => STORE,
         Op::BeginInvocationInterlockEXT | Op::EndInvocationInterlockEXT => RENDEZVOUS,
 
+        Op::ImageRead | Op::ImageSparseRead => Effects::READS_IMAGE.union(Effects::GUARDED),
+        Op::ImageWrite => Effects::WRITES_IMAGE.union(Effects::GUARDED),
         // Sampled images do not change while a shader runs.
         _ if needs_derivatives(op) => DERIVATIVE,
-        Op::ImageGather | Op::ImageDrefGather | Op::ImageSparseGather | Op::ImageSparseDrefGather => DERIVATIVE,
+        _ if is_gather(op) => Effects::GUARDED,
         Op::ImageSampleExplicitLod
         | Op::ImageSampleDrefExplicitLod
         | Op::ImageSampleProjExplicitLod

@@ -11,7 +11,7 @@ use crate::fold::Licence;
 use crate::fold::evaluate::{Operation, evaluate};
 use smallvec::SmallVec;
 use spvopt_format::{Capability, Class, Op, StorageClass};
-use spvopt_ir::analysis::{Link, PointerUse, effects_of, root_of, visit_pointer_uses};
+use spvopt_ir::analysis::{Link, Move, PointerUse, effects_of, may_move, root_of, visit_pointer_uses};
 use spvopt_ir::{Block, BlockMap, Body, Contents, Form, Function, Globals, Marks, Query, Section, Value};
 
 /// How many values are looked at for one condition.
@@ -162,7 +162,9 @@ impl<'a> Foresight<'a> {
                 self.constant(side, chosen, path)
             }
             (Form::Phi { .. }, _) if side == Side::Callee => self.joined(value, path),
-            (Form::Load { pointer, .. }, _) if side == Side::Callee && effects_of(&body, inst).is_plain_load() => {
+            (Form::Load { pointer, .. }, _)
+                if side == Side::Callee && may_move(&body, value, Move::FORWARD_STORE).is_ok() =>
+            {
                 self.loaded(pointer, path)
             }
             _ if side == Side::Callee && inst.op() == Op::FunctionParameter => {

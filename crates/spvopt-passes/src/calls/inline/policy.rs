@@ -1,6 +1,6 @@
 //! Which functions may be inlined, and why the others may not.
 
-use spvopt_format::{Decoration, FunctionControl, FunctionParameterAttribute, StorageClass};
+use spvopt_format::{FunctionControl, FunctionParameterAttribute, StorageClass};
 use spvopt_ir::analysis::{CallGraph, root_of};
 use spvopt_ir::{Body, Contents, Form, Function, Marks, Query, Value};
 
@@ -19,18 +19,14 @@ impl Which {
     pub(super) fn obstacle(self, graph: &CallGraph, body: Body<'_>, index: usize) -> Option<&'static str> {
         let Form::Function { control, .. } = body.form(body.value()) else { return Some("it is not a function") };
         // The callee of such a parameter works on a hidden copy.
-        let is_by_value = |&parameter: &Value| {
-            body.globals.annotations(body.inst(parameter).notes().decorations).any(|entry| {
-                entry.decoration() == Some(Decoration::FuncParamAttr)
-                    && entry.operands() == [FunctionParameterAttribute::ByVal.0]
-            })
-        };
+        let is_by_value = |&parameter: &Value| body.has_attribute(parameter, FunctionParameterAttribute::ByVal);
         let is_opaque = |&value: &Value| {
             body.pointee(value).or(body.type_of(value)).is_some_and(|ty| body.contents(ty).contains(Contents::HANDLE))
         };
         Some(match self {
             _ if !body.has_body() => "it is imported",
             _ if body.is_frozen() => "it holds an unknown instruction",
+            _ if body.is_replaceable() => "a linker may replace it",
             _ if graph.is_recursive(index) => "it is recursive",
             _ if control.contains(FunctionControl::DontInline) => "it is marked DontInline",
             _ if body.parameters().iter().any(is_by_value) => "it has a ByVal parameter",
@@ -59,8 +55,10 @@ pub(super) fn keeps_access_marks(caller: Body<'_>, call: Value, source: &Functio
     let callee = Body { globals: caller.globals, function: source };
     source.parameters().iter().zip(arguments).all(|(&parameter, &argument)| {
         let needed = callee.marks(parameter) & (Marks::VOLATILE | Marks::COHERENT);
-        needed.is_empty()
-            || caller.marks(root_of(&caller, argument)).contains(needed)
-            || matches!(caller.storage_class(argument), None | Some(StorageClass::Function | StorageClass::Private))
+        // On a parameter that holds a physical pointer, the decoration is about what that points to.
+        let is_private =
+            matches!(caller.storage_class(argument), None | Some(StorageClass::Function | StorageClass::Private))
+                && !caller.pointee(argument).is_some_and(|ty| caller.contents(ty).contains(Contents::PHYSICAL_POINTER));
+        needed.is_empty() || is_private || caller.marks(root_of(&caller, argument)).contains(needed)
     })
 }
