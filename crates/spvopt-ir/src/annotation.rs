@@ -113,6 +113,7 @@ pub(crate) struct AnnotationPool {
     literals: Vec<u32>,
     /// The marks of every decoration that anything has had.
     pub all_marks: Marks,
+    has_names: bool,
     /// Short decorations are shared, so that values that are decorated alike compare equal.
     shared: FxHashMap<(Annotations, Decoration, Option<u32>), Annotations>,
 }
@@ -133,6 +134,7 @@ impl AnnotationPool {
         let list = Annotations(NonZeroU32::new(self.nodes.len() as u32 + 1));
         let (mut marks, mut member_marks) =
             self.node(rest).map(|node| (node.marks, node.member_marks)).unwrap_or_default();
+        self.has_names |= annotation.is_name();
         if let Some(decoration) = annotation.decoration() {
             if annotation.op == Op::Decorate && annotation.operands().len() <= 1 && describes_a_value(decoration) {
                 let key = (rest, decoration, annotation.operands().first().copied());
@@ -211,6 +213,11 @@ impl Globals {
 
     pub fn linkage(&self, list: Annotations) -> Option<LinkageType> {
         self.find_decoration(list, None, Decoration::LinkageAttributes)?.last().copied().map(LinkageType)
+    }
+
+    /// Whether anything has had a name.
+    pub fn has_names(&self) -> bool {
+        self.annotation_pool.has_names
     }
 
     /// The name of the target itself.

@@ -92,12 +92,13 @@ impl<'a> Body<'a> {
     /// The number of instructions in all blocks, debug information aside.
     pub fn size(&self) -> usize {
         let labels_and_merges: usize = self.blocks().map(|block| 1 + usize::from(self.header(block).is_some())).sum();
-        let uncounted = if self.globals.has_debug_info() {
-            self.all_insts().filter(|&inst| self.globals.is_debug_inst(inst)).count()
-        } else {
-            0
-        };
         let in_no_block = self.parameters.len() + self.variables().count();
-        labels_and_merges + self.inst_count() - in_no_block - uncounted
+        labels_and_merges + self.inst_count_without_debug_info() - in_no_block
+    }
+
+    /// Whatever decides about code must use this in place of [`Function::inst_count`].
+    pub fn inst_count_without_debug_info(&self) -> usize {
+        let all = self.all_insts().take_while(|_| self.globals.has_debug_info());
+        self.inst_count() - all.filter(|&inst| self.globals.is_debug_inst(inst)).count()
     }
 }

@@ -47,6 +47,7 @@ pub struct Function {
     pub(crate) reviewed_under: u64,
     /// Its revision when a pipeline last had no more to do to it.
     pub(crate) finished_at: Option<u64>,
+    pub(crate) growth_by_loops: usize,
     pub(crate) cache: Cache,
 }
 
@@ -69,6 +70,7 @@ impl Function {
             revision: 0,
             reviewed_under: 0,
             finished_at: None,
+            growth_by_loops: 0,
             cache: Cache::default(),
         }
     }
@@ -105,6 +107,11 @@ impl Function {
     /// Whether it is unchanged since it was [marked as finished](crate::Editor::mark_finished).
     pub fn is_finished(&self) -> bool {
         self.finished_at == Some(self.revision)
+    }
+
+    /// How many instructions copies of loops have added to it in this run.
+    pub fn growth_by_loops(&self) -> usize {
+        self.growth_by_loops
     }
 
     pub fn entry(&self) -> Block {

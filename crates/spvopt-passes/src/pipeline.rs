@@ -29,8 +29,9 @@ pub const PASSES: &[Entry] = &[
         "Oz",
         crate::smallest::shrink,
         "Optimize for the fewest bytes.\n\
-         It inlines and unrolls only where that shrinks the module, merges identical functions, and compacts ids.\n\
-         The output is never larger than the input.",
+         It inlines and unrolls only where that shrinks the module, merges identical functions, removes unused struct \
+         members as -Os does, and compacts ids.\n\
+         Debug information aside, the output is never larger than the input.",
     ),
 ];
 

@@ -1,17 +1,18 @@
 //! `-Oz`: the fewest bytes.
 //!
 //! Whether inlining a function pays depends on what folds afterwards, which no estimate foresees. So the module is
-//! optimized under a few policies, and the smallest result is kept: the input itself, if none is smaller.
+//! optimized under a few policies, and the smallest result is kept: the input itself, if none is smaller. Sizes leave
+//! debug information out, so that it cannot change the choice.
 
 use crate::Options;
 use crate::calls::{Which, merge_identical_functions, remove_needless_parameters};
 use crate::constants::settle;
 use crate::loops::Unrolling;
-use crate::module::{merge_types, remove_dead_functions, remove_dead_globals, remove_dead_members};
+use crate::module::{merge_types, remove_dead_functions, remove_dead_globals, remove_dead_members, strip_debug};
 use crate::pipeline::{inline, optimize_functions, simplify_functions};
 use spvopt_format::Op;
-use spvopt_ir::Module;
 use spvopt_ir::analysis::CallGraph;
+use spvopt_ir::{Module, Section};
 
 const POLICIES: [Which; 4] =
     [Which::Small { slack: 0 }, Which::Small { slack: 6 }, Which::Small { slack: 24 }, Which::Permitted];
@@ -24,10 +25,10 @@ pub fn shrink(module: &mut Module, options: &Options) {
     let graph = CallGraph::new(&start);
     let has_shared_functions = (0..start.functions().len()).any(|index| graph.call_count(index) > 1);
 
-    let mut smallest = if module.is_changed() { size(module) } else { module.input_words() };
+    let mut smallest = size(module, |_| {});
     let mut consider = |mut candidate: Module| {
         finish(&mut candidate, options);
-        let size = size(&candidate);
+        let size = size(&candidate, |stripped| finish(stripped, options));
         if size < smallest {
             (smallest, *module) = (size, candidate);
         }
@@ -41,7 +42,7 @@ pub fn shrink(module: &mut Module, options: &Options) {
             break;
         }
     }
-    // Debug values can outweigh the code that they replace.
+    // Phis and extracts can outweigh the loads and stores that they replace.
     consider(start);
 }
 
@@ -74,6 +75,15 @@ fn finish(module: &mut Module, options: &Options) {
     }
 }
 
-fn size(module: &Module) -> usize {
-    module.write(u32::MAX).map_or(usize::MAX, |words| words.len())
+/// The words of a module without its debug information, and without what `clear_up` then finds unused.
+fn size(module: &Module, clear_up: impl FnOnce(&mut Module)) -> usize {
+    let words = |module: &Module| module.write(u32::MAX).map_or(usize::MAX, |words| words.len());
+    let globals = &module.globals;
+    if !globals.has_debug_info() && !globals.has_names() && globals.section(Section::Sources).next().is_none() {
+        return if module.is_changed() { words(module) } else { module.input_words() };
+    }
+    let mut stripped = module.clone();
+    strip_debug(&mut stripped);
+    clear_up(&mut stripped);
+    words(&stripped)
 }

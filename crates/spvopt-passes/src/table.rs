@@ -202,6 +202,7 @@ impl Pass {
     }
 
     pub fn run(&self, module: &mut Module, options: &Options) -> Result {
+        module.start_measuring_growth();
         (self.run)(module, options)?;
         module.resolve_aliases();
         constants::respell_negative_indices(module);

@@ -8,6 +8,11 @@ use smallvec::SmallVec;
 use spvopt_format::{LoopControl, Op};
 
 impl Editor<'_> {
+    /// Adds to [`Function::growth_by_loops`](crate::Function::growth_by_loops).
+    pub fn note_loop_growth(&mut self, instructions: usize) {
+        self.function.growth_by_loops = self.function.growth_by_loops.saturating_add(instructions);
+    }
+
     /// Gives a loop that is its own continue target another one, on its back edge.
     pub fn separate_continue_target(&mut self, header: Block) {
         if let Some(latch) = self.latch(header).filter(|_| self.continue_of(header) == Some(header)) {

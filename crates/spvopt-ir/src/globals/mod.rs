@@ -64,6 +64,7 @@ pub struct Globals {
     pub(crate) has_float_tests: bool,
     pub(crate) pinned: FxHashSet<Value>,
     pub(crate) journal: Option<crate::remark::Journal>,
+    pub growth: crate::Growth,
     pub(crate) changed: bool,
     /// A number that grows when something that code computes with changes: a type, a constant or a mode.
     pub(crate) revision: u64,
@@ -114,6 +115,7 @@ impl Globals {
             has_float_tests: false,
             pinned: FxHashSet::default(),
             journal: None,
+            growth: crate::Growth::default(),
             changed: false,
             revision: 0,
             has_aliases: false,

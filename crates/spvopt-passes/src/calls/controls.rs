@@ -19,14 +19,13 @@ pub fn remove_dont_inline(module: &mut Module) {
     }
 }
 
-/// Drops a function's `DontInline`, and returns whether it had one.
-pub fn allow_inlining(globals: &mut Globals, function: Value) -> bool {
-    let Form::Function { control, function_type } = globals.form(function) else { return false };
+/// Drops a function's `DontInline`.
+pub fn allow_inlining(globals: &mut Globals, function: Value) {
+    let Form::Function { control, function_type } = globals.form(function) else { return };
     let allowed = control.without(FunctionControl::DontInline);
     if allowed != control {
         globals.rewrite(function, Op::Function, &[function_type], &[allowed.0]);
     }
-    allowed != control
 }
 
 /// In the functions that a continue construct calls, replaces each kill with a call of a function that only kills.

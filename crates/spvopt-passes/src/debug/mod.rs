@@ -46,20 +46,19 @@ impl Set {
     }
 }
 
-/// Makes global debug instructions say `DebugInfoNone` where they name a function or variable that was removed.
-pub fn forget_removed(globals: &mut Globals) {
-    let names_removed =
-        |inst: &Inst<'_>| globals.is_debug_inst(*inst) && inst.args().iter().any(|&arg| globals.inst(arg).is_removed());
+/// Makes global debug instructions say `DebugInfoNone` where they name a function or variable that `is_lost`.
+pub fn forget_where(globals: &mut Globals, is_lost: impl Fn(&Globals, Value) -> bool) {
+    if !globals.has_debug_info() {
+        return;
+    }
+    let names_lost =
+        |inst: &Inst<'_>| globals.is_debug_inst(*inst) && inst.args().iter().any(|&arg| is_lost(globals, arg));
     let all = [Section::Declarations, Section::Trailer].into_iter().flat_map(|section| globals.section(section));
-    for instruction in all.filter(names_removed).map(Inst::value).collect::<Vec<_>>() {
+    for instruction in all.filter(names_lost).map(Inst::value).collect::<Vec<_>>() {
         let Some(set) = Set::of(globals, instruction) else { continue };
         let none = set.intern(globals, DebugOp::InfoNone, &[], &[]);
-        let args: Vec<Value> = globals
-            .inst(instruction)
-            .args()
-            .iter()
-            .map(|&arg| if globals.inst(arg).is_removed() { none } else { arg })
-            .collect();
+        let args = globals.inst(instruction).args().iter();
+        let args: Vec<Value> = args.map(|&arg| if is_lost(globals, arg) { none } else { arg }).collect();
         globals.set_args(instruction, &args);
     }
 }

@@ -4,23 +4,22 @@ use super::obstacles::{self, Obstacle};
 use super::pointer_types;
 use crate::calls::{Inliner, Which, allow_inlining};
 use spvopt_ir::analysis::CallGraph;
-use spvopt_ir::{Form, Module, Query};
+use spvopt_ir::{Form, Function, Module, Query};
 
 /// Inlines at once, with no simplification, if some call passes a pointer of another type than its parameter's. A
 /// callee that was simplified first would take shared memory for its own.
 pub fn inline_mistyped_calls(module: &mut Module) {
     let mistyped = obstacles::mistyped_calls(module);
     if !mistyped.is_empty() {
-        permit_inlining(module, &mistyped, true);
-        Inliner::new(module, Which::Permitted).run(module);
-        crate::module::remove_dead_functions(module);
+        inline_obstacles(module, &mistyped, true);
         module.edit_each(pointer_types::repair_pointer_types);
     }
 }
 
-/// Drops `DontInline` from the functions that obstacles are in or call. With `spreads` it also goes from those that
-/// may share the obstacle: their callers, and the callees that they hand pointers on to. Returns whether any had it.
-pub fn permit_inlining(module: &mut Module, obstacles: &[Obstacle], spreads: bool) -> bool {
+/// Inlines the functions that obstacles are in or call, despite `DontInline` and the limit on growth. With `spreads` so
+/// are those that may share the obstacle: their callers, and the callees that they hand pointers on to. Returns whether
+/// there were any.
+pub fn inline_obstacles(module: &mut Module, obstacles: &[Obstacle], spreads: bool) -> bool {
     let graph = CallGraph::new(module);
     let mut is_needed = vec![false; module.functions().len()];
     for obstacle in obstacles {
@@ -44,10 +43,19 @@ pub fn permit_inlining(module: &mut Module, obstacles: &[Obstacle], spreads: boo
             is_needed[index] |= graph.callees(index).any(|callee| is_needed[callee]);
         }
     }
-    let mut has_changed = false;
-    for index in (0..is_needed.len()).filter(|&index| is_needed[index] && graph.call_count(index) > 0) {
-        let function = module.functions()[index].value();
-        has_changed |= allow_inlining(&mut module.globals, function);
+    let callees: Vec<usize> =
+        (0..is_needed.len()).filter(|&index| is_needed[index] && graph.call_count(index) > 0).collect();
+    if callees.is_empty() {
+        return false;
     }
+    let revisions = |module: &Module| module.functions().iter().map(Function::revision).sum::<u64>();
+    let before = revisions(module);
+    for index in callees {
+        let function = module.functions()[index].value();
+        allow_inlining(&mut module.globals, function);
+    }
+    Inliner::new(module, Which::Permitted).requiring(is_needed).run(module);
+    let has_changed = revisions(module) != before;
+    crate::module::remove_dead_functions(module);
     has_changed
 }

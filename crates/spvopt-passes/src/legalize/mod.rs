@@ -22,7 +22,7 @@ use crate::pipeline::{inline, optimize_functions, simplify_functions};
 use crate::resources::split_whole_loads;
 use crate::table::{Entry, Role};
 pub use inlining::inline_mistyped_calls;
-use inlining::permit_inlining;
+use inlining::inline_obstacles;
 pub use obstacles::explain_illegality;
 use spvopt_format::Op;
 
@@ -96,7 +96,7 @@ fn legalize(module: &mut Module, options: &Options) {
         }
         let size: usize = module.bodies().map(|body| body.size()).sum();
         let has_stalled = progress.replace((obstacles.len(), size)) == Some((obstacles.len(), size));
-        if size > MAX_RESULTS || !permit_inlining(module, &obstacles, round > 0) && has_stalled {
+        if size > MAX_RESULTS || !inline_obstacles(module, &obstacles, round > 0) && has_stalled {
             break;
         }
         module.edit_each(|editor| _ = trace_resources(editor));

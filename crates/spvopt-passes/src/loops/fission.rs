@@ -48,6 +48,7 @@ pub fn split_loops(editor: &mut Editor<'_>, options: &Options, context: &Context
             body.remark(subject, "split", || "into two loops".into());
             Some(split)
         });
+        budget.book(editor);
         if splits.is_empty() {
             return;
         }

@@ -56,6 +56,7 @@ pub fn peel_loops(editor: &mut Editor<'_>, options: &Options) {
             allowance[header] = if matches!(end, End::Front) { allowance[header] - count as usize * size } else { 0 };
             Some((of_loop, count))
         });
+        budget.book(editor);
         let mut repair = shape::Repair::default();
         let prepare = |(of_loop, count): (Loop, u64)| {
             let body_start = of_loop.only_exit(editor.body()).map(|test| (test.block, test.stay));

@@ -69,6 +69,7 @@ impl Unroller {
         let (chosen, counts) = self.choose(editor, &nest);
         let is_closed = if chosen.is_empty() { Vec::new() } else { editor.close_loops(&chosen) };
 
+        let mut function_size = if chosen.is_empty() { 0 } else { editor.body().size() };
         let (mut has_unrolled, first_copy, mut last_waiting) = (false, editor.block_count(), None);
         for ((of_loop, counted), _) in chosen.into_iter().zip(counts).zip(is_closed).rev().filter(|entry| entry.1) {
             if last_waiting.is_some_and(|inner| of_loop.contains(inner)) {
@@ -88,7 +89,7 @@ impl Unroller {
                 continue;
             };
             let (Plan::Full(TripCount { stays: count, .. }) | Plan::Partial(count, _)) = plan;
-            if self.is_worth_a_round(body, count, size)
+            if self.is_worth_a_round(count, size, function_size)
                 && of_loop.blocks.iter().any(|block| block.index() >= first_copy)
             {
                 last_waiting = Some(of_loop.header);
@@ -101,12 +102,14 @@ impl Unroller {
                 Plan::Partial(factor, _) => format!("by a factor of {factor}"),
             });
             self.budget.spend(count, size);
+            function_size += count as usize * size;
             match plan {
                 Plan::Full(trips) => layout::unroll_fully(editor, &of_loop, trips, &mut self.copies),
                 Plan::Partial(factor, trips) => partial::unroll_by(editor, &of_loop, factor, trips, &mut self.copies),
             }
             has_unrolled = true;
         }
+        self.budget.book(editor);
         editor.tidy();
         has_unrolled
     }
@@ -149,10 +152,10 @@ impl Unroller {
 
     /// Whether a loop whose inner loops have just been unrolled should wait until they are simplified. Most of their
     /// code folds away, and another round on the whole function may cost less than copying that.
-    fn is_worth_a_round(&self, body: Body<'_>, count: u64, size: usize) -> bool {
+    fn is_worth_a_round(&self, count: u64, size: usize, function_size: usize) -> bool {
         self.which == Unrolling::HintedOrNoLarger
             && count >= MIN_TRIPS_TO_WAIT
-            && 2 * (count as usize - 1) * size > body.inst_count()
+            && 2 * (count as usize - 1) * size > function_size
     }
 
     fn examine(&self, body: Body<'_>, header: Block, is_outer: bool) -> Option<(Loop, Plan)> {

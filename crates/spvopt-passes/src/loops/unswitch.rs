@@ -57,6 +57,7 @@ pub fn unswitch_loops(editor: &mut Editor<'_>, options: &Options, globals: &Glob
         .into_iter()
         .unzip();
 
+        budget.book(editor);
         headers.iter().for_each(|&header| _ = editor.interpose_merge(header));
         let mut has_changed = false;
         for (of_loop, plan) in shape::close(editor, &headers).into_iter().zip(plans) {

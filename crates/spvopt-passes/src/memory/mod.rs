@@ -1,5 +1,6 @@
 //! Passes that turn memory into values, or use less of it.
 
+mod alignment;
 mod array_copies;
 mod narrow_loads;
 mod private_to_local;

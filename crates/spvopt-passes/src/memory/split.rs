@@ -7,6 +7,7 @@
 //! s.a = x;  s.b[i] = y;  t = s;    →    a = x;  b[i] = y;  t = S(a, b);
 //! ```
 
+use super::alignment::realign;
 use crate::debug::Description;
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
@@ -240,6 +241,8 @@ impl Tree {
                 description.emit_part(editor, anchor, part, path)
             });
         }
+        let moved = self.nodes.iter().filter(|node| node.parent.is_some()).filter_map(|node| node.variable);
+        let moved: Vec<Value> = moved.filter(|_| !editor.is_structured()).collect();
         let split_roots = self.nodes.iter().filter(|node| node.parent.is_none() && node.is_split);
         spent.extend(split_roots.filter_map(|root| root.variable));
         spent.iter().for_each(|&value| editor.remove(value));
@@ -249,6 +252,7 @@ impl Tree {
         } else {
             uses.update(editor, &added);
         }
+        realign(editor, uses, &moved);
         true
     }
 
@@ -358,6 +362,9 @@ impl Tree {
         }
         if editor.contents(ty) == Contents::PHYSICAL_POINTER && !matches!(editor.ty(ty), Type::Struct { .. }) {
             notes = editor.globals.with_decoration(notes, Decoration::AliasedPointer, &[]);
+        }
+        if let Some(alignment) = editor.decoration_word(whole, Decoration::Alignment) {
+            notes = editor.globals.with_decoration(notes, Decoration::Alignment, &[alignment]);
         }
         editor.set_notes(variable, notes);
         *self.nodes[node].variable.insert(variable)

@@ -5,8 +5,8 @@
 
 use crate::{Options, debug};
 use spvopt_format::{BuiltIn, Capability, DebugOp, Decoration, ExecutionMode, LinkageType, Op, StorageClass};
-use spvopt_ir::analysis::CallGraph;
-use spvopt_ir::{GlobalSet, Globals, Inst, Marks, Module, Query, Section, Type, Value};
+use spvopt_ir::analysis::{CallGraph, held_type};
+use spvopt_ir::{GlobalSet, Globals, Inst, Marks, Module, Query, Section, Value};
 
 pub fn remove_dead_functions(module: &mut Module) {
     if let [only] = module.functions()
@@ -62,9 +62,7 @@ pub fn forget_removed(globals: &mut Globals) {
             globals.set_args(entry, &kept);
         }
     }
-    if globals.has_debug_info() {
-        debug::forget_removed(globals);
-    }
+    debug::forget_where(globals, |globals, value| globals.inst(value).is_removed());
 }
 
 /// Removes the dead declarations whose opcode `is_removable`. The others count as needed, and so do the roots
@@ -209,26 +207,26 @@ fn stands_alone(op: DebugOp) -> bool {
 }
 
 /// Whether something that an entry point names must stay even if its code does not use it. The next stage may
-/// declare any output, a geometry shader may pass inputs through to it, and some inputs make a fragment shader run for
-/// each sample.
+/// declare any output.
 fn is_needed_interface(globals: &Globals, value: Value, options: &Options) -> bool {
-    let decorations = globals.inst(value).notes().decorations;
-    let is_decorated = |target: Value| {
-        globals
-            .annotations(globals.inst(target).notes().decorations)
-            .any(|entry| matches!(entry.decoration(), Some(Decoration::Sample | Decoration::PassthroughNV)))
-    };
-    let element = |&ty: &Value| match globals.ty(ty) {
-        Type::Array { element, .. } => Some(element),
-        _ => None,
-    };
     options.preserve_interface
         || globals
             .storage_class(value)
             .is_none_or(|storage| storage == StorageClass::Output || globals.op(value) == Op::Function)
-        || matches!(globals.built_in(decorations), Some(BuiltIn::SampleId | BuiltIn::SamplePosition))
-        || is_decorated(value)
-        || std::iter::successors(globals.pointee(value), element).any(is_decorated)
+        || acts_unread(globals, value)
+}
+
+/// Whether an input matters even if no code reads it: a geometry shader passes it on, or it makes a fragment shader
+/// run for each sample.
+pub fn acts_unread(globals: &Globals, input: Value) -> bool {
+    let is_decorated = |target: Value| {
+        let mut decorations = globals.annotations(globals.inst(target).notes().decorations);
+        decorations.any(|entry| matches!(entry.decoration(), Some(Decoration::Sample | Decoration::PassthroughNV)))
+    };
+    globals.storage_class(input) == Some(StorageClass::Input)
+        && (matches!(globals.built_in_of(input), Some(BuiltIn::SampleId | BuiltIn::SamplePosition))
+            || is_decorated(input)
+            || held_type(globals, input).is_some_and(|ty| is_decorated(globals.innermost(ty))))
 }
 
 struct Marker<'a> {

@@ -7,6 +7,7 @@
 //! A struct stays whole wherever something outside the module, or an instruction that is not understood here, may see
 //! it.
 
+use crate::debug::{self, Description};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use spvopt_format::{Capability, Op, StorageClass};
@@ -34,14 +35,29 @@ pub fn remove_dead_members(module: &mut Module) {
     if renumbering.is_empty() {
         return;
     }
+    // A debugger would take the members that are left for others, unless they have offsets.
+    let is_reshaped = reshaped_types(&module.globals, &renumbering);
+    let misleads = |code: Body<'_>, value| {
+        !matches!(code.storage_class(value), Some(StorageClass::Uniform | StorageClass::PushConstant))
+            && code.pointee(value).or(code.type_of(value)).is_some_and(|ty| is_reshaped.contains(&ty))
+    };
     module.edit_each(|editor| {
         for value in editor.all_values() {
-            if editor.is_present(value) {
-                renumber(editor, value, &renumbering);
+            if !editor.is_present(value) {
+                continue;
+            }
+            match Description::of(editor, value) {
+                Some(description) if misleads(editor.body(), description.subject) => editor.remove(value),
+                _ => renumber(editor, value, &renumbering),
             }
         }
     });
     let globals = &mut module.globals;
+    debug::forget_where(globals, |globals, value| {
+        globals.op(value) == Op::Variable
+            && matches!(globals.storage_class(value), Some(StorageClass::Private | StorageClass::Workgroup))
+            && globals.pointee(value).is_some_and(|ty| is_reshaped.contains(&ty))
+    });
     for value in globals.values_in(Section::Declarations) {
         let inst = globals.inst(value);
         let is_list = matches!(inst.op(), Op::TypeStruct | Op::ConstantComposite | Op::SpecConstantComposite);
@@ -53,6 +69,18 @@ pub fn remove_dead_members(module: &mut Module) {
             globals.set_notes(value, notes);
         }
     }
+}
+
+/// The structs that lose members, and the aggregates that hold one.
+fn reshaped_types(globals: &Globals, renumbering: &Renumbering) -> FxHashSet<Value> {
+    let mut reshaped: FxHashSet<Value> = renumbering.keys().copied().collect();
+    for ty in globals.section(Section::Declarations).filter(|inst| matches!(inst.op(), Op::TypeStruct | Op::TypeArray))
+    {
+        if ty.args().iter().any(|part| reshaped.contains(part)) {
+            reshaped.insert(ty.value());
+        }
+    }
+    reshaped
 }
 
 fn survivors(parts: &[Value], indices: &[Option<u32>]) -> Vec<Value> {
@@ -74,6 +102,7 @@ impl Usage {
                 (_, Type::Pointer { storage, pointee: Some(pointee) }) if !is_closed(globals, storage) => {
                     usage.mark_whole(globals, pointee)
                 }
+                _ if globals.is_debug_inst(inst) => {}
                 (Op::TypeStruct, _) if is_buffer_block() => usage.mark_whole(globals, inst.value()),
                 (
                     Op::Variable | Op::Undef | Op::ConstantNull | Op::ConstantComposite | Op::SpecConstantComposite,
@@ -123,6 +152,7 @@ impl Usage {
             (Form::Select { .. } | Form::Phi { .. } | Form::Call { .. } | Form::Return { .. }, ..)
             | (_, Op::FunctionParameter | Op::Undef, ..) => {}
             (Form::Store { pointer, value, .. }, ..) if body.pointee(pointer) == body.type_of(value) => {}
+            _ if body.globals.is_debug_inst(inst) => {}
             _ => self.mark_operands(&body, inst),
         }
     }

@@ -2,9 +2,9 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvopt_format::Op;
-use spvopt_ir::{Globals, Inst, Module, Notes, Query, Section, Value};
+use spvopt_ir::{Annotations, Globals, Inst, Module, Notes, Query, Section, Value};
 
-type Decorations = Vec<(Option<u32>, Vec<u32>, Vec<Value>)>;
+type Entries = Vec<(Option<u32>, Vec<u32>, Vec<Value>)>;
 
 pub fn remove_duplicates(module: &mut Module) {
     module.map_notes(|globals, notes| {
@@ -29,7 +29,7 @@ pub fn remove_duplicates(module: &mut Module) {
     merge_types(module);
 }
 
-/// Merges the types that have the same operands and decorations.
+/// Merges the types that have the same operands, decorations and names: programs find blocks and members by name.
 pub fn merge_types(module: &mut Module) {
     if module.functions().iter().any(|function| function.is_frozen()) {
         return;
@@ -47,9 +47,11 @@ pub fn merge_types(module: &mut Module) {
         let inst = globals.inst(ty);
         let args: Vec<Value> =
             inst.args().iter().map(|&arg| merges.get(&arg).copied().unwrap_or(globals.resolve(arg))).collect();
-        let first = *first_with
-            .entry((inst.op(), args, inst.literals().to_vec(), sorted_decorations(globals, inst)))
-            .or_insert(ty);
+        // Any other type may be declared only once, whatever it is called.
+        let may_repeat = matches!(inst.op(), Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray | Op::TypePointer);
+        let Notes { names, decorations } = inst.notes();
+        let notes = (may_repeat.then(|| sorted(globals, names)), sorted(globals, decorations));
+        let first = *first_with.entry((inst.op(), args, inst.literals().to_vec(), notes)).or_insert(ty);
         merges.extend((first != ty).then_some((ty, first)));
     }
     if merges.is_empty() {
@@ -70,10 +72,9 @@ pub fn merge_types(module: &mut Module) {
     });
 }
 
-fn sorted_decorations(globals: &Globals, inst: Inst<'_>) -> Decorations {
-    let all = globals.annotations(inst.notes().decorations);
-    let mut decorations: Decorations =
-        all.map(|entry| (entry.member, entry.literals.to_vec(), entry.args.to_vec())).collect();
-    decorations.sort();
-    decorations
+fn sorted(globals: &Globals, list: Annotations) -> Entries {
+    let all = globals.annotations(list);
+    let mut entries: Entries = all.map(|entry| (entry.member, entry.literals.to_vec(), entry.args.to_vec())).collect();
+    entries.sort();
+    entries
 }

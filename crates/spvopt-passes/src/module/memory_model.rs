@@ -4,13 +4,12 @@
 //! longer coherent by itself.
 
 use crate::table::{PassError, Result};
-use smallvec::SmallVec;
 use spvopt_format::{
     Capability, Class, Decoration, ExecutionModel, Glsl, ImageOperands, MemoryAccess, MemoryModel, MemorySemantics,
 };
 use spvopt_format::{Op, OperandKind, Scope, StorageClass, Version};
 use spvopt_ir::analysis::{CallGraph, GlobalMemory, Memory};
-use spvopt_ir::{Editor, Form, Globals, Marks, Module, Notes, Query, Section, Type, Value};
+use spvopt_ir::{Contents, Editor, Globals, Marks, Module, Notes, Query, Section, Type, Value};
 
 const QUALIFIERS: Marks = Marks::COHERENT.union(Marks::VOLATILE);
 
@@ -138,37 +137,48 @@ impl Upgrade<'_> {
         Qualities { coherent_in, is_volatile: marks.contains(Marks::VOLATILE) }
     }
 
+    /// Gives each side of a copy its own mask, or before SPIR-V 1.4, where there is only one, its own instruction.
+    fn copy(&self, editor: &mut Editor<'_>, copy: Value, target: Value, source: Value) {
+        let sides = [target, source].map(|pointer| self.qualities(editor, pointer));
+        if sides.iter().all(|side| side.coherent_in.is_none() && !side.is_volatile) {
+            return;
+        }
+        let inst = editor.inst(copy);
+        let (op, mut args, masks) = (inst.op(), inst.args().to_vec(), inst.literals().to_vec());
+        let length =
+            masks.first().map_or(0, |&mask| 1 + usize::from(MemoryAccess(mask).contains(MemoryAccess::Aligned)));
+        let (for_target, for_source) = masks.split_at(length.min(masks.len()));
+        let for_source = if for_source.is_empty() { for_target } else { for_source };
+        let ty = editor.pointee(source).or(editor.pointee(target)).filter(|_| op == Op::CopyMemory);
+        if ty.is_some_and(|ty| !editor.contents(ty).contains(Contents::RUNTIME_ARRAY)) {
+            let load = editor.insert(copy, Op::Load, ty, &[source], for_source);
+            editor.rewrite(copy, Op::Store, &[target, load], for_target);
+            return [load, copy].into_iter().for_each(|access| self.access(editor, access));
+        }
+        let ways = [(for_target, MemoryAccess::MakePointerAvailable), (for_source, MemoryAccess::MakePointerVisible)];
+        let mut words = [0, 1].map(|side| {
+            let ((old, flush), Qualities { coherent_in, is_volatile }) = (ways[side], sides[side]);
+            let coherent = coherent_in.map_or(0, |_| (flush | MemoryAccess::NonPrivatePointer).0);
+            let mask = old.first().unwrap_or(&0) | coherent | if is_volatile { MemoryAccess::Volatile.0 } else { 0 };
+            args.extend(coherent_in.map(|scope| editor.globals.u32_constant(scope.0)));
+            [&[mask], old.get(1..).unwrap_or_default()].concat()
+        });
+        if editor.globals.version() < Version::v1(4) {
+            words[0][0] |= std::mem::take(&mut words[1])[0];
+        }
+        editor.rewrite(copy, op, &args, &words.concat());
+    }
+
     fn access(&self, editor: &mut Editor<'_>, value: Value) {
         let inst = editor.inst(value);
-        let (object, is_write) = match (inst.form(), inst.op(), inst.args()) {
-            (Form::CopyMemory { target, source, .. }, ..) => {
-                let is_plain = |pointer| {
-                    matches!(self.qualities(editor, pointer), Qualities { coherent_in: None, is_volatile: false })
-                };
-                if is_plain(target) && is_plain(source) {
-                    return;
-                }
-                // Before SPIR-V 1.4 a copy has one mask for both sides.
-                let masks = SmallVec::<[u32; 4]>::from_slice(inst.literals());
-                let length = masks
-                    .first()
-                    .map_or(0, |&mask| 1 + usize::from(MemoryAccess(mask).contains(MemoryAccess::Aligned)));
-                let (for_target, for_source) = masks.split_at(length.min(masks.len()));
-                let load = editor.insert(
-                    value,
-                    Op::Load,
-                    editor.pointee(source),
-                    &[source],
-                    if for_source.is_empty() { for_target } else { for_source },
-                );
-                editor.rewrite(value, Op::Store, &[target, load], for_target);
-                self.access(editor, load);
-                (target, true)
+        let (object, is_write) = match (inst.op(), inst.args()) {
+            (Op::CopyMemory | Op::CopyMemorySized, &[target, source, ..]) => {
+                return self.copy(editor, value, target, source);
             }
-            (_, Op::Load | Op::CooperativeMatrixLoadKHR | Op::ImageRead | Op::ImageSparseRead, &[object, ..]) => {
+            (Op::Load | Op::CooperativeMatrixLoadKHR | Op::ImageRead | Op::ImageSparseRead, &[object, ..]) => {
                 (object, false)
             }
-            (_, Op::Store | Op::CooperativeMatrixStoreKHR | Op::ImageWrite, &[object, ..]) => (object, true),
+            (Op::Store | Op::CooperativeMatrixStoreKHR | Op::ImageWrite, &[object, ..]) => (object, true),
             _ => return,
         };
         let Qualities { coherent_in, is_volatile } = self.qualities(editor, object);
@@ -213,6 +223,7 @@ impl Upgrade<'_> {
         };
         // A barrier in a tessellation control shader ordered its outputs without saying so.
         let orders_outputs = op == Op::ControlBarrier && shares_outputs;
+        let mut has_semantics = false;
         for (index, operand) in info.operands().iter().enumerate() {
             let Some(&arg) = editor.inst(value).args().get(index) else { break };
             let (Some(old), Some(ty)) = (editor.scalar(arg), editor.type_of(arg)) else { continue };
@@ -221,6 +232,9 @@ impl Upgrade<'_> {
                 // Front ends give such a barrier the scope of one invocation, in which it could order nothing.
                 OperandKind::IdScope if orders_outputs && Scope(old as u32) == Scope::Invocation => Scope::Workgroup.0,
                 OperandKind::IdMemorySemantics => {
+                    // A compare-exchange that fails, as its second semantics are for, only reads.
+                    let only_reads = std::mem::replace(&mut has_semantics, true);
+                    let op = if only_reads { Op::AtomicLoad } else { op };
                     upgraded_semantics(op, MemorySemantics(old as u32), is_volatile, orders_outputs).0
                 }
                 _ => continue,
@@ -231,25 +245,29 @@ impl Upgrade<'_> {
     }
 }
 
-fn upgraded_semantics(
-    op: Op,
-    mut semantics: MemorySemantics,
-    is_volatile: bool,
-    orders_outputs: bool,
-) -> MemorySemantics {
-    if semantics.contains(MemorySemantics::SequentiallyConsistent) {
-        let order = match op {
-            Op::AtomicLoad => MemorySemantics::Acquire,
-            Op::AtomicStore => MemorySemantics::Release,
-            _ => MemorySemantics::AcquireRelease,
-        };
-        semantics = semantics.without(MemorySemantics::SequentiallyConsistent) | order;
+/// In Vulkan's model an order and the memory that it orders go together, and no order is sequentially consistent.
+fn upgraded_semantics(op: Op, old: MemorySemantics, is_volatile: bool, orders_outputs: bool) -> MemorySemantics {
+    use MemorySemantics as M;
+    let (orders, all_memory) = (
+        M::Acquire | M::Release | M::AcquireRelease | M::SequentiallyConsistent,
+        M::UniformMemory | M::WorkgroupMemory | M::ImageMemory,
+    );
+    let mut memory = M(old.0 & all_memory.0) | if orders_outputs { M::OutputMemory } else { M::Relaxed };
+    let (acquires, releases) = (old.intersects(orders.without(M::Release)), old.intersects(orders.without(M::Acquire)));
+    let order = match (op, acquires, releases) {
+        (Op::ControlBarrier, ..) if memory == M::Relaxed => M::Relaxed,
+        (Op::ControlBarrier, ..) if orders_outputs => M::AcquireRelease,
+        // Old front ends gave barriers no order.
+        (Op::ControlBarrier | Op::MemoryBarrier, false, false) => M::AcquireRelease,
+        (Op::AtomicLoad, false, _) | (Op::AtomicStore, _, false) | (_, false, false) => M::Relaxed,
+        (Op::AtomicLoad, ..) | (_, true, false) => M::Acquire,
+        (Op::AtomicStore, ..) | (_, false, true) => M::Release,
+        _ => M::AcquireRelease,
+    };
+    if order == M::Relaxed || memory == M::Relaxed {
+        memory = if order == M::Relaxed { M::Relaxed } else { all_memory };
     }
-    if orders_outputs {
-        let orders = MemorySemantics::Acquire | MemorySemantics::Release;
-        semantics = semantics.without(orders) | MemorySemantics::AcquireRelease | MemorySemantics::OutputMemory;
-    }
-    if is_volatile { semantics | MemorySemantics::Volatile } else { semantics }
+    order | memory | if is_volatile { M::Volatile } else { M::Relaxed }
 }
 
 /// The qualifiers of the members of a type, at any depth.

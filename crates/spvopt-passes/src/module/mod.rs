@@ -13,10 +13,12 @@ mod untyped;
 
 use crate::table::{Entry, Role};
 pub use dead_globals::{
-    forget_removed, remove_dead_functions, remove_dead_globals, remove_dead_types, remove_orphaned_descriptions,
+    acts_unread, forget_removed, remove_dead_functions, remove_dead_globals, remove_dead_types,
+    remove_orphaned_descriptions,
 };
 pub use dead_members::remove_dead_members;
 pub use duplicates::merge_types;
+pub use strip::strip_debug;
 
 pub const DEAD_MEMBERS: Entry = Entry::plain(
     "eliminate-dead-members",

@@ -1,6 +1,7 @@
 //! Turning the pointers into explicitly laid out memory into untyped pointers (SPV_KHR_untyped_pointers).
 
 use super::duplicates::merge_types;
+use crate::debug::{self, Description};
 use rustc_hash::FxHashSet;
 use spvopt_format::{Capability, Class, Op, StorageClass};
 use spvopt_ir::{Body, ChainKind, Contents, Editor, Form, Inst, Module, Query, Section, Type, Value};
@@ -24,11 +25,12 @@ pub fn convert_to_untyped(module: &mut Module) {
     module.edit_each(|editor| {
         for value in editor.all_values() {
             let args = editor.inst(value).args();
+            let is_converted = |arg| editor.storage_class(arg).is_some_and(|class| classes.contains(&class));
             if editor.is_present(value)
-                && args
-                    .iter()
-                    .take(2)
-                    .any(|&arg| editor.storage_class(arg).is_some_and(|class| classes.contains(&class)))
+                && Description::of(editor, value).map_or_else(
+                    || args.iter().take(2).any(|&arg| is_converted(arg)),
+                    |found| found.subject.is_global() && is_converted(found.subject),
+                )
             {
                 name_the_type(editor, value);
             }
@@ -51,6 +53,8 @@ pub fn convert_to_untyped(module: &mut Module) {
         let storage = globals.inst(value).literals().to_vec();
         globals.rewrite(value, Op::TypeUntypedPointerKHR, &[], &storage);
     }
+    // The debug-information sets know only typed variables.
+    debug::forget_where(globals, |globals, value| globals.op(value) == Op::UntypedVariableKHR);
     globals.require_capability(Capability::UntypedPointersKHR);
     globals.require_extension("SPV_KHR_untyped_pointers");
     merge_types(module);
@@ -116,6 +120,7 @@ fn name_the_type(editor: &mut Editor<'_>, value: Value) {
             let data = editor.insert(value, Op::Load, editor.pointee(source), &[source], &[]);
             return editor.rewrite(value, Op::Store, &[target, data], &[]);
         }
+        _ if Description::of(editor, value).is_some() => return editor.remove(value),
         (Op::AccessChain, _) => Op::UntypedAccessChainKHR,
         (Op::InBoundsAccessChain, _) => Op::UntypedInBoundsAccessChainKHR,
         (Op::PtrAccessChain, _) => Op::UntypedPtrAccessChainKHR,

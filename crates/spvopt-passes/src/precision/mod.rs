@@ -10,7 +10,8 @@ pub const PASSES: &[Entry] = &[
     Entry::plain(
         "relax-float-ops",
         |module, _| module.edit_each(relax),
-        "Mark every operation on 32-bit floats as RelaxedPrecision.",
+        "Mark every operation on 32-bit floats as RelaxedPrecision.\n\
+         Only shaders have that decoration, so a kernel stays as it is.",
     )
     .with_role(Role::ChangesMeaning),
     Entry::plain(
@@ -32,6 +33,9 @@ fn is_single_type(code: &impl Query, ty: Value) -> bool {
 }
 
 fn relax(editor: &mut Editor<'_>) {
+    if !editor.is_structured() {
+        return;
+    }
     for value in editor.all_values() {
         let inst = editor.inst(value);
         let gives_floats = match editor.value_type(value) {

@@ -3,12 +3,13 @@
 use super::accesses::Accesses;
 use super::variables::*;
 use crate::Options;
+use crate::module::acts_unread;
 use spvopt_format::{Decoration, ExecutionModel, Op, StorageClass};
 use spvopt_ir::analysis::CallGraph;
 use spvopt_ir::{Globals, Marks, Module, Notes, Query, Section, Type, Value, ValueMap};
 
 pub fn remove_unused_interface(module: &mut Module, options: &Options) {
-    unlist_unused(module, options, |_, _| true);
+    unlist_unused(module, options, |globals, variable| !acts_unread(globals, variable));
 }
 
 /// Removes the outputs that neither code nor an initializer writes, unless transform feedback records them.
@@ -84,6 +85,7 @@ pub fn trim_components(module: &mut Module, options: &Options, storage: StorageC
             && globals.initializer(variable).is_none()
             && !globals.marks(variable).contains(Marks::BUILT_IN)
             && !is_captured(globals, variable)
+            && !acts_unread(globals, variable)
     });
     let mut accesses = Accesses::of(module, &variables);
     let mut needed = ValueMap::new(0, 1);

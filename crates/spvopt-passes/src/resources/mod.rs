@@ -3,6 +3,7 @@
 pub mod accesses;
 mod bindings;
 mod combine_samplers;
+mod gradients;
 mod interface;
 mod next_stage;
 mod packing;
@@ -46,7 +47,8 @@ pub const PASSES: &[Entry] = &[
         "replace-desc-array-access-using-var-index",
         |module, _| switch_on_index::switch_on_indices(module),
         "Replace each run-time index into an array of descriptors with a switch over its elements.\n\
-         An index out of range reads zero and writes nothing.",
+         An index out of range reads zero and writes nothing. Under a NonUniform index, a sample gets explicit \
+         gradients, and a projective one or a query of the level of detail stays.",
     )
     .with_role(Role::ChangesMeaning),
     Entry::configured(

@@ -4,6 +4,7 @@ use super::accesses::{Access, Accesses};
 use super::interface::{is_captured, location_counts, per_vertex_type};
 use super::variables::*;
 use crate::Options;
+use crate::module::acts_unread;
 use crate::table::{Pass, PassError, Result, Role};
 use spvopt_format::{BuiltIn, Decoration, ExecutionModel, StorageClass};
 use spvopt_ir::{Form, Globals, Module, Query, Type, Value, ValueMap};
@@ -139,11 +140,13 @@ impl Interface {
         self.slots(&module.body(access.function), access.variable, &access.path)
     }
 
-    /// What the accesses name, and all that an unknown instruction could.
+    /// What the accesses name, all that an unknown instruction could, and the inputs that are passed through.
     fn touched<'a>(&self, module: &Module, accesses: impl Iterator<Item = &'a Access>) -> Slots {
-        let pinned = self.variables.iter().filter(|&&variable| module.globals.is_pinned(variable));
-        let pinned = pinned.flat_map(|&variable| self.slots(&module.globals, variable, &[]));
-        accesses.flat_map(|access| self.slots_of(module, access)).chain(pinned).collect()
+        let globals = &module.globals;
+        let is_passed = |variable| self.model == ExecutionModel::Geometry && acts_unread(globals, variable);
+        let whole = self.variables.iter().filter(|&&variable| globals.is_pinned(variable) || is_passed(variable));
+        let whole = whole.flat_map(|&variable| self.slots(globals, variable, &[]));
+        accesses.flat_map(|access| self.slots_of(module, access)).chain(whole).collect()
     }
 }
 

@@ -3,12 +3,18 @@
 //! ```text
 //! x = sample(t[i]);    →    switch (i) { case 0: x = sample(t[0]);  case 1: x = sample(t[1]);  default: x = 0; }
 //! ```
+//!
+//! Where the index may differ between lanes, a sample takes its derivatives before the switch parts them.
 
+use super::gradients::make_gradients_explicit;
 use super::variables::slot_of;
 use crate::table::{PassError, Result};
 use rustc_hash::FxHashMap;
 use spvopt_format::Op;
-use spvopt_ir::{ChainKind, Contents, Editor, Form, MAX_NESTING, MAX_RESULTS, Module, Query, Type, Value, ValueMap};
+use spvopt_ir::analysis::{Move, may_move};
+use spvopt_ir::{
+    ChainKind, Contents, Editor, Form, MAX_NESTING, MAX_RESULTS, Marks, Module, Query, Type, Value, ValueMap,
+};
 
 /// The specification's limit on the cases of a switch.
 const MAX_CASES: u32 = 16_383;
@@ -77,7 +83,15 @@ fn switch_once(editor: &mut Editor<'_>) -> Result {
 
     // The last user of a block goes first, so that each split moves only the code up to the next.
     for &(user, choice) in users.iter().rev() {
-        let steps = steps_to(editor, user, choice, &choices);
+        let mut steps = steps_to(editor, user, choice, &choices);
+        let parts_lanes =
+            steps.iter().chain([&choice.index]).any(|&step| editor.marks(step).contains(Marks::NON_UNIFORM));
+        if parts_lanes && may_move(editor, user, Move::DIVERGE).is_err() {
+            if make_gradients_explicit(editor, user).is_none() {
+                continue;
+            }
+            steps = steps_to(editor, user, choice, &choices);
+        }
         if choice.length > MAX_CASES || editor.value_count() + choice.length as usize * steps.len() > MAX_RESULTS {
             return Err(PassError(format!("a switch over {} would be too large", editor.describe(choice.array))));
         }

@@ -21,10 +21,10 @@ use policy::keeps_access_marks;
 use splice::splice;
 use spvopt_ir::analysis::CallGraph;
 use spvopt_ir::edit::Copies;
-use spvopt_ir::{Editor, Form, Function, Module, Query, Subject};
+use spvopt_ir::{Editor, Form, Growth, MAX_RESULTS, Module, Query, Subject};
 use variants::Variants;
 
-/// Copies of shared functions may add this many instructions to a module, and this many times its size.
+/// Copies of shared functions may add this many instructions in a whole run, and this many times the input's size.
 const GROWTH_ALLOWANCE: usize = 500_000;
 const GROWTH_FACTOR: usize = 20;
 /// A function's conditional calls wait if it has this many instructions, and all its copies would have this many.
@@ -66,7 +66,8 @@ pub struct Inliner {
     is_flat: Vec<bool>,
     /// Whether some call of a function was left.
     is_called: Vec<bool>,
-    budget: usize,
+    /// The functions whose calls a legal module cannot have. Only the limit on ids stops their copies.
+    is_required: Vec<bool>,
     copies: Copies,
     /// Whether the callers are simplified afterwards.
     will_simplify: bool,
@@ -79,20 +80,24 @@ pub struct Inliner {
 impl Inliner {
     pub fn new(module: &Module, which: Which) -> Self {
         let count = module.functions().len();
-        let size: usize = module.functions().iter().map(Function::value_count).sum();
         Self {
             graph: CallGraph::new(module),
             which,
             functions: vec![Readiness::Unexamined; count],
             is_flat: vec![false; count],
             is_called: vec![false; count],
-            budget: GROWTH_ALLOWANCE + GROWTH_FACTOR * size,
+            is_required: Vec::new(),
             copies: Copies::default(),
             will_simplify: false,
             round: Round::Only,
             has_deferred: false,
             has_only_plain_pointers: false,
         }
+    }
+
+    /// Exempts some functions, by index, from the limit on growth.
+    pub fn requiring(self, is_required: Vec<bool>) -> Self {
+        Self { is_required, ..self }
     }
 
     pub fn run(mut self, module: &mut Module) {
@@ -115,7 +120,7 @@ impl Inliner {
             }
             // What follows can then reuse their memory.
             crate::module::remove_dead_functions(module);
-            self = Self { budget: self.budget, will_simplify: true, round, ..Self::new(module, self.which) };
+            self = Self { will_simplify: true, round, ..Self::new(module, self.which) };
             self.has_only_plain_pointers = has_only_plain_pointers(&module.globals);
             self.flatten_all(module, &mut clean);
         }
@@ -152,6 +157,13 @@ impl Inliner {
     fn may_be_copied(&self, module: &Module, index: usize) -> bool {
         matches!(self.which, Which::Small { .. })
             || self.which.obstacle(&self.graph, module.body(index), index).is_none()
+    }
+
+    /// What a copy of a function may still add.
+    fn budget(&self, growth: Growth, callee: usize) -> usize {
+        let is_required = self.is_required.get(callee) == Some(&true);
+        let total = if is_required { MAX_RESULTS } else { GROWTH_ALLOWANCE + GROWTH_FACTOR * growth.input_size };
+        total.saturating_sub(growth.by_inlining)
     }
 
     /// Whether inlining a function's one call makes it dead.
@@ -197,10 +209,12 @@ impl Inliner {
                     self.has_deferred = true;
                 }
                 (Readiness::Ready(callee), Some(source))
-                    if keeps_marks && callee.fits(site) && cost(callee) <= self.budget =>
+                    if keeps_marks
+                        && callee.fits(site)
+                        && cost(callee) <= self.budget(editor.globals.growth, target) =>
                 {
                     // Finding a smaller variant takes as much work as copying the whole.
-                    self.budget -= cost(callee);
+                    editor.globals.growth.by_inlining += cost(callee);
                     let variant =
                         variants.as_mut().and_then(|variants| variants.for_call(&mut editor, site.call, source));
                     let (source, callee) = variant
