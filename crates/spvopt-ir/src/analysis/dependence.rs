@@ -43,7 +43,7 @@ impl QuietFunctions {
                 (Form::Return { .. } | Form::BranchConditional { .. } | Form::Switch { .. }, _) => true,
                 _ if matches!(body.op(value), Op::Branch | Op::Unreachable) => true,
                 (_, found) => {
-                    may_move(&body, value, Move::REGROUP_ACCESS).is_ok()
+                    may_move(body, value, Move::REGROUP_ACCESS).is_ok()
                         && !found.intersects(Effects::READS_IMAGE | Effects::WRITES_IMAGE)
                         && (!found.intersects(Effects::READS | Effects::WRITES)
                             || pointer_operands(&body, value).all(is_own))
@@ -110,7 +110,7 @@ impl<'a> LoopMemory<'a> {
             // Other invocations can see the order of atomics on one variable, whatever the indices.
             _ if is_relaxed_atomic(body, instruction) => (Effects::WRITES, false),
             _ => {
-                may_move(&body, instruction, Move::REGROUP_ACCESS).map(|()| (effects(&body, instruction), true)).ok()?
+                may_move(body, instruction, Move::REGROUP_ACCESS).map(|()| (effects(&body, instruction), true)).ok()?
             }
         };
         let block = body.inst(instruction).block()?;

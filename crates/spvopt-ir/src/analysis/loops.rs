@@ -117,7 +117,7 @@ impl Loop {
     /// The first instruction in it that may not be moved in this way, and why.
     pub fn first_tied(&self, body: Body<'_>, how: Move) -> Option<(Value, Ties)> {
         let mut code = self.blocks.iter().flat_map(|&block| body.insts(block));
-        code.find_map(|inst| Some((inst.value(), may_move(&body, inst.value(), how).err()?)))
+        code.find_map(|inst| Some((inst.value(), may_move(body, inst.value(), how).err()?)))
     }
 
     /// The exit tests, in the order that an iteration meets them.

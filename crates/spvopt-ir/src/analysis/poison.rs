@@ -2,8 +2,8 @@
 //! from it. Computing with poison is harmless, and a select that does not choose it stops it, but a branch on it is
 //! undefined behaviour.
 
-use super::{Effects, effects_of};
-use crate::{Form, Inst, Marks, Query, Value};
+use super::{Effects, Known, effects_of};
+use crate::{Body, Form, Inst, Marks, Query, Value};
 use smallvec::{SmallVec, smallvec};
 use spvopt_format::{Class, Glsl, Op, StorageClass};
 
@@ -15,7 +15,8 @@ const UNDEFINED_LANE: u32 = u32::MAX;
 type Sources = SmallVec<[Value; 16]>;
 
 /// Whether a value may be poison or undefined, even where `given` is not.
-pub fn may_be_poison(code: &impl Query, value: Value, given: Option<Value>) -> bool {
+pub fn may_be_poison(body: Body<'_>, value: Value, given: Option<Value>) -> bool {
+    let code = &body;
     let sound = given.map(|given| spreading_to(code, given)).unwrap_or_default();
     let (mut sources, mut next): (Sources, _) = (smallvec![code.resolve(value)], 0);
     while let Some(inst) = sources.get(next).map(|&source| code.inst(source)) {
@@ -61,7 +62,7 @@ enum Origin {
     MayBePoison,
 }
 
-fn origin(code: &impl Query, inst: Inst<'_>) -> Origin {
+fn origin(code: &Body<'_>, inst: Inst<'_>) -> Origin {
     let (value, effects) = (inst.value(), effects_of(code, inst));
     let width = || inst.ty().and_then(|ty| code.ty(code.scalar_type(ty)).width()).map_or(0, u64::from);
     let is_total = match (inst.form(), inst.op(), inst.args()) {
@@ -90,7 +91,7 @@ fn origin(code: &impl Query, inst: Inst<'_>) -> Origin {
 }
 
 /// Whether an operation is defined for every value that its operands can have.
-fn is_total(code: &impl Query, op: Op, operands: &[Value], width: impl Fn() -> u64) -> bool {
+fn is_total(code: &Body<'_>, op: Op, operands: &[Value], width: impl Fn() -> u64) -> bool {
     match (op, operands) {
         (Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic, &[_, amount]) => {
             upper_bound(code, amount).is_some_and(|most| most < width())
@@ -108,11 +109,8 @@ fn is_total(code: &impl Query, op: Op, operands: &[Value], width: impl Fn() -> u
     }
 }
 
-fn upper_bound(code: &impl Query, value: Value) -> Option<u64> {
-    match (code.op(value), code.inst(value).args()) {
-        (Op::BitwiseAnd | Op::UMod, &[_, limit]) => code.splat(limit),
-        _ => code.splat(value),
-    }
+fn upper_bound(code: &Body<'_>, value: Value) -> Option<u64> {
+    code.splat(value).or_else(|| Known::of(*code, value)?.interval(false).max.try_into().ok())
 }
 
 fn is_total_function(code: &impl Query, function: Glsl, operands: &[Value]) -> bool {

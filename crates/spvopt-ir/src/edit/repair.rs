@@ -67,7 +67,7 @@ impl Editor<'_> {
 
     /// Whether a copy of an instruction, anywhere after it, gives the same result.
     pub fn is_recomputable(&self, value: Value) -> bool {
-        may_move(self, value, Move::RECOMPUTE).is_ok()
+        may_move(self.body(), value, Move::RECOMPUTE).is_ok()
     }
 
     /// Gives a use its own copy of the value, and returns the copy's uses of other values.

@@ -68,7 +68,7 @@ fn can_absorb(body: Body<'_>, block: Block, next: Block, innermost: impl FnOnce(
     }
     let allows = |how| {
         let mut code = body.insts(block).filter(|inst| inst.op() != Op::Branch);
-        code.all(|inst| may_move(&body, inst.value(), how).is_ok())
+        code.all(|inst| may_move(body, inst.value(), how).is_ok())
     };
     if body.merge_of(next).is_some() {
         return allows(if body.is_loop_header(owner) { Move::LEAVE_LOOP } else { Move::JOIN });

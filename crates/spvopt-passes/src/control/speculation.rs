@@ -9,7 +9,7 @@ const COSTLY: u32 = 4;
 
 /// The cost in simple instructions, or else what keeps it under its guard.
 pub fn speculation_cost(body: Body<'_>, value: Value) -> Result<u32, Ties> {
-    may_move(&body, value, Move::SPECULATE)?;
+    may_move(body, value, Move::SPECULATE)?;
     let inst = body.inst(value);
     // A push constant is in a register. Any other load may be what the branch is there to avoid.
     let if_pushed = |pointer, cost| {

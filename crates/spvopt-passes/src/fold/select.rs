@@ -42,7 +42,7 @@ fn blend(site: &mut Site<'_, '_>, condition: Value, if_true: Value, if_false: Va
 fn of_booleans(site: &mut Site<'_, '_>, condition: Value, if_true: Value, if_false: Value) -> Outcome {
     let when = |arm, taken| if arm == condition { Some(taken) } else { site.bits(arm) };
     // A select keeps poison in the arm that it does not take from spreading, and a logical operation does not.
-    let is_sound = |arm| !may_be_poison(site, arm, Some(condition));
+    let is_sound = |arm| !may_be_poison(site.editor.body(), arm, Some(condition));
     match (when(if_true, 1), when(if_false, 0)) {
         (Some(1), Some(0)) => site.gives(condition),
         (Some(0), Some(1)) => site.becomes(Op::LogicalNot, &[condition]),

@@ -31,7 +31,7 @@ pub fn twin_counters(body: Body<'_>, loops: [&Loop; 2], tests: [ExitTest; 2]) ->
             pending.push((loops[0].initial_value(body, pair.0)?, loops[1].initial_value(body, pair.1)?));
             pending.push((body.phi_input(pair.0, loops[0].latch)?, body.phi_input(pair.1, loops[1].latch)?));
             twins.push(pair);
-        } else if first.args().len() == second.args().len() && may_move(&body, pair.0, Move::HOIST).is_ok() {
+        } else if first.args().len() == second.args().len() && may_move(body, pair.0, Move::HOIST).is_ok() {
             pending.extend(first.args().iter().copied().zip(second.args().iter().copied()));
         } else {
             return None;

@@ -148,7 +148,7 @@ impl Strands {
         let (mut common, mut positions) = (control.clone(), FxHashMap::default());
         for (position, &value) in code.iter().enumerate() {
             let is_common = |&arg: &Value| !of_loop.defines(&body, arg) || common.contains(&body.resolve(arg));
-            if may_move(&body, value, Move::RECOMPUTE).is_ok() && body.inst(value).args().iter().all(is_common) {
+            if may_move(body, value, Move::RECOMPUTE).is_ok() && body.inst(value).args().iter().all(is_common) {
                 common.insert(value);
             } else if !common.contains(&value) {
                 positions.insert(value, position);

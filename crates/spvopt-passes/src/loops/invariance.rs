@@ -48,7 +48,7 @@ impl<'a> Invariance<'a> {
             Form::Load { pointer, .. } if self.is_unchanged(pointer) => how.past_no_writes(),
             _ => how,
         };
-        may_move(&self.body, value, how).is_ok()
+        may_move(self.body, value, how).is_ok()
     }
 
     /// Whether an instruction runs whenever the loop is entered.
@@ -76,7 +76,7 @@ impl<'a> Invariance<'a> {
                 pending.extend(inst.args().iter().map(|&arg| (arg, false)));
             }
         }
-        (self.is_certain(branch) || may_move(&self.body, condition, Move::BRANCH_ON).is_ok()).then_some(slice)
+        (self.is_certain(branch) || may_move(self.body, condition, Move::BRANCH_ON).is_ok()).then_some(slice)
     }
 }
 

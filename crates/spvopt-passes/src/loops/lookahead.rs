@@ -31,7 +31,7 @@ impl Lookahead {
         }
         let is_tested_anyway = certain_code(body, of_loop).contains(&body.terminator(test.block).value());
         if of_loop.first_tied(body, Move::MIX_ITERATIONS).is_some()
-            || !is_tested_anyway && may_move(&body, test.condition, Move::BRANCH_ON).is_err()
+            || !is_tested_anyway && may_move(body, test.condition, Move::BRANCH_ON).is_err()
         {
             return None;
         }

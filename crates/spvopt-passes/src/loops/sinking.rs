@@ -24,7 +24,7 @@ pub fn sink_code(editor: &mut Editor<'_>) {
         let mut next = editor.previous(editor.terminator(home).value());
         while let Some(value) = next {
             next = editor.previous(value);
-            if editor.inst(value).is_removed() || may_move(editor, value, Move::SINK).is_err() {
+            if editor.inst(value).is_removed() || may_move(editor.body(), value, Move::SINK).is_err() {
                 continue;
             }
             let Some(target) = destination(editor.body(), value, uses.of(value), &dominators, &nest) else { continue };
@@ -56,7 +56,7 @@ fn destination(
     {
         // A derivative may read the value in a neighbour that does not take the branch.
         let Some(block) = user.block() else { continue };
-        let block = Some(block).filter(|_| may_move(&body, user.value(), Move::DIVERGE).is_ok())?;
+        let block = Some(block).filter(|_| may_move(body, user.value(), Move::DIVERGE).is_ok())?;
         for (index, _) in user.args().iter().enumerate().filter(|entry| *entry.1 == value) {
             let site = if user.op() == Op::Phi { body.predecessors(block)[index] } else { block };
             target = Some(climb(target.unwrap_or(site)).find(|&above| dominators.dominates(above, site))?);

@@ -92,7 +92,7 @@ pub fn propagate_copies(editor: &mut Editor<'_>) {
             ref stores => stores.is_empty(),
         });
         let may_read_later = |how: Move| {
-            may_move(editor, source.load, if is_never_rewritten { how.past_no_writes() } else { how }).is_ok()
+            may_move(editor.body(), source.load, if is_never_rewritten { how.past_no_writes() } else { how }).is_ok()
         };
         let stays_in_its_loop = || {
             let nest = nest.get_or_init(|| LoopNest::new(editor));

@@ -29,7 +29,7 @@ fn narrow_loads(editor: &mut Editor<'_>, threshold: f64) {
         let is_aggregate = editor.is_present(load) && matches!(editor.ty(ty), Type::Struct { .. } | Type::Array { .. });
         let is_plain = access == MemoryAccess::None
             && editor.pointee(pointer).is_some()
-            && may_move(editor, load, Move::REGROUP_ACCESS).is_ok();
+            && may_move(editor.body(), load, Move::REGROUP_ACCESS).is_ok();
         if !is_aggregate || !is_plain {
             continue;
         }

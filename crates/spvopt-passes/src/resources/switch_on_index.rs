@@ -86,7 +86,7 @@ fn switch_once(editor: &mut Editor<'_>) -> Result {
         let mut steps = steps_to(editor, user, choice, &choices);
         let parts_lanes =
             steps.iter().chain([&choice.index]).any(|&step| editor.marks(step).contains(Marks::NON_UNIFORM));
-        if parts_lanes && may_move(editor, user, Move::DIVERGE).is_err() {
+        if parts_lanes && may_move(editor.body(), user, Move::DIVERGE).is_err() {
             if make_gradients_explicit(editor, user).is_none() {
                 continue;
             }

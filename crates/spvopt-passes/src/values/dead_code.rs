@@ -129,12 +129,12 @@ impl Marker<'_> {
                 }
                 _ if effects.contains(Effects::OBSERVABLE) => true,
                 (Form::Store { pointer, .. } | Form::CopyMemory { target: pointer, .. }, _)
-                    if is_local(pointer) && Move::DISCARD_READ.check(&body, inst, effects).is_ok() =>
+                    if is_local(pointer) && Move::DISCARD_READ.check(body, inst, effects).is_ok() =>
                 {
                     self.defer_store(value, pointer);
                     false
                 }
-                _ => effects.has_side_effects() || Move::DISCARD_READ.check(&body, inst, effects).is_err(),
+                _ => effects.has_side_effects() || Move::DISCARD_READ.check(body, inst, effects).is_err(),
             };
             if is_root {
                 self.mark(value);

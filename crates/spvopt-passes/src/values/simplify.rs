@@ -225,8 +225,8 @@ impl Sweep<'_> {
         let effects = effects_of(editor, inst);
         let (dominators, looks_far) = (self.dominators, self.work.contains(Work::ACROSS_BLOCKS));
         let touches_memory = effects.intersects(Effects::READS | Effects::WRITES | Effects::READS_IMAGE);
-        if !touches_memory && Move::REUSE_IN_BLOCK.check(editor, inst, effects).is_ok() {
-            let looks_far = looks_far && Move::REUSE.check(editor, inst, effects).is_ok();
+        if !touches_memory && Move::REUSE_IN_BLOCK.check(editor.body(), inst, effects).is_ok() {
+            let looks_far = looks_far && Move::REUSE.check(editor.body(), inst, effects).is_ok();
             let is_available = |home| home == block || looks_far && dominators.dominates(home, block);
             if self.work.contains(Work::NUMBER)
                 && let Some(earlier) = self.numbering.find_or_add(editor.body(), inst, is_available)

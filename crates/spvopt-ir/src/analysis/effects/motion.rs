@@ -6,7 +6,7 @@
 use super::{Effects, effects_of};
 use crate::analysis::descriptors::{may_be_coherent, needs_uniform_index};
 use crate::analysis::{RegionFacts, is_in_bounds, may_be_poison, pointer_operands, root_of};
-use crate::{ChainKind, Contents, Form, Inst, Marks, Query, Type, Value};
+use crate::{Body, ChainKind, Contents, Form, Inst, Marks, Query, Type, Value};
 use spvopt_format::{Decoration, Op, StorageClass};
 
 bitflags::bitflags! {
@@ -103,14 +103,14 @@ impl Move {
 
     /// [`may_move`] for a caller that has the effects at hand.
     #[inline(always)]
-    pub fn check(self, code: &impl Query, inst: Inst<'_>, effects: Effects) -> Result<(), Ties> {
+    pub fn check(self, body: Body<'_>, inst: Inst<'_>, effects: Effects) -> Result<(), Ties> {
         let mut ties = Ties::from_bits_retain(effects.bits().into());
         if ties.intersects(Ties::READS | Ties::WRITES) {
-            ties = with_memory(code, inst, effects);
+            ties = with_memory(&body, inst, effects);
         }
         let of_place = self.0 & (Ties::FIXED | Ties::GUARDED | Ties::UNIFORM | Ties::HANDLES | Ties::POISON);
         if !of_place.is_empty() {
-            ties = with_place(code, inst, ties, of_place);
+            ties = with_place(&body, inst, ties, of_place);
         }
         if ties.intersects(self.0) { Err(ties & self.0) } else { Ok(()) }
     }
@@ -124,9 +124,9 @@ impl Move {
 
 /// Whether an instruction may be moved in this way, once its operands are available. If not, the ties that hold it.
 #[inline]
-pub fn may_move(code: &impl Query, value: Value, how: Move) -> Result<(), Ties> {
-    let inst = code.inst(value);
-    how.check(code, inst, effects_of(code, inst))
+pub fn may_move(body: Body<'_>, value: Value, how: Move) -> Result<(), Ties> {
+    let inst = body.inst(value);
+    how.check(body, inst, effects_of(&body, inst))
 }
 
 impl Ties {
@@ -183,7 +183,7 @@ fn with_memory(code: &impl Query, inst: Inst<'_>, effects: Effects) -> Ties {
 }
 
 /// Adds those of the `asked` ties that take a closer look.
-fn with_place(code: &impl Query, inst: Inst<'_>, mut ties: Ties, asked: Ties) -> Ties {
+fn with_place(code: &Body<'_>, inst: Inst<'_>, mut ties: Ties, asked: Ties) -> Ties {
     let value = inst.value();
     let is_decorated = code.marks(value).contains(Marks::OTHER);
     if inst.block().is_none() || matches!(inst.op(), Op::Phi | Op::Undef | Op::Nop) || inst.op().is_terminator() {
@@ -207,7 +207,7 @@ fn with_place(code: &impl Query, inst: Inst<'_>, mut ties: Ties, asked: Ties) ->
         ties.set(Ties::HANDLES, code.involves_handle(value));
     }
     if asked.contains(Ties::POISON) {
-        ties.set(Ties::POISON, may_be_poison(code, value, None));
+        ties.set(Ties::POISON, may_be_poison(*code, value, None));
     }
     ties
 }

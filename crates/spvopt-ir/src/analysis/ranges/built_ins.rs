@@ -46,7 +46,7 @@ impl WorkgroupSize {
 /// What a load through a pointer can give, in one component or in any.
 pub fn loaded(body: Body<'_>, pointer: Value, component: Option<u32>) -> Option<Interval> {
     let (variable, component) = match body.form(pointer) {
-        Form::AccessChain { base, indices: &[index] } => (base, body.constant_index(index)),
+        Form::Chain { base, indices: &[index], kind: crate::ChainKind::Plain } => (base, body.constant_index(index)),
         _ => (pointer, component),
     };
     if !variable.is_global() || !body.marks(variable).contains(Marks::BUILT_IN) || !body.globals.is_structured() {

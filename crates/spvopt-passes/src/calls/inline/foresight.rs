@@ -163,7 +163,7 @@ impl<'a> Foresight<'a> {
             }
             (Form::Phi { .. }, _) if side == Side::Callee => self.joined(value, path),
             (Form::Load { pointer, .. }, _)
-                if side == Side::Callee && may_move(&body, value, Move::FORWARD_STORE).is_ok() =>
+                if side == Side::Callee && may_move(body, value, Move::FORWARD_STORE).is_ok() =>
             {
                 self.loaded(pointer, path)
             }
