@@ -148,7 +148,7 @@ impl Subject {
                 tally.blocks += coverage.blocks as u64;
                 tally.reached_blocks += coverage.reached_blocks as u64;
             }
-            Verdict::NoVerdict { reason } => *tally.inconclusive.entry(without_numbers(&reason)).or_default() += 1,
+            Verdict::NoVerdict { reason, .. } => *tally.inconclusive.entry(without_numbers(&reason)).or_default() += 1,
             Verdict::Different(difference) => {
                 return Err(Finding { fault: Fault::Difference, pass: "", message: difference.to_string() });
             }

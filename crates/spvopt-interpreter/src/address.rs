@@ -114,6 +114,8 @@ pub enum Role {
     /// Sizes, strides and flags.
     Parameters,
     Data,
+    /// An input of a fragment shader.
+    Interpolated,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -56,6 +56,16 @@ impl Format {
         }
     }
 
+    /// The difference, relative to the larger value, that is put down to rounding.
+    pub(crate) fn tolerance(self) -> f64 {
+        match self {
+            Self::BFloat => 2e-2,
+            Self::Half => 2e-3,
+            Self::Single => 1e-6,
+            Self::Double => 1e-14,
+        }
+    }
+
     pub(crate) fn sign(self) -> u64 {
         1 << (self.width() - 1)
     }

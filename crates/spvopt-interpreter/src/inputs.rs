@@ -66,6 +66,7 @@ impl Bytes {
 #[derive(Clone, Copy, Debug)]
 pub struct Choice {
     pub address: u64,
+    pub site: u32,
     pub scalar: Scalar,
     pub bits: u64,
 }
@@ -78,6 +79,8 @@ pub struct Inputs {
     /// Each with a bit for every byte that is known.
     pages: FxHashMap<u64, (Bytes, u64)>,
     pub choices: Vec<Choice>,
+    /// The line of the instruction that is reading.
+    pub site: u32,
     /// By element: the size that a buffer reports, and the size beyond which it cannot be accessed.
     sizes: FxHashMap<u64, u64>,
     limits: FxHashMap<u64, u64>,
@@ -138,10 +141,12 @@ impl Inputs {
         let ((start, at), size) = (split(address), scalar.bytes());
         let (bytes, known) = self.pages.entry(start).or_insert((Bytes::ZERO, 0));
         if let Some(recipe) = self.recipe.as_ref().filter(|_| byte_mask(at, size) & !*known != 0) {
-            let bits = recipe.value(address, scalar, &self.regions);
+            let bits = recipe.value(address, scalar, self.site, &self.regions);
             bytes.set_where(at, size, bits, !*known);
             *known |= byte_mask(at, size);
-            self.choices.push(Choice { address, scalar, bits });
+            if recipe.leader(address, &self.regions) == address {
+                self.choices.push(Choice { address, site: self.site, scalar, bits });
+            }
         }
         bytes.get(at, size)
     }

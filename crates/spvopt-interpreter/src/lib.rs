@@ -25,7 +25,7 @@ mod verify;
 
 pub use address::{Place, Resource};
 pub use float::Format;
-pub use run::{Buffer, Job, Outcome, Written, run};
+pub use run::{Buffer, Job, Outcome, Written, run, spec_ids};
 pub use scalar::{Number, Scalar};
 pub use verify::{Coverage, Difference, Mismatch, Options, Verdict, verify};
 

@@ -246,6 +246,9 @@ pub enum Step {
 
 #[derive(Clone, Debug, Default)]
 pub struct Block {
+    /// The lines of its label and of its terminator.
+    pub line: u32,
+    pub last_line: u32,
     pub start: u32,
     /// The fuel that running it takes.
     pub cost: u32,
@@ -273,6 +276,7 @@ pub struct StandIn {
 #[derive(Clone, Copy, Debug)]
 pub struct Comparison {
     pub block: BlockId,
+    pub line: u32,
     pub operands: [Register; 2],
     pub scalar: Scalar,
 }
@@ -281,6 +285,7 @@ pub struct Comparison {
 #[derive(Clone, Copy, Debug)]
 pub struct SpecConstant {
     pub id: u32,
+    pub line: u32,
     pub scalar: Scalar,
     pub bits: u64,
 }

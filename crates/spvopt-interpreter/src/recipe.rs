@@ -3,11 +3,14 @@
 //! No one distribution suits every shader: sizes must be small for a run to end, yet large for loops to be entered, and
 //! indices must be in range. So each seed has a style for its parameters and another for its data.
 
-use crate::address::{Regions, Role};
+use crate::address::{ELEMENT, REGION, Regions, Role};
 use crate::random::{Random, mix};
 use crate::scalar::mask;
 use crate::{Format, Scalar};
 use rustc_hash::FxHashMap;
+
+/// The most that a smooth input changes over a quad: little beside the inputs, and much beside their rounding.
+const SLOPE: f64 = 1.0 / 32.0;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Integers {
@@ -28,6 +31,8 @@ pub enum Reals {
     Unit,
     /// Up to this far from zero.
     Within(f64),
+    /// From one to a thousand, as lengths and distances are.
+    Large,
     /// A few round numbers, so that values are often equal.
     Round,
     Edges,
@@ -78,6 +83,7 @@ impl Reals {
         match self {
             Self::Unit => format.encode(0.02 + 0.96 * random.fraction()),
             Self::Within(limit) => sign | format.encode(limit * random.fraction()),
+            Self::Large => format.encode(libm::exp10(3.0 * random.fraction())),
             Self::Round => format.encode(random.pick([0.0, 0.0, 1.0, 1.0, 0.5, 0.25, 2.0, 3.0, -1.0, -1.5])),
             Self::Edges if random.one_in(if is_strict { 2 } else { 12 }) => {
                 let (infinity, nan, normal) = (format.infinity(), format.encode(f64::NAN), format.smallest_normal());
@@ -104,6 +110,20 @@ impl Style {
     }
 }
 
+/// What steering has chosen for all that one instruction reads.
+#[derive(Clone, Copy, Debug)]
+pub enum Bias {
+    Style {
+        style: Style,
+        seed: u64,
+    },
+    /// One value in `odds` is this.
+    Often {
+        bits: u64,
+        odds: u64,
+    },
+}
+
 #[derive(Clone, Debug)]
 pub struct Recipe {
     pub seed: u64,
@@ -112,6 +132,8 @@ pub struct Recipe {
     pub data: Style,
     /// Values that steering has fixed, by address.
     pub overrides: FxHashMap<u64, u64>,
+    /// By the line of the instruction.
+    pub biases: FxHashMap<u32, Bias>,
 }
 
 impl Recipe {
@@ -144,15 +166,34 @@ impl Recipe {
             parameters: Style { integers: cycle(seed, parameters), reals: cycle(seed, parameter_reals) },
             data: Style { integers: cycle(seed, data), reals: cycle(seed, reals) },
             overrides: FxHashMap::default(),
+            biases: FxHashMap::default(),
         }
     }
 
-    pub fn value(&self, address: u64, scalar: Scalar, regions: &Regions) -> u64 {
+    /// The address whose value this one's follows. Over most quads an input changes little, so that its fragments branch
+    /// alike and derivatives are defined.
+    pub fn leader(&self, address: u64, regions: &Regions) -> u64 {
+        let is_smooth = regions.role(address) == Role::Interpolated && self.seed % 4 != 1;
+        if is_smooth { address / REGION * REGION + address % ELEMENT } else { address }
+    }
+
+    /// `site` is the line of the instruction that reads it.
+    pub fn value(&self, address: u64, scalar: Scalar, site: u32, regions: &Regions) -> u64 {
+        let leader = self.leader(address, regions);
+        let mut random = Random(mix(self.seed, regions.key(address)));
+        if let (true, Scalar::Float(format)) = (leader != address, scalar) {
+            let centre = format.decode(self.value(leader, scalar, site, regions));
+            return format.encode(centre + SLOPE * (random.fraction() - 0.5));
+        }
         if let Some(bits) = self.overrides.get(&address) {
             return bits & mask(scalar.width());
         }
-        let mut random = Random(mix(self.seed, regions.key(address)));
-        let style = if regions.role(address) == Role::Parameters { self.parameters } else { self.data };
+        let mut style = if regions.role(address) == Role::Parameters { self.parameters } else { self.data };
+        match self.biases.get(&site) {
+            Some(&Bias::Often { bits, odds }) if random.one_in(odds) => return bits & mask(scalar.width()),
+            Some(&Bias::Style { style: own, seed }) => (style, random) = (own, Random(mix(seed, random.0))),
+            _ => {}
+        }
         // A 64-bit integer may well be an address.
         let scalar = if scalar == Scalar::Unsigned(64) && self.seed % 4 == 3 { Scalar::Pointer } else { scalar };
         style.invent(scalar, self.is_strict, &mut random)

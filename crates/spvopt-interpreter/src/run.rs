@@ -90,6 +90,11 @@ pub fn check_subgroup_size(size: u32) -> Result<(), Error> {
 }
 
 /// A setting for a constant that does not exist is probably a slip.
+/// The `SpecId` of each of a module's specialization constants, or none if it cannot be read.
+pub fn spec_ids(words: &[u32]) -> Vec<u32> {
+    Module::parse(words).iter().flat_map(spec_constants).map(|constant| constant.id).collect()
+}
+
 pub fn check_spec_ids(module: &Module<'_>, settings: &BTreeMap<u32, String>) -> Result<(), Error> {
     let constants = spec_constants(module);
     match settings.keys().find(|&&id| constants.iter().all(|constant| constant.id != id)) {
@@ -130,7 +135,7 @@ pub fn run(words: &[u32], job: &Job) -> Result<Outcome, Error> {
     let mut machine = Machine::new(lower(&request, &mut inputs.regions, &mut 0)?);
     let conditions = Conditions::plain(Dispatch::whole(job.workgroups), job.fuel);
     let mut shared = Shared::default();
-    let report = machine.run(&conditions, &mut inputs, &mut shared);
+    let report = machine.run(&conditions, &mut inputs, &mut shared, None);
     if let Some(stop) = report.stop {
         return Err(stop.to_error(&module, job.fuel));
     }

@@ -8,6 +8,8 @@ pub enum Cause {
     Undefined,
     Unsupported,
     Fuel,
+    /// More iterations of one loop than the run allows.
+    LongLoop,
     /// An access to a resource that a run was not given.
     NotGiven(Option<Place>),
 }
@@ -28,11 +30,15 @@ impl Stop {
         Self { line, ..self }
     }
 
+    pub fn is_overrun(self) -> bool {
+        matches!(self.cause, Cause::Fuel | Cause::LongLoop)
+    }
+
     pub fn to_error(self, module: &Module<'_>, steps: u64) -> Error {
         let message = || format!("{} at {}", self.what, module.describe(self.line));
         match self.cause {
             Cause::Undefined => Error::Undefined(message()),
-            Cause::Unsupported => Error::Unsupported(message()),
+            Cause::Unsupported | Cause::LongLoop => Error::Unsupported(message()),
             Cause::NotGiven(place) => {
                 let what = place.map_or(self.what.into(), |Place { resource, element, .. }| match element {
                     0 => resource.to_string(),

@@ -42,7 +42,7 @@ fn verify_words(original: &[u32], optimized: &[u32], options: &VerifyOptions) ->
     match interpreter::verify(original, optimized, &options.0) {
         interpreter::Verdict::Same { coverage } => Verdict::Same(Coverage(coverage)),
         interpreter::Verdict::Different(difference) => Verdict::Different(Difference(difference)),
-        interpreter::Verdict::NoVerdict { reason } => Verdict::Inconclusive(reason),
+        interpreter::Verdict::NoVerdict { reason, .. } => Verdict::Inconclusive(reason),
     }
 }
 

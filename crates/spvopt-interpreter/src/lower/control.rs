@@ -228,8 +228,13 @@ impl<'a> Lowering<'a> {
             self.block = self.block_id(label)?;
             let successors =
                 self.targets(block)?.into_iter().map(|target| self.block_id(target)).collect::<Result<_>>()?;
-            self.program.blocks[self.block as usize] =
-                Block { start: self.program.steps.len() as u32, cost: 0, successors };
+            self.program.blocks[self.block as usize] = Block {
+                line: block[0].line as u32,
+                last_line: block[block.len() - 1].line as u32,
+                start: self.program.steps.len() as u32,
+                cost: 0,
+                successors,
+            };
             if let Some(&header) = loop_of_merge.get(&label) {
                 self.emit(Step::LeaveLoop(header));
             }

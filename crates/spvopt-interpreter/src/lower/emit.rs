@@ -166,7 +166,12 @@ impl Lowering<'_> {
     }
 
     pub(super) fn note_comparison(&mut self, scalar: Scalar, operands: [Register; 2]) {
-        self.program.comparisons.push(Comparison { block: self.block, operands, scalar });
+        self.program.comparisons.push(Comparison {
+            block: self.block,
+            line: self.current.line as u32,
+            operands,
+            scalar,
+        });
     }
 
     pub(super) fn decoration(&self, kind: Decoration) -> Option<u32> {

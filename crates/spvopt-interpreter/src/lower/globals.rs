@@ -102,7 +102,7 @@ impl<'a> Lowering<'a> {
         let scalar = self.result_scalar()?;
         let bits = setting.unwrap_or(default) & mask(scalar.width());
         if let Some(id) = self.decoration(Decoration::SpecId) {
-            self.program.spec_constants.push(SpecConstant { id, scalar, bits });
+            self.program.spec_constants.push(SpecConstant { id, line: self.current.line as u32, scalar, bits });
         }
         let register = self.constant(bits);
         self.define_result(&[register])
@@ -144,7 +144,7 @@ pub fn spec_constants(module: &Module<'_>) -> Vec<SpecConstant> {
         let id = module.decoration(constant.result?, Decoration::SpecId)?;
         let ty = module.definition(constant.result_type?)?;
         let scalar = scalar_type(ty.op, ty.operands).ok()?;
-        Some(SpecConstant { id, scalar, bits: bits & mask(scalar.width()) })
+        Some(SpecConstant { id, line: constant.line as u32, scalar, bits: bits & mask(scalar.width()) })
     };
     module.instructions.iter().filter_map(spec_constant).collect()
 }

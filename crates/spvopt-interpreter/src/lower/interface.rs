@@ -220,7 +220,8 @@ impl<'a> Lowering<'a> {
                     self.integer_by(64, value, mask(scalar.width()), |a, b, _| Some(a & b))
                 }
                 built_in => {
-                    let base = self.region(resource, Role::Data)?;
+                    let is_fragment = self.entry.model == ExecutionModel::Fragment;
+                    let base = self.region(resource, if is_fragment { Role::Interpolated } else { Role::Data })?;
                     let is_interpolated = !slot.is_flat() && matches!(scalar, Scalar::Float(_));
                     let varies = match self.entry.model {
                         ExecutionModel::Vertex => built_in.is_none(),

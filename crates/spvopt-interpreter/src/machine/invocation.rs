@@ -3,11 +3,10 @@
 use super::built_in::Seat;
 use super::order::Turn;
 use super::private::Private;
-use super::shared::Shared;
+use super::pure::Evaluation;
 use super::{Run, evaluate, stand_in};
 use crate::Scalar;
 use crate::address::{ELEMENT, PRIVATE, is_in};
-use crate::inputs::Inputs;
 use crate::program::{BlockId, Collective, Register, Step, Team};
 use crate::scalar::Cell;
 use crate::stop::{Cause, Stop};
@@ -15,7 +14,7 @@ use std::cmp::Ordering;
 
 const MAX_NESTING: usize = 1 << 16;
 /// In place of an iteration, for an entry of a path that is a call.
-const CALL: u32 = u32::MAX;
+pub const CALL: u32 = u32::MAX;
 /// The fuel that a page of shared memory takes.
 const PAGE_COST: u64 = 32;
 
@@ -72,23 +71,23 @@ impl Invocation {
     }
 
     #[inline]
-    fn load(
-        &mut self,
-        address: u64,
-        scalar: Scalar,
-        atomic: bool,
-        shared: &mut Shared,
-        inputs: &mut Inputs,
-    ) -> Result<Cell, Stop> {
+    fn load(&mut self, address: u64, scalar: Scalar, atomic: bool, run: &mut Run<'_, '_>) -> Result<Cell, Stop> {
         if is_in(PRIVATE, address) {
-            self.private.load(address, scalar)
-        } else {
-            shared.load(address, scalar, atomic, inputs)
+            return self.private.load(address, scalar);
         }
+        run.inputs.site = run.program.lines[self.next - 1];
+        run.shared.load(address, scalar, atomic, run.inputs)
     }
 
     #[inline]
-    fn store(&mut self, address: u64, scalar: Scalar, cell: Cell, atomic: bool, run: &mut Run<'_>) -> Result<(), Stop> {
+    fn store(
+        &mut self,
+        address: u64,
+        scalar: Scalar,
+        cell: Cell,
+        atomic: bool,
+        run: &mut Run<'_, '_>,
+    ) -> Result<(), Stop> {
         match is_in(PRIVATE, address) {
             true => self.private.store(address, scalar.bytes(), cell),
             false if self.is_discarded => Ok(()),
@@ -97,7 +96,7 @@ impl Invocation {
     }
 
     #[inline]
-    pub fn enter(&mut self, block: BlockId, run: &mut Run<'_>) -> Result<(), Stop> {
+    pub fn enter(&mut self, block: BlockId, run: &mut Run<'_, '_>) -> Result<(), Stop> {
         run.reached[block as usize] = true;
         let block = &run.program.blocks[block as usize];
         run.spend(block.cost.into())?;
@@ -114,26 +113,35 @@ impl Invocation {
         }
     }
 
-    pub fn resume(&mut self, index: usize, run: &mut Run<'_>) -> Result<(), Stop> {
+    pub fn resume(&mut self, index: usize, run: &mut Run<'_, '_>) -> Result<(), Stop> {
         let pages = run.shared.page_count();
-        let outcome = self.steps(index, run).map_err(|stop| stop.at(run.program.lines[self.next.saturating_sub(1)]));
+        let outcome =
+            if run.trace.is_some() { self.steps::<true>(index, run) } else { self.steps::<false>(index, run) };
+        let outcome = outcome.map_err(|stop| stop.at(run.program.lines[self.next.saturating_sub(1)]));
         outcome.and(run.spend(PAGE_COST * (run.shared.page_count() - pages) as u64))
     }
 
-    fn steps(&mut self, index: usize, run: &mut Run<'_>) -> Result<(), Stop> {
+    fn steps<const IS_TRACED: bool>(&mut self, index: usize, run: &mut Run<'_, '_>) -> Result<(), Stop> {
         let (program, floats) = (run.program, run.conditions.floats);
         loop {
+            if IS_TRACED && let Some(trace) = &mut run.trace {
+                trace.step(program, self, index);
+            }
             let step = &program.steps[self.next];
             self.next += 1;
             match *step {
-                Step::Pure(ref step) => {
-                    if !evaluate(step, &mut self.private.registers, floats) {
+                Step::Pure(ref step) => match evaluate(step, &mut self.private.registers, floats) {
+                    Evaluation::Done => {}
+                    Evaluation::MadeUndefined => {
+                        run.report.last_undefined = Some(program.lines[self.next - 1]);
+                        run.report.first_undefined = run.report.first_undefined.or(run.report.last_undefined);
+                    }
+                    Evaluation::UndefinedBehaviour => {
                         return Err(undefined("a division by zero or by an undefined value, or one that overflows"));
                     }
-                }
+                },
                 Step::Load { to, pointer, offset, scalar, atomic } => {
-                    let cell =
-                        self.load(address(self.get(pointer), offset)?, scalar, atomic, run.shared, run.inputs)?;
+                    let cell = self.load(address(self.get(pointer), offset)?, scalar, atomic, run)?;
                     self.set(to, cell);
                     if atomic {
                         self.last_atomic = run.shared.order.now();
@@ -158,7 +166,10 @@ impl Invocation {
                 }
                 Step::Iterate => match self.path.last_mut() {
                     Some((header, iteration)) if *header == self.next as u32 - 1 && *iteration != CALL => {
-                        *iteration = (*iteration + 1) % CALL
+                        *iteration = (*iteration + 1) % CALL;
+                        if *iteration > run.conditions.max_iterations {
+                            return Err(Stop::new(Cause::LongLoop, "a loop that goes on and on"));
+                        }
                     }
                     _ => self.nest((self.next as u32 - 1, 0))?,
                 },
@@ -204,20 +215,14 @@ impl Invocation {
     }
 
     #[inline(never)]
-    fn rare_step(&mut self, step: &Step, index: usize, run: &mut Run<'_>) -> Result<(), Stop> {
+    fn rare_step(&mut self, step: &Step, index: usize, run: &mut Run<'_, '_>) -> Result<(), Stop> {
         match *step {
             Step::Forget { offset, size } => self.private.forget(offset, size),
             Step::CopyBytes { target, source, count } => {
                 let count = self.decide(count)?;
                 run.spend(count)?;
                 for offset in 0..count {
-                    let byte = self.load(
-                        address(self.get(source), offset)?,
-                        Scalar::Unsigned(8),
-                        false,
-                        run.shared,
-                        run.inputs,
-                    )?;
+                    let byte = self.load(address(self.get(source), offset)?, Scalar::Unsigned(8), false, run)?;
                     self.store(address(self.get(target), offset)?, Scalar::Unsigned(8), byte, false, run)?;
                 }
             }

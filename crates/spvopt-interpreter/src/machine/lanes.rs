@@ -64,7 +64,7 @@ impl Breaches {
     }
 }
 
-impl Run<'_> {
+impl Run<'_, '_> {
     /// Compares the descriptor that an invocation accesses with those of the lanes that took this step with it.
     ///
     /// They are found by where they were, and not by waiting for them, which would change the order of invocations.

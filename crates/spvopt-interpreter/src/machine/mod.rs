@@ -13,25 +13,29 @@ mod pure;
 mod rendezvous;
 mod shared;
 mod stand_in;
+mod trace;
 
 use crate::inputs::Inputs;
-use crate::program::{Program, Team};
+use crate::program::{Block, Program, Step, Team};
 use crate::scalar::Cell;
 use crate::stop::{Cause, Stop};
 pub use built_in::is_computed;
-use invocation::{Invocation, State};
+use invocation::{CALL, Invocation, State};
 pub use lanes::{Breaches, LaneRule};
 use private::Private;
 pub use pure::{Floats, evaluate};
 use rustc_hash::FxHashMap;
 pub use shared::Shared;
 use std::ops::Range;
+pub use trace::Trace;
 
 const MAX_PRIVATE_BYTES: usize = 768 << 20;
 /// The fuel that it takes to give an invocation a turn.
 const TURN_COST: u64 = 8;
 /// Invocations are numbered from the count of turns, and this leaves their numbers room.
 const MAX_TURNS: u32 = u32::MAX / 16;
+/// Only the innermost loops are blamed for a run that is too long.
+const MAX_OPEN_LOOPS: usize = 4;
 
 #[derive(Clone, Debug)]
 pub struct Dispatch {
@@ -57,6 +61,8 @@ impl Dispatch {
 pub struct Conditions {
     pub dispatch: Dispatch,
     pub fuel: u64,
+    /// Of one loop, each time that it is entered.
+    pub max_iterations: u32,
     pub floats: Floats,
     pub survives_races: bool,
     /// Gives invocations their turns last first.
@@ -71,7 +77,16 @@ impl Conditions {
     /// Exact floats, and invocations in order.
     pub fn plain(dispatch: Dispatch, fuel: u64) -> Self {
         let (floats, survives_races, is_reversed, is_lockstep, has_many_primitives) = Default::default();
-        Self { dispatch, fuel, floats, survives_races, is_reversed, is_lockstep, has_many_primitives }
+        Self {
+            dispatch,
+            fuel,
+            max_iterations: u32::MAX,
+            floats,
+            survives_races,
+            is_reversed,
+            is_lockstep,
+            has_many_primitives,
+        }
     }
 }
 
@@ -83,6 +98,9 @@ pub struct Report {
     /// The first instruction that a stand-in took the place of.
     pub stand_in_line: Option<u32>,
     pub breaches: Breaches,
+    /// The first and the last instruction that made an undefined float from defined operands.
+    pub first_undefined: Option<u32>,
+    pub last_undefined: Option<u32>,
 }
 
 /// A program, with the storage that its runs reuse.
@@ -94,10 +112,12 @@ pub struct Machine {
     /// The bytes of registers and variables that runs have needed.
     pub allocated: usize,
     spare: Vec<Private>,
+    /// The steps that begin the loops which the last run was in when it stopped.
+    open_loops: Vec<u32>,
 }
 
 /// What all invocations of a run share.
-struct Run<'a> {
+struct Run<'a, 't> {
     program: &'a Program,
     conditions: &'a Conditions,
     inputs: &'a mut Inputs,
@@ -105,6 +125,7 @@ struct Run<'a> {
     reached: &'a mut [bool],
     spare: &'a mut Vec<Private>,
     allocated: &'a mut usize,
+    trace: Option<&'a mut Trace<'t>>,
     workgroup: u64,
     /// The descriptor that the first lane chose, for each instance of an access in this workgroup.
     descriptors: FxHashMap<u64, u64>,
@@ -115,7 +136,7 @@ struct Run<'a> {
 
 impl Machine {
     pub fn new(program: Program) -> Self {
-        Self { reached: vec![false; program.blocks.len()], program, spare: Vec::new(), allocated: 0 }
+        Self { reached: vec![false; program.blocks.len()], program, ..Self::default() }
     }
 
     pub fn invocations(&self) -> u32 {
@@ -128,12 +149,40 @@ impl Machine {
         index.map_or(&self.program.registers, |index| &self.spare[index as usize].registers)
     }
 
-    pub fn run(&mut self, conditions: &Conditions, inputs: &mut Inputs, shared: &mut Shared) -> Report {
+    /// The lines of the branches that could have ended the loops which the last run stopped in.
+    pub fn loop_tests(&self) -> Vec<u32> {
+        let Program { steps, blocks, .. } = &self.program;
+        let mut tests = Vec::new();
+        for &start in &self.open_loops {
+            let is_own_end = |step: &Step| matches!(*step, Step::LeaveLoop(header) if (start.saturating_sub(1)..=start).contains(&blocks[header as usize].start));
+            let Some(length) = steps[start as usize..].iter().position(is_own_end) else { continue };
+            let leaves = |block: &&Block| {
+                block.successors.iter().any(|&next| blocks[next as usize].start == start + length as u32)
+            };
+            // A `break` is a block of its own, so the test is in the one before.
+            let exits: Vec<_> = blocks.iter().filter(leaves).map(|block| block.start).collect();
+            let tests_exit = |block: &&Block| {
+                block.successors.len() > 1
+                    && (leaves(block)
+                        || block.successors.iter().any(|&next| exits.contains(&blocks[next as usize].start)))
+            };
+            tests.extend(blocks.iter().filter(tests_exit).map(|block| block.last_line));
+        }
+        tests
+    }
+
+    pub fn run(
+        &mut self,
+        conditions: &Conditions,
+        inputs: &mut Inputs,
+        shared: &mut Shared,
+        trace: Option<&mut Trace<'_>>,
+    ) -> Report {
         shared.clear();
         shared.survives_races = conditions.survives_races;
         self.reached.fill(false);
         let mut invocations: Vec<_> = (0..self.invocations()).map(|_| Invocation::new()).collect();
-        let Self { program, reached, spare, allocated } = self;
+        let Self { program, reached, spare, allocated, .. } = self;
         let mut run = Run {
             program,
             conditions,
@@ -142,6 +191,7 @@ impl Machine {
             reached,
             spare,
             allocated,
+            trace,
             workgroup: 0,
             descriptors: FxHashMap::default(),
             holdup: None,
@@ -153,13 +203,17 @@ impl Machine {
             run.report.breaches.note(LaneRule::WaitsEnd, line);
         }
         let report = Report { stop: stop.err(), turns: run.shared.order.now(), ..run.report };
+        let paths = invocations.iter().map(|invocation| &invocation.path);
+        let deepest = paths.max_by_key(|path| path.len()).filter(|_| stop.is_err()).into_iter().flatten();
+        let loops = deepest.rev().filter(|&&(_, iteration)| iteration != CALL);
+        self.open_loops = loops.map(|&(step, _)| step).take(MAX_OPEN_LOOPS).collect();
         let stopped = invocations.into_iter().map(|invocation| invocation.private);
         self.spare.extend(stopped.filter(|private| !private.registers.is_empty()));
         report
     }
 }
 
-impl Run<'_> {
+impl Run<'_, '_> {
     #[inline]
     fn spend(&mut self, steps: u64) -> Result<(), Stop> {
         self.report.steps = self.report.steps.saturating_add(steps);
@@ -181,7 +235,7 @@ impl Run<'_> {
                 let end = invocations.len().min(first + lanes);
                 self.subgroup(first, &mut invocations[first..end], &mut members)?;
             }
-            if !self.rendezvous(Team::Workgroup, invocations, &mut members)? {
+            if !self.rendezvous(Team::Workgroup, 0, invocations, &mut members)? {
                 return Ok(());
             }
         }
@@ -196,7 +250,7 @@ impl Run<'_> {
                 let lane = if self.conditions.is_reversed { lanes.len() - 1 - lane } else { lane };
                 self.turn(first + lane, &mut lanes[lane])?;
             }
-            if !self.rendezvous(Team::Subgroup, lanes, members)? {
+            if !self.rendezvous(Team::Subgroup, first, lanes, members)? {
                 return Ok(());
             }
         }
@@ -212,6 +266,10 @@ impl Run<'_> {
                     ..Invocation::new()
                 };
                 invocation.path.clear();
+                if self.trace.is_some() {
+                    invocation.private.origins.clear();
+                    invocation.private.origins.resize(self.program.registers.len(), 0);
+                }
                 invocation.enter(0, self)?;
             }
             State::Ready => {}

@@ -1,5 +1,6 @@
 //! An invocation's own registers and variables.
 
+use super::trace::Origin;
 use crate::Scalar;
 use crate::address::PRIVATE;
 use crate::program::Program;
@@ -12,6 +13,8 @@ const PADDING: usize = 8;
 #[derive(Default)]
 pub struct Private {
     pub registers: Vec<Cell>,
+    /// For each register, in a traced run.
+    pub origins: Vec<Origin>,
     bytes: Vec<u8>,
     /// Not zero for each byte that is undefined.
     undefined: Vec<u8>,
@@ -31,7 +34,12 @@ fn blend(word: &mut [u8; 8], bits: u64, mask: u64) {
 impl Private {
     pub fn new(program: &Program) -> Self {
         let size = program.private_size as usize + PADDING;
-        Self { registers: program.registers.clone(), bytes: vec![0; size], undefined: vec![u8::MAX; size] }
+        Self {
+            registers: program.registers.clone(),
+            origins: Vec::new(),
+            bytes: vec![0; size],
+            undefined: vec![u8::MAX; size],
+        }
     }
 
     pub fn footprint(program: &Program) -> usize {

@@ -14,6 +14,8 @@ pub struct Floats {
     pub distrusts_special_values: bool,
     /// If not zero, seeds small changes to every result that another valid evaluation might round otherwise.
     pub jitter: u64,
+    /// Gives computed NaNs another sign and payload, which no rule fixes and a bitcast can show.
+    pub has_other_nans: bool,
 }
 
 impl FloatMode {
@@ -37,6 +39,9 @@ impl FloatMode {
                 return None;
             }
         }
+        if floats.has_other_nans && exact.is_nan() {
+            bits ^= format.sign() | 1;
+        }
         if floats.jitter != 0 && self.is_approximate {
             bits = self.jittered(bits, exact, floats.jitter, site);
         }
@@ -59,15 +64,22 @@ impl FloatMode {
     }
 }
 
-/// Runs a step. Returns false if that is undefined behaviour, and then leaves its result undefined.
+pub enum Evaluation {
+    Done,
+    /// A float is undefined although its operands are not.
+    MadeUndefined,
+    /// The result is left undefined.
+    UndefinedBehaviour,
+}
+
 #[inline(always)]
-pub fn evaluate(step: &Pure, registers: &mut [Cell], floats: Floats) -> bool {
+pub fn evaluate(step: &Pure, registers: &mut [Cell], floats: Floats) -> Evaluation {
     let read = |register: Register| registers[register as usize];
     let (to, result) = match *step {
         Pure::Copy { to, from, count: 1 } => (to, read(from)),
         Pure::Copy { to, from, count } => {
             registers.copy_within(from as usize..(from + count) as usize, to as usize);
-            return true;
+            return Evaluation::Done;
         }
         Pure::Integer { to, operands: [a, b], function, width, result_width, strictness } => {
             let (a, b, ones) = (read(a), read(b), mask(result_width.into()));
@@ -79,8 +91,9 @@ pub fn evaluate(step: &Pure, registers: &mut [Cell], floats: Floats) -> bool {
                     Strictness::OnesSettle => settles(ones),
                     _ => None,
                 });
-                return strictness != Strictness::Division
-                    || (!a.defined && b.get().is_some_and(|divisor| divisor != 0));
+                let is_harmless =
+                    strictness != Strictness::Division || (!a.defined && b.get().is_some_and(|divisor| divisor != 0));
+                return if is_harmless { Evaluation::Done } else { Evaluation::UndefinedBehaviour };
             };
             (to, Cell::new(bits & ones))
         }
@@ -93,8 +106,14 @@ pub fn evaluate(step: &Pure, registers: &mut [Cell], floats: Floats) -> bool {
         Pure::Float { to, operands: [a, b, c], function, mode } => {
             let (a, b, c) = (read(a), read(b), read(c));
             let operands @ [x, y, z] = [mode.read(a.bits), mode.read(b.bits), mode.read(c.bits)];
-            let exact = if a.defined & b.defined & c.defined { function(x, y, z) } else { None };
-            (to, exact.and_then(|exact| mode.write(exact, operands, floats, to)).into())
+            let is_defined = a.defined & b.defined & c.defined;
+            let exact = if is_defined { function(x, y, z) } else { None };
+            let result = exact.and_then(|exact| mode.write(exact, operands, floats, to));
+            if is_defined && result.is_none() {
+                registers[to as usize] = Cell::UNDEFINED;
+                return Evaluation::MadeUndefined;
+            }
+            (to, result.into())
         }
         Pure::Test { to, operands: [a, b], function, mode } => {
             let (a, b) = (read(a), read(b));
@@ -121,7 +140,7 @@ pub fn evaluate(step: &Pure, registers: &mut [Cell], floats: Floats) -> bool {
         }
     };
     registers[to as usize] = result;
-    true
+    Evaluation::Done
 }
 
 fn convert(

@@ -7,11 +7,13 @@ use crate::program::{Collective, Span, Team};
 use crate::scalar::Cell;
 use crate::stop::{Cause, Stop};
 
-impl Run<'_> {
+impl Run<'_, '_> {
     /// Lets the waiting invocations that are furthest behind take their step. Returns false if none is waiting.
+    /// `first` is the index in the workgroup of the first that is given.
     pub(super) fn rendezvous(
         &mut self,
         team: Team,
+        first: usize,
         invocations: &mut [Invocation],
         members: &mut Vec<usize>,
     ) -> Result<bool, Stop> {
@@ -38,8 +40,12 @@ impl Run<'_> {
             }
         }
         let Some(step) = step else { return Ok(false) };
+        let line = self.program.lines[invocations[members[0]].next - 1];
         if let Collective::Meet = step {
-            self.holdup = (waiting > members.len()).then(|| self.program.lines[invocations[members[0]].next - 1]);
+            self.holdup = (waiting > members.len()).then_some(line);
+        }
+        if let Some(trace) = &mut self.trace {
+            trace.collective(step, line, first, invocations, members);
         }
         self.spend(effort)?;
         self.collective(team, step, invocations, members)?;

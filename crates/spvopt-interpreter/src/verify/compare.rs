@@ -3,7 +3,7 @@
 use crate::inputs::Inputs;
 use crate::machine::Shared;
 use crate::scalar::Cell;
-use crate::{Format, Resource, Scalar};
+use crate::{Resource, Scalar};
 
 /// How many times its own spread under other roundings a float may differ by.
 const SPREAD_FACTOR: f64 = 16.0;
@@ -18,30 +18,20 @@ pub struct Discrepancy {
 }
 
 pub struct Comparison {
-    /// How many defined results agree.
-    pub agreed: usize,
+    /// The addresses of the defined results that agree.
+    pub agreed: Vec<u64>,
     pub discrepancies: Vec<Discrepancy>,
-}
-
-/// The difference, relative to the larger value, that is never reported.
-fn tolerance(format: Format) -> f64 {
-    match format {
-        Format::BFloat => 2e-2,
-        Format::Half => 2e-3,
-        Format::Single => 1e-6,
-        Format::Double => 1e-14,
-    }
 }
 
 fn agree(scalar: Scalar, a: u64, b: u64, is_strict: bool) -> bool {
     let Scalar::Float(format) = scalar else { return a == b };
     let (x, y) = (format.decode(a), format.decode(b));
-    let allowed = (tolerance(format) * x.abs().max(y.abs())).max(format.decode(format.smallest_normal()));
+    let allowed = (format.tolerance() * x.abs().max(y.abs())).max(format.decode(format.smallest_normal()));
     a == b || (x.is_nan() && y.is_nan()) || (!is_strict && allowed.is_finite() && (x - y).abs() <= allowed)
 }
 
 pub fn compare([first, second]: [&Shared; 2], inputs: &mut Inputs, is_strict: bool) -> Comparison {
-    let (mut agreed, mut discrepancies) = (0, Vec::new());
+    let (mut agreed, mut discrepancies) = (Vec::new(), Vec::new());
     let expected = first.written();
     let is_covered = |address: u64, scalar: Scalar| {
         let from = expected.partition_point(|&(start, scalar)| start + (scalar.bytes() as u64 - 1) < address);
@@ -59,7 +49,7 @@ pub fn compare([first, second]: [&Shared; 2], inputs: &mut Inputs, is_strict: bo
             // That a fragment was kept says little; that it was discarded is a result.
             let is_kept =
                 a.bits == 0 && inputs.regions.place(address).is_some_and(|place| place.resource == Resource::Discarded);
-            agreed += usize::from(!is_kept);
+            agreed.extend((!is_kept).then_some(address));
         }
     }
     Comparison { agreed, discrepancies }

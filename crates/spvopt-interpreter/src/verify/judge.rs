@@ -13,7 +13,8 @@ const JITTERED_RUNS: u64 = 12;
 const SLOWDOWN: u64 = 64;
 
 pub enum Finding {
-    Agreement,
+    /// The addresses of the results that agree, of which there are some.
+    Agreement(Vec<u64>),
     Mismatch(Mismatch),
     /// The first module's run proves nothing.
     Void(String),
@@ -36,7 +37,13 @@ fn unstable() -> Finding {
 impl Judge<'_, '_> {
     fn conditions_of_second(&self) -> Conditions {
         let fuel = self.options.fuel.max(self.report.steps.saturating_mul(SLOWDOWN));
-        Conditions { fuel, floats: Floats::default(), survives_races: true, ..self.conditions.clone() }
+        Conditions {
+            fuel,
+            max_iterations: u32::MAX,
+            floats: Floats::default(),
+            survives_races: true,
+            ..self.conditions.clone()
+        }
     }
 
     /// Runs the second module, and compares all that the two do.
@@ -62,7 +69,7 @@ impl Judge<'_, '_> {
         }
         if !comparison.discrepancies.is_empty() {
             let completes = self.rule_out_chance(&second, may_reorder, &mut comparison.discrepancies);
-            if !completes || (comparison.discrepancies.is_empty() && comparison.agreed == 0) {
+            if !completes || (comparison.discrepancies.is_empty() && comparison.agreed.is_empty()) {
                 return unstable();
             }
         }
@@ -73,8 +80,10 @@ impl Judge<'_, '_> {
                 let [first, second] = values.map(|cell| Number { scalar, bits: cell.get() });
                 Finding::Mismatch(Mismatch::Value { place, first, second })
             }
-            None if comparison.agreed == 0 => Finding::Void("the first module writes nothing that is defined".into()),
-            None => Finding::Agreement,
+            None if comparison.agreed.is_empty() => {
+                Finding::Void("the first module writes nothing that is defined".into())
+            }
+            None => Finding::Agreement(comparison.agreed),
         }
     }
 
@@ -100,7 +109,8 @@ impl Judge<'_, '_> {
         let reversed = may_reorder.then(|| Conditions { is_reversed: true, ..own.clone() });
         let jitters = (1..=JITTERED_RUNS).filter(|_| !self.options.strict_floats);
         let jittered = jitters.map(|jitter| Conditions { floats: Floats { jitter, ..own.floats }, ..own.clone() });
-        reversed.into_iter().chain(jittered).collect()
+        let other_nans = Conditions { floats: Floats { has_other_nans: true, ..own.floats }, ..own.clone() };
+        reversed.into_iter().chain(jittered).chain([other_nans]).collect()
     }
 
     /// Whether the first module completes under every variation, with a report that passes a test.
@@ -120,7 +130,7 @@ impl Judge<'_, '_> {
         found.retain(|found| memories[FIRST].result(found.address, found.scalar, inputs).defined);
         for first in self.variations(may_reorder) {
             let floats = Floats { jitter: first.floats.jitter, ..second.floats };
-            let second = (!first.is_reversed).then(|| (SECOND, Conditions { floats, ..second.clone() }));
+            let second = (floats.jitter != 0).then(|| (SECOND, Conditions { floats, ..second.clone() }));
             for (side, conditions) in [(FIRST, first)].into_iter().chain(second) {
                 if found.is_empty() {
                     return true;

@@ -3,12 +3,17 @@
 //! The comparison has a direction. Where the first module's result is undefined the second may give anything, and a run
 //! in which the first has undefined behaviour proves nothing.
 
+mod allowance;
 mod compare;
+mod dependence;
+mod evidence;
 mod interface;
 mod judge;
 mod pair;
 mod search;
 mod session;
+mod shortfall;
+mod steering;
 
 use crate::module::Module;
 use crate::run::{check_spec_ids, check_subgroup_size, entry_points};
@@ -42,6 +47,8 @@ pub struct Options {
     pub subgroup_size: u32,
     /// For modules that are known to race if several workgroups run.
     pub has_one_workgroup: bool,
+    /// Whether to find what the results depended on, and ask for enough of it. Otherwise one conclusive run will do.
+    pub weighs_evidence: bool,
 }
 
 impl Default for Options {
@@ -58,6 +65,7 @@ impl Default for Options {
             entry_point: None,
             subgroup_size: 32,
             has_one_workgroup: false,
+            weighs_evidence: true,
         }
     }
 }
@@ -65,7 +73,7 @@ impl Default for Options {
 impl Options {
     /// A few runs, for checking very many small modules.
     pub fn quick(seeds: u32) -> Self {
-        Self { seeds, steered_runs: 0, ..Self::default() }
+        Self { seeds, steered_runs: 0, weighs_evidence: false, ..Self::default() }
     }
 }
 
@@ -73,10 +81,10 @@ impl Options {
 pub enum Verdict {
     Same { coverage: Coverage },
     Different(Difference),
-    NoVerdict { reason: String },
+    NoVerdict { reason: String, coverage: Coverage },
 }
 
-/// How much evidence there is for [`Verdict::Same`].
+/// How much of the first module was put to the test.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Coverage {
     pub runs: u32,
@@ -85,6 +93,20 @@ pub struct Coverage {
     /// The blocks of the first module that a path leads to, and those that conclusive runs entered.
     pub blocks: usize,
     pub reached_blocks: usize,
+    /// The operations that a result could depend on, and those that a result of a conclusive run did.
+    pub operations: usize,
+    pub checked_operations: usize,
+}
+
+impl std::ops::AddAssign for Coverage {
+    fn add_assign(&mut self, other: Self) {
+        self.runs = self.runs.saturating_add(other.runs);
+        self.conclusive_runs = self.conclusive_runs.saturating_add(other.conclusive_runs);
+        self.blocks += other.blocks;
+        self.reached_blocks += other.reached_blocks;
+        self.operations += other.operations;
+        self.checked_operations += other.checked_operations;
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -141,10 +163,15 @@ impl fmt::Display for Difference {
 
 impl fmt::Display for Coverage {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { runs, conclusive_runs, blocks, reached_blocks } = *self;
-        let share = 100 * reached_blocks / blocks.max(1);
+        let share = |part: usize, all: usize| (100 * part).checked_div(all).unwrap_or(100);
+        let Self { runs, conclusive_runs, blocks, reached_blocks, operations, checked_operations } = *self;
         write!(f, "{conclusive_runs} of {runs} runs were conclusive, ")?;
-        write!(f, "and reached {reached_blocks} of {blocks} blocks ({share}%)")
+        write!(f, "and reached {reached_blocks} of {blocks} blocks ({}%)", share(reached_blocks, blocks))?;
+        if operations > 0 {
+            let share = share(checked_operations, operations);
+            write!(f, "; their results depended on {checked_operations} of {operations} operations ({share}%)")?;
+        }
+        Ok(())
     }
 }
 
@@ -153,14 +180,15 @@ impl fmt::Display for Verdict {
         match self {
             Self::Same { coverage } => write!(f, "same: {coverage}"),
             Self::Different(difference) => write!(f, "different: {difference}"),
-            Self::NoVerdict { reason } => write!(f, "no verdict: {reason}"),
+            Self::NoVerdict { reason, .. } => write!(f, "no verdict: {reason}"),
         }
     }
 }
 
 /// Runs both modules on the same inputs. The verdict depends on nothing but the arguments.
 pub fn verify(first: &[u32], second: &[u32], options: &Options) -> Verdict {
-    verify_entry_points(first, second, options).unwrap_or_else(|reason| Verdict::NoVerdict { reason })
+    verify_entry_points(first, second, options)
+        .unwrap_or_else(|reason| Verdict::NoVerdict { reason, coverage: Coverage::default() })
 }
 
 fn verify_entry_points(first: &[u32], second: &[u32], options: &Options) -> Result<Verdict, String> {
@@ -184,16 +212,17 @@ fn verify_entry_points(first: &[u32], second: &[u32], options: &Options) -> Resu
             return Ok(Verdict::Different(Difference::without_run(&entry.name, Mismatch::Interface(what))));
         }
         match Session::new(sides, options).verdict() {
-            Verdict::Same { coverage } => {
-                total.runs = total.runs.saturating_add(coverage.runs);
-                total.conclusive_runs = total.conclusive_runs.saturating_add(coverage.conclusive_runs);
-                total.blocks += coverage.blocks;
-                total.reached_blocks += coverage.reached_blocks;
+            Verdict::Same { coverage } => total += coverage,
+            Verdict::NoVerdict { reason, coverage } => {
+                total += coverage;
+                gap.get_or_insert(if entries.len() == 1 {
+                    reason
+                } else {
+                    format!("entry point {:?}: {reason}", entry.name)
+                });
             }
-            Verdict::NoVerdict { reason } if entries.len() == 1 => gap = Some(reason),
-            Verdict::NoVerdict { reason } => gap = gap.or(Some(format!("entry point {:?}: {reason}", entry.name))),
             different => return Ok(different),
         }
     }
-    gap.map_or(Ok(Verdict::Same { coverage: total }), Err)
+    Ok(gap.map_or(Verdict::Same { coverage: total }, |reason| Verdict::NoVerdict { reason, coverage: total }))
 }

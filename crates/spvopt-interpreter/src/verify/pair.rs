@@ -3,13 +3,15 @@
 use crate::Error;
 use crate::inputs::Inputs;
 use crate::lower::{Request, Specialization, lower};
-use crate::machine::{Conditions, Machine, Report, Shared};
+use crate::machine::{Conditions, Machine, Report, Shared, Trace};
 use crate::module::{EntryPoint, Module};
 
 pub const FIRST: usize = 0;
 pub const SECOND: usize = 1;
 /// Roughly how many bytes of new storage take as long to set up as one step does to run.
 const BYTES_PER_STEP: usize = 32;
+/// Roughly how many times as long a run takes when it is traced.
+const TRACING_COST: u64 = 3;
 
 #[derive(Clone, Copy)]
 pub struct Side<'a> {
@@ -53,9 +55,20 @@ impl<'a> Pair<'a> {
     }
 
     pub fn run(&mut self, side: usize, conditions: &Conditions) -> Report {
+        self.run_with(side, conditions, None)
+    }
+
+    /// Repeats a run of the first module, and returns the sought lines that the results at some addresses depend on.
+    pub fn trace(&mut self, conditions: &Conditions, is_sought: &[bool], addresses: &[u64]) -> Vec<u32> {
+        let mut trace = Trace::new(is_sought);
+        self.spent += (TRACING_COST - 1) * self.run_with(FIRST, conditions, Some(&mut trace)).steps;
+        trace.lines_behind(addresses)
+    }
+
+    fn run_with(&mut self, side: usize, conditions: &Conditions, trace: Option<&mut Trace<'_>>) -> Report {
         let machine = &mut self.machines[side];
         let allocated = machine.allocated;
-        let report = machine.run(conditions, &mut self.inputs, &mut self.memories[side]);
+        let report = machine.run(conditions, &mut self.inputs, &mut self.memories[side], trace);
         let setup = machine.program.blocks.len() + (machine.allocated - allocated) / BYTES_PER_STEP;
         self.spent += report.steps + setup as u64;
         report

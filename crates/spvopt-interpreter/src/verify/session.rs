@@ -1,22 +1,30 @@
 //! The trials of one entry point.
 
+use super::allowance::Allowance;
+use super::evidence::Evidence;
 use super::interface::compare_programs;
 use super::judge::{Finding, Judge};
 use super::pair::{FIRST, Pair, SECOND, Side, blame};
-use super::search::{Search, Trial};
+use super::search::{Observation, Search};
+use super::shortfall::Voids;
+use super::steering::Trial;
 use super::{Coverage, Difference, Mismatch, Options, Verdict};
 use crate::Number;
 use crate::lower::{Setting, Specialization, spec_constants};
 use crate::machine::{Conditions, Dispatch, Floats, Machine, Report};
 use crate::random::{Random, mix};
-use crate::stop::Cause;
+use crate::stop::Stop;
 use spvopt_format::ExecutionModel;
 
-/// The budget is stretched this many times while fewer than [`FEW_CONCLUSIVE`] runs are conclusive.
-const PATIENCE: u64 = 3;
+/// The budget and the steered runs are stretched this many times while there is not enough for a verdict, or fewer than
+/// [`FEW_CONCLUSIVE`] runs are conclusive.
+const PATIENCE: u64 = 4;
 const FEW_CONCLUSIVE: u32 = 4;
-/// Runs get more fuel once those that ran out of it outnumber the others by this many.
-const SHORTAGE_LIMIT: u32 = 4;
+/// So many runs are fresh before any is steered, and after them at least one in [`RUNS_PER_FRESH`].
+const FIRST_FRESH: u64 = 8;
+const RUNS_PER_FRESH: u64 = 4;
+/// Tracing runs that enter no new block may take one part in this many of the effort.
+const TRACING_SHARE: u64 = 6;
 /// One conclusive run in this many is repeated with its lanes in step, since that costs as much again.
 const RUNS_PER_LANE_CHECK: u32 = 3;
 /// A module that does not end is tried with its lanes in step in only this many first runs, since few need it.
@@ -26,10 +34,14 @@ pub struct Session<'a> {
     pair: Pair<'a>,
     options: &'a Options,
     coverage: Coverage,
-    /// The fuel of the first module's runs. It starts low, since most long runs come from absurd inputs.
-    fuel: u64,
-    /// By how many the recent runs that ran out of fuel outnumber the others.
-    shortage: u32,
+    search: Search,
+    evidence: Option<Evidence<'a>>,
+    allowance: Allowance,
+    voids: Voids,
+    /// How many trials of each kind there have been.
+    fresh: u64,
+    steered: u64,
+    spent_on_tracing: u64,
     /// Whether the first module has a wait that does not end when lanes run in step, such as a plain spin lock.
     hangs_in_lockstep: bool,
     /// Whether it has a wait that only ends if they do, since it is for a later lane.
@@ -37,69 +49,92 @@ pub struct Session<'a> {
 }
 
 fn ran_out(report: &Report) -> bool {
-    report.stop.is_some_and(|stop| stop.cause == Cause::Fuel)
+    report.stop.is_some_and(Stop::is_overrun)
 }
 
 impl<'a> Session<'a> {
     pub fn new(sides: [Side<'a>; 2], options: &'a Options) -> Self {
-        // With few seeds there are too few runs to learn from.
-        let fuel = if options.seeds < 16 { options.fuel } else { options.fuel.div_ceil(16) };
-        let (pair, coverage) = (Pair::new(sides, options.subgroup_size), Coverage::default());
-        Self { pair, options, coverage, shortage: 0, fuel, hangs_in_lockstep: false, needs_lockstep: false }
-    }
-
-    pub fn verdict(&mut self) -> Verdict {
-        let options = self.options;
         let fixed: Specialization =
             options.spec_constants.iter().map(|(&id, text)| (id, Setting::Text(text.clone()))).collect();
-        let mut variable = spec_constants(self.pair.sides[FIRST].module);
-        variable.retain(|constant| options.varies_spec_constants && !fixed.contains_key(&constant.id));
-        if variable.is_empty()
-            && let Err(error) = self.pair.specialize(FIRST, &fixed)
-        {
-            return Verdict::NoVerdict { reason: blame(FIRST, &error) };
+        let is_open = |id| options.varies_spec_constants && !fixed.contains_key(&id);
+        let mut variable = spec_constants(sides[FIRST].module);
+        variable.retain(|constant| is_open(constant.id));
+        Self {
+            pair: Pair::new(sides, options.subgroup_size),
+            options,
+            coverage: Coverage::default(),
+            evidence: options.weighs_evidence.then(|| Evidence::new(sides[FIRST], is_open)),
+            search: Search::new(variable, fixed, options.strict_floats, options.first_seed),
+            allowance: Allowance::new(options),
+            voids: Voids::default(),
+            fresh: 0,
+            steered: 0,
+            spent_on_tracing: 0,
+            hangs_in_lockstep: false,
+            needs_lockstep: false,
         }
-        let mut search = Search::new(variable, fixed, options.strict_floats, options.first_seed);
-        let mut reasons = Vec::new();
-        let (seeds, steered_runs) = (u64::from(options.seeds), u64::from(options.steered_runs));
-        let (mut fresh, mut steered) = (0, 0);
-        let stretch = |coverage: &Coverage| if coverage.conclusive_runs < FEW_CONCLUSIVE { PATIENCE } else { 1 };
-        while self.pair.spent < options.budget.saturating_mul(stretch(&self.coverage)) {
-            let seed = options.first_seed.wrapping_add(fresh + steered);
-            // After a few fresh runs, most are steered.
-            let is_due =
-                fresh == seeds || (fresh >= 8 && steered * seeds < fresh * steered_runs && (fresh + steered) % 4 != 0);
-            let may_steer = is_due && steered < steered_runs && !search.is_finished();
-            let mut trial = if may_steer && let Some(trial) = search.steered(seed) {
-                steered += 1;
-                trial
-            } else if fresh < seeds {
-                fresh += 1;
-                search.fresh(options.first_seed, fresh - 1, seeds)
-            } else {
-                break;
-            };
+    }
+
+    pub fn verdict(mut self) -> Verdict {
+        while let Some(mut trial) = self.next_trial() {
             self.coverage.runs += 1;
-            match self.attempt(&mut trial, &mut search) {
-                Finding::Agreement => self.coverage.conclusive_runs += 1,
-                Finding::Void(reason) => reasons.push(reason),
-                Finding::Unknown(reason) => return Verdict::NoVerdict { reason },
-                Finding::Mismatch(mismatch) => {
-                    return Verdict::Different(self.difference(&trial, mismatch));
-                }
+            match self.attempt(&mut trial) {
+                Finding::Agreement(_) => self.coverage.conclusive_runs += 1,
+                Finding::Void(reason) => self.voids.add(reason),
+                Finding::Unknown(reason) => return Verdict::NoVerdict { reason, coverage: self.coverage() },
+                Finding::Mismatch(mismatch) => return Verdict::Different(self.difference(&trial, mismatch)),
             }
         }
-        let mut coverage = self.coverage;
-        if coverage.conclusive_runs == 0 {
-            reasons.sort();
-            let commonest =
-                reasons.chunk_by(|a, b| a == b).max_by_key(|same| same.len()).map_or("none was made", |same| &same[0]);
-            return Verdict::NoVerdict { reason: format!("no run was conclusive: {commonest}") };
+        let coverage = self.coverage();
+        if self.has_enough() {
+            return Verdict::Same { coverage };
         }
+        let (module, has_spec_constants) = (self.pair.sides[FIRST].module, self.search.has_choices());
+        let standing = self.evidence.as_mut().map(Evidence::standing);
+        Verdict::NoVerdict { reason: self.voids.explain(module, coverage, standing, has_spec_constants), coverage }
+    }
+
+    fn coverage(&mut self) -> Coverage {
         // The first block is the wrapper.
-        coverage.blocks = search.covered.len() - 1;
-        coverage.reached_blocks = search.covered[1..].iter().filter(|&&covered| covered).count();
-        Verdict::Same { coverage }
+        let blocks = self.search.covered.get(1..).unwrap_or_default();
+        let operations = self.evidence.as_mut().map(|evidence| evidence.standing().all).unwrap_or_default();
+        Coverage {
+            blocks: blocks.len(),
+            reached_blocks: blocks.iter().filter(|&&covered| covered).count(),
+            operations: operations.due,
+            checked_operations: operations.checked,
+            ..self.coverage
+        }
+    }
+
+    fn has_enough(&mut self) -> bool {
+        self.coverage.conclusive_runs > 0 && self.evidence.as_mut().is_none_or(|all| all.standing().is_enough())
+    }
+
+    fn next_trial(&mut self) -> Option<Trial> {
+        let options = self.options;
+        let has_enough = self.has_enough();
+        let stretch = if has_enough && self.coverage.conclusive_runs >= FEW_CONCLUSIVE { 1 } else { PATIENCE };
+        if self.pair.spent >= options.budget.saturating_mul(stretch) {
+            return None;
+        }
+        let (seeds, steered_runs) = (u64::from(options.seeds), u64::from(options.steered_runs));
+        let (runs, has_seeds) = (self.fresh + self.steered, self.fresh < seeds);
+        let is_due = !has_seeds
+            || (self.fresh >= FIRST_FRESH
+                && self.steered * seeds < self.fresh * steered_runs
+                && runs % RUNS_PER_FRESH != 0);
+        if is_due
+            && self.steered < steered_runs * if has_enough { 1 } else { PATIENCE }
+            && let Some(evidence) = &mut self.evidence
+            && !(has_enough && (self.search.has_covered_all() || evidence.standing().is_complete()))
+            && let Some(trial) = self.search.steered(options.first_seed.wrapping_add(runs), evidence)
+        {
+            self.steered += 1;
+            return Some(trial);
+        }
+        self.fresh += u64::from(has_seeds);
+        has_seeds.then(|| self.search.fresh(options.first_seed, self.fresh - 1, seeds))
     }
 
     fn difference(&self, trial: &Trial, mismatch: Mismatch) -> Difference {
@@ -118,8 +153,13 @@ impl<'a> Session<'a> {
         // Some modules are valid under few specializations, and not under their defaults. One that is known to be valid
         // makes better use of a trial than one that is not.
         match (self.pair.specialize(FIRST, &trial.specialization), &self.pair.specializations[FIRST]) {
-            (Ok(_), _) => {}
+            (Ok(is_new), _) => {
+                if let Some(evidence) = self.evidence.as_mut().filter(|_| is_new) {
+                    evidence.note_program(&self.pair.machines[FIRST].program);
+                }
+            }
             (Err(_), Some(previous)) => trial.specialization = previous.clone(),
+            (Err(error), None) if !self.search.has_choices() => return Err(Finding::Unknown(blame(FIRST, &error))),
             (Err(error), None) => return Err(Finding::Void(blame(FIRST, &error))),
         }
         Ok(())
@@ -133,7 +173,7 @@ impl<'a> Session<'a> {
         difference.map_or(Ok(()), |what| Err(Finding::Mismatch(Mismatch::Interface(what))))
     }
 
-    fn attempt(&mut self, trial: &mut Trial, search: &mut Search) -> Finding {
+    fn attempt(&mut self, trial: &mut Trial) -> Finding {
         if let Err(finding) = self.specialize_first(trial) {
             return finding;
         }
@@ -144,6 +184,7 @@ impl<'a> Session<'a> {
             return finding;
         }
         let (conditions, report) = self.run_first(trial);
+        let reached = self.pair.machines[FIRST].reached.clone();
         let finding = match report.stop {
             Some(stop) => Finding::Void(blame(FIRST, &stop.to_error(self.pair.sides[FIRST].module, conditions.fuel))),
             None => self.specialize_second(trial).err().unwrap_or_else(|| {
@@ -151,20 +192,51 @@ impl<'a> Session<'a> {
                 Judge { pair, options, conditions, report }.compare_results()
             }),
         };
-        self.adjust_fuel(&report);
-        let is_conclusive = matches!(finding, Finding::Agreement);
-        search.observe(trial.clone(), &self.pair.machines[FIRST], &self.pair.inputs, is_conclusive);
+        // The judge may have run the first module again, under other roundings.
+        self.pair.machines[FIRST].reached = reached;
+        let (is_conclusive, has_checked_more) = match &finding {
+            Finding::Agreement(addresses) => (true, self.trace(&conditions, addresses)),
+            _ => (false, false),
+        };
+        let (machine, inputs) = (&self.pair.machines[FIRST], &self.pair.inputs);
+        if let Some(evidence) = &mut self.evidence {
+            evidence.note_blocks(&machine.program, &machine.reached);
+        }
+        let run = Observation { trial: trial.clone(), machine, inputs, report, is_conclusive, has_checked_more };
+        let is_novel = self.search.observe(run, self.evidence.as_mut());
+        self.allowance.learn(&report, is_novel);
+        if ran_out(&report) {
+            self.voids.note_overrun();
+        }
         match is_conclusive.then(|| self.compare_lanes(conditions)).flatten() {
             Some(mismatch) => Finding::Mismatch(mismatch),
             None => finding,
         }
     }
 
+    /// Finds what the results of a conclusive run depended on, if that is worth its cost. Returns whether any was new.
+    fn trace(&mut self, conditions: &Conditions, addresses: &[u64]) -> bool {
+        let Some(evidence) = &mut self.evidence else { return false };
+        let standing = evidence.standing();
+        let share = if standing.is_enough() { TRACING_SHARE } else { 2 };
+        let is_affordable = self.spent_on_tracing * share < self.pair.spent;
+        let is_new = self.search.is_uncovered(&self.pair.machines[FIRST].reached);
+        if standing.gaps.is_empty() || !(is_new || is_affordable) {
+            return false;
+        }
+        let spent = self.pair.spent;
+        let lines = self.pair.trace(conditions, &evidence.is_sought, addresses);
+        self.spent_on_tracing += self.pair.spent - spent;
+        evidence.note_checked(&lines);
+        !lines.is_empty()
+    }
+
     fn run_first(&mut self, trial: &Trial) -> (Conditions, Report) {
         let dispatch = dispatch(&self.pair.machines[FIRST], trial.dispatch, self.options.has_one_workgroup);
-        let floats = Floats { distrusts_special_values: !self.options.strict_floats, jitter: 0 };
+        let floats = Floats { distrusts_special_values: !self.options.strict_floats, ..Floats::default() };
+        let (max_iterations, is_lockstep) = (self.allowance.iterations(), self.needs_lockstep);
         let conditions =
-            Conditions { floats, is_lockstep: self.needs_lockstep, ..Conditions::plain(dispatch, self.fuel) };
+            Conditions { floats, max_iterations, is_lockstep, ..Conditions::plain(dispatch, self.allowance.fuel()) };
         self.pair.inputs.invent(trial.recipe.clone());
         let report = self.pair.run(FIRST, &conditions);
         let is_early = self.coverage.conclusive_runs == 0 && self.coverage.runs <= LOCKSTEP_TRIES;
@@ -185,19 +257,17 @@ impl<'a> Session<'a> {
         if !(has_many_primitives || is_lockstep) || !self.coverage.conclusive_runs.is_multiple_of(RUNS_PER_LANE_CHECK) {
             return None;
         }
-        let conditions = Conditions { is_lockstep, has_many_primitives, fuel: self.options.fuel, ..conditions };
+        let conditions = Conditions {
+            is_lockstep,
+            has_many_primitives,
+            fuel: self.options.fuel,
+            max_iterations: u32::MAX,
+            ..conditions
+        };
         let report = self.pair.run(FIRST, &conditions);
         self.hangs_in_lockstep |= ran_out(&report);
         let judge = Judge { pair: &mut self.pair, options: self.options, conditions, report };
         report.stop.is_none().then(|| judge.compare_lanes())?
-    }
-
-    /// Gives more fuel once most runs have run out of it.
-    fn adjust_fuel(&mut self, report: &Report) {
-        self.shortage = if ran_out(report) { self.shortage + 1 } else { self.shortage.saturating_sub(1) };
-        if self.shortage == SHORTAGE_LIMIT {
-            (self.fuel, self.shortage) = (self.options.fuel.min(self.fuel.saturating_mul(4)), 0);
-        }
     }
 }
 

@@ -36,7 +36,7 @@ fn damaged_modules_get_a_verdict_or_a_reason() {
             match verify(first, second, &options) {
                 Verdict::Same { .. } => same += 1,
                 Verdict::Different(_) => different += 1,
-                Verdict::NoVerdict { reason } => assert!(!reason.is_empty()),
+                Verdict::NoVerdict { reason, .. } => assert!(!reason.is_empty()),
             }
         }
     }

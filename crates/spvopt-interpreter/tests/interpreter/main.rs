@@ -1,6 +1,7 @@
 //! The interpreter, through its public interface.
 
 mod damage;
+mod evidence;
 mod execution;
 mod interface;
 mod lanes;

@@ -21,7 +21,7 @@ fn plain(body: &str) -> Vec<u32> {
 }
 
 /// A compute shader that reads the floats `%a` and `%b`, and writes `%result`.
-fn floats(globals: &str, body: &str) -> Vec<u32> {
+pub fn floats(globals: &str, body: &str) -> Vec<u32> {
     let globals = format!(
         "OpDecorate %floats_in DescriptorSet 2   OpDecorate %floats_in Binding 0   OpDecorate %Pair Block
         OpDecorate %floats_out DescriptorSet 2   OpDecorate %floats_out Binding 1   OpDecorate %pairs ArrayStride 8
@@ -177,6 +177,14 @@ fn float_controls_withdraw_the_licence() {
         &preserving("%result = OpCopyObject %float %0f"),
         &["different"],
     );
+}
+
+#[test]
+fn the_bits_of_a_computed_nan_are_not_compared() {
+    let strict = Options { strict_floats: true, ..Options::default() };
+    let bits = |op| plain(&format!("%a = OpBitcast %float %x   %b = {op}   %y = OpBitcast %uint %b"));
+    check_with(&strict, &bits("OpFMul %float %a %1f"), &bits("OpCopyObject %float %a"), &["same"]);
+    check_with(&strict, &bits("OpCopyObject %float %a"), &bits("OpFMul %float %a %1f"), &["different"]);
 }
 
 #[test]
