@@ -1,41 +1,42 @@
-//! Runs the file tests under `tests/passes`. `UPDATE_EXPECT=1 cargo test` rewrites their expectations, and
-//! `ONLY=text` runs just the files whose path holds that text. `SAVE_INPUTS=folder` keeps the inputs, to seed fuzzing.
+//! Runs each file under `tests/passes` as a test named `FAMILY::FILE`. `UPDATE_EXPECT=1 cargo test` rewrites their
+//! expectations, and `SAVE_INPUTS=folder` keeps the inputs, to seed fuzzing.
 //!
 //! A file is a header of `; key: value` lines, the input's assembly, the line `;; expected`, and the output. The
 //! output reads `unchanged` or `error: ...` where that is what happens. The module is validated after every pass, and
-//! executed before and after.
+//! `spvopt verify` must call the output the same as the input: no verdict is a failure.
 //!
 //! | Key | Meaning |
 //! | --- | --- |
-//! | `flags` | The command line, split at spaces unless quoted with `'` |
+//! | `flags` | The command line, split as a shell would |
 //! | `env` | The target environment; `vulkan1.1` by default |
 //! | `prelude` | `compute` adds `prelude.spvasm`, names every result, and shows only the output's functions; `resources` also adds `resources.spvasm` |
 //! | `show` | `all` shows the whole output of a test with a prelude |
-//! | `compare` | `no` for a pass that is meant to change what the module computes |
+//! | `compare` | More flags for `spvopt verify`, or `no, because REASON`. A file that opts out without need fails |
 //!
 //! With a prelude, two shorthands reach the buffers: `%x = read INDEX` and `write INDEX %x`. With
 //! resources, `sample INDEX %image` writes a texel.
 
+use libtest_mimic::{Arguments, Trial};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Command, ExitCode};
 use std::{env, fs};
 
+const SPVOPT: &str = env!("CARGO_BIN_EXE_spvopt");
 const SEPARATOR: &str = ";; expected\n";
 const PRELUDE: &str = include_str!("passes/prelude.spvasm");
 const RESOURCES: &str = include_str!("passes/resources.spvasm");
+/// These modules are small, so a fraction of the usual effort covers them.
+const EFFORT: [&str; 2] = ["--seeds=24", "--fuel=400000"];
 
-#[test]
-fn every_file_gives_its_expected_output() {
+fn main() -> ExitCode {
     let families = entries(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/passes"));
-    let only = env::var("ONLY").unwrap_or_default();
     let files = families.iter().filter(|path| path.is_dir()).flat_map(|family| entries(family));
-    let files: Vec<PathBuf> = files.filter(|path| path.to_string_lossy().contains(&only)).collect();
-    assert!(!files.is_empty(), "no test files");
-    let failures: Vec<String> =
-        files.iter().filter_map(|path| check(path).err().map(|why| format!("{}: {why}", path.display()))).collect();
-    assert!(failures.is_empty(), "{} of {} files fail\n\n{}", failures.len(), files.len(), failures.join("\n\n"));
+    let trial = |path: PathBuf| {
+        let stem = |path: &Path| path.file_stem().unwrap().display().to_string();
+        Trial::test(format!("{}::{}", stem(path.parent().unwrap()), stem(&path)), move || Ok(check(&path)?))
+    };
+    libtest_mimic::run(&Arguments::from_args(), files.map(trial).collect()).exit_code()
 }
 
 fn entries(folder: &Path) -> Vec<PathBuf> {
@@ -61,6 +62,10 @@ fn setting<'a>(source: &'a str, key: &str) -> Option<&'a str> {
     source.lines().find_map(|line| line.strip_prefix("; ")?.strip_prefix(key)?.strip_prefix(": "))
 }
 
+fn words(line: &str) -> Result<Vec<String>, String> {
+    shlex::split(line).ok_or_else(|| format!("a quote is not closed in {line}"))
+}
+
 fn output_of(source: &str) -> Result<String, String> {
     let (env, has_prelude) = (setting(source, "env").unwrap_or("vulkan1.1"), setting(source, "prelude").is_some());
     let assembly = if has_prelude { with_prelude(source) } else { source.to_owned() };
@@ -71,43 +76,33 @@ fn output_of(source: &str) -> Result<String, String> {
         fs::write(Path::new(&folder).join(name), spvopt::module_bytes(&input)).unwrap();
     }
 
-    let quoted = setting(source, "flags").ok_or("no flags")?.split('\'').enumerate();
-    let flags =
-        quoted.flat_map(|(index, part)| if index % 2 == 1 { vec![part] } else { part.split_whitespace().collect() });
-    let mut child = Command::new(env!("CARGO_BIN_EXE_spvopt"))
-        .args(["--validate-after-all", "--target-env", env, "-o", "-"])
-        .args(flags)
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn()
+    let folder = tempfile::tempdir().unwrap();
+    let files @ [before, after] = &["before.spv", "after.spv"].map(|name| folder.path().join(name));
+    fs::write(before, spvopt::module_bytes(&input)).unwrap();
+    let flags = words(setting(source, "flags").ok_or("no flags")?)?;
+    let run = Command::new(SPVOPT)
+        .arg(before)
+        .args(["--validate-after-all", "--target-env", env, "-o"])
+        .arg(after)
+        .args(&flags)
+        .output()
         .unwrap();
-    // A run that refuses its flags ends without reading.
-    _ = child.stdin.take().unwrap().write_all(&spvopt::module_bytes(&input));
-    let run = child.wait_with_output().unwrap();
     let messages = String::from_utf8_lossy(&run.stderr).into_owned();
-    if !run.status.success() {
-        let is_ours = messages.starts_with("error: line")
-            || messages.contains("internal failure")
-            || run.status.code() != Some(1);
-        return if is_ours { Err(messages) } else { Ok(messages) };
-    }
+    let is_ours = messages.starts_with("error: line") || messages.contains("internal failure");
+    let output = match run.status.code() {
+        Some(0) => Some(spvopt::read_module(&fs::read(after).unwrap(), env.parse().unwrap()).unwrap()),
+        Some(1) if !is_ours => None,
+        _ => return Err(messages),
+    };
+    let Some(output) = output.as_ref().filter(|&output| *output != input) else {
+        return match setting(source, "compare") {
+            Some(_) => Err(format!("there is nothing to compare: remove the `compare` line\n{messages}")),
+            None => Ok(messages + output.map_or("", |_| "unchanged\n")),
+        };
+    };
+    compare(files, &flags, setting(source, "compare").unwrap_or_default())?;
 
-    let output = spvopt::read_module(&run.stdout, env.parse().unwrap()).unwrap();
-    if output == input {
-        return Ok(format!("{messages}unchanged\n"));
-    }
-    if setting(source, "compare") != Some("no") {
-        let options = spvopt::VerifyOptions::new()
-            .seeds(4)
-            .vary_spec_constants(!source.contains("--freeze") && !source.contains("--specialize"));
-        match spvopt::verify(&input, &output, &options) {
-            spvopt::Verdict::Same(_) => {}
-            spvopt::Verdict::Inconclusive(_) if !has_prelude => {}
-            verdict => return Err(verdict.to_string()),
-        }
-    }
-    let listing = spvopt::disassemble(&output, &spvopt::DisassembleOptions::new()).unwrap();
+    let listing = spvopt::disassemble(output, &spvopt::DisassembleOptions::new()).unwrap();
     let is_hidden = |line: &&str| has_prelude && setting(source, "show").is_none() && !line.contains("= OpFunction ");
     let lines = listing.lines().map(str::trim_start).filter(|line| !line.starts_with(';')).skip_while(is_hidden);
     Ok(messages
@@ -115,6 +110,29 @@ fn output_of(source: &str) -> Result<String, String> {
             .filter(|line| !has_prelude || !line.starts_with("OpName"))
             .map(|line| format!("{line}\n"))
             .collect::<String>())
+}
+
+/// Executes the input and the output. `how` is the value of the key `compare`.
+fn compare(files: &[PathBuf; 2], flags: &[String], how: &str) -> Result<(), String> {
+    let opts_out = how.starts_with("no");
+    if opts_out && !how.starts_with("no, because ") {
+        return Err("give the reason, as in `; compare: no, because the pass moves the bindings`".into());
+    }
+    let fixes_constants = flags.iter().any(|flag| flag.starts_with("--freeze") || flag.starts_with("--specialize"));
+    let run = Command::new(SPVOPT)
+        .arg("verify")
+        .args(files)
+        .args(EFFORT)
+        .args(fixes_constants.then_some("--default-specs"))
+        .args(flags.iter().filter(|flag| flag.starts_with("--float-mode=")))
+        .args(if opts_out { Vec::new() } else { words(how)? })
+        .output()
+        .unwrap();
+    match (run.status.code(), opts_out) {
+        (Some(0), true) => Err("the comparison works: remove the `compare` line".into()),
+        (Some(0), false) | (Some(1 | 2), true) => Ok(()),
+        _ => Err(String::from_utf8_lossy(&[run.stdout, run.stderr].concat()).into_owned()),
+    }
 }
 
 /// Joins the prelude and a test, with each line moved to its section.
