@@ -7,9 +7,8 @@ use spvopt_format::text::{Names, excerpt};
 use spvopt_format::{Decoration, TargetEnv};
 use spvopt_interpreter::{self as interpreter, Verdict};
 use spvopt_ir::{Module, Query, Section};
-use spvopt_passes::table::Entry;
-use spvopt_passes::{Options, Pass};
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use spvopt_passes::{Halt, Observer, Options, Pass};
+use std::ops::ControlFlow;
 
 /// How many sets of inputs each output is run on.
 pub const SEEDS: u32 = 4;
@@ -29,8 +28,6 @@ pub struct Subject {
     module: Module,
     dialect: Dialect,
     validation: spvopt_validate::Options,
-    /// The module after each stage of the first pipeline, for later runs that begin alike.
-    stages: Vec<(&'static Entry, Module, Vec<u32>)>,
     valid: Vec<Vec<u32>>,
     equivalent: Vec<Vec<u32>>,
 }
@@ -56,7 +53,7 @@ impl Subject {
             pass: "",
             message,
         })?;
-        Ok(Self { words, module, dialect, validation, stages: Vec::new(), valid: Vec::new(), equivalent: Vec::new() })
+        Ok(Self { words, module, dialect, validation, valid: Vec::new(), equivalent: Vec::new() })
     }
 
     /// Runs the flags, validates after every pass, and compares what the result computes. Returns the output.
@@ -64,25 +61,17 @@ impl Subject {
         if !self.has_spec_constants() && flags.iter().any(|flag| flag.fixed_constants().next().is_some()) {
             return Ok(self.words.clone());
         }
-        let stages = flags.first().map_or(&[][..], |flag| &flag.stages);
-        let mut shared =
-            self.stages.iter().zip(stages).take_while(|(known, stage)| std::ptr::eq(known.0, **stage)).count();
-        let (mut module, mut words) = match self.stages[..shared].last() {
-            Some((_, module, words)) => (module.clone(), words.clone()),
-            None => (self.module.clone(), self.words.clone()),
-        };
-        let mut unrecorded = if self.stages.is_empty() { stages.iter() } else { [].iter() };
+        let (mut module, mut words) = (self.module.clone(), self.words.clone());
         let mut before = self.words.clone();
         for flag in flags {
-            for pass in &flag.passes[std::mem::take(&mut shared)..] {
-                let Some(output) = self.run(pass, &mut module)? else { return Ok(before) };
+            for pass in &flag.passes {
+                let Some(output) = self.run(pass, &mut module, false)? else { return Ok(before) };
                 if output != words && !self.valid.contains(&output) {
                     let blame = |message| Finding { fault: Fault::InvalidOutput, pass: pass.name, message };
                     validate(&output, &self.validation).map_err(blame)?;
                     self.valid.push(output.clone());
                 }
                 words = output;
-                self.stages.extend(unrecorded.next().map(|&stage| (stage, module.clone(), words.clone())));
             }
             let uses = tally.flags.entry(flag.name).or_default();
             uses.runs += 1;
@@ -107,22 +96,22 @@ impl Subject {
     }
 
     /// The words after a pass, unless it refuses the module.
-    fn run(&self, pass: &Pass, module: &mut Module) -> Result<Option<Vec<u32>>, Finding> {
+    fn run(&self, pass: &Pass, module: &mut Module, checks_steps: bool) -> Result<Option<Vec<u32>>, Finding> {
         let options = Options { strict_floats: self.dialect.has_floats, ..Options::default() };
-        let run = || {
-            pass.run(module, &options).ok()?;
-            Some(if module.is_changed() { module.write(u32::MAX).expect("ids suffice") } else { self.words.clone() })
-        };
-        catch_unwind(AssertUnwindSafe(run)).map_err(|panic| {
-            let cause = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-            Finding { fault: Fault::Panic, pass: pass.name, message: cause.unwrap_or_default().to_owned() }
-        })
+        let mut checker = StepChecker { rules: checks_steps.then_some(&self.validation), finding: None };
+        match spvopt_passes::run(pass, module, &options, &mut checker) {
+            Ok(()) if module.is_changed() => Ok(Some(module.write(u32::MAX).expect("ids suffice"))),
+            Ok(()) => Ok(Some(self.words.clone())),
+            Err(Halt::Panicked(pass, message)) => Err(Finding { fault: Fault::Panic, pass, message }),
+            Err(Halt::Failed(..) | Halt::Stopped) => checker.finding.map_or(Ok(None), Err),
+        }
     }
 
+    /// Runs the flags again, this time validating after every step of a pipeline.
     fn check_repeatable(&self, flags: &[&Flag], words: &[u32]) -> Result<(), Finding> {
         let (mut module, mut again) = (self.module.clone(), None);
         for pass in flags.iter().flat_map(|flag| &flag.passes) {
-            again = self.run(pass, &mut module)?;
+            again = self.run(pass, &mut module, true)?;
         }
         if again.is_some_and(|again| again != words) {
             return Err(Finding {
@@ -154,6 +143,27 @@ impl Subject {
             }
         }
         Ok(())
+    }
+}
+
+/// Validates the module after every step, if it has rules.
+struct StepChecker<'a> {
+    rules: Option<&'a spvopt_validate::Options>,
+    finding: Option<Finding>,
+}
+
+impl Observer for StepChecker<'_> {
+    fn before(&mut self, _: &'static str, _: &Module) -> usize {
+        0
+    }
+
+    fn after(&mut self, pass: &'static str, module: &Module) -> ControlFlow<()> {
+        let Some(rules) = self.rules else { return ControlFlow::Continue(()) };
+        let mut module = module.clone();
+        spvopt_passes::clear_up(&mut module);
+        let message = validate(&module.write(u32::MAX).expect("ids suffice"), rules).err();
+        self.finding = message.map(|message| Finding { fault: Fault::InvalidOutput, pass, message });
+        if self.finding.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }
 }
 

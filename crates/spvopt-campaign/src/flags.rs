@@ -2,8 +2,8 @@
 
 use crate::Profile;
 use crate::random::Random;
-use spvopt_passes::table::{self, Entry, FAMILIES, Kind};
-use spvopt_passes::{Pass, Role};
+use spvopt_passes::table::{self, FAMILIES};
+use spvopt_passes::{Entry, Pass, Role};
 use std::fmt;
 
 /// Tried on every pass that takes an argument. Those that it accepts are used.
@@ -17,8 +17,6 @@ pub struct Flag {
     pub(crate) name: &'static str,
     argument: Option<String>,
     pub(crate) passes: Vec<Pass>,
-    /// The entry of each pass, by whose address pipelines are seen to begin alike.
-    pub(crate) stages: Vec<&'static Entry>,
 }
 
 impl Flag {
@@ -29,23 +27,21 @@ impl Flag {
         Self::new(entry, argument).map_err(|error| format!("{name} {error}"))
     }
 
-    fn new(entry: &'static Entry, argument: Option<&str>) -> table::Result<Self> {
-        let passes = entry.instantiate(argument)?;
-        let stages =
-            if let Kind::Pipeline(parts) = entry.kind { parts.iter().copied().flatten().collect() } else { Vec::new() };
-        Ok(Self { name: entry.name, argument: argument.map(str::to_owned), passes, stages })
+    fn new(entry: &'static Entry, argument: Option<&str>) -> spvopt_passes::Result<Self> {
+        let passes = Vec::from_iter(entry.instantiate(argument)?);
+        Ok(Self { name: entry.name, argument: argument.map(str::to_owned), passes })
     }
 
     fn is_level(&self) -> bool {
         self.name.starts_with('O')
     }
 
-    /// `--specialize=0=VALUE -O` as one flag, since together they run stages that neither has alone.
+    /// `--specialize=0=VALUE -O` as one flag, since together they take steps that neither has alone.
     fn specialized_pipeline(value: &str) -> Self {
         let parse = |text: &str| Self::parse(text).expect("it is in the table");
-        let mut flag = parse(&format!("--specialize=0={value}"));
-        spvopt_passes::append(&mut flag.passes, parse("-O").passes);
-        Self { argument: Some(format!("0={value} -O")), ..flag }
+        let flag = parse(&format!("--specialize=0={value}"));
+        let passes = spvopt_passes::schedule(&[flag.passes, parse("-O").passes].concat());
+        Self { argument: Some(format!("0={value} -O")), passes, ..flag }
     }
 
     /// The values that it gives specialization constants, by their ids.
@@ -105,14 +101,11 @@ impl Catalogue {
         Self { flags, loops, preludes: preludes.map(parse).into(), specialized }
     }
 
-    /// `-O` and its like, and `-O` after a specialization. A level that
-    /// shares no stages with the others costs as much as they all do, and takes turns.
+    /// `-O`, one of the other levels by turns, and `-O` after a specialization.
     pub fn levels(&self, seed: u64) -> impl Iterator<Item = &Flag> {
-        self.flags
-            .iter()
-            .flatten()
-            .filter(move |flag| flag.is_level() && (!flag.stages.is_empty() || seed.is_multiple_of(4)))
-            .chain([&self.specialized[seed as usize % self.specialized.len()]])
+        let turn = ["Oz", "Os", "", ""][seed as usize % 4];
+        let levels = self.flags.iter().flatten().filter(move |flag| ["O", turn].contains(&flag.name));
+        levels.chain([&self.specialized[seed as usize / 4 % self.specialized.len()]])
     }
 
     pub fn sequence(&self, random: &mut Random, profile: Profile) -> Vec<&Flag> {

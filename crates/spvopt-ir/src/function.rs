@@ -47,7 +47,9 @@ pub struct Function {
     pub(crate) reviewed_under: u64,
     /// Its revision when a pipeline last had no more to do to it.
     pub(crate) finished_at: Option<u64>,
-    pub(crate) growth_by_loops: usize,
+    pub(crate) loop_growth: Option<crate::LoopGrowth>,
+    /// Whether an editor has changed it and is yet to be [closed](crate::Module::close_editors).
+    pub(crate) is_suspended: bool,
     pub(crate) cache: Cache,
 }
 
@@ -70,7 +72,8 @@ impl Function {
             revision: 0,
             reviewed_under: 0,
             finished_at: None,
-            growth_by_loops: 0,
+            loop_growth: None,
+            is_suspended: false,
             cache: Cache::default(),
         }
     }
@@ -109,9 +112,9 @@ impl Function {
         self.finished_at == Some(self.revision)
     }
 
-    /// How many instructions copies of loops have added to it in this run.
-    pub fn growth_by_loops(&self) -> usize {
-        self.growth_by_loops
+    /// What copies of loops have added to it in this run, if anything.
+    pub fn loop_growth(&self) -> Option<crate::LoopGrowth> {
+        self.loop_growth
     }
 
     pub fn entry(&self) -> Block {

@@ -12,6 +12,20 @@ pub struct Growth {
     is_measured: bool,
 }
 
+impl Growth {
+    /// Beyond a fixed allowance, copies may make code this many times its size. Real shaders stay far below it, and a
+    /// chain of calls or loops that doubles at each level reaches it quickly.
+    pub const FACTOR: usize = 20;
+}
+
+/// What copies of loops have added to one function.
+#[derive(Clone, Copy, Debug)]
+pub struct LoopGrowth {
+    /// The function's size before the first copy.
+    pub from_size: usize,
+    pub added: usize,
+}
+
 impl Module {
     /// Takes the input's size, unless that has been done.
     pub fn start_measuring_growth(&mut self) {

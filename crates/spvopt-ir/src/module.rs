@@ -62,6 +62,22 @@ impl Module {
         Editor::open(&mut self.globals, &mut self.functions[index])
     }
 
+    /// Edits a function without closing the editor, so that a series of edits pays for that once. Nothing but more
+    /// such edits may follow, until [`Module::close_editors`].
+    pub fn edit_in_series<T>(&mut self, index: usize, edit: impl FnOnce(&mut Editor<'_>) -> T) -> T {
+        let mut editor = self.edit(index);
+        let result = edit(&mut editor);
+        editor.suspend();
+        result
+    }
+
+    /// Ends every [series of edits](Module::edit_in_series).
+    pub fn close_editors(&mut self) {
+        for function in self.functions.iter_mut().filter(|function| function.is_suspended) {
+            Editor::resume(&mut self.globals, function).close();
+        }
+    }
+
     /// Opens one function for editing, and the others for copying from.
     pub fn edit_among(&mut self, index: usize) -> (Editor<'_>, Others<'_>) {
         let (before, rest) = self.functions.split_at_mut(index);

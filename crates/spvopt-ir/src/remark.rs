@@ -1,6 +1,6 @@
 //! What passes did to each loop, branch and call, or why they did not. Nothing is recorded or formatted unless asked.
 
-use crate::{Block, Body, Globals, Inst, Query, Value};
+use crate::{Block, Body, Cap, Globals, Inst, Query, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvopt_format::binary::decode_string;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -12,10 +12,21 @@ pub enum Subject {
     /// The branch that ends this block.
     Branch(Block),
     Call(Value),
+    /// The function, or else the module, in which a cap was reached.
+    Capped(Cap),
+}
+
+/// A step of a run.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct StepLabel {
+    pub name: &'static str,
+    /// How many steps began before it.
+    pub index: usize,
 }
 
 #[derive(Clone, Debug)]
 pub struct Remark {
+    pub step: StepLabel,
     pub subject: Subject,
     /// What was done or not done, such as "unrolled".
     pub action: &'static str,
@@ -26,22 +37,26 @@ pub struct Remark {
     /// The input's id for the subject's label or result.
     pub id: Option<u32>,
     pub source: Option<(String, u32)>,
-    owner: Value,
+    owner: Option<Value>,
 }
 
-/// It is behind a lock so that code which only reads a function can say why it leaves it alone.
 #[derive(Debug, Default)]
-pub(crate) struct Journal(Mutex<Vec<Remark>>);
+pub(crate) struct Journal {
+    /// They are behind a lock so that code which only reads a function can say why it leaves it alone.
+    remarks: Mutex<Vec<Remark>>,
+    step: StepLabel,
+    edited_function: Option<Value>,
+}
 
 impl Journal {
     fn entries(&self) -> MutexGuard<'_, Vec<Remark>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.remarks.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 impl Clone for Journal {
     fn clone(&self) -> Self {
-        Self(Mutex::new(self.entries().clone()))
+        Self { remarks: Mutex::new(self.entries().clone()), ..*self }
     }
 }
 
@@ -53,6 +68,39 @@ impl Globals {
     #[inline]
     pub fn records_remarks(&self) -> bool {
         self.journal.is_some()
+    }
+
+    /// Says which step the next remarks are from.
+    pub fn label_remarks(&mut self, step: StepLabel) {
+        self.journal.iter_mut().for_each(|journal| journal.step = step);
+    }
+
+    #[inline]
+    pub(crate) fn note_edited_function(&mut self, function: Option<Value>) {
+        self.journal.iter_mut().for_each(|journal| journal.edited_function = function);
+    }
+
+    pub(crate) fn record_cap(&self, cap: Cap) {
+        let Some(journal) = &self.journal else { return };
+        let (subject, owner, mut remarks) = (Subject::Capped(cap), journal.edited_function, journal.entries());
+        // One walk may meet a cap at every instruction.
+        if remarks.last().is_none_or(|last| (last.subject, last.owner) != (subject, owner)) {
+            remarks.push(Remark {
+                step: journal.step,
+                subject,
+                action: "optimized further",
+                is_done: false,
+                detail: format!("it reached {cap}"),
+                function: owner.map_or_else(|| "the module".to_owned(), |function| self.function_name(function)),
+                id: None,
+                source: None,
+                owner,
+            });
+        }
+    }
+
+    fn function_name(&self, function: Value) -> String {
+        self.name(function).unwrap_or_else(|| self.describe(function))
     }
 
     /// The remarks since the last call. Of a pass's attempts on one subject, only successes or else the last refusal
@@ -107,14 +155,16 @@ impl Body<'_> {
     fn record(&self, subject: Subject, action: &'static str, is_done: bool, detail: String) {
         let (id, source) = match subject {
             Subject::Call(call) => (self.inst(call).id(), self.globals.source_line(self.inst(call))),
+            Subject::Capped(_) => (None, None),
             Subject::Loop(block) | Subject::Branch(block) => {
                 let mut insts = [self.terminator(block)].into_iter().chain(self.insts(block));
                 (self.block_id(block), insts.find_map(|inst| self.globals.source_line(inst)))
             }
         };
-        let (owner, function) = (self.value(), self.name(self.value()).unwrap_or_else(|| self.describe(self.value())));
+        let (owner, function) = (Some(self.value()), self.globals.function_name(self.value()));
         if let Some(journal) = &self.globals.journal {
-            journal.entries().push(Remark { subject, action, is_done, detail, function, id, source, owner });
+            let step = journal.step;
+            journal.entries().push(Remark { step, subject, action, is_done, detail, function, id, source, owner });
         }
     }
 }

@@ -2,29 +2,40 @@
 //!
 //! This crate is internal to `spvopt`: its interface may change in any release.
 //!
-//! A pass is a function in a file, in the folder of its family. Each family's `mod.rs` lists its flags, and
-//! [`table`] joins the lists.
+//! Imports run one way:
+//!
+//! | Layer | Modules |
+//! | --- | --- |
+//! | What is run | [`table`], `pipelines`, `run` |
+//! | Passes: each a function in a file, in the folder of its family, whose `mod.rs` lists its flags | `calls` to `values` |
+//! | What they share | `pass`, `step`, `fold`, `debug`, `options`, `error` |
 
 mod calls;
 mod constants;
 mod control;
 mod debug;
+mod error;
 mod fold;
 mod legalize;
 mod loops;
 mod memory;
 mod module;
 mod options;
-mod pipeline;
+mod pass;
+mod pipelines;
 mod precision;
 mod resources;
-mod smallest;
+mod run;
+mod step;
 pub mod table;
 mod values;
 
 pub use constants::{SpecKey, SpecValue, specialization};
+pub use error::{PassError, Result};
 pub use legalize::explain_illegality;
 pub use options::Options;
-pub use pipeline::{append, preparation};
+pub use pass::{Entry, Kind, Pass, Role};
+pub use pipelines::{preparation, schedule};
 pub use resources::{Consumer, next_stage};
-pub use table::{Pass, PassError, Role};
+pub use run::{clear_up, run};
+pub use step::{Halt, Observer, panic_message};

@@ -2,6 +2,7 @@
 
 use spvopt_format::binary::DecodeError;
 use spvopt_format::text::{AssembleError, shortened};
+use spvopt_passes::panic_message;
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -77,6 +78,10 @@ impl Error {
         }
     }
 
+    pub(crate) fn panicked(step: &str, cause: &str) -> Self {
+        Self::new(ErrorKind::Internal, format!("internal failure in {step}: {cause}"))
+    }
+
     // These are not `From` implementations, which would make the internal types public.
     pub(crate) fn from_binary(error: DecodeError) -> Self {
         Self::new(ErrorKind::InvalidBinary, error.to_string()).at_instruction(error.line())
@@ -146,8 +151,5 @@ impl std::error::Error for Error {}
 
 /// Turns a panic into an error that names the step, since callers run this inside their own process.
 pub(crate) fn guard<T>(step: &str, run: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
-    catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|panic| {
-        let cause = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-        Err(Error::new(ErrorKind::Internal, format!("internal failure in {step}: {}", cause.unwrap_or("no message"))))
-    })
+    catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|panic| Err(Error::panicked(step, panic_message(&*panic))))
 }

@@ -1,8 +1,7 @@
 //! The pass flags: listing them, and turning one into passes.
 
 use crate::{Error, ErrorKind};
-use spvopt_passes::table::{self, Entry};
-use spvopt_passes::{Options, Pass};
+use spvopt_passes::{Entry, Options, Pass, table};
 
 /// A flag that names a pass or a pipeline.
 ///
@@ -96,8 +95,8 @@ pub(crate) fn parse(flag: &str) -> Result<(PassFlag, Option<&str>), Error> {
     Ok((PassFlag::find(name).ok_or_else(unknown)?, argument))
 }
 
-/// The passes that a flag stands for. A setting changes `options` instead.
-pub(crate) fn passes_for(flag: PassFlag, argument: Option<&str>, options: &mut Options) -> Result<Vec<Pass>, Error> {
-    let passes = flag.entry.configure(argument, options).and_then(|()| flag.entry.instantiate(argument));
-    passes.map_err(|error| Error::new(ErrorKind::InvalidOption, format!("{} {error}", flag.flag())))
+/// The pass that a flag stands for. A setting changes `options` instead.
+pub(crate) fn pass_for(flag: PassFlag, argument: Option<&str>, options: &mut Options) -> Result<Option<Pass>, Error> {
+    let pass = flag.entry.configure(argument, options).and_then(|()| flag.entry.instantiate(argument));
+    pass.map_err(|error| Error::new(ErrorKind::InvalidOption, format!("{} {error}", flag.flag())))
 }

@@ -86,7 +86,7 @@ impl Optimizer {
     ///
     /// [`ErrorKind::InvalidOption`] if the argument is missing or wrong.
     pub fn pass_with(mut self, flag: PassFlag, argument: Option<&str>) -> Result<Self, Error> {
-        spvopt_passes::append(&mut self.passes, flags::passes_for(flag, argument, &mut self.options)?);
+        self.passes.extend(flags::pass_for(flag, argument, &mut self.options)?);
         Ok(self)
     }
 
@@ -105,12 +105,11 @@ impl Optimizer {
     /// [`ErrorKind::InvalidOption`] if a name or a value is empty. Constants and values are checked against the module when
     /// it is [run](Optimizer::run).
     pub fn specialize(
-        self,
+        mut self,
         values: impl IntoIterator<Item = (impl Into<SpecConstant>, impl Into<SpecValue>)>,
     ) -> Result<Self, Error> {
-        let mut passes = specialization::passes(values)?;
-        spvopt_passes::append(&mut passes, self.passes);
-        Ok(Self { passes, ..self })
+        self.passes.splice(..0, specialization::pass(values)?);
+        Ok(self)
     }
 
     /// Like [`Optimizer::pass`], with [`Optimizer::preserve_interface`] on for these passes alone.
@@ -120,14 +119,14 @@ impl Optimizer {
     /// As for [`Optimizer::pass`].
     pub fn pass_preserving_interface(mut self, flag: &str) -> Result<Self, Error> {
         let (flag, argument) = flags::parse(flag)?;
-        let passes = flags::passes_for(flag, argument, &mut self.options)?;
-        spvopt_passes::append(&mut self.passes, passes.into_iter().map(Pass::preserving_interface).collect());
+        self.passes.extend(flags::pass_for(flag, argument, &mut self.options)?.map(Pass::preserving_interface));
         Ok(self)
     }
 
-    /// The names of the passes, in the order that they run. A pipeline is several passes.
+    /// The names of the passes, in the order that they run. A pipeline is several passes, of which a run
+    /// repeats some and skips others, as the module calls for.
     pub fn pass_names(&self) -> impl Iterator<Item = &str> {
-        self.passes.iter().map(|pass| pass.name)
+        spvopt_passes::schedule(&self.passes).into_iter().flat_map(|pass| pass.step_names())
     }
 
     /// Like [`Optimizer::next_stage`], given only what that stage reads. Every output keeps its variable.

@@ -40,7 +40,7 @@ impl Optimizer {
 
 impl Prepared {
     fn new(optimizer: Optimizer, words: &[u32]) -> Result<Self, Error> {
-        let passes = spvopt_passes::preparation(&optimizer.passes);
+        let passes = Vec::from_iter(spvopt_passes::preparation(&optimizer.passes));
         let mut ignore = |_: crate::Event<'_>| {};
         let mut run = Run::new(&optimizer, words, &mut ignore);
         let mut module = run.read()?;
@@ -59,12 +59,11 @@ impl Prepared {
         &self,
         values: impl IntoIterator<Item = (impl Into<SpecConstant>, impl Into<SpecValue>)>,
     ) -> Result<Vec<u32>, Error> {
-        let mut passes = specialization::passes(values)?;
-        if passes.is_empty() {
+        let Some(specialization) = specialization::pass(values)? else {
             // Preparing went further than a run without a specialization does.
             return self.optimizer.run(&self.input);
-        }
-        spvopt_passes::append(&mut passes, self.optimizer.passes.clone());
+        };
+        let passes = spvopt_passes::schedule(&[&[specialization], &self.optimizer.passes[..]].concat());
         let mut ignore = |_: crate::Event<'_>| {};
         let mut run = Run::new(&self.optimizer, &self.input, &mut ignore);
         let output = run.finish(self.module.clone(), &passes[self.done..])?;

@@ -12,6 +12,8 @@ pub enum Subject {
     Branch,
     /// A function call.
     Call,
+    /// A whole function, in which a pass reached a cap on its work.
+    Function,
 }
 
 impl fmt::Display for Subject {
@@ -20,6 +22,7 @@ impl fmt::Display for Subject {
             Self::Loop => "loop",
             Self::Branch => "branch",
             Self::Call => "call",
+            Self::Function => "function",
         })
     }
 }
@@ -39,14 +42,18 @@ impl fmt::Display for Subject {
 /// ```
 #[derive(Clone, Debug)]
 pub struct Remark {
-    pub(crate) pass: &'static str,
     pub(crate) inner: spvopt_ir::Remark,
 }
 
 impl Remark {
     /// The pass that decided.
     pub fn pass(&self) -> &str {
-        self.pass
+        self.inner.step.name
+    }
+
+    /// How many passes of the run [began](crate::Event::BeforePass) before that one.
+    pub fn pass_index(&self) -> usize {
+        self.inner.step.index
     }
 
     /// What it decided about.
@@ -55,6 +62,7 @@ impl Remark {
             spvopt_ir::Subject::Loop(_) => Subject::Loop,
             spvopt_ir::Subject::Branch(_) => Subject::Branch,
             spvopt_ir::Subject::Call(_) => Subject::Call,
+            spvopt_ir::Subject::Capped(_) => Subject::Function,
         }
     }
 

@@ -5,7 +5,8 @@ use crate::file::words_of;
 use crate::validate::{check, load, load_sound};
 use crate::{Error, ErrorKind, Optimizer, Verdict, WordOrByte, verify};
 use spvopt_ir::Module;
-use spvopt_passes::{Pass, Role};
+use spvopt_passes::{Halt, Observer, Pass, Role};
+use std::ops::ControlFlow;
 
 /// Optimizes a module for performance, as `spvopt -O` does.
 ///
@@ -56,7 +57,8 @@ pub enum Event<'a> {
         /// The warning, on one line.
         message: &'a str,
     },
-    /// A pass decided something, in a run that was asked to [explain](Optimizer::explain).
+    /// A pass decided something, in a run that was asked to [explain](Optimizer::explain). The remarks of a pipeline
+    /// come at its end, since one pass may yet do what an earlier one could not.
     #[non_exhaustive]
     Remark {
         /// The decision.
@@ -95,6 +97,16 @@ impl Snapshot<'_> {
     ///
     /// [`ErrorKind::LimitExceeded`] if at this stage it passes one of SPIR-V's limits.
     pub fn to_words(&self) -> Result<Vec<u32>, Error> {
+        let mut module = self.module.clone();
+        guard("writing the module", || {
+            spvopt_passes::clear_up(&mut module);
+            Ok(())
+        })?;
+        Snapshot { module: &module, ..*self }.write()
+    }
+
+    /// Writes a module that no pass is in the middle of.
+    fn write(&self) -> Result<Vec<u32>, Error> {
         if !self.module.is_changed() {
             return Ok(self.input.to_vec());
         }
@@ -115,6 +127,25 @@ pub(crate) struct Run<'a> {
     has_unknowns: bool,
     /// When verifying, the words before and after each pass since the last that changed the module's meaning.
     history: Vec<(&'static str, Vec<u32>)>,
+    steps_begun: usize,
+    /// Why this stopped the passes.
+    failure: Option<Error>,
+}
+
+impl Observer for Run<'_> {
+    fn before(&mut self, name: &'static str, module: &Module) -> usize {
+        let module = self.snapshot(module);
+        (self.observe)(Event::BeforePass { name, module });
+        self.steps_begun += 1;
+        self.steps_begun - 1
+    }
+
+    fn after(&mut self, name: &'static str, module: &Module) -> ControlFlow<()> {
+        let module = self.snapshot(module);
+        (self.observe)(Event::AfterPass { name, module });
+        self.failure = self.check_step(name, module).err();
+        if self.failure.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    }
 }
 
 impl<'a> Run<'a> {
@@ -126,16 +157,18 @@ impl<'a> Run<'a> {
             validates_each: optimizer.validates_after_all,
             has_unknowns: false,
             history: Vec::new(),
+            steps_begun: 0,
+            failure: None,
         }
     }
 
     /// Runs every pass, and returns the checked output.
     pub fn all(mut self) -> Result<Vec<u32>, Error> {
-        let Optimizer { passes, skips_validation, .. } = self.optimizer;
+        let passes = &spvopt_passes::schedule(&self.optimizer.passes);
         let module = self.read()?;
         let output = self.finish(module, passes)?;
         let is_valid = self.optimizer.legalizes() && self.check_legality(&output)?;
-        if !skips_validation
+        if !self.optimizer.skips_validation
             && !is_valid
             && output != self.input
             && let Err(error) = self.validate(&output)
@@ -188,36 +221,45 @@ impl<'a> Run<'a> {
     /// Runs the last passes, and writes the module.
     pub fn finish(&mut self, mut module: Module, passes: &[Pass]) -> Result<Vec<u32>, Error> {
         self.apply(&mut module, passes)?;
-        self.snapshot(&module).to_words()
+        self.snapshot(&module).write()
     }
 
     pub fn apply(&mut self, module: &mut Module, passes: &[Pass]) -> Result<(), Error> {
-        self.record("", module)?;
         if self.optimizer.explains {
             module.globals.record_remarks();
         }
         for pass in passes {
-            let name = pass.name;
-            let before = self.snapshot(module);
-            (self.observe)(Event::BeforePass { name, module: before });
-            guard(name, || {
-                pass.run(module, &self.optimizer.options)
-                    .map_err(|error| Error::new(ErrorKind::PassFailed, format!("{name}: {error}")))
+            // What such a pass makes is where the next comparison starts.
+            let changes_meaning = matches!(pass.role, Role::Specialization | Role::ChangesMeaning);
+            if changes_meaning {
+                self.verify_history()?;
+            } else if self.optimizer.verification.is_some() && self.history.is_empty() {
+                self.history.push(("", self.snapshot(module).write()?));
+            }
+            spvopt_passes::run(pass, module, &self.optimizer.options, self).map_err(|halt| match halt {
+                Halt::Failed(step, error) => Error::new(ErrorKind::PassFailed, format!("{step}: {error}")),
+                Halt::Panicked(step, cause) => Error::panicked(step, &cause),
+                Halt::Stopped => self.failure.take().expect("it has a reason to stop"),
             })?;
             for inner in module.globals.take_remarks() {
-                (self.observe)(Event::Remark { remark: &crate::Remark { pass: name, inner } });
+                (self.observe)(Event::Remark { remark: &crate::Remark { inner } });
             }
-            let after = self.snapshot(module);
-            (self.observe)(Event::AfterPass { name, module: after });
-            if self.validates_each {
-                self.validate(&after.to_words()?).map_err(|error| error.blame(name))?;
-            }
-            if matches!(pass.role, Role::Specialization | Role::ChangesMeaning) {
-                self.verify_history()?;
-            }
-            self.record(name, module)?;
         }
         self.verify_history()
+    }
+
+    fn check_step(&mut self, name: &'static str, module: Snapshot<'_>) -> Result<(), Error> {
+        if !self.validates_each && self.history.is_empty() {
+            return Ok(());
+        }
+        let words = module.to_words()?;
+        if self.validates_each {
+            self.validate(&words).map_err(|error| error.blame(name))?;
+        }
+        if !self.history.is_empty() && self.history[1..].last().is_none_or(|(_, last)| *last != words) {
+            self.history.push((name, words));
+        }
+        Ok(())
     }
 
     fn snapshot<'m>(&self, module: &'m Module) -> Snapshot<'m>
@@ -238,13 +280,6 @@ impl<'a> Run<'a> {
             check(&module, words, &rules)?;
             Ok(module)
         })
-    }
-
-    fn record(&mut self, pass: &'static str, module: &Module) -> Result<(), Error> {
-        if self.optimizer.verification.is_some() {
-            self.history.push((pass, self.snapshot(module).to_words()?));
-        }
-        Ok(())
     }
 
     /// Compares the two ends of the history, and on a difference looks for the pass that first made one.
@@ -287,13 +322,14 @@ mod tests {
     use super::*;
     use spvopt_format::Op;
     use spvopt_ir::{Editor, Query};
-    use spvopt_passes::table::Entry;
+    use spvopt_passes::Entry;
 
     /// The error of `-O` with a faulty pass in the middle.
     fn error_with(fault: Entry) -> Error {
         let words = crate::read_module(include_bytes!("../examples/blur.spvasm"), Default::default()).unwrap();
         let mut optimizer = Optimizer::performance().verify(crate::VerifyOptions::new());
-        optimizer.passes.splice(1..1, fault.instantiate(None).unwrap());
+        optimizer.passes.extend(fault.instantiate(None).unwrap());
+        let optimizer = optimizer.pipeline(crate::Pipeline::Performance);
         optimizer.run(&words).unwrap_err()
     }
 
@@ -322,7 +358,7 @@ mod tests {
         let fault =
             Entry::plain("faulty", |module, _| module.edit_each(|editor| swap_opcodes(editor, Op::FMul, Op::IMul)), "");
         let words = crate::read_module(include_bytes!("../examples/blur.spvasm"), Default::default()).unwrap();
-        let optimizer = Optimizer { passes: fault.instantiate(None).unwrap(), ..Optimizer::new() };
+        let optimizer = Optimizer { passes: Vec::from_iter(fault.instantiate(None).unwrap()), ..Optimizer::new() };
         let error = optimizer.pass("--merge-blocks").unwrap().run(&words).unwrap_err();
         assert_eq!(error.kind(), ErrorKind::Internal);
         assert!(error.message().starts_with("faulty produced an invalid module"), "{error}");

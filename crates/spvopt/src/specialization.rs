@@ -59,14 +59,14 @@ impl From<&Self> for SpecValue {
     }
 }
 
-/// The passes that fix these constants.
-pub(crate) fn passes(
+/// The pass that fixes these constants, if there are any.
+pub(crate) fn pass(
     values: impl IntoIterator<Item = (impl Into<SpecConstant>, impl Into<SpecValue>)>,
-) -> Result<Vec<Pass>, Error> {
+) -> Result<Option<Pass>, Error> {
     let pairs: Vec<_> = values.into_iter().map(|(constant, value)| (constant.into().0, value.into().0)).collect();
     if pairs.is_empty() {
-        return Ok(Vec::new());
+        return Ok(None);
     }
     let pass = spvopt_passes::specialization(pairs);
-    Ok(vec![pass.map_err(|error| Error::new(ErrorKind::InvalidOption, format!("specialize {error}")))?])
+    pass.map(Some).map_err(|error| Error::new(ErrorKind::InvalidOption, format!("specialize {error}")))
 }

@@ -8,9 +8,8 @@ use smallvec::SmallVec;
 use spvopt_format::{LoopControl, Op};
 
 impl Editor<'_> {
-    /// Adds to [`Function::growth_by_loops`](crate::Function::growth_by_loops).
-    pub fn note_loop_growth(&mut self, instructions: usize) {
-        self.function.growth_by_loops = self.function.growth_by_loops.saturating_add(instructions);
+    pub fn set_loop_growth(&mut self, growth: crate::LoopGrowth) {
+        self.function.loop_growth = Some(growth);
     }
 
     /// Gives a loop that is its own continue target another one, on its back edge.

@@ -67,22 +67,41 @@ impl Deref for Editor<'_> {
 impl Drop for Editor<'_> {
     fn drop(&mut self) {
         if !std::thread::panicking() && self.function.revision != self.opened_at {
-            self.tidy();
-            self.anchor_handles();
-            self.spread_non_uniform();
-            if cfg!(debug_assertions) {
-                self.check_invariants();
-            }
+            self.close();
         }
+        self.globals.note_edited_function(None);
     }
 }
 
 impl<'a> Editor<'a> {
     pub(crate) fn open(globals: &'a mut Globals, function: &'a mut Function) -> Self {
-        assert!(!function.is_frozen);
-        let mut editor = Self { opened_at: function.revision, globals, function };
-        editor.tidy();
+        let mut editor = Self::resume(globals, function);
+        if !editor.is_suspended {
+            editor.tidy();
+        }
         editor
+    }
+
+    pub(crate) fn resume(globals: &'a mut Globals, function: &'a mut Function) -> Self {
+        assert!(!function.is_frozen);
+        globals.note_edited_function(Some(function.value));
+        Self { opened_at: function.revision, globals, function }
+    }
+
+    /// Lets go of the function as it stands, for the next editor to carry on with.
+    pub(crate) fn suspend(mut self) {
+        self.function.is_suspended |= self.function.revision != self.opened_at;
+        self.opened_at = self.function.revision;
+    }
+
+    pub(crate) fn close(&mut self) {
+        self.tidy();
+        self.anchor_handles();
+        self.spread_non_uniform();
+        if cfg!(debug_assertions) {
+            self.check_invariants();
+        }
+        (self.function.is_suspended, self.opened_at) = (false, self.function.revision);
     }
 
     #[inline]

@@ -23,7 +23,7 @@ impl Novelty {
 }
 
 impl Editor<'_> {
-    /// Lets a later stage skip the whole function, unless it is edited first.
+    /// Lets later steps skip the whole function, unless it is edited first.
     pub fn mark_finished(&mut self) {
         self.function.finished_at = Some(self.revision());
     }

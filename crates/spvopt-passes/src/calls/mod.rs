@@ -6,7 +6,7 @@ mod inline;
 mod parameters;
 mod returns;
 
-use crate::table::Entry;
+use crate::pass::Entry;
 pub use controls::{allow_inlining, wrap_kills};
 pub use identical::merge_identical_functions;
 pub use inline::{Inliner, Which};

@@ -2,8 +2,8 @@
 
 use super::is_settable;
 use super::plan::Plan;
-use crate::Options;
-use crate::table::{Pass, PassError, Result, Role, Run};
+use crate::pass::{Pass, Role, Run};
+use crate::{Options, PassError, Result};
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvopt_format::binary::NumberType;
 use spvopt_format::text::{describe_number, encode_float, encode_integer, parse_number};

@@ -2,7 +2,7 @@
 
 use super::assign::label;
 use super::plan::Plan;
-use crate::table::{PassError, Result};
+use crate::{PassError, Result};
 use rustc_hash::FxHashSet;
 use spvopt_format::{BuiltIn, Decoration, ExecutionMode, Op};
 use spvopt_ir::{Form, Globals, Inst, Module, Query, Section, Type, Value, integer};

@@ -10,8 +10,8 @@ pub use assign::{SpecKey, SpecValue, specialization};
 pub use indices::respell_negative_indices;
 pub use unify::unify;
 
-use crate::Options;
-use crate::table::{Entry, Result, Role};
+use crate::pass::{Entry, Role};
+use crate::{Options, Result};
 use plan::Plan;
 use spvopt_format::Op;
 use spvopt_ir::{Body, Contents, Inst, Module, Query, Section, Value};

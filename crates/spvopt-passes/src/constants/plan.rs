@@ -4,10 +4,9 @@
 //! as it was, and the table of interned constants is built only once.
 
 use super::{check, unify};
-use crate::Options;
 use crate::fold::evaluate::{Operation, evaluate, is_known};
 use crate::fold::{FloatPolicy, Licence};
-use crate::table::Result;
+use crate::{Options, Result};
 use smallvec::SmallVec;
 use spvopt_format::{Decoration, Op};
 use spvopt_ir::{Form, Globals, Module, Notes, Query, Section, Value, ValueMap};

@@ -6,7 +6,7 @@ mod merge_blocks;
 mod speculation;
 mod unreachable_in_loops;
 
-use crate::table::Entry;
+use crate::pass::Entry;
 use crate::values::{self, Work};
 pub use empty_blocks::bypass_empty_blocks;
 pub use if_conversion::{Conversion, convert_ifs};

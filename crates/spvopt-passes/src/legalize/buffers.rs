@@ -10,7 +10,8 @@ use spvopt_ir::{Contents, Editor, Form, Query, Value};
 
 pub fn alias_buffer_copies(editor: &mut Editor<'_>) {
     // Each round uncovers the copies of the last one's copies.
-    for _ in 0..super::MAX_ROUNDS {
+    let mut round = 0;
+    while super::INDIRECTIONS.allows_round(&mut round, editor) {
         let before = editor.revision();
         hold_pointers(editor);
         if editor.revision() == before {

@@ -4,11 +4,10 @@
 //! texture t[2][3];  t[i][j]    →    texture t[6];  t[i * 3 + j]
 //! ```
 
-use crate::Options;
 use crate::resources::accesses::{Access, Accesses, Path};
 use crate::resources::split_whole_loads;
 use crate::resources::variables::*;
-use crate::table::{PassError, Result};
+use crate::{Options, PassError, Result};
 use rustc_hash::FxHashMap;
 use spvopt_format::{Op, StorageClass};
 use spvopt_ir::{Editor, Globals, Module, Query, Value, integer};

@@ -1,7 +1,4 @@
-//! Turning what HLSL front ends emit into what Vulkan accepts.
-//!
-//! Front ends copy resources and pointers to buffers as if they were data. The stages of `-O` remove most such copies;
-//! what they leave is an [obstacle](obstacles), and the stages run again, with less restraint, while that helps.
+//! Passes that repair what HLSL front ends emit. `pipelines/legalization.rs` puts them in order.
 
 mod arguments;
 mod buffers;
@@ -15,30 +12,22 @@ mod obstacles;
 mod pointer_types;
 mod private_copies;
 
-use crate::Options;
-use crate::calls::Which;
-use crate::loops::Unrolling;
-use crate::pipeline::{inline, optimize_functions, simplify_functions};
-use crate::resources::split_whole_loads;
-use crate::table::{Entry, Role};
-pub use inlining::inline_mistyped_calls;
-use inlining::inline_obstacles;
-pub use obstacles::explain_illegality;
+use crate::pass::{Entry, Role};
+pub use buffers::alias_buffer_copies;
+pub use flatten_arrays::flatten_arrays;
+pub use inlining::{inline_mistyped_calls, inline_obstacles};
+pub use interlocks::place_interlocks;
+pub use interpolants::{load_local_interpolants, point_at_interpolants};
+pub use obstacles::{explain_illegality, find as find_obstacles};
+pub use pointer_types::repair_pointer_types;
+pub use private_copies::localize_private_resources;
 use spvopt_format::Op;
+use spvopt_ir::{Cap, Contents, Editor, Query, Value};
 
-use spvopt_ir::{Contents, Editor, MAX_RESULTS, Module, Query, Value};
-
-/// Each round removes at least one level of indirection, such as a pointer to a variable that holds a pointer.
-const MAX_ROUNDS: usize = 32;
+/// Each round removes at least one, such as a pointer to a variable that holds a pointer. Shaders have two or three.
+pub const INDIRECTIONS: Cap = Cap::new(32, "levels of indirection to a resource");
 
 pub const PASSES: &[Entry] = &[
-    Entry::pipeline(
-        "legalize-hlsl",
-        &[&[Entry::plain("legalize", legalize, "Remove copies of resources.").with_role(Role::Legalization)]],
-        "Make the output of an HLSL front end valid for Vulkan.\n\
-         The input is validated as with --before-hlsl-legalization. If a resource is still chosen at run time after\n\
-         the last pass, the error names it.",
-    ),
     Entry::plain(
         "fix-storage-class",
         |module, _| module.edit_each(pointer_types::repair_pointer_types),
@@ -72,54 +61,6 @@ pub const PASSES: &[Entry] = &[
         "Give each fragment shader one critical section, outside all branches and loops, that covers those it had.",
     ),
 ];
-
-fn legalize(module: &mut Module, options: &Options) {
-    module.edit_each(|editor| {
-        pointer_types::repair_pointer_types(editor);
-        interpolants::load_local_interpolants(editor);
-    });
-    crate::constants::settle(module, options);
-    module.resolve_aliases();
-    crate::calls::wrap_kills(module);
-    // A store to a copy of a buffer looks dead, so this comes before any simplification.
-    module.edit_each(buffers::alias_buffer_copies);
-    inline_mistyped_calls(module);
-    module.edit_each(buffers::alias_buffer_copies);
-    optimize(module, options);
-
-    let unlimited = Options { unroll_limit: options.unroll_limit.max(MAX_RESULTS / 2), ..options.clone() };
-    let mut progress = None;
-    for round in 0..MAX_ROUNDS {
-        let obstacles = obstacles::find(module);
-        if obstacles.is_empty() {
-            break;
-        }
-        let size: usize = module.bodies().map(|body| body.size()).sum();
-        let has_stalled = progress.replace((obstacles.len(), size)) == Some((obstacles.len(), size));
-        if size > MAX_RESULTS || !inline_obstacles(module, &obstacles, round > 0) && has_stalled {
-            break;
-        }
-        module.edit_each(|editor| _ = trace_resources(editor));
-        optimize(module, &unlimited);
-    }
-
-    interlocks::place_interlocks(module);
-    // An array that cannot be flattened may yet be split by a later pass.
-    _ = flatten_arrays::flatten_arrays(module, options);
-    crate::values::remove_all_dead(module, options);
-}
-
-fn optimize(module: &mut Module, options: &Options) {
-    inline(module, options, Which::Permitted);
-    private_copies::localize_private_resources(module);
-    simplify_functions(module, options);
-    optimize_functions(module, options, Unrolling::Hinted);
-    module.edit_each(|editor| {
-        pointer_types::repair_pointer_types(editor);
-        split_whole_loads(editor);
-        interpolants::point_at_interpolants(editor);
-    });
-}
 
 /// Whether a local or `Private` variable of this type is a copy of a resource, or of a whole buffer.
 fn is_copy_of_resource(code: &impl Query, ty: Value) -> bool {

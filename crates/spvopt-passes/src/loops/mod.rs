@@ -18,17 +18,18 @@ mod strength;
 mod unroll;
 mod unswitch;
 
-use crate::Options;
-use crate::table::{Entry, PassError, Result, Run, number};
-use crate::values::{Simplifier, Work};
+use crate::fold::FloatPolicy;
+use crate::pass::{Entry, Run, number};
+use crate::values::{Work, simplify};
+use crate::{Options, PassError, Result};
 use budget::Budget;
 use spvopt_ir::analysis::{GlobalMemory, QuietFunctions};
-use spvopt_ir::{Editor, Module};
+use spvopt_ir::{Cap, Editor, Module};
 use std::sync::Arc;
-pub use unroll::{Unroller, Unrolling};
+pub use unroll::{Unrolling, unroll_loops};
 
-/// Unrolling one loop can give others their trip counts. This many rounds follow that through.
-pub const MAX_UNROLL_ROUNDS: usize = 16;
+/// Unrolling one loop can give others their trip counts. Each round follows that one step further.
+pub const UNROLL_ROUNDS: Cap = Cap::new(16, "rounds of unrolling");
 /// A round of the other passes computes the analyses once, and transforms loops that share no block.
 const MAX_ROUNDS: usize = 16;
 
@@ -140,14 +141,11 @@ fn with_count(argument: &str, run: fn(&mut Module, &Options, u32)) -> Result<Run
 }
 
 fn unroll(module: &mut Module, options: &Options, which: Unrolling) {
-    let simplifier = Simplifier::new(module, options);
+    let floats = FloatPolicy::new(module, options);
     module.edit_each(|editor| {
-        let mut unroller = Unroller::new(editor, options, which);
-        for _ in 0..MAX_UNROLL_ROUNDS {
-            if !unroller.unroll(editor) {
-                break;
-            }
-            simplifier.run(editor, Work::FOLD | Work::PRUNE);
+        let mut round = 0;
+        while UNROLL_ROUNDS.allows_round(&mut round, editor) && unroll_loops(editor, options, which) {
+            simplify(editor, &floats, Work::FOLD | Work::PRUNE);
             editor.dissolve_wrappers();
         }
     });

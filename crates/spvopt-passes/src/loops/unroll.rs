@@ -47,24 +47,21 @@ impl Plan {
     }
 }
 
-/// Unrolls the loops of one function, within one budget.
-pub struct Unroller {
+/// Unrolls the loops whose trip counts are known now, inner ones first. Returns whether there were any.
+pub fn unroll_loops(editor: &mut Editor<'_>, options: &Options, which: Unrolling) -> bool {
+    editor.tidy();
+    editor.blocks().any(|block| editor.is_loop_header(block))
+        && Unroller { which, budget: Budget::new(editor, options), copies: Copies::default() }.unroll(editor)
+}
+
+struct Unroller {
     which: Unrolling,
     budget: Budget,
     copies: Copies,
 }
 
 impl Unroller {
-    pub fn new(editor: &Editor<'_>, options: &Options, which: Unrolling) -> Self {
-        Self { which, budget: Budget::new(editor, options), copies: Copies::default() }
-    }
-
-    /// Unrolls the loops whose trip counts are known now, inner ones first. Returns whether there were any.
-    pub fn unroll(&mut self, editor: &mut Editor<'_>) -> bool {
-        editor.tidy();
-        if !editor.blocks().any(|block| editor.is_loop_header(block)) {
-            return false;
-        }
+    fn unroll(&mut self, editor: &mut Editor<'_>) -> bool {
         let nest = LoopNest::new(editor);
         let (chosen, counts) = self.choose(editor, &nest);
         let is_closed = if chosen.is_empty() { Vec::new() } else { editor.close_loops(&chosen) };

@@ -7,7 +7,7 @@ mod private_to_local;
 mod promote;
 mod split;
 
-use crate::table::{self, Entry};
+use crate::pass::{self, Entry};
 pub use array_copies::propagate_copies;
 pub use private_to_local::private_to_local;
 pub use promote::{Promotion, promote};
@@ -27,7 +27,7 @@ pub const PASSES: &[Entry] = &[
         "scalar-replacement",
         "N",
         |argument| {
-            let limit = Some(table::number(argument)?).filter(|&limit| limit > 0).unwrap_or(u32::MAX);
+            let limit = Some(pass::number(argument)?).filter(|&limit| limit > 0).unwrap_or(u32::MAX);
             Ok(Arc::new(move |module, _| {
                 module.edit_each(|editor| {
                     expand_copies(editor);

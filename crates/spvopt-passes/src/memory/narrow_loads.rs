@@ -4,7 +4,8 @@
 //! s = load(p);  x = s.a;    →    x = load(&p->a);
 //! ```
 
-use crate::table::{PassError, Result, Run};
+use crate::pass::Run;
+use crate::{PassError, Result};
 use rustc_hash::FxHashSet;
 use spvopt_format::{MemoryAccess, Op};
 use spvopt_ir::analysis::{Move, Uses, may_move};

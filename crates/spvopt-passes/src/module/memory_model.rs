@@ -3,7 +3,7 @@
 //! There, `Coherent` and `Volatile` are said by each access instead of by its variable, and `Workgroup` memory is no
 //! longer coherent by itself.
 
-use crate::table::{PassError, Result};
+use crate::{PassError, Result};
 use spvopt_format::{
     Capability, Class, Decoration, ExecutionModel, Glsl, ImageOperands, MemoryAccess, MemoryModel, MemorySemantics,
 };

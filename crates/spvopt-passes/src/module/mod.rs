@@ -11,7 +11,7 @@ mod settings;
 mod strip;
 mod untyped;
 
-use crate::table::{Entry, Role};
+use crate::pass::{Entry, Role};
 pub use dead_globals::{
     acts_unread, forget_removed, remove_dead_functions, remove_dead_globals, remove_dead_types,
     remove_orphaned_descriptions,
@@ -19,13 +19,6 @@ pub use dead_globals::{
 pub use dead_members::remove_dead_members;
 pub use duplicates::merge_types;
 pub use strip::strip_debug;
-
-pub const DEAD_MEMBERS: Entry = Entry::plain(
-    "eliminate-dead-members",
-    |module, _| remove_dead_members(module),
-    "Remove the struct members that nothing reads, keeping the others' offsets.\n\
-     Storage buffers and the interfaces between stages stay whole.",
-);
 
 pub const PASSES: &[Entry] = &[
     Entry::plain(
@@ -43,7 +36,12 @@ pub const PASSES: &[Entry] = &[
         dead_globals::remove_dead_constants,
         "Remove the constants that nothing refers to.",
     ),
-    DEAD_MEMBERS,
+Entry::plain(
+    "eliminate-dead-members",
+    |module, _| remove_dead_members(module),
+    "Remove the struct members that nothing reads, keeping the others' offsets.\n\
+     Storage buffers and the interfaces between stages stay whole.",
+),
     Entry::plain(
         "strip-debug",
         |module, _| strip::strip_debug(module),

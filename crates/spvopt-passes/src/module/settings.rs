@@ -1,6 +1,7 @@
 //! Small changes to what a module declares.
 
-use crate::table::{PassError, Result, Run};
+use crate::pass::Run;
+use crate::{PassError, Result};
 use rustc_hash::FxHashSet;
 use spvopt_format::{ExecutionMode, ExecutionModel, Op};
 use spvopt_ir::analysis::CallGraph;

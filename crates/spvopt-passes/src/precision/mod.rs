@@ -2,7 +2,7 @@
 
 mod half;
 
-use crate::table::{Entry, Role};
+use crate::pass::{Entry, Role};
 use spvopt_format::{Class, Decoration, Op};
 use spvopt_ir::{Editor, Marks, Query, Type, Value};
 

@@ -1,7 +1,7 @@
 //! Renumbering descriptor sets and bindings.
 
 use super::variables::{held_type, redecorate, slot_of, used_variables, variables_where};
-use crate::table::{PassError, Result};
+use crate::{PassError, Result};
 use rustc_hash::FxHashMap;
 use spvopt_format::Decoration;
 use spvopt_ir::analysis::CallGraph;

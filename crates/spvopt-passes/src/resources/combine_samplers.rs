@@ -6,8 +6,7 @@
 
 use super::accesses::Accesses;
 use super::variables::*;
-use crate::Options;
-use crate::table::{PassError, Result};
+use crate::{Options, PassError, Result};
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvopt_format::{Decoration, Dim, Op};
 use spvopt_ir::{Editor, Form, Globals, Module, Query, Type, Value};

@@ -16,7 +16,8 @@ pub mod variables;
 mod volatile;
 mod whole_loads;
 
-use crate::table::{self, Entry, PassError, Result, Role};
+use crate::pass::{self, Entry, Role};
+use crate::{PassError, Result};
 pub use next_stage::{Consumer, next_stage};
 use split_descriptors::{Aggregates, split_descriptors};
 use spvopt_format::{ExecutionModel, StorageClass};
@@ -168,5 +169,5 @@ pub const PASSES: &[Entry] = &[
 fn number_pair(text: &str) -> Result<(u32, u32)> {
     let malformed = || PassError(format!("needs two numbers around a colon, but was given '{text}'"));
     let (first, second) = text.split_once(':').ok_or_else(malformed)?;
-    Ok((table::number(first)?, table::number(second)?))
+    Ok((pass::number(first)?, pass::number(second)?))
 }

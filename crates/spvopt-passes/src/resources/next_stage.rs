@@ -3,9 +3,9 @@
 use super::accesses::{Access, Accesses};
 use super::interface::{is_captured, location_counts, per_vertex_type};
 use super::variables::*;
-use crate::Options;
 use crate::module::acts_unread;
-use crate::table::{Pass, PassError, Result, Role};
+use crate::pass::{Pass, Role};
+use crate::{Options, PassError, Result};
 use spvopt_format::{BuiltIn, Decoration, ExecutionModel, StorageClass};
 use spvopt_ir::{Form, Globals, Module, Query, Type, Value, ValueMap};
 use std::{ops::Range, sync::Arc};

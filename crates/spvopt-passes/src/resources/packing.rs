@@ -3,7 +3,7 @@
 //! Strides and nested structs are shared with other types, so they stay, and a member takes the room that they give it.
 
 use super::variables::{measure_types, member_words};
-use crate::table::{PassError, Result};
+use crate::{PassError, Result};
 use spvopt_format::{Decoration, Op};
 use spvopt_ir::{Annotation, Globals, Query, Section, Type, Value, ValueMap};
 

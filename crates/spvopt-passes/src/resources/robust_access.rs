@@ -5,7 +5,7 @@
 //! ```
 
 use super::accesses::Path;
-use crate::table::{PassError, Result};
+use crate::{PassError, Result};
 use spvopt_format::{AddressingModel, Capability, Glsl, Op};
 use spvopt_ir::analysis::Link;
 use spvopt_ir::{ChainKind, Editor, Form, Marks, Module, Query, Type, Value, integer};

@@ -7,8 +7,7 @@
 use super::accesses::{Access, Accesses};
 use super::split_whole_loads;
 use super::variables::*;
-use crate::Options;
-use crate::table::{PassError, Result};
+use crate::{Options, PassError, Result};
 use rustc_hash::FxHashMap;
 use spvopt_format::binary::decode_string;
 use spvopt_format::{Decoration, Op};

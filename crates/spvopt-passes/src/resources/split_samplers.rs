@@ -5,8 +5,7 @@
 //! ```
 
 use super::variables::*;
-use crate::Options;
-use crate::table::{PassError, Result};
+use crate::{Options, PassError, Result};
 use rustc_hash::FxHashMap;
 use spvopt_format::{Op, StorageClass};
 use spvopt_ir::analysis::CallGraph;

@@ -8,7 +8,7 @@
 
 use super::gradients::make_gradients_explicit;
 use super::variables::slot_of;
-use crate::table::{PassError, Result};
+use crate::{PassError, Result};
 use rustc_hash::FxHashMap;
 use spvopt_format::Op;
 use spvopt_ir::analysis::{Move, may_move};

@@ -2,7 +2,7 @@
 
 use super::accesses::Accesses;
 use super::variables::used_variables;
-use crate::table::{PassError, Result};
+use crate::{PassError, Result};
 use rustc_hash::FxHashSet;
 use spvopt_format::{BuiltIn, Capability, Decoration, ExecutionModel, MemoryAccess, Op, Version};
 use spvopt_ir::analysis::{CallGraph, follows_scheduling};

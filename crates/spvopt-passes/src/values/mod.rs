@@ -10,12 +10,13 @@ mod propagate;
 mod simplify;
 
 use crate::Options;
-use crate::table::Entry;
+use crate::fold::FloatPolicy;
+use crate::pass::Entry;
 pub use dead_code::remove_dead_code;
 pub use dead_components::remove_dead_components;
 pub use optimism::may_gain_from_optimism;
 pub use propagate::propagate_constants;
-pub use simplify::{Simplifier, Work, prune_constant_branches};
+pub use simplify::{Work, prune_constant_branches, simplify};
 use spvopt_ir::Module;
 
 /// A sweep's tables start with room for at most this many instructions: most of a larger function folds away.
@@ -35,8 +36,8 @@ pub const PASSES: &[Entry] = &[
     Entry::plain(
         "ccp",
         |module, options| {
-            let simplifier = Simplifier::new(module, options);
-            module.edit_each(|editor| _ = propagate_constants(editor, &simplifier.floats));
+            let floats = FloatPolicy::new(module, options);
+            module.edit_each(|editor| _ = propagate_constants(editor, &floats));
         },
         "Propagate constants through phis and branches, assuming the best around loops.",
     ),
@@ -74,8 +75,8 @@ pub const PASSES: &[Entry] = &[
 ];
 
 pub fn sweep(module: &mut Module, options: &Options, work: Work) {
-    let simplifier = Simplifier::new(module, options);
-    module.edit_each(|editor| simplifier.run(editor, work));
+    let floats = FloatPolicy::new(module, options);
+    module.edit_each(|editor| simplify(editor, &floats, work));
 }
 
 pub fn remove_all_dead(module: &mut Module, options: &Options) {

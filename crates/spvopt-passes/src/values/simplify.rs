@@ -9,18 +9,17 @@ use super::MAX_RESERVED;
 use super::chains::combine_chains;
 use super::known_memory::KnownMemory;
 use super::numbering::Numbering;
-use crate::Options;
 use crate::fold::{FloatPolicy, Folded, Folder};
 use smallvec::SmallVec;
 use spvopt_format::Op;
-use spvopt_ir::analysis::{Dominators, Effects, GlobalMemory, Move, effects_of};
-use spvopt_ir::{Block, BlockMap, Editor, Form, Module, Query, Subject, Value, ValueMap};
-use std::sync::Arc;
+use spvopt_ir::analysis::{Dominators, Effects, Move, effects_of};
+use spvopt_ir::{Block, BlockMap, Cap, Editor, Form, Query, Subject, Value, ValueMap};
 
-/// A sweep cannot see what it later finds out about a loop's back edge, so it is repeated, up to this many times.
-const MAX_SWEEPS: usize = 8;
-/// How often one instruction, with those that folding adds for it, may be rewritten.
-const MAX_REWRITES: u32 = 256;
+/// A sweep cannot see what it later finds out about a loop's back edge, so it is repeated. Each time follows one more
+/// loop that depends on the last.
+const SWEEPS: Cap = Cap::new(8, "sweeps in a row");
+/// Rules only go downhill, so this guards against a pair that undo each other. It counts what folding adds, too.
+const REWRITES: Cap = Cap::new(256, "rewrites of one instruction");
 
 bitflags::bitflags! {
     /// What a sweep does.
@@ -36,48 +35,38 @@ bitflags::bitflags! {
     }
 }
 
-/// What sweeps need to know about the module.
-pub struct Simplifier {
-    pub floats: FloatPolicy,
-    pub memory: Arc<GlobalMemory>,
+/// Sweeps until nothing more is found, and leaves the function tidy.
+pub fn simplify(editor: &mut Editor<'_>, floats: &FloatPolicy, work: Work) {
+    if (0..SWEEPS.most).all(|_| sweep(editor, floats, work)) {
+        SWEEPS.report(editor);
+        editor.tidy();
+    }
 }
 
-impl Simplifier {
-    pub fn new(module: &Module, options: &Options) -> Self {
-        Self { floats: FloatPolicy::new(module, options), memory: module.globals.memory().clone() }
+/// Returns whether another sweep may find more, and otherwise leaves the function tidy.
+fn sweep(editor: &mut Editor<'_>, floats: &FloatPolicy, work: Work) -> bool {
+    editor.tidy_control_flow();
+    if work.contains(Work::FOLD) {
+        editor.begin_review();
     }
-
-    pub fn run(&self, editor: &mut Editor<'_>, work: Work) {
-        if (0..MAX_SWEEPS).all(|_| self.sweep(editor, work)) {
-            editor.tidy();
-        }
+    let (dominators, memory) = (editor.dominators().clone(), editor.globals.memory().clone());
+    let mut sweep = Sweep {
+        work,
+        dominators: &dominators,
+        folder: Folder::new(floats, editor.body(), &dominators),
+        numbering: Numbering::with_capacity(editor.inst_count().min(MAX_RESERVED)),
+        memory: work.contains(Work::FORWARD).then(|| KnownMemory::new(editor.body(), &memory)),
+        reach: editor.block_map(Reach::Unvisited),
+        conditions: ValueMap::new(if editor.block_count() > 1 { editor.value_count() } else { 0 }, None),
+        loop_headers: Vec::new(),
+    };
+    dominators.preorder().iter().for_each(|&block| sweep.visit_block(editor, block));
+    let may_find_more = sweep.revisit_loop_phis(editor);
+    if !may_find_more {
+        editor.tidy_after_resolving();
     }
-
-    /// Sweeps once. Returns whether another sweep may find more, and otherwise leaves the function tidy.
-    pub fn sweep(&self, editor: &mut Editor<'_>, work: Work) -> bool {
-        editor.tidy_control_flow();
-        if work.contains(Work::FOLD) {
-            editor.begin_review();
-        }
-        let dominators = editor.dominators().clone();
-        let mut sweep = Sweep {
-            work,
-            dominators: &dominators,
-            folder: Folder::new(&self.floats, editor.body(), &dominators),
-            numbering: Numbering::with_capacity(editor.inst_count().min(MAX_RESERVED)),
-            memory: work.contains(Work::FORWARD).then(|| KnownMemory::new(editor.body(), &self.memory)),
-            reach: editor.block_map(Reach::Unvisited),
-            conditions: ValueMap::new(if editor.block_count() > 1 { editor.value_count() } else { 0 }, None),
-            loop_headers: Vec::new(),
-        };
-        dominators.preorder().iter().for_each(|&block| sweep.visit_block(editor, block));
-        let may_find_more = sweep.revisit_loop_phis(editor);
-        if !may_find_more {
-            editor.tidy_after_resolving();
-        }
-        sweep.folder.finish(editor);
-        may_find_more
-    }
+    sweep.folder.finish(editor);
+    may_find_more
 }
 
 /// Decides the branches whose operands are constants already. Where they are many, this spares a sweep the work of
@@ -170,7 +159,7 @@ impl Sweep<'_> {
                 editor.resolve_args(value);
                 false
             };
-            if rewrites < MAX_REWRITES && self.rewrite(editor, block, value, op, may_fold) {
+            if REWRITES.admits(rewrites + 1, editor) && self.rewrite(editor, block, value, op, may_fold) {
                 rewrites += 1;
                 value = previous.map_or(editor.first(block), |previous| editor.next(previous)).unwrap_or(end);
             } else {

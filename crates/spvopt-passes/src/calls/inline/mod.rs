@@ -24,9 +24,8 @@ use spvopt_ir::edit::Copies;
 use spvopt_ir::{Editor, Form, Growth, MAX_RESULTS, Module, Query, Subject};
 use variants::Variants;
 
-/// Copies of shared functions may add this many instructions in a whole run, and this many times the input's size.
+/// Copies of shared functions may add this many instructions in a whole run, and [`Growth::FACTOR`] times the input.
 const GROWTH_ALLOWANCE: usize = 500_000;
-const GROWTH_FACTOR: usize = 20;
 /// A function's conditional calls wait if it has this many instructions, and all its copies would have this many.
 const LARGE: usize = 200;
 const MANY: usize = 2500;
@@ -162,7 +161,7 @@ impl Inliner {
     /// What a copy of a function may still add.
     fn budget(&self, growth: Growth, callee: usize) -> usize {
         let is_required = self.is_required.get(callee) == Some(&true);
-        let total = if is_required { MAX_RESULTS } else { GROWTH_ALLOWANCE + GROWTH_FACTOR * growth.input_size };
+        let total = if is_required { MAX_RESULTS } else { GROWTH_ALLOWANCE + Growth::FACTOR * growth.input_size };
         total.saturating_sub(growth.by_inlining)
     }
 

@@ -35,7 +35,9 @@ impl Recorder {
                 self.report.steps.push(Step { name, time: Default::default(), output, remarks: Vec::new() });
                 self.started = Some(Instant::now());
             }
-            (Event::Remark { remark, .. }, Some(step)) => step.remarks.push(remark_json(remark)),
+            (Event::Remark { remark, .. }, _) => {
+                self.report.steps[remark.pass_index()].remarks.push(remark_json(remark))
+            }
             (Event::AfterPass { module, .. }, Some(step)) => {
                 step.output = module.to_words().map_err(|error| error.to_string());
             }
