@@ -69,7 +69,7 @@ impl Failure {
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         let status = match error.kind() {
-            ErrorKind::InvalidBinary => Status::INVALID_BINARY,
+            ErrorKind::InvalidBinary | ErrorKind::LinkFailed => Status::INVALID_BINARY,
             ErrorKind::InvalidText => Status::INVALID_TEXT,
             ErrorKind::InvalidOption => Status::INVALID_VALUE,
             ErrorKind::InvalidModule | ErrorKind::PassFailed => Status::INVALID_DATA,

@@ -15,6 +15,7 @@ mod context;
 mod diagnostic;
 mod environment;
 mod grammar;
+mod link;
 mod live_inputs;
 mod optimizer;
 mod optimizer_options;

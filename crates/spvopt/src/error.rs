@@ -29,6 +29,8 @@ pub enum ErrorKind {
     Miscompiled,
     /// A fault in spvopt itself, or input that is invalid and was not validated.
     Internal,
+    /// The modules given to [`link`](crate::link()) do not fit together.
+    LinkFailed,
 }
 
 /// A failure, with its place where it has one.

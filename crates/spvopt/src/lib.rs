@@ -1,4 +1,4 @@
-//! A fast SPIR-V optimizer, with a validator, an assembler and a disassembler.
+//! A fast SPIR-V optimizer, with a linker, a validator, an assembler and a disassembler.
 //!
 //! A module goes in as [words or bytes](WordOrByte), and comes out as words.
 //!
@@ -15,6 +15,7 @@
 //! | Choose passes and options | [`Optimizer`] |
 //! | Fix specialization constants | [`Optimizer::specialize`], or [`Prepared`] for many variants |
 //! | Learn what was done to each loop, branch and call | [`Remark`] |
+//! | Join modules that import and export symbols | [`link`] |
 //! | Check that a module is valid | [`validate`] |
 //! | Check that two modules compute the same | [`verify`] |
 //! | Convert to and from text | [`assemble`], [`disassemble`]; [`read_module`] takes any form |
@@ -34,6 +35,7 @@ mod error;
 mod file;
 mod flags;
 mod float_mode;
+mod link;
 mod live_inputs;
 mod optimize;
 mod prepared;
@@ -49,6 +51,7 @@ pub use error::{Error, ErrorKind};
 pub use file::{WordOrByte, module_bytes, read_module};
 pub use flags::{PassFlag, Pipeline};
 pub use float_mode::FloatMode;
+pub use link::{LinkOptions, link};
 pub use live_inputs::LiveInputs;
 pub use optimize::Optimizer;
 pub use prepared::Prepared;

@@ -12,7 +12,7 @@ const _: () = {
     shareable::<(Optimizer, Prepared, PassFlag, LiveInputs, FloatMode, TargetEnv)>();
     shareable::<(Pipeline, SpecConstant, SpecValue)>();
     shareable::<(Event<'_>, Snapshot<'_>, Remark, Subject, Error, ErrorKind)>();
-    shareable::<(AssembleOptions, DisassembleOptions, ValidateOptions)>();
+    shareable::<(AssembleOptions, DisassembleOptions, LinkOptions, ValidateOptions)>();
     shareable::<(VerifyOptions, Verdict, Coverage, Difference)>();
 };
 

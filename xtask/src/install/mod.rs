@@ -14,22 +14,25 @@ const SONAME: &str = "libspvopt.so.0";
 const ARCHIVE: &str = "libspvopt.a";
 
 /// The names that builds and programs look for, each with the library that it stands for.
-const LINKS: [(&str, &str); 6] = [
+const LINKS: [(&str, &str); 8] = [
     ("libspvopt.so", SONAME),
     ("libSPIRV-Tools.so", SONAME),
     ("libSPIRV-Tools-opt.so", SONAME),
+    ("libSPIRV-Tools-link.so", SONAME),
     ("libSPIRV-Tools-shared.so", SONAME),
     ("libSPIRV-Tools.a", ARCHIVE),
     ("libSPIRV-Tools-opt.a", ARCHIVE),
+    ("libSPIRV-Tools-link.a", ARCHIVE),
 ];
 
 /// By their places in the folder of libraries.
-const TEMPLATES: [(&str, &str); 7] = [
+const TEMPLATES: [(&str, &str); 8] = [
     ("pkgconfig/spvopt.pc", include_str!("spvopt.pc.in")),
     ("pkgconfig/SPIRV-Tools.pc", include_str!("spvopt.pc.in")),
     ("pkgconfig/SPIRV-Tools-shared.pc", include_str!("spvopt.pc.in")),
     ("cmake/SPIRV-Tools/SPIRV-ToolsConfig.cmake", include_str!("SPIRV-ToolsConfig.cmake.in")),
     ("cmake/SPIRV-Tools-opt/SPIRV-Tools-optConfig.cmake", include_str!("SPIRV-Tools-optConfig.cmake.in")),
+    ("cmake/SPIRV-Tools-link/SPIRV-Tools-linkConfig.cmake", include_str!("SPIRV-Tools-linkConfig.cmake.in")),
     ("spvopt/spirv-tools/CMakeLists.txt", include_str!("CMakeLists.txt.in")),
     ("spvopt/spirv-tools/CHANGES", include_str!("CHANGES.in")),
 ];

@@ -44,6 +44,27 @@ spv_result_t spvoptFindLiveInputs(spv_const_context context, void* data, const u
 bool spvoptOptimizerRegisterDeadOutputStores(spv_optimizer_t* optimizer, const uint32_t* locations,
                                              size_t location_count, const uint32_t* built_ins, size_t built_in_count);
 
+typedef struct spvopt_link_input_t {
+  const uint32_t* words;
+  size_t word_count;
+  // What messages call the module. From the first null on, they give numbers.
+  const char* name;
+} spvopt_link_input_t;
+
+// linker.hpp describes each.
+typedef enum spvopt_link_options_t {
+  SPVOPT_LINK_CREATE_LIBRARY = 1,
+  SPVOPT_LINK_ALLOW_PARTIAL_LINKAGE = 2,
+  SPVOPT_LINK_ALLOW_POINTER_MISMATCH = 4,
+  SPVOPT_LINK_USE_HIGHEST_VERSION = 8,
+  // Always refused, with SPV_ERROR_INVALID_VALUE.
+  SPVOPT_LINK_FUNCTION_VARIANTS = 16
+} spvopt_link_options_t;
+
+// Joins modules into one, for spvBinaryDestroy. Modules that do not fit together give SPV_ERROR_INVALID_BINARY.
+spv_result_t spvoptLink(spv_const_context context, const spvopt_link_input_t* inputs, size_t input_count,
+                        uint32_t options, spv_binary* linked, spv_diagnostic* diagnostic);
+
 #ifdef __cplusplus
 }
 #endif

@@ -8,10 +8,14 @@ if(SPIRV_TOOLS_SOURCE)
   file(READ ${spirv-tools_SOURCE_DIR}/include/spirv-tools/libspirv.h header)
 else()
   find_package(SPIRV-Tools-opt REQUIRED)
+  find_package(SPIRV-Tools-link REQUIRED)
 endif()
 
 add_executable(client-cpp client.cpp)
 target_link_libraries(client-cpp SPIRV-Tools-opt)
+
+add_executable(client-toolchain toolchain.cpp)
+target_link_libraries(client-toolchain SPIRV-Tools-link SPIRV-Tools-opt)
 
 add_executable(transcript transcript.c)
 target_link_libraries(transcript SPIRV-Tools)

@@ -169,6 +169,7 @@ fn links_act_as_the_tools_that_they_are_named_for() {
     assert_eq!(run(tool("spirv-as"), folder.path(), &["-o", "-"], SOURCE).stdout, binary());
     assert_eq!(run(tool("spirv-opt"), folder.path(), &["-o", "-"], binary()).stdout, binary());
     assert!(run(tool("spirv-dis"), folder.path(), &[], binary()).stdout.starts_with(b"; SPIR-V\n"));
+    assert_eq!(run(tool("spirv-link"), folder.path(), &["-", "-o", "-"], binary()).stdout, binary());
     assert!(run(tool("spirv-cfg"), folder.path(), &[], binary()).stdout.starts_with(b"digraph {"));
     assert!(run(tool("spirv-dis"), folder.path(), &["--version"], "").stdout.starts_with(b"spvopt "));
 }

@@ -16,7 +16,7 @@ impl Command for LinkNames {
     const ABOUT: About = About {
         name: Some("link-names"),
         replaces: None,
-        summary: "Makes links to this program named spirv-opt, spirv-as, spirv-dis, spirv-val and spirv-cfg.",
+        summary: "Makes links to this program: spirv-opt, spirv-as, spirv-dis, spirv-val, spirv-link and spirv-cfg.",
         usage: &["spvopt link-names [OPTIONS] FOLDER"],
         notes: "Under each name it acts as that tool.",
         operands: Offer::Folders,

@@ -9,8 +9,10 @@ mod disassemble;
 mod files;
 mod flags;
 mod heap;
+mod link;
 mod link_names;
 mod optimize;
+mod optimizer_flags;
 mod run;
 mod validate;
 mod validation_flags;
@@ -38,6 +40,7 @@ const TOOLS: &[Tool] = &[
     Tool::of::<assemble::Assemble>(),
     Tool::of::<disassemble::Disassemble>(),
     Tool::of::<validate::Validate>(),
+    Tool::of::<link::Link>(),
     Tool::of::<cfg::Graph>(),
     Tool::of::<run::Run>(),
     Tool::of::<verify::Verify>(),

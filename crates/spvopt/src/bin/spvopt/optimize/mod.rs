@@ -9,7 +9,7 @@ mod stats;
 use crate::console::{self, Failure, Result};
 use crate::files::{self, Claim, Input};
 use crate::flags::{About, Command, Flag, Offer};
-use progress::Progress;
+pub use progress::Progress;
 use report::Recorder;
 pub use settings::Settings;
 use spvopt::Event;
@@ -25,7 +25,7 @@ impl Command for Settings {
         usage: &[
             "spvopt [PASSES] [OPTIONS] [FILE] -o OUTPUT",
             "spvopt [PASSES] [OPTIONS] --out-dir FOLDER FILE_OR_FOLDER...",
-            "spvopt as | dis | val | cfg | run | verify | link-names | completions ...   (each has its own --help)",
+            "spvopt as | dis | val | link | cfg | run | verify | link-names | completions ...   (each has its own --help)",
         ],
         notes: "FILE is binary, a hexadecimal listing or assembly. With no FILE, or with -, it reads standard input.\n\
             Passes run from left to right; start with -O. Options apply wherever they stand.",

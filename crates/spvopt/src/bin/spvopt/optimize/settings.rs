@@ -4,9 +4,10 @@ use super::progress::{Explanations, Progress};
 use super::stats;
 use crate::console::{Failure, Result};
 use crate::files::Input;
-use crate::flags::{self, Flag, Given, Offer, Presence, Spec, Value};
+use crate::flags::{self, Flag, Given, Offer, Presence, Value};
+use crate::optimizer_flags;
 use crate::validation_flags::{self, Rules};
-use spvopt::{Optimizer, PassFlag, VerifyOptions};
+use spvopt::Optimizer;
 use spvopt_format::text;
 use std::path::{Path, PathBuf};
 use std::{ffi::OsString, fmt::Display, mem, num::NonZeroUsize};
@@ -47,25 +48,9 @@ const OPTIONS: &[Row] = &[
         Settings::choose_stats),
     Row::valued("Oconfig", Value::FILE, "Read more flags from a file, in which # begins a comment",
         |this, given| this.read_file(given.path()?)),
-    Row::valued("float-mode", Value::FLOAT_MODE, "strict allows only exact floating-point rewrites",
-        |this, given| given.choice().map(|mode| this.set(Optimizer::float_mode, mode))).default("environment"),
-    Row::switch("preserve-bindings", "Keep unused variables that have a binding",
-        |this| this.set(Optimizer::preserve_bindings, true)),
-    Row::switch("preserve-interface", "Keep unused variables that an entry point lists",
-        |this| this.set(Optimizer::preserve_interface, true)),
-    Row::switch("preserve-spec-constants", "Keep unused specialization constants",
-        |this| this.set(Optimizer::preserve_spec_constants, true)),
-    Row::valued("unroll-limit", Value::NUMBER, "The most instructions that one loop may be unrolled to",
-        |this, given| given.parse().map(|limit| this.set(Optimizer::unroll_limit, limit))).default("200000"),
     Row::valued("next-stage", Value::FILE,
         "A pass: remove the outputs that the stage in FILE does not read, and their code",
         |this, given| this.read_next_stage(given.path()?)),
-    Row::switch("verify", "Execute the module before and after, and name the first pass that makes a difference",
-        |this| this.set(Optimizer::verify, VerifyOptions::new())),
-    Row::switch("skip-validation", "Check only the input's structure, and not the output",
-        |this| this.set(Optimizer::skip_validation, true)),
-    Row::switch("validate-after-all", "Check the module after every pass",
-        |this| this.set(Optimizer::validate_after_all, true)),
     Row::valued("explain", Value::text("text|json").optional(),
         "Say on standard error what was done to each loop, branch and call, or why not",
         Settings::choose_explanations),
@@ -86,27 +71,15 @@ const ALWAYS_DONE: [Row; 2] = [
 ];
 
 pub fn flags() -> impl Iterator<Item = Row> {
-    let options = OPTIONS.iter().copied().chain([validation_flags::target_env()]);
+    let options = OPTIONS.iter().copied().chain(optimizer_flags::options()).chain([validation_flags::target_env()]);
     let always_done = ALWAYS_DONE.into_iter().map(|flag| flag.in_group("Always done"));
-    options.chain(PassFlag::all().map(pass_row)).chain(validation_flags::all().chain(always_done).map(Row::abridged))
+    options.chain(optimizer_flags::passes()).chain(validation_flags::all().chain(always_done).map(Row::abridged))
 }
 
-fn pass_row(pass: PassFlag) -> Row {
-    let value = pass.argument().map(|placeholder| {
-        let value = Value::text(placeholder);
-        if pass.default_argument().is_some() { value.optional() } else { value }
-    });
-    let spec = Spec {
-        default: pass.default_argument(),
-        group: pass.family(),
-        is_abridged: PassFlag::all().next().is_some_and(|pipeline| pipeline.family() != pass.family()),
-        ..Spec::new(pass.name(), value, pass.description())
-    };
-    Row::new(spec, |this, given| {
-        let pass = PassFlag::find(given.name).expect("the row was made from this flag");
-        this.optimizer = mem::take(&mut this.optimizer).pass_with(pass, given.optional_text()?)?;
-        Ok(())
-    })
+impl AsMut<Optimizer> for Settings {
+    fn as_mut(&mut self) -> &mut Optimizer {
+        &mut self.optimizer
+    }
 }
 
 impl AsMut<Rules> for Settings {
@@ -118,7 +91,7 @@ impl AsMut<Rules> for Settings {
 impl Settings {
     /// Hands the optimizer the options that several flags make up.
     pub fn complete(mut self) -> Self {
-        self.set(Optimizer::validate_options, self.rules.options());
+        self.optimizer = self.optimizer.validate_options(self.rules.options());
         self
     }
 
@@ -134,10 +107,6 @@ impl Settings {
         Ok(())
     }
 
-    fn set<T>(&mut self, option: fn(Optimizer, T) -> Optimizer, value: T) {
-        self.optimizer = option(mem::take(&mut self.optimizer), value);
-    }
-
     fn choose_stats(&mut self, given: Given) -> Result {
         self.stats = Some(given.optional_text()?.map_or(Ok(stats::Format::Table), |_| given.parse())?);
         Ok(())
@@ -149,13 +118,13 @@ impl Settings {
             Some("json") => Explanations::Json(Vec::new()),
             Some(_) => return Err(given.refuse("choose text or json")),
         });
-        self.set(Optimizer::explain, true);
+        optimizer_flags::set(self, Optimizer::explain, true);
         Ok(())
     }
 
     fn choose_report(&mut self, given: Given) -> Result {
         self.report = Some(given.path()?);
-        self.set(Optimizer::explain, true);
+        optimizer_flags::set(self, Optimizer::explain, true);
         Ok(())
     }
 
