@@ -5,6 +5,7 @@ mod campaign;
 mod grammar;
 #[cfg(unix)]
 mod install;
+mod prove;
 
 use anyhow::{Result, bail};
 use lexopt::ValueExt;
@@ -17,7 +18,9 @@ const USAGE: &str = "usage: cargo xtask TASK
       [--programs N] [--seed S] [--profile general|loops|dispatch] [--passes 'FLAGS'] [--keep FOLDER] [-j N]
   grammar FOLDER    regenerate the grammar tables from Khronos' JSON files in FOLDER
   install-c         install the C and C++ libraries, under DESTDIR if that is set (see docs/c-and-cpp.md)
-      --prefix FOLDER [--libdir lib] [--profile release]";
+      --prefix FOLDER [--libdir lib] [--profile release]
+  prove             prove the fold rules and the range analysis with cvc5 (see docs/proofs.md)
+      [--sample N] [--seed S] [-j N]";
 
 fn main() -> Result<()> {
     let mut arguments = lexopt::Parser::from_env();
@@ -28,6 +31,7 @@ fn main() -> Result<()> {
         "grammar" => grammar::generate(Path::new(&arguments.value()?)),
         #[cfg(unix)]
         "install-c" => install::run(arguments),
+        "prove" => prove::run(arguments),
         _ => bail!(USAGE),
     }
 }

@@ -1,5 +1,6 @@
 //! The assembler, the disassembler and hexadecimal listings.
 
+use fastrand::Rng;
 use spvopt_format::binary::{HEADER_WORDS, MAGIC, encode, words_from_bytes};
 use spvopt_format::text::{self, AssembleOptions, DisassembleOptions};
 use spvopt_format::{Op, TargetEnv};
@@ -23,22 +24,6 @@ fn raw() -> DisassembleOptions {
 fn assert_round_trips(words: &[u32]) {
     let listing = text::disassemble(words, &raw()).unwrap();
     assert_eq!(assemble(&listing), words, "{listing}");
-}
-
-/// A xorshift generator.
-struct Random(u64);
-
-impl Random {
-    fn bits(&mut self) -> u64 {
-        self.0 ^= self.0 << 13;
-        self.0 ^= self.0 >> 7;
-        self.0 ^= self.0 << 17;
-        self.0
-    }
-
-    fn below(&mut self, limit: usize) -> usize {
-        (self.bits() % limit as u64) as usize
-    }
 }
 
 #[test]
@@ -107,7 +92,7 @@ fn literals_have_these_words_and_spellings() {
 
 #[test]
 fn any_bits_of_any_number_round_trip() {
-    let mut random = Random(1);
+    let mut random = Rng::with_seed(1);
     let floats = ["8 Float8E4M3EXT", "8 Float8E5M2EXT", "16", "16 BFloat16KHR", "32", "64"];
     let integers = ["8 1", "16 0", "24 1", "32 1", "48 1", "64 0", "64 1"];
     let types = floats.map(|ty| ("Float", ty)).into_iter().chain(integers.map(|ty| ("Int", ty)));
@@ -115,7 +100,7 @@ fn any_bits_of_any_number_round_trip() {
         let width: u32 = ty.split(' ').next().unwrap().parse().unwrap();
         let mut words = assemble(format!("%1 = OpType{class} {ty} %2 = OpUndef %1"));
         for _ in 0..3000 {
-            let bits = (random.bits() as i64 >> random.below(16)) as u64 >> (64 - width);
+            let bits = (random.i64(..) >> random.usize(..16)) as u64 >> (64 - width);
             let operands = [1, 2, bits as u32, (bits >> 32) as u32];
             encode(&mut words, Op::Constant, &operands[..2 + width.div_ceil(32) as usize]);
         }
@@ -230,15 +215,15 @@ fn hexadecimal_listings_of_each_shape() {
 fn mutated_text_is_assembled_or_refused_at_a_place() {
     const PIECES: &[&str] =
         &["\"", "\\", "%", "=", "!", ";", "|", " ", "-", "0x", "p", "é", "\r", "\x1b[", "OpUnknown("];
-    let mut random = Random(2);
+    let mut random = Rng::with_seed(2);
     for _ in 0..2000 {
         let mut source = SHADER.as_bytes().to_vec();
-        for _ in 0..=random.below(3) {
-            let at = random.below(source.len());
-            let end = source.len().min(at + random.below(6));
-            source.splice(at..end, PIECES[random.below(PIECES.len())].bytes());
+        for _ in 0..=random.usize(..3) {
+            let at = random.usize(..source.len());
+            let end = source.len().min(at + random.usize(..6));
+            source.splice(at..end, PIECES[random.usize(..PIECES.len())].bytes());
         }
-        source.truncate(random.below(source.len() * 4));
+        source.truncate(random.usize(..source.len() * 4));
         match text::assemble(&source, &PRESERVE) {
             Ok(words) => assert_eq!(words[0], MAGIC),
             Err(error) => assert!(error.line > 0 && error.excerpt.ends_with('^')),
@@ -252,11 +237,11 @@ fn mutated_modules_are_refused_or_give_text_that_assembles_back() {
     let original = assemble(SHADER);
     let everything =
         DisassembleOptions { nested_indent: true, reorder_blocks: true, comments: true, ..Default::default() };
-    let mut random = Random(3);
+    let mut random = Rng::with_seed(3);
     for _ in 0..2000 {
         let mut words = original.clone();
-        let at = HEADER_WORDS + random.below(words.len() - HEADER_WORDS);
-        words[at] ^= 1 << random.below(32);
+        let at = HEADER_WORDS + random.usize(..words.len() - HEADER_WORDS);
+        words[at] ^= 1 << random.usize(..32);
         if let Ok(listing) = text::disassemble(&words, &raw()) {
             // The words may differ in the bound, and in the padding of strings.
             let headless = DisassembleOptions { header: false, ..raw() };

@@ -39,3 +39,4 @@ pub use pipelines::{preparation, schedule};
 pub use resources::{Consumer, next_stage};
 pub use run::{clear_up, run};
 pub use step::{Halt, Observer, panic_message};
+pub use values::trace_folding;

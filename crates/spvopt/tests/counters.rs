@@ -1,5 +1,6 @@
 //! The loop passes on 8-bit counters, where every way to wrap around is within a few hundred iterations.
 
+use fastrand::Rng;
 use spvopt::{Optimizer, Verdict, VerifyOptions};
 
 const SEEDS: u64 = 500;
@@ -17,30 +18,25 @@ const COMPARISONS: [&str; 10] = [
     "SGreaterThanEqual",
 ];
 
-struct Random(u64);
+fn pick<T: Copy>(random: &mut Rng, choices: &[T]) -> T {
+    choices[random.usize(..choices.len())]
+}
 
-impl Random {
-    fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
-        self.0 = self.0.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
-        choices[(self.0 >> 33) as usize % choices.len()]
-    }
-
-    /// A byte near a place where one reading or the other wraps.
-    fn edge(&mut self, center: u8) -> u8 {
-        center.wrapping_add(self.pick(&[0, 1, 2, 3, 5, 8, 255, 254, 253, 250]))
-    }
+/// A byte near a place where one reading or the other wraps.
+fn edge(random: &mut Rng, center: u8) -> u8 {
+    center.wrapping_add(pick(random, &[0, 1, 2, 3, 5, 8, 255, 254, 253, 250]))
 }
 
 /// A loop that hashes its counter, with a branch on it. Its start and its bounds are constants, or partly unknown.
-fn random_loop(random: &mut Random) -> String {
-    let center = random.pick(&[0, 128]);
-    let [first, second, third] = [(); 3].map(|()| random.edge(center));
-    let start = random.pick(&["%zero", "%zero", "%few", "%any"]);
-    let bound = random.pick(&["%zero", "%zero", "%few", "%any", "%some"]);
-    let turn = random.pick(&["%third", "%third", "%start", "%bound", "%before", "%after"]);
-    let (step, tested) = (random.pick(&[1, 1, 1, 255, 255, 2, 3, 254, 253, 64]), random.pick(&["%i", "%i", "%next"]));
-    let (test, branch) = (random.pick(&COMPARISONS), random.pick(&COMPARISONS));
-    let targets = random.pick(&["%body %exit", "%exit %body"]);
+fn random_loop(random: &mut Rng) -> String {
+    let center = pick(random, &[0, 128]);
+    let [first, second, third] = [(); 3].map(|()| edge(random, center));
+    let start = pick(random, &["%zero", "%zero", "%few", "%any"]);
+    let bound = pick(random, &["%zero", "%zero", "%few", "%any", "%some"]);
+    let turn = pick(random, &["%third", "%third", "%start", "%bound", "%before", "%after"]);
+    let (step, tested) = (pick(random, &[1, 1, 1, 255, 255, 2, 3, 254, 253, 64]), pick(random, &["%i", "%i", "%next"]));
+    let (test, branch) = (pick(random, &COMPARISONS), pick(random, &COMPARISONS));
+    let targets = pick(random, &["%body %exit", "%exit %body"]);
     let prelude = include_str!("passes/prelude.spvasm");
     format!(
         "OpCapability Int8
@@ -99,7 +95,7 @@ fn loops_compute_the_same_however_their_counters_wrap() {
     let options = VerifyOptions::new().seeds(6).fuel(10_000);
     let mut confirmed = [0; PASSES.len()];
     for seed in 0..SEEDS {
-        let text = random_loop(&mut Random(seed));
+        let text = random_loop(&mut Rng::with_seed(seed));
         let input = spvopt::read_module(text.as_bytes(), "vulkan1.1".parse().unwrap()).unwrap();
         for (pass, confirmed) in PASSES.into_iter().zip(&mut confirmed) {
             let output = Optimizer::new().pass(pass).unwrap().run(&input).unwrap();

@@ -17,11 +17,8 @@ fn damaged_modules_get_a_verdict_or_a_reason() {
         slope_after("OpKill"),
     ];
     let options = Options { seeds: 2, steered_runs: 2, fuel: 20_000, ..Options::default() };
-    let mut state = 1u64;
-    let mut below = |limit: usize| {
-        state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
-        (state >> 33) as usize % limit
-    };
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut below = |limit: usize| random.usize(..limit);
     let (mut same, mut different) = (0, 0);
     for original in modules.iter().cycle().take(3000) {
         let mut damaged = original.clone();

@@ -2,7 +2,7 @@
 
 use super::evaluate;
 use super::limits::{MAX_REBUILT_PARTS, MAX_STEPS};
-use super::site::{Folded, Outcome, Site};
+use super::site::{Outcome, Site};
 use super::vector::{self, Lane};
 use smallvec::SmallVec;
 use spvopt_format::Op;
@@ -34,7 +34,7 @@ pub fn extract(site: &mut Site<'_, '_>) -> Outcome {
                 match vector::trace(site, composite, index)? {
                     Lane { scalar: Some(scalar), .. } => return site.gives(scalar),
                     Lane { source: Some((vector, lane)), .. } => (composite, path[0]) = (vector, lane),
-                    _ => return Some(Folded::Equals(site.editor.globals.undef(site.ty))),
+                    _ => return site.gives_undefined(),
                 }
             }
             (Type::Matrix { .. } | Type::Array { .. } | Type::Struct { .. }, Form::Construct { parts }) => {
@@ -69,7 +69,7 @@ pub fn insert(site: &mut Site<'_, '_>) -> Outcome {
     let Form::Insert { object, composite, path } = site.form(site.value) else { return None };
     let restores = matches!(site.form(object), Form::Extract { composite: source, path: read }
         if read == path && site.resolve(source) == composite);
-    if restores || site.is_undef(object) {
+    if restores || site.is_undef(object) && site.may_replace_undefined(composite) {
         return site.gives(composite);
     }
     let path = Path::from_slice(path);

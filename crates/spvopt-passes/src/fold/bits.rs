@@ -96,17 +96,13 @@ pub fn shift(site: &mut Site<'_, '_>) -> Outcome {
     }
     let (op, [y, first]) = site.parts(x)?;
     let precision = u64::from(site.precision());
-    let shift_by = |site: &mut Site<'_, '_>, amount: u64| {
-        let amount = site.constant_like(right, amount)?;
-        site.becomes(site.op, &[y, amount])
-    };
     match (op, site.bits(first), site.op) {
         (Op::BitwiseAnd, Some(mask), _) if surviving & !mask == 0 => site.becomes(site.op, &[y, right]),
         (Op::ShiftRightArithmetic, Some(first), Op::ShiftRightArithmetic) if first < width && precision == width => {
-            shift_by(site, (first + amount).min(width - 1))
+            shift_by(site, y, (first + amount).min(width - 1))
         }
         (_, Some(first), _) if op == site.op && first.saturating_add(amount) < precision => {
-            shift_by(site, first + amount)
+            shift_by(site, y, first + amount)
         }
         (Op::IMul, Some(factor), Op::ShiftLeftLogical) => with_constant(site, Op::IMul, y, factor << amount),
         (Op::ShiftRightLogical | Op::ShiftRightArithmetic, Some(first), Op::ShiftLeftLogical) if first == amount => {
@@ -121,6 +117,14 @@ pub fn shift(site: &mut Site<'_, '_>) -> Outcome {
         }
         _ => None,
     }
+}
+
+/// The instruction shifts another value, by another amount.
+#[track_caller]
+fn shift_by(site: &mut Site<'_, '_>, base: Value, amount: u64) -> Outcome {
+    let [_, old] = site.operands()?;
+    let amount = site.constant_like(old, amount)?;
+    site.becomes(site.op, &[base, amount])
 }
 
 /// A right shift of a multiple of its power of two.

@@ -2,7 +2,7 @@
 
 use super::evaluate::Kind;
 use super::licence::Licence;
-use super::site::{Folded, Outcome, Site};
+use super::site::{Outcome, Site};
 use smallvec::SmallVec;
 use spvopt_format::Op;
 use spvopt_ir::{Marks, Query, Value};
@@ -69,8 +69,7 @@ pub fn order_operands(site: &mut Site<'_, '_>) -> Outcome {
     if left.is_local() && left <= right || rank(left) <= rank(right) || is_order_visible() {
         return None;
     }
-    site.editor.rewrite(site.value, mirror(site.op)?, &[right, left], &[]);
-    Some(Folded::Rewritten)
+    site.is_respelled(mirror(site.op)?, &[right, left])
 }
 
 /// The source of a cast that only changes the signedness of an integer of at least some width.
@@ -90,8 +89,7 @@ pub fn strip_sign_casts(site: &mut Site<'_, '_>) -> Outcome {
     let args = site.inst(site.value).args();
     args.iter().filter(|&&arg| site.op(arg) == Op::Bitcast).find_map(|&arg| uncast(arg))?;
     let args: SmallVec<[Value; 8]> = args.iter().map(|&arg| uncast(arg).unwrap_or(arg)).collect();
-    site.editor.rewrite(site.value, site.op, &args, &[]);
-    Some(Folded::Rewritten)
+    site.is_respelled(site.op, &args)
 }
 
 /// Whether two values have the same bits. Constants of different signedness may.

@@ -17,6 +17,7 @@ pub fn call(site: &Site<'_, '_>, value: Value) -> Option<(Glsl, Operands)> {
 }
 
 /// The instruction becomes a call, if the module imports the set.
+#[track_caller]
 pub fn becomes_call(site: &mut Site<'_, '_>, function: Glsl, operands: &[Value]) -> Outcome {
     let set = site.globals().import_of(ExtSet::Glsl)?;
     let args: Operands = std::iter::once(set).chain(operands.iter().copied()).collect();

@@ -33,12 +33,14 @@ pub fn factor_of(site: &Site<'_, '_>, value: Value) -> Option<(Value, u64)> {
 }
 
 /// The result is `x op constant`.
+#[track_caller]
 pub fn with_constant(site: &mut Site<'_, '_>, op: Op, x: Value, bits: u64) -> Outcome {
     let constant = site.constant(bits);
     site.becomes(op, &[x, constant])
 }
 
 /// The result is `x + offset`, spelled with the smaller constant.
+#[track_caller]
 fn with_offset(site: &mut Site<'_, '_>, x: Value, offset: u64) -> Outcome {
     match signed(offset, site.width()) {
         ..0 => with_constant(site, Op::ISub, x, offset.wrapping_neg()),

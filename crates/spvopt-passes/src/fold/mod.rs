@@ -27,7 +27,7 @@ mod vector;
 
 pub use licence::Licence;
 pub use policy::FloatPolicy;
-pub use site::Folded;
+pub use site::{Folded, Trace};
 
 use evaluate::{Kind, Operation, Shape};
 use limits::MAX_REBUILT_PARTS;
@@ -48,8 +48,13 @@ impl<'a> Folder<'a> {
     /// While it is in use, edges may be removed and none added.
     pub fn new(policy: &'a FloatPolicy, body: Body<'_>, dominators: &'a Dominators) -> Self {
         let modes = policy.modes_of(body.value());
-        let setting = Setting { policy, modes, dominators, waiting: Default::default(), uses: None };
+        let setting = Setting { policy, modes, dominators, waiting: Default::default(), uses: None, trace: None };
         Self { setting, has_non_uniform: body.globals.has_capability(Capability::ShaderNonUniform) }
+    }
+
+    pub fn traced(mut self, trace: Option<&'a Trace>) -> Self {
+        self.setting.trace = trace;
+        self
     }
 
     /// Ends a sweep with the rules that need to know who uses a value.
@@ -78,7 +83,7 @@ impl<'a> Folder<'a> {
         match (inst.op(), inst.ty(), inst.args()) {
             (Op::Load, ..) | (_, None, _) => Folded::Unchanged,
             (Op::ExtInst, ..) if editor.globals.is_debug_inst(inst) => Folded::Unchanged,
-            (Op::CopyObject, _, &[source]) => Folded::Equals(source),
+            (Op::CopyObject, _, &[source]) => self.setting.answer(Folded::Equals(source)),
             (Op::Undef, Some(ty), _) => Folded::Equals(editor.globals.undef(ty)),
             (op, Some(ty), _) if self.has_non_uniform => self.apply_rules_keeping_non_uniform(editor, value, op, ty),
             (op, Some(ty), _) => self.apply_rules(editor, value, op, ty).unwrap_or(Folded::Unchanged),
@@ -113,11 +118,11 @@ impl<'a> Folder<'a> {
         let is_constant = are_known(editor, op, args);
         if is_constant {
             if let Some(bits) = integer_result(editor, value) {
-                return Some(Folded::Equals(editor.globals.scalar_constant(ty, bits)));
+                return Some(self.setting.answer(Folded::Equals(editor.globals.scalar_constant(ty, bits))));
             }
             let args = SmallVec::<[Value; 8]>::from_slice(args);
             if let Some(constant) = self.evaluate(editor, value, &args) {
-                return Some(Folded::Equals(constant));
+                return Some(self.setting.answer(Folded::Equals(constant)));
             }
         }
         let contents = editor.contents(ty);

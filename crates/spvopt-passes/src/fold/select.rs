@@ -12,8 +12,12 @@ pub fn select(site: &mut Site<'_, '_>) -> Outcome {
     match site.bits(condition) {
         Some(0) => return site.gives(if_false),
         Some(_) => return site.gives(if_true),
-        None if if_true == if_false || site.is_undef(if_false) => return site.gives(if_true),
-        None if site.is_undef(if_true) || site.is_undef(condition) => return site.gives(if_false),
+        None if if_true == if_false || site.is_undef(if_false) && site.may_replace_undefined(if_true) => {
+            return site.gives(if_true);
+        }
+        None if site.is_undef(condition) || site.is_undef(if_true) && site.may_replace_undefined(if_false) => {
+            return site.gives(if_false);
+        }
         None if site.is_constant(condition) => return blend(site, condition, if_true, if_false),
         None => {}
     }

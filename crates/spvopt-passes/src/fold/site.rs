@@ -4,9 +4,10 @@ use super::evaluate::{self, Operation, Shape};
 use super::licence::Licence;
 use super::policy::{FloatPolicy, Modes};
 use spvopt_format::Op;
-use spvopt_ir::analysis::{Dominators, Known, Uses};
+use spvopt_ir::analysis::{Dominators, Known, Uses, may_be_poison};
 use spvopt_ir::{Editor, Globals, Inst, Marks, Query, Value};
 use std::cell::RefCell;
+use std::panic::Location;
 
 /// The fewest bits that a `RelaxedPrecision` result may be computed in.
 const RELAXED_WIDTH: u32 = 16;
@@ -31,6 +32,23 @@ pub struct Setting<'a> {
     pub waiting: RefCell<Vec<Value>>,
     /// Known only after the sweep, since any step of it may give a value more users.
     pub uses: Option<Uses>,
+    pub trace: Option<&'a Trace>,
+}
+
+/// The rules that were applied, each named by its place in the source.
+pub type Trace = RefCell<Vec<&'static Location<'static>>>;
+
+impl Setting<'_> {
+    /// Every rule answers through here. A function that answers for several rules needs `#[track_caller]` too, so that
+    /// the prover can tell them apart.
+    #[track_caller]
+    #[inline]
+    pub fn answer(&self, folded: Folded) -> Folded {
+        if let Some(trace) = self.trace {
+            trace.borrow_mut().push(Location::caller());
+        }
+        folded
+    }
 }
 
 /// What a group of rules made of an instruction, if one of them applied.
@@ -114,6 +132,11 @@ impl Site<'_, '_> {
         Known::at(self.editor.body(), value, self.inst(self.value).block()?, self.setting.dominators)
     }
 
+    /// Whether a value may take the place of an undefined one. That is some value of its type, and poison is worse.
+    pub fn may_replace_undefined(&self, value: Value) -> bool {
+        self.is_undef(value) || !may_be_poison(self.editor.body(), value, None)
+    }
+
     /// The scalar that a construction puts in every component of a vector.
     #[inline]
     pub fn splatted(&self, vector: Value) -> Option<Value> {
@@ -182,14 +205,21 @@ impl Site<'_, '_> {
     }
 
     /// The result is this constant in each component.
+    #[track_caller]
     pub fn gives_bits(&mut self, bits: u64) -> Outcome {
-        Some(Folded::Equals(self.constant(bits)))
+        Some(self.setting.answer(Folded::Equals(self.constant(bits))))
+    }
+
+    #[track_caller]
+    pub fn gives_undefined(&mut self) -> Outcome {
+        Some(self.setting.answer(Folded::Equals(self.editor.globals.undef(self.ty))))
     }
 
     /// The result has the bits of `value`, whose signedness may differ.
+    #[track_caller]
     pub fn gives(&mut self, value: Value) -> Outcome {
         if self.type_of(value) == Some(self.ty) {
-            Some(Folded::Equals(self.resolve(value)))
+            Some(self.setting.answer(Folded::Equals(self.resolve(value))))
         } else if self.op != Op::Bitcast && self.shape_of(value)? == Shape::of(self, self.ty)? {
             self.becomes(Op::Bitcast, &[value])
         } else {
@@ -198,16 +228,25 @@ impl Site<'_, '_> {
     }
 
     /// The instruction becomes another.
+    #[track_caller]
     pub fn becomes(&mut self, op: Op, args: &[Value]) -> Outcome {
         self.becomes_with(op, args, &[])
     }
 
+    #[track_caller]
     pub fn becomes_with(&mut self, op: Op, args: &[Value], literals: &[u32]) -> Outcome {
         if self.marks.contains(Marks::OTHER) {
             self.editor.drop_wrap_promises(self.value);
         }
         self.editor.rewrite(self.value, op, args, literals);
         self.editor.resolve_args(self.value);
-        Some(Folded::Rewritten)
+        Some(self.setting.answer(Folded::Rewritten))
+    }
+
+    /// The instruction does the same arithmetic under another spelling, and so keeps its promises not to wrap.
+    #[track_caller]
+    pub fn is_respelled(&mut self, op: Op, args: &[Value]) -> Outcome {
+        self.editor.rewrite(self.value, op, args, &[]);
+        Some(self.setting.answer(Folded::Rewritten))
     }
 }

@@ -5,7 +5,7 @@
 
 use super::evaluate;
 use super::limits::{MAX_REBUILT_PARTS, MAX_STEPS};
-use super::site::{Folded, Outcome, Site};
+use super::site::{Outcome, Site};
 use smallvec::SmallVec;
 use spvopt_format::Op;
 use spvopt_ir::{Form, Query, Type, Value};
@@ -116,11 +116,12 @@ pub fn rebuild(site: &mut Site<'_, '_>) -> Outcome {
     let count = Some(site.lanes(site.ty)).filter(|&count| count <= MAX_REBUILT_PARTS)?;
     let lanes = trace_all(site, site.value, count)?;
     if lanes.iter().all(|lane| lane.is_undefined()) {
-        return Some(Folded::Equals(site.editor.globals.undef(site.ty)));
+        return site.gives_undefined();
     }
     let whole = lanes.iter().find_map(|lane| lane.source).map(|(vector, _)| vector);
     if let Some(whole) = whole.filter(|&whole| site.type_of(whole) == Some(site.ty))
         && lanes.iter().zip(0..).all(|(lane, index)| lane.is_undefined() || lane.source == Some((whole, index)))
+        && fills_gaps(site, whole, &lanes)
     {
         return site.gives(whole);
     }
@@ -137,15 +138,25 @@ pub fn rebuild(site: &mut Site<'_, '_>) -> Outcome {
     is_new.then(|| site.becomes_with(op, &args, &literals))?
 }
 
+/// Whether the undefined components, if there are any, may come from a vector.
+fn fills_gaps(site: &Site<'_, '_>, vector: Value, lanes: &[Lane]) -> bool {
+    !lanes.iter().any(|lane| lane.is_undefined()) || site.may_replace_undefined(vector)
+}
+
 /// Components of at most two vectors.
-fn shuffle(site: &Site<'_, '_>, lanes: &[Lane]) -> Option<Recipe> {
+fn shuffle(site: &mut Site<'_, '_>, lanes: &[Lane]) -> Option<Recipe> {
     let mut vectors = lanes.iter().filter_map(|lane| lane.source).map(|(vector, _)| vector);
     let first = vectors.next()?;
-    let second = vectors.find(|&vector| vector != first).unwrap_or(first);
+    let (second, filler) = match vectors.find(|&vector| vector != first) {
+        second if fills_gaps(site, first, lanes) => (second.unwrap_or(first), 0),
+        Some(second) => (second, fills_gaps(site, second, lanes).then(|| lane_count(site, first))?),
+        None if lanes.iter().any(|lane| lane.source.is_none() && !lane.is_undefined()) => return None,
+        None => (site.editor.globals.undef(site.type_of(first)?), lane_count(site, first)),
+    };
     let selector = |lane: &Lane| match lane.source {
         Some((vector, index)) if vector == first => Some(index),
         Some((vector, index)) if vector == second => Some(lane_count(site, first) + index),
-        _ => lane.is_undefined().then_some(0),
+        _ => lane.is_undefined().then_some(filler),
     };
     let literals = lanes.iter().map(selector).collect::<Option<_>>()?;
     Some(Recipe { op: Op::VectorShuffle, args: Few::from_slice(&[first, second]), literals })
@@ -157,7 +168,7 @@ fn insertion(site: &Site<'_, '_>, lanes: &[Lane]) -> Option<Recipe> {
     lanes.iter().filter_map(|lane| lane.source).filter(is_base).take(2).find_map(|(base, _)| {
         let is_changed = |&(lane, index): &(&Lane, u32)| !lane.is_undefined() && lane.source != Some((base, index));
         let mut changed = lanes.iter().zip(0..).filter(is_changed);
-        let (lane, index) = changed.next().filter(|_| changed.next().is_none())?;
+        let (lane, index) = changed.next().filter(|_| changed.next().is_none() && fills_gaps(site, base, lanes))?;
         let (args, literals) = (Few::from_slice(&[lane.scalar?, base]), Few::from_slice(&[index]));
         Some(Recipe { op: Op::CompositeInsert, args, literals })
     })

@@ -16,7 +16,7 @@ pub use dead_code::remove_dead_code;
 pub use dead_components::remove_dead_components;
 pub use optimism::may_gain_from_optimism;
 pub use propagate::propagate_constants;
-pub use simplify::{Work, prune_constant_branches, simplify};
+pub use simplify::{Work, prune_constant_branches, simplify, trace_folding};
 use spvopt_ir::Module;
 
 /// A sweep's tables start with room for at most this many instructions: most of a larger function folds away.

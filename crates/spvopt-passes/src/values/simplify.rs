@@ -9,11 +9,13 @@ use super::MAX_RESERVED;
 use super::chains::combine_chains;
 use super::known_memory::KnownMemory;
 use super::numbering::Numbering;
-use crate::fold::{FloatPolicy, Folded, Folder};
+use crate::Options;
+use crate::fold::{FloatPolicy, Folded, Folder, Trace};
 use smallvec::SmallVec;
 use spvopt_format::Op;
 use spvopt_ir::analysis::{Dominators, Effects, Move, effects_of};
-use spvopt_ir::{Block, BlockMap, Cap, Editor, Form, Query, Subject, Value, ValueMap};
+use spvopt_ir::{Block, BlockMap, Cap, Editor, Form, Module, Query, Subject, Value, ValueMap};
+use std::panic::Location;
 
 /// A sweep cannot see what it later finds out about a loop's back edge, so it is repeated. Each time follows one more
 /// loop that depends on the last.
@@ -37,14 +39,18 @@ bitflags::bitflags! {
 
 /// Sweeps until nothing more is found, and leaves the function tidy.
 pub fn simplify(editor: &mut Editor<'_>, floats: &FloatPolicy, work: Work) {
-    if (0..SWEEPS.most).all(|_| sweep(editor, floats, work)) {
+    simplify_with(editor, floats, work, None);
+}
+
+fn simplify_with(editor: &mut Editor<'_>, floats: &FloatPolicy, work: Work, trace: Option<&Trace>) {
+    if (0..SWEEPS.most).all(|_| sweep(editor, floats, work, trace)) {
         SWEEPS.report(editor);
         editor.tidy();
     }
 }
 
 /// Returns whether another sweep may find more, and otherwise leaves the function tidy.
-fn sweep(editor: &mut Editor<'_>, floats: &FloatPolicy, work: Work) -> bool {
+fn sweep(editor: &mut Editor<'_>, floats: &FloatPolicy, work: Work, trace: Option<&Trace>) -> bool {
     editor.tidy_control_flow();
     if work.contains(Work::FOLD) {
         editor.begin_review();
@@ -53,7 +59,7 @@ fn sweep(editor: &mut Editor<'_>, floats: &FloatPolicy, work: Work) -> bool {
     let mut sweep = Sweep {
         work,
         dominators: &dominators,
-        folder: Folder::new(floats, editor.body(), &dominators),
+        folder: Folder::new(floats, editor.body(), &dominators).traced(trace),
         numbering: Numbering::with_capacity(editor.inst_count().min(MAX_RESERVED)),
         memory: work.contains(Work::FORWARD).then(|| KnownMemory::new(editor.body(), &memory)),
         reach: editor.block_map(Reach::Unvisited),
@@ -67,6 +73,13 @@ fn sweep(editor: &mut Editor<'_>, floats: &FloatPolicy, work: Work) -> bool {
     }
     sweep.folder.finish(editor);
     may_find_more
+}
+
+/// Does what `--simplify-instructions` does, and returns the place in the source of each rule that was applied.
+pub fn trace_folding(module: &mut Module, options: &Options) -> Vec<&'static Location<'static>> {
+    let (floats, trace) = (FloatPolicy::new(module, options), Trace::default());
+    module.edit_each(|editor| simplify_with(editor, &floats, Work::FOLD, Some(&trace)));
+    trace.into_inner()
 }
 
 /// Decides the branches whose operands are constants already. Where they are many, this spares a sweep the work of

@@ -2,4 +2,3 @@
 
 mod random;
 mod rules;
-mod shader;

@@ -3,8 +3,9 @@
 //! Operands are mostly the latest results and constants at the edges of their types, so that rules match often. Every
 //! result is written to a buffer.
 
-use crate::shader::{Kind, Shader, Type};
+use fastrand::Rng;
 use spvopt::{FloatMode, Optimizer, Verdict, VerifyOptions};
+use spvopt_prover::{Kind, Shader, Type};
 
 #[test]
 fn integer_rules_keep_results() {
@@ -50,7 +51,7 @@ fn check(steps: &[Step], mode: FloatMode, is_constant: bool) {
     let seeds = std::env::var("FOLD_SEEDS").map_or(60, |count| count.parse().unwrap());
     let optimizer = Optimizer::new().pass("--simplify-instructions").unwrap().float_mode(mode);
     let options = VerifyOptions::new().seeds(12).float_mode(mode);
-    let mut evidence = 0;
+    let (mut evidence, mut gaps) = (0, Vec::new());
     for seed in 0..seeds {
         let text = Program::generate(seed, steps, is_constant);
         let before = spvopt::assemble(&text, &Default::default()).unwrap();
@@ -60,14 +61,15 @@ fn check(steps: &[Step], mode: FloatMode, is_constant: bool) {
                 let folded = spvopt::disassemble(&after, &Default::default()).unwrap();
                 panic!("seed {seed}: {difference}\n{text}\n{folded}")
             }
-            verdict => evidence += u64::from(matches!(verdict, Verdict::Same(_)) && after != before),
+            Verdict::Same(_) => evidence += u64::from(after != before),
+            verdict => gaps.push(verdict.to_string()),
         }
     }
-    assert!(evidence * 4 >= seeds * 3, "only {evidence} of {seeds} programs were folded and compared");
+    assert!(evidence * 4 >= seeds * 3, "only {evidence} of {seeds} programs were folded and compared: {gaps:#?}");
 }
 
 struct Program {
-    state: u64,
+    random: Rng,
     /// The width and the number of lanes that most values have.
     theme: Type,
     is_constant: bool,
@@ -78,7 +80,7 @@ struct Program {
 impl Program {
     fn generate(seed: u64, steps: &[Step], is_constant: bool) -> String {
         let mut program = Self {
-            state: seed,
+            random: Rng::with_seed(seed),
             theme: Type { lanes: [1, 1, 2, 3, 4][seed as usize % 5], width: 8 << (seed % 4), ..Type::WORD },
             is_constant,
             values: Vec::new(),
@@ -95,10 +97,7 @@ impl Program {
     }
 
     fn below(&mut self, end: u64) -> u64 {
-        self.state = self.state.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let mixed = (self.state ^ self.state >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-        (mixed ^ mixed >> 31) % end
+        self.random.u64(..end)
     }
 
     fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
@@ -288,6 +287,10 @@ impl Program {
     }
 
     fn transcendental(&mut self) {
+        // Many results are outside a domain, and whatever is computed from them shows nothing.
+        if self.below(4) != 0 {
+            self.values.clear();
+        }
         let unary = "Sin Cos Tan Asin Acos Atan Sinh Cosh Tanh Asinh Acosh Atanh Exp Exp2 Log Log2 Radians Degrees Sqrt \
                      InverseSqrt Normalize";
         self.call(
