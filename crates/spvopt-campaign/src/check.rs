@@ -1,10 +1,11 @@
 //! Runs passes on one program, and looks for anything wrong with what they make.
 
 use crate::lower::lower;
-use crate::tree::{Dialect, Program};
+use crate::tree::{Dialect, Program, TWIN_SET};
 use crate::{Fault, Flag, Tally};
+use spvopt_format::binary::{HEADER_WORDS, first_word};
 use spvopt_format::text::{Names, excerpt};
-use spvopt_format::{Decoration, TargetEnv};
+use spvopt_format::{Decoration, Op, TargetEnv};
 use spvopt_interpreter::{self as interpreter, Verdict};
 use spvopt_ir::{Module, Query, Section};
 use spvopt_passes::{Halt, Observer, Options, Pass};
@@ -34,7 +35,7 @@ pub struct Subject {
 
 pub fn environment(dialect: Dialect) -> &'static str {
     match dialect.version {
-        version if dialect.is_kernel => TargetEnv::ALL[usize::from(version)].name,
+        version if dialect.is_kernel() => TargetEnv::ALL[usize::from(version)].name,
         0 => "vulkan1.0",
         1..=3 => "vulkan1.1",
         4 => "vulkan1.1spv1.4",
@@ -97,7 +98,7 @@ impl Subject {
 
     /// The words after a pass, unless it refuses the module.
     fn run(&self, pass: &Pass, module: &mut Module, checks_steps: bool) -> Result<Option<Vec<u32>>, Finding> {
-        let options = Options { strict_floats: self.dialect.has_floats, ..Options::default() };
+        let options = Options { strict_floats: self.dialect.has_strict_floats, ..Options::default() };
         let mut checker = StepChecker { rules: checks_steps.then_some(&self.validation), finding: None };
         match spvopt_passes::run(pass, module, &options, &mut checker) {
             Ok(()) if module.is_changed() => Ok(Some(module.write(u32::MAX).expect("ids suffice"))),
@@ -126,12 +127,12 @@ impl Subject {
     fn compare(&self, output: &[u32], flags: &[&Flag], tally: &mut Tally) -> Result<(), Finding> {
         let options = interpreter::Options {
             fuel: FUEL,
-            strict_floats: self.dialect.has_floats,
+            strict_floats: self.dialect.has_strict_floats,
             spec_constants: flags.iter().flat_map(|flag| flag.fixed_constants()).collect(),
             has_one_workgroup: true,
             ..interpreter::Options::quick(SEEDS)
         };
-        match interpreter::verify(&self.words, output, &options) {
+        match interpreter::verify(&as_bound(&self.words), &as_bound(output), &options) {
             Verdict::Same { coverage } => {
                 tally.conclusive += 1;
                 tally.blocks += coverage.blocks as u64;
@@ -165,6 +166,18 @@ impl Observer for StepChecker<'_> {
         self.finding = message.map(|message| Finding { fault: Fault::InvalidOutput, pass, message });
         if self.finding.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }
+}
+
+/// The module as if it said that the twin set has the buffers of set 0, which the interpreter could not know.
+fn as_bound(words: &[u32]) -> Vec<u32> {
+    let (mut words, mut at) = (words.to_vec(), HEADER_WORDS);
+    while let Some(&first) = words.get(at) {
+        if first == first_word(Op::Decorate, 4) && words[at + 2..at + 4] == [Decoration::DescriptorSet.0, TWIN_SET] {
+            words[at + 3] = 0;
+        }
+        at += (first >> 16) as usize;
+    }
+    words
 }
 
 /// A message with `#` for each id and position, by which like ones are grouped.

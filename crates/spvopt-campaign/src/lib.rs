@@ -97,7 +97,7 @@ impl Worker<'_> {
         let runs: Vec<Vec<&Flag>> = match &self.campaign.flags {
             Some(flags) => vec![flags.iter().collect()],
             None => {
-                let sequence = self.catalogue.sequence(&mut Random(!seed), self.campaign.profile);
+                let sequence = self.catalogue.sequence(&mut Random::new(!seed), self.campaign.profile);
                 self.catalogue.levels(seed).map(|level| vec![level]).chain([sequence]).collect()
             }
         };
@@ -138,7 +138,7 @@ impl Worker<'_> {
             }
             is_alike
         });
-        let mode = program.dialect.has_floats.then(|| "--float-mode=strict".to_owned());
+        let mode = program.dialect.has_strict_floats.then(|| "--float-mode=strict".to_owned());
         let flags = flags.iter().map(ToString::to_string).chain(mode).collect::<Vec<_>>().join(" ");
         let options = DisassembleOptions { indent: false, header: false, ..Default::default() };
         let assembly = disassemble(&lower::lower(&program), &options).unwrap_or_else(|error| error.to_string());

@@ -1,17 +1,19 @@
-//! Seeded choices that are the same on every platform: SplitMix64.
+//! The kinds of seeded choice that programs are made by.
 
-pub struct Random(pub u64);
+pub struct Random(fastrand::Rng);
 
 impl Random {
-    pub fn bits(&mut self) -> u64 {
-        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let bits = (self.0 ^ self.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        let bits = (bits ^ bits >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-        bits ^ bits >> 31
+    pub fn new(seed: u64) -> Self {
+        Self(fastrand::Rng::with_seed(seed))
     }
 
+    pub fn bits(&mut self) -> u64 {
+        self.0.u64(..)
+    }
+
+    /// The same on every platform, and zero for a limit of zero.
     pub fn below(&mut self, limit: usize) -> usize {
-        (((self.bits() >> 32) * limit as u64) >> 32) as usize
+        self.0.u32(..limit.max(1) as u32) as usize
     }
 
     pub fn one_in(&mut self, odds: usize) -> bool {

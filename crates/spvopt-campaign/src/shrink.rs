@@ -57,7 +57,8 @@ fn reduce_locals(locals: &mut [Variable], at: &mut Countdown) -> bool {
 
 fn reduce_dialect(dialect: &mut Dialect, at: &mut Countdown) -> bool {
     let habits = (0..u32::BITS).map(|bit| Dialect { habits: Habits(dialect.habits.0 & !(1 << bit)), ..*dialect });
-    let others = [Dialect { invocations: 1, ..*dialect }, Dialect { version: 3, ..*dialect }];
+    let invocations = if dialect.is_graphics() { dialect.invocations } else { 1 };
+    let others = [Dialect { invocations, ..*dialect }, Dialect { version: 3, ..*dialect }];
     let Some(plainer) = habits.chain(others).find(|plainer| plainer != dialect && at.is_due()) else { return false };
     *dialect = plainer;
     true

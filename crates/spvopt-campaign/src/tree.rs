@@ -19,13 +19,41 @@ pub struct Program {
 pub struct Dialect {
     /// The minor version of SPIR-V.
     pub version: u8,
-    pub is_kernel: bool,
-    /// The workgroup's size. Each invocation has its own slice of every buffer and Workgroup variable.
+    pub stage: Stage,
+    /// How many run together. Each invocation has its own slice of every buffer and Workgroup variable.
     pub invocations: u32,
     pub has_variable_pointers: bool,
-    pub has_floats: bool,
+    /// Whether it is optimized and compared with `--float-mode=strict`.
+    pub has_strict_floats: bool,
     pub habits: Habits,
 }
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    Kernel,
+    Compute,
+    Vertex,
+    Fragment,
+}
+
+impl Dialect {
+    pub fn is_kernel(self) -> bool {
+        self.stage == Stage::Kernel
+    }
+
+    pub fn is_graphics(self) -> bool {
+        matches!(self.stage, Stage::Vertex | Stage::Fragment)
+    }
+
+    pub fn has_subgroups(self) -> bool {
+        self.invocations > 1 && self.version >= 3
+    }
+}
+
+/// The length of every array of descriptors.
+pub const DESCRIPTORS: u32 = 4;
+/// The descriptor set that holds the same buffers as set 0, though nothing in the module says so.
+pub const TWIN_SET: u32 = 1;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Habits(pub u32);
@@ -48,6 +76,18 @@ pub enum Habit {
     SpecConstantOps,
     /// A shader asks for maximal reconvergence, which has stricter rules for control flow.
     Reconverges,
+    /// Variables, functions and some results have names.
+    Names,
+    /// Some results and variables are `RelaxedPrecision`.
+    Relaxed,
+    /// Some arithmetic is `NoContraction`, and the position is `Invariant`.
+    Precise,
+    /// `SignedZeroInfNanPreserve` for single precision.
+    PreservesSpecialFloats,
+    /// A buffer that has its binding to itself is `Restrict`.
+    Restricts,
+    /// Of the buffers that share a binding, all but the first are in the [`TWIN_SET`].
+    BindsTwice,
 }
 
 impl Habits {
@@ -91,7 +131,16 @@ pub enum Home {
     Buffer {
         binding: u32,
         is_aliased: bool,
+        /// Whether it is an array of descriptors, each for a buffer of the variable's type.
+        is_array: bool,
     },
+    Input {
+        location: u32,
+    },
+    Output {
+        location: u32,
+    },
+    Position,
 }
 
 #[derive(Clone, Debug)]
@@ -121,6 +170,9 @@ pub enum Action {
     /// With an operand, a conditional branch that has no merge.
     Jump(Jump),
     Return,
+    /// `OpKill` or `OpTerminateInvocation`.
+    Discard(Op),
+    Demote,
     /// Unstructured control flow. After each body, its condition leads to its target, or else to the next.
     Graph(Vec<usize>),
 }
@@ -169,6 +221,7 @@ pub enum Kind {
     Specialized(u64),
     Invocation,
     Local(usize),
+    /// With an operand, that element of an array of descriptors, and otherwise the first.
     Global(usize),
     /// Another invocation's slice of a global.
     Neighbour(usize),
@@ -194,6 +247,22 @@ pub enum Kind {
     /// A place and a value.
     Atomic(Op),
     Subgroup(Op),
+    /// A descriptor index that may differ between lanes.
+    NonUniform,
+    /// A descriptor index, a coordinate, and a level, a bias or an offset.
+    Sample(Op, Texture),
+    /// Reads or writes one of two views of a storage image. It takes a column of the invocation's row, and a value.
+    Texel {
+        op: Op,
+        view: u32,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Texture {
+    pub is_array: bool,
+    /// Whether its sampler is a variable of its own.
+    pub is_separate: bool,
 }
 
 impl Statement {
@@ -217,7 +286,7 @@ impl Statement {
 
     /// Whether it is lowered without a branch.
     pub fn is_straight(&self) -> bool {
-        matches!(self.action, Action::Assign | Action::Evaluate | Action::Bind(_) | Action::Barrier)
+        matches!(self.action, Action::Assign | Action::Evaluate | Action::Bind(_) | Action::Barrier | Action::Demote)
             && self.operands.iter().all(Expression::is_straight)
     }
 }

@@ -24,6 +24,9 @@ pub const BOOL: Type = Type::Scalar(Scalar::Bool);
 pub const UINT: Type = Type::Scalar(Scalar::Unsigned(32));
 pub const INT: Type = Type::Scalar(Scalar::Signed(32));
 pub const FLOAT: Type = Type::Scalar(Scalar::Float(32));
+pub const IVEC2: Type = Type::Vector(Scalar::Signed(32), 2);
+pub const VEC2: Type = Type::Vector(Scalar::Float(32), 2);
+pub const VEC4: Type = Type::Vector(Scalar::Float(32), 4);
 
 impl Scalar {
     pub fn width(self) -> u32 {

@@ -2,7 +2,7 @@
 
 use super::{Generator, MAX_WEIGHT};
 use crate::tree::{Expression, Home, Kind};
-use crate::types::{BOOL, Scalar, Type, UINT};
+use crate::types::{BOOL, FLOAT, Scalar, Type, UINT, VEC2, VEC4};
 use spvopt_format::{Glsl, Op};
 
 #[rustfmt::skip]
@@ -103,14 +103,14 @@ impl Generator {
         Expression::new(ty, kind, operands.map(|operand| self.expression(operand, depth)))
     }
 
-    fn operand(&mut self, ty: Type, depth: usize) -> Expression {
+    pub fn operand(&mut self, ty: Type, depth: usize) -> Expression {
         if self.random.one_in(2) { self.constant(ty) } else { self.expression(ty, depth) }
     }
 
     /// Now and then, an operation that works on many types.
     fn special(&mut self, ty: Type, depth: usize) -> Option<Expression> {
-        let has_subgroups = self.dialect.invocations > 1 && self.dialect.version >= 3;
-        match self.random.below(32) {
+        let is_scalar = matches!(ty, Type::Scalar(_));
+        match self.random.below(40) {
             0..2 => Some(self.conditional(ty, depth)),
             2..4 if ty.count() == 0 || self.dialect.version >= 4 => {
                 Some(self.operation(Kind::Op(Op::Select), ty, [BOOL, ty, ty], depth))
@@ -138,13 +138,19 @@ impl Generator {
                 })?;
                 Some(Expression::new(ty, Kind::Atomic(self.random.pick(ATOMICS)), [place, self.expression(ty, depth)]))
             }
-            20..27 if has_subgroups && (ty == UINT || ty == BOOL) => {
+            20..24 if self.dialect.has_subgroups() && (ty == UINT || ty == BOOL) => {
                 let ops: &[Op] = match ty {
                     BOOL => &[Op::GroupNonUniformAny, Op::GroupNonUniformAll],
                     _ => &[Op::GroupNonUniformIAdd, Op::GroupNonUniformUMax, Op::GroupNonUniformBroadcastFirst],
                 };
                 let kind = Kind::Subgroup(self.random.pick(ops));
                 Some(self.operation(kind, ty, [ty], depth))
+            }
+            24..29 if self.features.textures && (is_scalar || ty == VEC4) => Some(self.sampled(ty, depth)),
+            29..33 if self.features.floats && (is_scalar || ty == VEC2 || ty == VEC4) => self.derivative(ty, depth),
+            33..38 if self.features.texels && ty == UINT => Some(self.texel(depth)),
+            38.. if self.features.discards && ty == BOOL => {
+                Some(Expression::new(ty, Kind::Op(Op::IsHelperInvocationEXT), []))
             }
             _ => None,
         }
@@ -274,7 +280,7 @@ impl Generator {
                     op => first.binary(op, divisor),
                 }
             }
-            4 if !self.dialect.is_kernel => {
+            4 if !self.dialect.is_kernel() => {
                 let op = self.random.pick(&[Glsl::UMin, Glsl::UMax, Glsl::SMin, Glsl::SMax]);
                 Expression::new(ty, Kind::Glsl(op), [first, self.operand(ty, depth)])
             }
@@ -305,16 +311,28 @@ impl Generator {
 
     fn float(&mut self, ty: Type, depth: usize) -> Expression {
         let first = self.expression(ty, depth);
-        match self.random.below(10) {
+        match self.random.below(14) {
             0 => Expression::new(ty, Kind::Op(Op::FNegate), [first]),
             1 => Expression::new(ty, Kind::Glsl(self.random.pick(&[Glsl::FAbs, Glsl::Floor, Glsl::Trunc])), [first]),
             2 => Expression::new(
                 ty,
-                Kind::Glsl(self.random.pick(&[Glsl::NMin, Glsl::NMax])),
+                Kind::Glsl(self.random.pick(&[Glsl::NMin, Glsl::NMax, Glsl::FMin, Glsl::FMax])),
                 [first, self.operand(ty, depth)],
             ),
             3 if ty.count() > 0 => first.binary(Op::VectorTimesScalar, self.operand(ty.part(0), depth)),
             4 => first.with_constant(Op::FDiv, self.random.pick(&[2, 4, 8, 12])),
+            5 => {
+                let function = self.random.pick(&[Glsl::FMix, Glsl::Fma]);
+                Expression::new(ty, Kind::Glsl(function), [first, self.operand(ty, depth), self.operand(ty, depth)])
+            }
+            6 => {
+                let [low, high] =
+                    [[0, 1], [4, 10]].map(|quarters| Expression::constant(ty, self.random.pick(&quarters)));
+                Expression::new(ty, Kind::Glsl(Glsl::FClamp), [first, low, high])
+            }
+            7 if ty == FLOAT => {
+                Expression::new(ty, Kind::Op(Op::Dot), [self.expression(VEC2, depth), self.operand(VEC2, depth)])
+            }
             _ => first.binary(self.random.pick(&[Op::FAdd, Op::FSub, Op::FMul]), self.operand(ty, depth)),
         }
     }

@@ -3,8 +3,11 @@
 //! Results are defined by construction: loops are counted, indices and shifts are bounded, divisors are not zero,
 //! invocations keep to their own memory between barriers, and variables are written before they are read.
 
+mod descriptors;
 mod dispatch;
 mod expressions;
+mod globals;
+mod graphics;
 mod loops;
 mod nests;
 mod places;
@@ -12,7 +15,7 @@ mod statements;
 
 use crate::Profile;
 use crate::random::Random;
-use crate::tree::{Dialect, Expression, Function, Habit, Habits, Home, Kind, Program, Statement, Variable};
+use crate::tree::{Dialect, Expression, Function, Habit, Habits, Home, Kind, Program, Stage, Statement, Variable};
 use crate::types::{BOOL, FLOAT, INT, Scalar, Type, UINT};
 use spvopt_format::FunctionControl;
 
@@ -45,12 +48,17 @@ const MAX_WEIGHT: usize = 100;
 const DISPATCH_INTERVAL: u64 = 53;
 
 struct Features {
+    floats: bool,
     widths: bool,
     vectors: bool,
     aggregates: bool,
     specialization: bool,
     atomics: bool,
     references: bool,
+    textures: bool,
+    texels: bool,
+    descriptor_arrays: bool,
+    discards: bool,
     /// Out of four locals, how many are in registers.
     registers: usize,
 }
@@ -87,12 +95,14 @@ struct Generator {
     budget: usize,
     /// Expressions to repeat, so that there is something to reuse and forward.
     recent: Vec<Expression>,
+    /// In a waterfall loop, the descriptor index that the lanes there agree on.
+    agreed_index: Option<Expression>,
 }
 
 pub fn generate(seed: u64, profile: Profile) -> Program {
     let is_dispatch = profile == Profile::General && seed.is_multiple_of(DISPATCH_INTERVAL);
     let profile = if is_dispatch { Profile::Dispatch } else { profile };
-    let mut generator = Generator::new(Random(Random(seed).bits()), profile);
+    let mut generator = Generator::new(Random::new(seed), profile);
     let callees = generator.random.pick(if profile == Profile::Loops { &[0, 0, 0, 1] } else { &[0, 1, 1, 2, 3] });
     for _ in 0..callees {
         generator.callee();
@@ -104,30 +114,53 @@ pub fn generate(seed: u64, profile: Profile) -> Program {
     Program { dialect: generator.dialect, globals: generator.globals, functions: generator.functions }
 }
 
+fn dialect(random: &mut Random) -> Dialect {
+    let stage = match random.below(20) {
+        0..2 => Stage::Kernel,
+        2..10 => Stage::Compute,
+        10..13 => Stage::Vertex,
+        _ => Stage::Fragment,
+    };
+    let (version, is_kernel, mut habits) = (random.below(7) as u8, stage == Stage::Kernel, random.bits() as u32);
+    let mut drop = |habit: Habit, is_dropped: bool| habits &= !(u32::from(is_dropped) << habit as u32);
+    use Habit::*;
+    // These are rarer than the rest.
+    for habit in [Lines, DebugInfo, DeadBlocks, IdlePhis, NullConstants, Names, Precise, PreservesSpecialFloats] {
+        drop(habit, !random.one_in(3));
+    }
+    for habit in [DebugInfo, Reconverges, Relaxed, Precise, PreservesSpecialFloats] {
+        drop(habit, is_kernel);
+    }
+    let invocations = match stage {
+        Stage::Vertex | Stage::Fragment => 4,
+        Stage::Compute if random.one_in(4) => random.pick(&[2, 2, 4]),
+        _ => 1,
+    };
+    let has_variable_pointers = is_kernel || version >= 3 && random.one_in(8);
+    Dialect { version, stage, invocations, has_variable_pointers, has_strict_floats: false, habits: Habits(habits) }
+}
+
 impl Generator {
     fn new(mut random: Random, profile: Profile) -> Self {
-        let (version, is_kernel) = (random.below(7) as u8, random.one_in(10));
-        let mut habits = random.bits() as u32;
-        // These are rarer than the rest.
-        for habit in [Habit::Lines, Habit::DebugInfo, Habit::DeadBlocks, Habit::IdlePhis, Habit::NullConstants] {
-            let is_dropped = !random.one_in(3) || is_kernel && matches!(habit, Habit::DebugInfo);
-            habits &= !(u32::from(is_dropped) << habit as u32);
-        }
-        let dialect = Dialect {
-            version,
-            is_kernel,
-            invocations: if is_kernel || !random.one_in(7) { 1 } else { random.pick(&[2, 2, 4]) },
-            has_variable_pointers: is_kernel || version >= 3 && random.one_in(8),
-            has_floats: !is_kernel && random.one_in(5),
-            habits: Habits(habits),
+        let dialect = dialect(&mut random);
+        let floats = match dialect.stage {
+            Stage::Kernel => false,
+            Stage::Compute => random.one_in(3),
+            Stage::Vertex | Stage::Fragment => !random.one_in(5),
         };
+        let dialect = Dialect { has_strict_floats: floats && random.one_in(3), ..dialect };
         let features = Features {
+            floats,
             widths: random.one_in(4),
             vectors: random.one_in(3),
             aggregates: random.one_in(2),
             specialization: random.one_in(5),
             atomics: random.one_in(5),
             references: random.one_in(4),
+            textures: floats && !random.one_in(4),
+            texels: !dialect.is_kernel() && random.one_in(6),
+            descriptor_arrays: !dialect.is_kernel() && random.one_in(if dialect.invocations > 1 { 2 } else { 8 }),
+            discards: dialect.stage == Stage::Fragment && !random.one_in(3),
             registers: random.pick(if profile == Profile::Loops { &[0, 3, 4, 4, 4] } else { &[0, 0, 2, 3, 4] }),
         };
         let mut generator = Self {
@@ -144,36 +177,10 @@ impl Generator {
             weight: 1,
             budget: 0,
             recent: Vec::new(),
+            agreed_index: None,
         };
         generator.declare_globals();
         generator
-    }
-
-    fn declare_globals(&mut self) {
-        self.buffer(WORDS, 0, false);
-        self.globals[INPUT].is_assignable = false;
-        self.buffer(WORDS, 1, false);
-        if self.random.one_in(2) {
-            let (ty, is_aliased) = (if self.features.aggregates { RECORD } else { TRIPLE }, self.random.one_in(2));
-            for _ in 0..self.random.pick(&[1, 2]) {
-                self.buffer(ty, 2, is_aliased);
-            }
-        }
-        for _ in 0..self.random.below(3) {
-            let home = if self.dialect.is_kernel || self.random.one_in(4) { Home::Workgroup } else { Home::Private };
-            let global = self.variable(home);
-            self.globals.push(global);
-        }
-    }
-
-    fn buffer(&mut self, ty: Type, binding: u32, is_aliased: bool) -> Expression {
-        self.globals.push(Variable {
-            ty,
-            home: Home::Buffer { binding, is_aliased },
-            initial: None,
-            is_assignable: true,
-        });
-        self.global(self.globals.len() - 1)
     }
 
     fn global(&self, index: usize) -> Expression {
@@ -204,7 +211,7 @@ impl Generator {
     }
 
     fn number_type(&mut self) -> Type {
-        if self.dialect.has_floats && self.random.one_in(2) {
+        if self.features.floats && self.random.one_in(2) {
             Type::Scalar(Scalar::Float(if self.features.widths { self.random.pick(&[16, 32, 64]) } else { 32 }))
         } else {
             self.integer_type()
@@ -218,7 +225,7 @@ impl Generator {
                 let scalar = self.number_type().scalar().filter(|_| !self.random.one_in(8)).unwrap_or(Scalar::Bool);
                 Type::Vector(scalar, self.random.pick(&[2, 2, 3, 4]))
             }
-            4 if self.features.aggregates && self.dialect.has_floats => Type::Matrix,
+            4 if self.features.aggregates && self.features.floats => Type::Matrix,
             4..8 if self.features.aggregates => self.random.pick(AGGREGATES),
             _ => self.number_type(),
         }
@@ -270,8 +277,8 @@ impl Generator {
 
     fn main(&mut self, profile: Profile) {
         self.result = None;
-        self.context =
-            Context { weight: 1, may_return: self.dialect.invocations == 1, is_converged: true, ..Context::default() };
+        let may_return = self.dialect.invocations == 1 || self.dialect.is_graphics();
+        self.context = Context { weight: 1, may_return, is_converged: true, ..Context::default() };
         let budget = self.random.pick(&[3, 6, 10, 16]);
         let mut body = self.begin(budget);
         body.push(Statement::assign(self.global(OUTPUT).part(15), Expression::constant(UINT, 1)));
@@ -280,18 +287,7 @@ impl Generator {
             Profile::Loops => self.nests(&mut body),
             Profile::Dispatch => self.dispatches(&mut body),
         }
-        // Most variables show in the output. The others leave code dead.
-        let is_internal =
-            |variable: &Expression| !matches!(self.variable_of(variable).map(|it| it.home), Some(Home::Buffer { .. }));
-        let variables: Vec<Expression> = self.variables().filter(is_internal).collect();
-        for (slot, variable) in (4..15).zip(variables) {
-            if !self.random.one_in(4) {
-                body.push(Statement::assign(
-                    self.global(OUTPUT).part(slot),
-                    Expression::new(UINT, Kind::Digest, [variable]),
-                ));
-            }
-        }
+        self.show_variables(&mut body);
         let control = FunctionControl::None;
         self.end(Function { locals: Vec::new(), parameters: 0, is_aliased: false, control, body, result: None });
     }

@@ -24,7 +24,9 @@ impl Generator {
         let all = self.locals.iter().chain(&self.globals).enumerate();
         let (index, variable) = self.random.choose(all.filter(|(_, variable)| fits(variable)))?;
         let kind = index.checked_sub(self.locals.len()).map_or(Kind::Local(index), Kind::Global);
-        Some(Expression::new(variable.ty, kind, []))
+        let Variable { ty, home, .. } = *variable;
+        let element = matches!(home, Home::Buffer { is_array: true, .. }).then(|| self.descriptor_index());
+        Some(Expression::new(ty, kind, Vec::from_iter(element)))
     }
 
     /// A place of some type in a variable that fits.
@@ -60,12 +62,14 @@ impl Generator {
 
     /// Sometimes chooses between a place in a buffer and another, through a variable pointer.
     pub fn or_another_place(&mut self, place: Expression, is_written: bool) -> Expression {
-        let is_buffer = |it: &Variable| matches!(it.home, Home::Buffer { .. }) && (it.is_assignable || !is_written);
+        let is_buffer = |it: &Variable| {
+            matches!(it.home, Home::Buffer { is_array: false, .. }) && (it.is_assignable || !is_written)
+        };
         if self.dialect.has_variable_pointers
             && self.variable_of(&place).is_some_and(is_buffer)
             && self.random.one_in(3)
             && let Some(home) = self.variable_of(&place).map(|variable| variable.home)
-            && let is_kernel = self.dialect.is_kernel
+            && let is_kernel = self.dialect.is_kernel()
             && let Some(other) = self.place(place.ty, 0, |it| is_buffer(it) && (is_kernel || it.home == home))
             && (is_kernel || other.root() == place.root())
         {

@@ -12,21 +12,25 @@ impl Generator {
         self.budget = self.budget.saturating_sub(1);
         let may_nest = self.budget > 0 && self.context.depth < MAX_DEPTH;
         let may_repeat = may_nest && self.context.weight * 4 <= MAX_WEIGHT;
-        let statement = match self.random.below(32) {
+        let has_barriers = self.dialect.invocations > 1 && !self.dialect.is_graphics();
+        let has_waterfalls = self.features.descriptor_arrays && self.dialect.has_subgroups();
+        let statement = match self.random.below(34) {
             0..6 if may_nest => Some(self.selection()),
             6..8 if may_nest => Some(self.switch()),
             8..10 if may_nest => Some(self.wrapper()),
             10..15 if may_repeat => return self.random_loop(out),
-            15 if may_repeat && self.dialect.is_kernel => return self.graph(out),
+            15 if may_repeat && self.dialect.is_kernel() => return self.graph(out),
             15..19 => self.conditional_jump(),
             19..22 => self.call(1, |_| true).map(|call| self.trace(call)),
-            22 if self.context.is_converged && self.dialect.invocations > 1 => return self.exchange(out),
+            22 if self.context.is_converged && has_barriers => return self.exchange(out),
             23..25 if self.features.references => Some(self.bind()),
             25..27 => {
                 let ty = self.any_type();
                 let value = self.expression(ty, 1);
                 Some(self.trace(value))
             }
+            27..29 if self.features.discards => Some(self.discard()),
+            29..32 if may_repeat && has_waterfalls => return self.waterfall(out),
             _ => None,
         };
         out.push(statement.unwrap_or_else(|| self.assignment()));
@@ -85,7 +89,7 @@ impl Generator {
         });
         let own = place.clone();
         let mut root = &mut place;
-        while !root.operands.is_empty() {
+        while matches!(root.kind, Kind::Part(_) | Kind::Element) {
             root = &mut root.operands[0];
         }
         if let Kind::Global(global) = root.kind {

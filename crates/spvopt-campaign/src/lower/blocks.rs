@@ -133,7 +133,7 @@ impl Lowering<'_> {
 
     /// Emits a merge instruction, unless this is a kernel.
     pub fn merge(&mut self, op: Op, targets: &[Block], control: &[u32]) {
-        if !self.dialect.is_kernel {
+        if !self.dialect.is_kernel() {
             let labels: Vec<Id> = targets.iter().map(|&target| self.blocks.label(target)).collect();
             append(&mut self.blocks.code, op, &labels, control);
         }

@@ -1,4 +1,4 @@
-//! `OpLine`, and NonSemantic debug information in outline: every variable claims to be a `uint`.
+//! Names, `OpLine`, and NonSemantic debug information in outline: every variable claims to be a `uint`.
 
 use super::Lowering;
 use super::declarations::{Constancy, Id, append};
@@ -37,6 +37,7 @@ impl Lowering<'_> {
         if self.has_debug_info() {
             let [zero, one, dwarf, language, width, encoding] =
                 [0, 1, 4, SourceLanguage::GLSL.0, 32, UNSIGNED_ENCODING].map(|word| self.module.word(word));
+            self.module.extend("SPV_KHR_non_semantic_info", Some(6));
             self.debug.set = self.module.import("NonSemantic.Shader.DebugInfo.100");
             self.debug.source = self.declare(DebugOp::Source, &[self.debug.name]);
             self.debug.unit = self.declare(DebugOp::CompilationUnit, &[one, dwarf, self.debug.source, language]);
@@ -46,7 +47,23 @@ impl Lowering<'_> {
         }
     }
 
+    fn name(&mut self, id: Id, name: &str) {
+        if self.dialect.habits.has(Habit::Names) {
+            append(&mut self.module.names, Op::Name, &[id], &encode_string(name));
+        }
+    }
+
+    pub fn describe_global(&mut self, id: Id) {
+        self.name(id, "global");
+        if self.has_debug_info() {
+            let DebugInfo { name, source, unit, uint, .. } = self.debug;
+            let [zero, one] = [0, 1].map(|word| self.module.word(word));
+            self.declare(DebugOp::GlobalVariable, &[name, uint, source, one, zero, unit, name, id, zero]);
+        }
+    }
+
     pub fn describe_function(&mut self, id: Id) {
+        self.name(id, "function");
         if self.has_debug_info() {
             let DebugInfo { name, source, unit, signature, .. } = self.debug;
             let [zero, one] = [0, 1].map(|word| self.module.word(word));
@@ -61,6 +78,7 @@ impl Lowering<'_> {
 
     /// Tells where a local lives, or what value it now has.
     pub fn describe_local(&mut self, local: usize, id: Id) {
+        self.name(id, "local");
         if self.has_debug_info() {
             let DebugInfo { name, source, uint, expression, scopes: [function, _], .. } = self.debug;
             if self.debug.locals[local] == 0 {

@@ -32,8 +32,10 @@ pub struct Declarations {
     function_types: Vec<(Vec<Id>, Id)>,
     spec_ids: u32,
     pub capabilities: Vec<Capability>,
+    pub extensions: Vec<&'static str>,
     pub imports: Vec<u32>,
     pub strings: Vec<u32>,
+    pub names: Vec<u32>,
     pub annotations: Vec<u32>,
     pub globals: Vec<u32>,
 }
@@ -54,8 +56,10 @@ impl Declarations {
             function_types: Vec::new(),
             spec_ids: 0,
             capabilities: Vec::new(),
+            extensions: Vec::new(),
             imports: Vec::new(),
             strings: Vec::new(),
+            names: Vec::new(),
             annotations: Vec::new(),
             globals: Vec::with_capacity(512),
         }
@@ -78,6 +82,13 @@ impl Declarations {
     pub fn require(&mut self, capability: Capability) {
         if !self.capabilities.contains(&capability) {
             self.capabilities.push(capability);
+        }
+    }
+
+    /// Declares an extension, unless the module has the minor version that includes it.
+    pub fn extend(&mut self, name: &'static str, included_from: Option<u8>) {
+        if included_from.is_none_or(|version| self.dialect.version < version) && !self.extensions.contains(&name) {
+            self.extensions.push(name);
         }
     }
 
@@ -127,6 +138,11 @@ impl Declarations {
         self.once(Key::Words(Op::TypePointer, operands), |this| this.new_type(Op::TypePointer, &operands))
     }
 
+    /// A type of image or sampler. No two of those that are used have the same first operand.
+    pub fn opaque_type(&mut self, op: Op, operands: &[u32]) -> Id {
+        self.once(Key::Words(op, [operands.first().copied().unwrap_or(0), 0]), |this| this.new_type(op, operands))
+    }
+
     pub fn function_type(&mut self, signature: Vec<Id>) -> Id {
         if let Some((_, id)) = self.function_types.iter().find(|(known, _)| *known == signature) {
             return *id;
@@ -145,7 +161,7 @@ impl Declarations {
         let has_layout =
             matches!(storage, StorageClass::Uniform | StorageClass::StorageBuffer) && ty.scalar().is_none();
         let ty = match ty.scalar() {
-            Some(Scalar::Signed(width)) if self.dialect.is_kernel => ty.with(Scalar::Unsigned(width)),
+            Some(Scalar::Signed(width)) if self.dialect.is_kernel() => ty.with(Scalar::Unsigned(width)),
             _ => ty,
         };
         self.once(Key::Type(ty, has_layout), |this| match ty {
@@ -269,7 +285,7 @@ impl Declarations {
             Scalar::Float(16) => half::f16::from_f32(real).to_bits().into(),
             Scalar::Float(32) => real.to_bits().into(),
             Scalar::Float(_) => f64::from(real).to_bits(),
-            Scalar::Signed(_) if !self.dialect.is_kernel => scalar.sign_extend(bits) as u64,
+            Scalar::Signed(_) if !self.dialect.is_kernel() => scalar.sign_extend(bits) as u64,
             _ => scalar.truncate(bits),
         };
         [bits as u32, (bits >> 32) as u32][..scalar.width().div_ceil(32) as usize].to_vec()

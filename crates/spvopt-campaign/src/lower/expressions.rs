@@ -60,6 +60,14 @@ impl Lowering<'_> {
             }
             (Kind::Call(callee), arguments) => self.call(callee, arguments),
             (Kind::Atomic(op), [place, operand]) => self.atomic(op, place, operand),
+            (Kind::Sample(op, texture), [index, coordinate, extra]) => {
+                self.sample(op, texture, [index, coordinate, extra])
+            }
+            (Kind::Texel { op, view }, [column, value]) => self.texel(op, view, column, value),
+            (Kind::NonUniform, [index]) => {
+                let index = self.value(index);
+                self.non_uniform(index)
+            }
             (kind, operands) => {
                 let values = operands.iter().map(|operand| self.value(operand)).collect();
                 self.operation(kind, ty, values)
@@ -69,6 +77,10 @@ impl Lowering<'_> {
 
     fn operation(&mut self, kind: Kind, ty: Type, mut operands: Vec<Id>) -> Id {
         let op = match kind {
+            Kind::Op(op @ Op::IsHelperInvocationEXT) => {
+                self.require_demotion();
+                op
+            }
             Kind::Op(op) => op,
             Kind::Replace(index) => {
                 operands.push(index);
@@ -100,15 +112,17 @@ impl Lowering<'_> {
         self.apply(op, ty, &operands)
     }
 
-    fn apply(&mut self, op: Op, ty: Type, operands: &[u32]) -> Id {
-        let ty = self.module.ty(ty);
+    pub fn apply(&mut self, op: Op, ty: Type, operands: &[u32]) -> Id {
+        let type_id = self.module.ty(ty);
         if self.dialect.habits.has(Habit::SpecConstantOps)
             && SPECIALIZABLE.contains(&op)
             && self.module.constancy(operands) <= Constancy::Specialized
         {
-            return self.module.specialized_op(op, ty, operands);
+            return self.module.specialized_op(op, type_id, operands);
         }
-        self.compute(op, ty, operands)
+        let result = self.compute(op, type_id, operands);
+        self.decorate_result(result, op, ty);
+        result
     }
 
     fn convert(&mut self, value: Id, from: Type, to: Type) -> Id {
@@ -171,7 +185,8 @@ impl Lowering<'_> {
         let is_shared = |pointer: &Pointer| !matches!(pointer.storage, StorageClass::Function | StorageClass::Private);
         let (pointer, value) = (self.address(place).filter(is_shared), self.value(operand));
         let Some(pointer) = pointer else { return value };
-        let [scope, relaxed] = [Scope::Workgroup.0, 0].map(|word| self.module.word(word));
+        let scope = if self.dialect.is_graphics() { Scope::Device } else { Scope::Workgroup };
+        let [scope, relaxed] = [scope.0, 0].map(|word| self.module.word(word));
         let operands = [pointer.id, scope, relaxed, value];
         match op {
             Op::AtomicLoad => self.apply(op, place.ty, &operands[..3]),

@@ -3,21 +3,22 @@
 mod blocks;
 mod debug;
 mod declarations;
+mod decorations;
 mod expressions;
 mod functions;
+mod globals;
+mod images;
 mod places;
+mod stages;
 mod statements;
 
-use crate::tree::{Dialect, Function, Habit, Home, Kind, Program, Variable};
-use crate::types::UINT;
-use blocks::{Blocks, NONE};
-use declarations::{Constancy, Declarations, Id, append};
+use crate::tree::{Dialect, Function, Habit, Kind, Program};
+use blocks::Blocks;
+use declarations::{Declarations, Id};
 use places::Pointer;
+use rustc_hash::{FxHashMap, FxHashSet};
 use spvopt_format::binary::{Header, encode, encode_string};
-use spvopt_format::{
-    AddressingModel, BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel, MemoryModel, Op, StorageClass,
-    Version,
-};
+use spvopt_format::{AddressingModel, Capability, MemoryModel, Op, Version};
 
 struct Lowering<'a> {
     program: &'a Program,
@@ -28,6 +29,9 @@ struct Lowering<'a> {
     functions: Vec<Id>,
     interface: Vec<Id>,
     invocation: Option<Pointer>,
+    /// The variables for images and samplers, by binding and view.
+    handles: FxHashMap<(u32, u32), Pointer>,
+    non_uniform: FxHashSet<Id>,
     code: Vec<u32>,
 
     function: &'a Function,
@@ -62,6 +66,8 @@ pub fn lower(program: &Program) -> Vec<u32> {
         functions: Vec::new(),
         interface: Vec::new(),
         invocation: None,
+        handles: FxHashMap::default(),
+        non_uniform: FxHashSet::default(),
         code: Vec::with_capacity(2048),
         function: &program.functions[main],
         blocks: Blocks::default(),
@@ -71,12 +77,7 @@ pub fn lower(program: &Program) -> Vec<u32> {
     };
     lowering.describe_module();
     lowering.functions = (0..=main).map(|_| lowering.module.id()).collect();
-    lowering.globals = program
-        .globals
-        .iter()
-        .zip(uses_global)
-        .map(|(global, is_used)| is_used.then(|| lowering.global(global)))
-        .collect();
+    lowering.globals = (0..uses_global.len()).map(|index| uses_global[index].then(|| lowering.global(index))).collect();
     // The entry point comes first from glslang, and last from most others.
     let first = if program.dialect.habits.has(Habit::DirectBranches) { 0 } else { main };
     for index in (0..=main).map(|index| (first + index) % (main + 1)).filter(|&index| uses_function[index]) {
@@ -86,122 +87,28 @@ pub fn lower(program: &Program) -> Vec<u32> {
 }
 
 impl Lowering<'_> {
-    fn buffer_storage(&self) -> StorageClass {
-        match self.dialect {
-            Dialect { is_kernel: true, .. } => StorageClass::CrossWorkgroup,
-            Dialect { version: 3.., .. } => StorageClass::StorageBuffer,
-            _ => StorageClass::Uniform,
-        }
-    }
-
-    fn storage(&self, home: Home) -> StorageClass {
-        match home {
-            Home::Private => StorageClass::Private,
-            Home::Workgroup => StorageClass::Workgroup,
-            Home::Buffer { .. } => self.buffer_storage(),
-            Home::Function | Home::Register | Home::Reference => StorageClass::Function,
-        }
-    }
-
-    fn global_variable(&mut self, storage: StorageClass, ty: Id, initializer: Option<Id>) -> Pointer {
-        let ty = self.module.pointer(storage, ty);
-        let operands: Vec<u32> = [storage.0].into_iter().chain(initializer).collect();
-        let id = self.module.new_value(Op::Variable, ty, &operands, Constancy::Variable);
-        if self.dialect.version >= 4 || storage == StorageClass::Input {
-            self.interface.push(id);
-        }
-        Pointer { id, storage }
-    }
-
-    /// The constant that a variable is declared with, if its first value is not stored instead.
-    fn initializer(&mut self, variable: &Variable) -> Option<Id> {
-        let is_declared = self.dialect.habits.has(Habit::Initializers) && variable.home != Home::Workgroup;
-        Some(self.module.constant(variable.ty, variable.initial.filter(|_| is_declared)?))
-    }
-
-    fn global(&mut self, global: &Variable) -> Pointer {
-        let storage = self.storage(global.home);
-        if storage == StorageClass::CrossWorkgroup {
-            return Pointer { id: NONE, storage };
-        }
-        let mut ty = self.module.type_in(storage, global.ty);
-        if self.dialect.invocations > 1 && global.home != Home::Private {
-            let length = self.module.word(self.dialect.invocations);
-            ty = if global.home == Home::Workgroup {
-                self.module.new_type(Op::TypeArray, &[ty, length])
-            } else {
-                let slices = self.module.new_type(Op::TypeRuntimeArray, &[ty]);
-                self.module.decorate(slices, Decoration::ArrayStride, &[global.ty.layout().0]);
-                slices
-            };
-        }
-        let Home::Buffer { binding, is_aliased } = global.home else {
-            let initializer = self.initializer(global);
-            let variable = self.global_variable(storage, ty, initializer);
-            let may_be_passed = self.program.functions.iter().any(|function| function.is_aliased);
-            if global.home == Home::Private && may_be_passed {
-                self.module.decorate(variable.id, Decoration::Aliased, &[]);
-            }
-            return variable;
-        };
-        let block = self.module.new_type(Op::TypeStruct, &[ty]);
-        let kind = if storage == StorageClass::Uniform { Decoration::BufferBlock } else { Decoration::Block };
-        self.module.decorate(block, kind, &[]);
-        self.module.offset(block, 0, 0);
-        let variable = self.global_variable(storage, block, None);
-        self.module.decorate(variable.id, Decoration::DescriptorSet, &[0]);
-        self.module.decorate(variable.id, Decoration::Binding, &[binding]);
-        if is_aliased {
-            self.module.decorate(variable.id, Decoration::Aliased, &[]);
-        } else if !global.is_assignable {
-            self.module.decorate(variable.id, Decoration::NonWritable, &[]);
-        }
-        variable
-    }
-
-    fn invocation(&mut self) -> Id {
-        let variable = self.invocation.unwrap_or_else(|| {
-            let uint = self.module.ty(UINT);
-            let variable = self.global_variable(StorageClass::Input, uint, None);
-            self.module.decorate(variable.id, Decoration::BuiltIn, &[BuiltIn::LocalInvocationIndex.0]);
-            variable
-        });
-        self.invocation = Some(variable);
-        self.load(variable, UINT)
-    }
-
     fn finish(mut self, main: usize) -> Vec<u32> {
-        let Dialect { version, is_kernel, invocations, has_variable_pointers, habits, .. } = self.dialect;
-        let (addressing, memory, model) = if is_kernel {
+        let Dialect { version, has_variable_pointers, .. } = self.dialect;
+        let (addressing, memory) = if self.dialect.is_kernel() {
             self.module.require(Capability::Kernel);
             self.module.require(Capability::Addresses);
-            (AddressingModel::Physical32, MemoryModel::OpenCL, ExecutionModel::Kernel)
+            (AddressingModel::Physical32, MemoryModel::OpenCL)
         } else {
             self.module.require(Capability::Shader);
             if has_variable_pointers {
                 self.module.require(Capability::VariablePointersStorageBuffer);
             }
-            (AddressingModel::Logical, MemoryModel::GLSL450, ExecutionModel::GLCompute)
+            (AddressingModel::Logical, MemoryModel::GLSL450)
         };
-        let (module, main) = (self.module, self.functions[main]);
+        let entry_point = self.entry_point(self.functions[main]);
+        let module = self.module;
         let mut words = Header { version: Version::v1(version), generator: 0, bound: module.bound(), schema: 0 }
             .to_words()
             .to_vec();
         module.capabilities.iter().for_each(|capability| encode(&mut words, Op::Capability, &[capability.0]));
-        if habits.has(Habit::DebugInfo) && version < 6 {
-            encode(&mut words, Op::Extension, &encode_string("SPV_KHR_non_semantic_info"));
-        }
-        let reconverges = habits.has(Habit::Reconverges) && !is_kernel;
-        if reconverges {
-            encode(&mut words, Op::Extension, &encode_string("SPV_KHR_maximal_reconvergence"));
-        }
+        module.extensions.iter().for_each(|name| encode(&mut words, Op::Extension, &encode_string(name)));
         words.extend(module.imports);
         encode(&mut words, Op::MemoryModel, &[addressing.0, memory.0]);
-        append(&mut words, Op::EntryPoint, &[model.0, main], &[encode_string("main"), self.interface].concat());
-        encode(&mut words, Op::ExecutionMode, &[main, ExecutionMode::LocalSize.0, invocations, 1, 1]);
-        if reconverges {
-            encode(&mut words, Op::ExecutionMode, &[main, ExecutionMode::MaximallyReconvergesKHR.0]);
-        }
-        [words, module.strings, module.annotations, module.globals, self.code].concat()
+        [words, entry_point, module.strings, module.names, module.annotations, module.globals, self.code].concat()
     }
 }

@@ -5,7 +5,7 @@ use super::blocks::NONE;
 use super::declarations::{Id, append};
 use crate::tree::{Expression, Habit, Home, Kind};
 use crate::types::{Type, UINT};
-use spvopt_format::{Op, StorageClass};
+use spvopt_format::{Capability, Op, StorageClass};
 
 #[derive(Clone, Copy)]
 pub struct Pointer {
@@ -21,7 +21,9 @@ impl Lowering<'_> {
 
     pub fn function_variable(&mut self, ty: Type, initializer: Option<Id>) -> Pointer {
         let storage = StorageClass::Function;
-        let (ty, id) = (self.pointer_type(storage, ty), self.module.id());
+        let id = self.module.id();
+        self.maybe_relax(id, ty);
+        let ty = self.pointer_type(storage, ty);
         append(&mut self.blocks.variables, Op::Variable, &[ty, id, storage.0], initializer.as_slice());
         Pointer { id, storage }
     }
@@ -37,9 +39,13 @@ impl Lowering<'_> {
         if indices.is_empty() {
             return base;
         }
-        let op = if self.dialect.is_kernel { Op::InBoundsAccessChain } else { Op::AccessChain };
+        let op = if self.dialect.is_kernel() { Op::InBoundsAccessChain } else { Op::AccessChain };
         let ty = self.pointer_type(base.storage, ty);
-        Pointer { id: self.compute(op, ty, &[&[base.id], indices].concat()), ..base }
+        let id = self.derive(op, ty, &[&[base.id], indices].concat());
+        if self.non_uniform.contains(&id) {
+            self.module.require(Capability::StorageBufferArrayNonUniformIndexing);
+        }
+        Pointer { id, ..base }
     }
 
     fn path(&mut self, place: &Expression, indices: &mut Vec<Id>) -> Option<Pointer> {
@@ -48,12 +54,18 @@ impl Lowering<'_> {
                 self.bound.iter().copied().find(|pointer| pointer.id == self.blocks.slots[local])
             }
             (Kind::Local(local), _) => self.locals[local],
-            (Kind::Global(global) | Kind::Neighbour(global), _) => {
-                let pointer = self.globals[global]?;
+            (Kind::Global(global) | Kind::Neighbour(global), element) => {
+                let (pointer, home) = (self.globals[global]?, self.program.globals[global].home);
+                if let Home::Buffer { is_array: true, .. } = home {
+                    indices.push(match element {
+                        [index] => self.value(index),
+                        _ => self.module.word(0),
+                    });
+                }
                 if matches!(pointer.storage, StorageClass::Uniform | StorageClass::StorageBuffer) {
                     indices.push(self.module.word(0));
                 }
-                if self.dialect.invocations > 1 && pointer.storage != StorageClass::Private {
+                if self.is_sliced(home) {
                     let own = self.invocation();
                     let (uint, one) = (self.module.ty(UINT), self.module.word(1));
                     let is_own = place.kind == Kind::Global(global);
@@ -103,6 +115,7 @@ impl Lowering<'_> {
     pub fn load(&mut self, pointer: Pointer, ty: Type) -> Id {
         let stored = self.module.type_in(pointer.storage, ty);
         let value = self.compute(Op::Load, stored, &[pointer.id]);
+        self.maybe_relax(value, ty);
         self.move_between(value, ty, pointer.storage, StorageClass::Function)
     }
 

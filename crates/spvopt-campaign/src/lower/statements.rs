@@ -55,7 +55,7 @@ impl Lowering<'_> {
             (&Action::Bind(local), [place], _) => self.bind(local, place),
             (Action::Barrier, ..) => {
                 let memory = MemorySemantics::WorkgroupMemory | MemorySemantics::AcquireRelease;
-                let memory = if self.dialect.is_kernel { memory } else { memory | MemorySemantics::UniformMemory };
+                let memory = if self.dialect.is_kernel() { memory } else { memory | MemorySemantics::UniformMemory };
                 let operands = [Scope::Workgroup.0, Scope::Workgroup.0, memory.0].map(|word| self.module.word(word));
                 self.emit(Op::ControlBarrier, &operands);
             }
@@ -69,6 +69,11 @@ impl Lowering<'_> {
                 if !self.is_sealed() {
                     self.leave(value.first());
                 }
+            }
+            (&Action::Discard(op), ..) => self.discard(op),
+            (Action::Demote, ..) => {
+                self.require_demotion();
+                self.emit(Op::DemoteToHelperInvocation, &[]);
             }
             (Action::Graph(targets), conditions, bodies) => {
                 // An idle phi gives a new name to a value that does not change.
