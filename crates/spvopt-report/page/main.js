@@ -107,6 +107,7 @@ fill(byId("command"), { title: run.command }, [run.command]);
 fill(byId("notices"), {}, [
   run.error && html("p", { class: "notice error" }, html("b", {}, "Error: "), run.error),
   run.warnings.map((warning) => html("p", { class: "notice" }, html("b", {}, "Warning: "), warning)),
+  run.verified.map((coverage) => html("p", { class: "notice done" }, html("b", {}, "Verified: "), coverage)),
 ]);
 fill(byId("steps"), {}, stepItems);
 fill(byId("views"), {}, viewButtons);

@@ -37,6 +37,7 @@ pub fn describe(report: &Report) -> Value {
         "title": report.title,
         "command": report.command,
         "warnings": report.warnings,
+        "verified": report.verified,
         "error": report.error,
         "bytes": 4 * report.input.len(),
         "changes": store.changes(&input, &last),

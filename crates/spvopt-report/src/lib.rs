@@ -25,6 +25,8 @@ pub struct Report {
     pub input: Vec<u32>,
     pub steps: Vec<Step>,
     pub warnings: Vec<String>,
+    /// What each comparison that found no difference covered.
+    pub verified: Vec<String>,
     /// Why the run failed.
     pub error: Option<String>,
 }

@@ -60,4 +60,4 @@ pub use run::{Event, Snapshot, optimize};
 pub use specialization::{SpecConstant, SpecValue};
 pub use text::{AssembleOptions, DisassembleOptions, assemble, disassemble};
 pub use validate::{ValidateOptions, validate};
-pub use verify::{Coverage, Difference, Verdict, VerifyOptions, verify};
+pub use verify::{Coverage, Difference, Verdict, Verification, VerifyOptions, verify};

@@ -3,7 +3,7 @@
 use crate::error::guard;
 use crate::file::words_of;
 use crate::validate::{check, load, load_sound};
-use crate::{Error, ErrorKind, Optimizer, Verdict, WordOrByte, verify};
+use crate::{Error, ErrorKind, Optimizer, Verdict, Verification, WordOrByte, verify};
 use spvopt_ir::Module;
 use spvopt_passes::{Halt, Observer, Pass, Role};
 use std::ops::ControlFlow;
@@ -79,6 +79,15 @@ pub enum Event<'a> {
         name: &'a str,
         /// The module that it left.
         module: Snapshot<'a>,
+    },
+    /// Some passes have been [verified](Optimizer::verify). One that is meant to change results ends a stretch, so a
+    /// run may have several of these, or none.
+    #[non_exhaustive]
+    Verified {
+        /// The name of the last of them.
+        last_pass: &'a str,
+        /// The comparison of the module before them with the module after.
+        verification: &'a Verification,
     },
 }
 
@@ -295,7 +304,10 @@ impl<'a> Run<'a> {
         } else {
             options.clone()
         };
-        match verify(first, last, &options) {
+        let options = options.without_lost_constants(self.input, first);
+        let verification = &Verification::new(first, last, &options);
+        (self.observe)(Event::Verified { last_pass, verification });
+        match verification.verdict().clone() {
             Verdict::Same(_) => Ok(()),
             Verdict::Inconclusive(reason) => {
                 (self.observe)(Event::Warning { message: &format!("verification reached no verdict: {reason}") });

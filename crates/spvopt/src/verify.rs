@@ -32,17 +32,47 @@ use std::fmt;
 /// # Ok::<(), spvopt::Error>(())
 /// ```
 pub fn verify(original: &[impl WordOrByte], optimized: &[impl WordOrByte], options: &VerifyOptions) -> Verdict {
-    match (words_of(original), words_of(optimized)) {
-        (Ok(original), Ok(optimized)) => verify_words(&original, &optimized, options),
-        (Err(error), _) | (_, Err(error)) => Verdict::Inconclusive(error.to_string()),
-    }
+    Verification::new(original, optimized, options).verdict
 }
 
-fn verify_words(original: &[u32], optimized: &[u32], options: &VerifyOptions) -> Verdict {
-    match interpreter::verify(original, optimized, &options.0) {
-        interpreter::Verdict::Same { coverage } => Verdict::Same(Coverage(coverage)),
-        interpreter::Verdict::Different(difference) => Verdict::Different(Difference(difference)),
-        interpreter::Verdict::NoVerdict { reason, .. } => Verdict::Inconclusive(reason),
+/// A verdict together with what its runs covered, which there may be even if it is inconclusive.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[must_use]
+pub struct Verification {
+    verdict: Verdict,
+    coverage: Option<Coverage>,
+}
+
+impl Verification {
+    /// Compares two modules, as [`verify`] does.
+    pub fn new(original: &[impl WordOrByte], optimized: &[impl WordOrByte], options: &VerifyOptions) -> Self {
+        match (words_of(original), words_of(optimized)) {
+            (Ok(original), Ok(optimized)) => Self::of(interpreter::verify(&original, &optimized, &options.0)),
+            (Err(error), _) | (_, Err(error)) => {
+                Self { verdict: Verdict::Inconclusive(error.to_string()), coverage: None }
+            }
+        }
+    }
+
+    fn of(verdict: interpreter::Verdict) -> Self {
+        let (verdict, coverage) = match verdict {
+            interpreter::Verdict::Same { coverage } => (Verdict::Same(Coverage(coverage)), Some(coverage)),
+            interpreter::Verdict::Different(difference) => (Verdict::Different(Difference(difference)), None),
+            interpreter::Verdict::NoVerdict { reason, coverage } => {
+                (Verdict::Inconclusive(reason), Some(coverage).filter(|coverage| coverage.blocks > 0))
+            }
+        };
+        Self { verdict, coverage: coverage.map(Coverage) }
+    }
+
+    /// What was found.
+    pub fn verdict(&self) -> &Verdict {
+        &self.verdict
+    }
+
+    /// What the runs covered, unless the modules differ or could not be run at all.
+    pub fn coverage(&self) -> Option<&Coverage> {
+        self.coverage.as_ref()
     }
 }
 
@@ -57,7 +87,8 @@ impl VerifyOptions {
         Self::default()
     }
 
-    /// The most runs on fresh inputs. Up to eight times as many follow on inputs steered toward new blocks.
+    /// The most runs on fresh inputs. Up to eight times as many follow on inputs steered toward new code, or
+    /// three times that while there is too little for a verdict.
     pub fn seeds(mut self, count: u32) -> Self {
         self.0.seeds = count;
         self.0.steered_runs = count.saturating_mul(8);
@@ -107,6 +138,15 @@ impl VerifyOptions {
         self.0.subgroup_size = size;
         self
     }
+
+    /// Stops holding the constants that passes have fixed or removed between two stages of a module.
+    pub(crate) fn without_lost_constants(mut self, earlier: &[u32], later: &[u32]) -> Self {
+        if !self.0.spec_constants.is_empty() {
+            let [earlier, later] = [earlier, later].map(interpreter::spec_ids);
+            self.0.spec_constants.retain(|id, _| later.contains(id) || !earlier.contains(id));
+        }
+        self
+    }
 }
 
 /// What [`verify`] found. It displays as one line.
@@ -114,11 +154,11 @@ impl VerifyOptions {
 #[non_exhaustive]
 #[must_use]
 pub enum Verdict {
-    /// No run showed a difference, and for each entry point at least one could have.
+    /// No run showed a difference, and the results of each entry point depended on at least half of its operations.
     Same(Coverage),
     /// The modules differ.
     Different(Difference),
-    /// Nothing was shown either way, for this reason.
+    /// Too little was shown either way. The reason says what was left out, and what to try.
     Inconclusive(String),
 }
 
@@ -137,6 +177,11 @@ impl fmt::Display for Verdict {
 pub struct Coverage(interpreter::Coverage);
 
 impl Coverage {
+    /// How many sets of inputs were tried.
+    pub fn runs(&self) -> u32 {
+        self.0.runs
+    }
+
     /// The runs in which the original wrote something defined, and the other module agreed.
     pub fn conclusive_runs(&self) -> u32 {
         self.0.conclusive_runs
@@ -150,6 +195,16 @@ impl Coverage {
     /// The blocks that conclusive runs entered.
     pub fn reached_blocks(&self) -> usize {
         self.0.reached_blocks
+    }
+
+    /// The computations, branches and writes of the original that a result could depend on.
+    pub fn operations(&self) -> usize {
+        self.0.operations
+    }
+
+    /// The operations that a result of a conclusive run did depend on.
+    pub fn checked_operations(&self) -> usize {
+        self.0.checked_operations
     }
 }
 

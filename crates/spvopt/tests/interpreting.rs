@@ -8,7 +8,7 @@ use tempfile::TempDir;
 
 /// `data[id] = data[id] * factor`, where `factor` is a specialization constant.
 const SCALE: &str = r#"OpCapability Shader   OpMemoryModel Logical GLSL450
-    OpEntryPoint GLCompute %main "main" %global   OpExecutionMode %main LocalSize 2 1 1
+    OpEntryPoint GLCompute %main "main" %global %data   OpExecutionMode %main LocalSize 2 1 1
     OpDecorate %global BuiltIn GlobalInvocationId   OpDecorate %factor SpecId 5
     OpDecorate %floats ArrayStride 4   OpDecorate %Buffer Block   OpMemberDecorate %Buffer 0 Offset 0
     OpDecorate %data DescriptorSet 0   OpDecorate %data Binding 1
@@ -92,4 +92,57 @@ fn verify_exits_like_diff() {
         let (status, message) = spvopt(&folder, &format!("verify {arguments}"));
         assert!(status == expected && message.starts_with(start), "{arguments}: {status} {message}");
     }
+}
+
+fn json(folder: &TempDir, arguments: &str) -> (i32, serde_json::Value) {
+    let (status, text) = spvopt(folder, arguments);
+    (status, serde_json::from_str(&text).unwrap_or_else(|error| panic!("{error} in {text}")))
+}
+
+#[test]
+fn verify_prints_json() {
+    let added = SCALE.replace("OpFMul", "OpFAdd");
+    let idle = SCALE.replace("OpStore %at %y", "");
+    let folder = folder(&[("added.spvasm", added.as_bytes()), ("idle.spvasm", idle.as_bytes())]);
+
+    let (status, same) = json(&folder, "verify --json scale.spvasm scale.spvasm --seeds 5");
+    let coverage = serde_json::json!({
+        "runs": 5, "conclusive_runs": 5, "blocks": 1, "reached_blocks": 1, "operations": 2, "checked_operations": 2,
+    });
+    assert_eq!((status, same["verdict"].as_str(), &same["coverage"]), (0, Some("same"), &coverage));
+
+    let (status, different) = json(&folder, "verify --json scale.spvasm added.spvasm --first-seed 8");
+    assert_eq!((status, different["verdict"].as_str()), (1, Some("different")));
+    assert_eq!(different["difference"], serde_json::json!({ "entry_point": "main", "seed": 8 }));
+
+    let (status, open) = json(&folder, "verify --json idle.spvasm idle.spvasm");
+    assert_eq!((status, open["verdict"].as_str()), (2, Some("inconclusive")));
+    assert!(open["coverage"]["conclusive_runs"] == 0 && open["message"].as_str().unwrap().contains("writes nothing"));
+}
+
+#[test]
+fn the_optimizer_verifies_as_the_subcommand_does() {
+    let folder = folder(&[]);
+    let flags = "--seeds 5 --first-seed 3 --fuel 9000 --subgroup-size 8 --entry main --spec 5=3 --default-specs";
+    let (_, stats) = json(&folder, &format!("-O scale.spvasm -o out.spv --stats=json --verify {flags}"));
+    let (_, alone) = json(&folder, &format!("verify --json scale.spvasm out.spv {flags}"));
+    assert_eq!(alone["coverage"]["runs"], 5);
+    assert_eq!(stats["files"][0]["verifications"], serde_json::json!([alone]));
+
+    let (_, batch) = json(&folder, &format!("-O scale.spvasm --out-dir all --stats=json --verify {flags}"));
+    assert_eq!(batch["files"][0]["verifications"], stats["files"][0]["verifications"]);
+
+    let (_, table) = spvopt(&folder, "-O scale.spvasm --verify --stats --report=page.html");
+    let cells: Vec<_> = table.lines().map(|line| line.split_whitespace().rev().take(4).collect::<Vec<_>>()).collect();
+    assert_eq!(cells, [["file", "operations", "blocks", "verdict"], ["scale.spvasm", "100%", "100%", "same"]]);
+    assert!(fs::read_to_string(folder.path().join("page.html")).unwrap().contains("2 of 2 operations (100%)"));
+}
+
+#[test]
+fn a_held_constant_may_be_fixed_by_a_pass_but_must_exist() {
+    let folder = folder(&[]);
+    let run = |flags: &str| spvopt(&folder, &format!("scale.spvasm -o out.spv --specialize=5=3 -O {flags}"));
+    assert_eq!(run("--verify --spec 5=3"), (0, String::new()));
+    assert!(run("--verify --spec 6=3").1.contains("no specialization constant with SpecId 6"));
+    assert_eq!(run("--seeds 4"), (1, "error: --seeds says how to verify: add --verify\n".into()));
 }

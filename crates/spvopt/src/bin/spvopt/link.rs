@@ -5,6 +5,7 @@ use crate::files::{self, Claim, Input};
 use crate::flags::{About, Command, Flag, Offer, Value};
 use crate::optimizer_flags;
 use crate::validation_flags::{self, Rules};
+use crate::verification::{self, Comparison};
 use spvopt::{LinkOptions, Optimizer};
 use std::path::{Path, PathBuf};
 use std::{ffi::OsString, mem};
@@ -17,6 +18,7 @@ pub struct Link {
     destination: Option<PathBuf>,
     options: LinkOptions,
     optimizer: Optimizer,
+    comparison: Comparison,
     rules: Rules,
 }
 
@@ -50,6 +52,12 @@ impl AsMut<Optimizer> for Link {
     }
 }
 
+impl AsMut<Comparison> for Link {
+    fn as_mut(&mut self) -> &mut Comparison {
+        &mut self.comparison
+    }
+}
+
 impl Link {
     fn enable(&mut self, option: fn(LinkOptions, bool) -> LinkOptions) {
         self.options = option(mem::take(&mut self.options), true);
@@ -71,7 +79,7 @@ impl Command for Link {
         let for_passes = optimizer_flags::options().map(|flag| flag.in_group("With passes").abridged());
         let others = validation_flags::all().chain([ALWAYS_DONE.in_group("Always done")]).map(Row::abridged);
         let own = FLAGS.into_iter().chain([validation_flags::target_env()]);
-        own.chain(optimizer_flags::passes()).chain(for_passes).chain(others)
+        own.chain(optimizer_flags::passes()).chain(for_passes).chain(verification::flags_of_passes()).chain(others)
     }
 
     fn operand(&mut self, word: OsString) -> Result {
@@ -83,6 +91,7 @@ impl Command for Link {
         if self.inputs.is_empty() {
             return Err(Failure::new("name the modules to link: spvopt link FILE... -o OUTPUT"));
         }
+        let optimizer = self.comparison.added_to(self.optimizer.validate_options(self.rules.options()))?;
         let inputs: Vec<&Path> = self.inputs.iter().map(PathBuf::as_path).collect();
         let destination = self.destination.unwrap_or_else(|| DEFAULT_OUTPUT.into());
         let output = files::plan_one(Claim::other(&destination, "the linked module"), &inputs)?;
@@ -93,9 +102,8 @@ impl Command for Link {
         let modules = inputs.iter().map(read).collect::<Result<Vec<_>>>()?;
         let options = self.options.target_env(self.rules.env).names(inputs.iter().map(|path| path.to_string_lossy()));
         let mut words = spvopt::link(&modules, &options)?;
-        if self.optimizer.pass_names().next().is_some() {
+        if optimizer.pass_names().next().is_some() {
             let mut progress = crate::optimize::Progress::default();
-            let optimizer = self.optimizer.validate_options(self.rules.options());
             words = (optimizer.run_with(&words, |event| progress.observe(&event)))
                 .map_err(|error| Failure::new(format!("in the linked module: {error:#}")))?;
         }

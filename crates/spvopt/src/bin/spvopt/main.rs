@@ -16,6 +16,7 @@ mod optimizer_flags;
 mod run;
 mod validate;
 mod validation_flags;
+mod verification;
 mod verify;
 
 use console::Result;

@@ -1,11 +1,12 @@
 //! The flags that choose passes, and what those may do. The optimizer and `spvopt link` both take them.
 
 use crate::flags::{Flag, Spec, Value};
-use spvopt::{Optimizer, PassFlag, VerifyOptions};
+use crate::verification::Comparison;
+use spvopt::{Optimizer, PassFlag};
 use std::mem;
 
 #[rustfmt::skip]
-pub fn options<S: AsMut<Optimizer>>() -> impl Iterator<Item = Flag<S>> {
+pub fn options<S: AsMut<Optimizer> + AsMut<Comparison>>() -> impl Iterator<Item = Flag<S>> {
     let flags: [Flag<S>; 8] = [
         Flag::valued("float-mode", Value::FLOAT_MODE, "strict allows only exact floating-point rewrites",
             |this, given| given.choice().map(|mode| set(this, Optimizer::float_mode, mode))).default("environment"),
@@ -18,7 +19,7 @@ pub fn options<S: AsMut<Optimizer>>() -> impl Iterator<Item = Flag<S>> {
         Flag::valued("unroll-limit", Value::NUMBER, "The most instructions that one loop may be unrolled to",
             |this, given| given.parse().map(|limit| set(this, Optimizer::unroll_limit, limit))).default("200000"),
         Flag::switch("verify", "Execute the module before and after, and name the first pass that makes a difference",
-            |this| set(this, Optimizer::verify, VerifyOptions::new())),
+            |this| AsMut::<Comparison>::as_mut(this).is_wanted = true),
         Flag::switch("skip-validation", "Check only the input's structure, and not the output",
             |this| set(this, Optimizer::skip_validation, true)),
         Flag::switch("validate-after-all", "Check the module after every pass",

@@ -7,7 +7,7 @@ use crate::console::{self, Failure, Result};
 use crate::files::{self, Claim, Found, Output};
 use crate::heap;
 use indicatif::{ProgressBar, ProgressStyle};
-use spvopt::Event;
+use spvopt::{Event, Verification};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -27,6 +27,7 @@ struct Job {
 struct Outcome {
     words: std::result::Result<Vec<u32>, spvopt::Error>,
     warnings: Vec<String>,
+    verifications: Vec<Verification>,
 }
 
 /// The outcomes for inputs that may come again, which are those that share their size with another.
@@ -56,10 +57,12 @@ pub fn run(settings: &Settings, folder: &Path) -> Result {
                 .iter()
                 .any(|&other| jobs.get(other).is_some_and(|other| other.size == job.size));
             let started = Instant::now();
-            let sizes =
-                optimize(settings, job, has_twin.then_some(&shared), &bar).map_err(|failure| failure.to_string());
+            let mut verifications = Vec::new();
+            let sizes = optimize(settings, job, has_twin.then_some(&shared), &bar, &mut verifications);
             bar.inc(1);
-            Row { input: job.input.clone(), output: job.output.path().to_owned(), sizes, time: started.elapsed() }
+            let (input, output) = (job.input.clone(), job.output.path().to_owned());
+            let sizes = sizes.map_err(|failure| failure.to_string());
+            Row { input, output, sizes, time: started.elapsed(), verifications }
         };
         indices.map(run).collect()
     };
@@ -99,7 +102,13 @@ fn find_jobs(settings: &Settings, folder: &Path) -> Result<(Vec<Job>, Vec<Row>)>
             let output = folder.join(relative.or(input.file_name().map(Path::new)).unwrap_or(&input));
             match size {
                 Ok(size) => found.push((input, output, size)),
-                Err(cause) => unreadable.push(Row { input, output, sizes: Err(cause), time: Duration::ZERO }),
+                Err(cause) => unreadable.push(Row {
+                    input,
+                    output,
+                    sizes: Err(cause),
+                    time: Duration::ZERO,
+                    verifications: Vec::new(),
+                }),
             }
         }
     }
@@ -113,22 +122,29 @@ fn find_jobs(settings: &Settings, folder: &Path) -> Result<(Vec<Job>, Vec<Row>)>
 }
 
 /// Returns the bytes of the input and of the output.
-fn optimize(settings: &Settings, job: &Job, shared: Option<&Shared>, bar: &ProgressBar) -> Result<(usize, usize)> {
+fn optimize(
+    settings: &Settings,
+    job: &Job,
+    shared: Option<&Shared>,
+    bar: &ProgressBar,
+    verifications: &mut Vec<Verification>,
+) -> Result<(usize, usize)> {
     let file = fs::read(&job.input).map_err(Failure::new)?;
     let slot = shared
         .map(|shared| shared.lock().unwrap_or_else(PoisonError::into_inner).entry(file.clone()).or_default().clone());
     let slot = slot.unwrap_or_default();
     let outcome = slot.get_or_init(|| {
-        let mut warnings = Vec::new();
+        let (mut warnings, mut verifications) = (Vec::new(), Vec::new());
         let words = spvopt::read_module(&file, settings.rules.env).and_then(|words| {
-            settings.optimizer.run_with(&words, |event| {
-                if let Event::Warning { message, .. } = event {
-                    warnings.push(message.to_owned());
-                }
+            settings.optimizer.run_with(&words, |event| match event {
+                Event::Warning { message, .. } => warnings.push(message.to_owned()),
+                Event::Verified { verification, .. } => verifications.push(verification.clone()),
+                _ => {}
             })
         });
-        Outcome { words, warnings }
+        Outcome { words, warnings, verifications }
     });
+    verifications.clone_from(&outcome.verifications);
     for warning in outcome.warnings.iter().filter(|_| !settings.progress.is_quiet) {
         bar.suspend(|| say(&format!("warning: {}: {warning}\n", job.input.display())));
     }

@@ -41,7 +41,7 @@ impl Command for Settings {
     }
 
     fn run(self) -> Result {
-        let settings = self.complete();
+        let settings = self.complete()?;
         match (&settings.destination, &settings.folder) {
             (Some(_), Some(_)) => Err(Failure::new("give either -o or --out-dir, not both")),
             (None, Some(folder)) => batch::run(&settings, folder),
@@ -78,7 +78,13 @@ fn run_one(settings: &Settings, destination: Option<&Path>) -> Result {
     };
     let mut progress = settings.progress.clone();
     let mut recorder = page.map(|page| Recorder::new(page, input.path(), &words));
-    let optimized = settings.optimizer.run_with(&words, |event| observe(&event, &mut progress, recorder.as_mut()));
+    let mut verifications = Vec::new();
+    let optimized = settings.optimizer.run_with(&words, |event| {
+        observe(&event, &mut progress, recorder.as_mut());
+        if let Event::Verified { verification, .. } = event {
+            verifications.push(verification.clone());
+        }
+    });
     recorder.map(|recorder| recorder.finish(optimized.as_ref().err())).transpose()?;
     let optimized = optimized?;
     progress.finish(&optimized);
@@ -87,7 +93,7 @@ fn run_one(settings: &Settings, destination: Option<&Path>) -> Result {
     if let (Some(format), Some(started)) = (settings.stats, started) {
         let sizes = Ok((4 * words.len(), 4 * optimized.len()));
         let (input, output) = (input.path().to_owned(), destination.map(Path::to_owned).unwrap_or_default());
-        let text = stats::render(format, &[Row { input, output, sizes, time: started.elapsed() }]);
+        let text = stats::render(format, &[Row { input, output, sizes, time: started.elapsed(), verifications }]);
         if is_printing_taken { progress::say(&text) } else { console::print(&text)? }
     }
     Ok(())

@@ -3,7 +3,7 @@
 use super::progress::remark_json;
 use crate::console::{Failure, Result};
 use crate::files::{self, Output};
-use spvopt::{Error, Event};
+use spvopt::{Error, Event, Verdict};
 use spvopt_report::{Report, Step};
 use std::{env, path::Path, time::Instant};
 
@@ -30,6 +30,12 @@ impl Recorder {
     pub fn observe(&mut self, event: &Event<'_>) {
         match (event, self.report.steps.last_mut()) {
             (Event::Warning { message, .. }, _) => self.report.warnings.push(message.to_string()),
+            // The other verdicts come as a warning or an error, with their coverage.
+            (Event::Verified { verification, last_pass, .. }, _) => {
+                if let Verdict::Same(coverage) = verification.verdict() {
+                    self.report.verified.push(format!("the same up to {last_pass}: {coverage}"));
+                }
+            }
             (Event::BeforePass { name, .. }, _) => {
                 let (name, output) = (name.to_string(), Err("This pass failed.".into()));
                 self.report.steps.push(Step { name, time: Default::default(), output, remarks: Vec::new() });

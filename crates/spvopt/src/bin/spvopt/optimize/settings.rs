@@ -7,6 +7,7 @@ use crate::files::Input;
 use crate::flags::{self, Flag, Given, Offer, Presence, Value};
 use crate::optimizer_flags;
 use crate::validation_flags::{self, Rules};
+use crate::verification::{self, Comparison};
 use spvopt::Optimizer;
 use spvopt_format::text;
 use std::path::{Path, PathBuf};
@@ -23,6 +24,7 @@ pub struct Settings {
     pub jobs: Option<NonZeroUsize>,
     pub stats: Option<stats::Format>,
     pub progress: Progress,
+    comparison: Comparison,
     /// The files that flags have read.
     other_inputs: Vec<PathBuf>,
     /// Whether the flags that are being read come from a file.
@@ -44,7 +46,7 @@ const OPTIONS: &[Row] = &[
     Row::valued("jobs", Value::NUMBER, "How many files to optimize at once",
         |this, given| given.parse().map(|jobs| this.jobs = Some(jobs))).short('j').default("one for each core"),
     Row::valued("stats", Value::text("table|json").optional(),
-        "Print each file's sizes and time",
+        "Print each file's sizes and time, and what --verify covered",
         Settings::choose_stats),
     Row::valued("Oconfig", Value::FILE, "Read more flags from a file, in which # begins a comment",
         |this, given| this.read_file(given.path()?)),
@@ -73,7 +75,8 @@ const ALWAYS_DONE: [Row; 2] = [
 pub fn flags() -> impl Iterator<Item = Row> {
     let options = OPTIONS.iter().copied().chain(optimizer_flags::options()).chain([validation_flags::target_env()]);
     let always_done = ALWAYS_DONE.into_iter().map(|flag| flag.in_group("Always done"));
-    options.chain(optimizer_flags::passes()).chain(validation_flags::all().chain(always_done).map(Row::abridged))
+    let abridged = validation_flags::all().chain(always_done).map(Row::abridged);
+    options.chain(optimizer_flags::passes()).chain(verification::flags_of_passes()).chain(abridged)
 }
 
 impl AsMut<Optimizer> for Settings {
@@ -88,11 +91,17 @@ impl AsMut<Rules> for Settings {
     }
 }
 
+impl AsMut<Comparison> for Settings {
+    fn as_mut(&mut self) -> &mut Comparison {
+        &mut self.comparison
+    }
+}
+
 impl Settings {
     /// Hands the optimizer the options that several flags make up.
-    pub fn complete(mut self) -> Self {
-        self.optimizer = self.optimizer.validate_options(self.rules.options());
-        self
+    pub fn complete(mut self) -> Result<Self> {
+        self.optimizer = self.comparison.added_to(self.optimizer.validate_options(self.rules.options()))?;
+        Ok(self)
     }
 
     pub fn other_inputs(&self) -> impl Iterator<Item = &Path> {

@@ -1,7 +1,9 @@
-//! `--stats`: each file's sizes and time, as a table or as JSON.
+//! `--stats`: each file's sizes, time and coverage, as a table or as JSON.
 
+use crate::verification;
 use serde_json::json;
-use std::{path::PathBuf, str::FromStr, time::Duration};
+use spvopt::{Verdict, Verification};
+use std::{fmt::Display, path::PathBuf, str::FromStr, time::Duration};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -28,6 +30,22 @@ pub struct Row {
     /// The bytes of the input and of the output, or why there is no output.
     pub sizes: Result<(usize, usize), String>,
     pub time: Duration,
+    /// One for each stretch of passes that was compared.
+    pub verifications: Vec<Verification>,
+}
+
+/// The columns for the weakest of some verifications: its verdict, and its shares of blocks and of operations.
+fn coverage_columns(verifications: &[Verification]) -> [String; 3] {
+    let share = |part: usize, all: usize| (100 * part).checked_div(all).unwrap_or(100);
+    let shares = |found: &Verification| {
+        found
+            .coverage()
+            .map(|of| (share(of.checked_operations(), of.operations()), share(of.reached_blocks(), of.blocks())))
+    };
+    let weakest = verifications.iter().min_by_key(|found| (matches!(found.verdict(), Verdict::Same(_)), shares(found)));
+    let percent = |share: Option<usize>| share.map_or("-".into(), |share| format!("{share}%"));
+    let (operations, blocks) = weakest.and_then(shares).unzip();
+    [weakest.map_or("-", |found| verification::word(found.verdict())).into(), percent(blocks), percent(operations)]
 }
 
 pub fn render(format: Format, rows: &[Row]) -> String {
@@ -45,6 +63,7 @@ pub fn render(format: Format, rows: &[Row]) -> String {
                 "output_bytes": sizes.map(|sizes| sizes.1),
                 "milliseconds": milliseconds(row.time),
                 "error": row.sizes.as_ref().err(),
+                "verifications": row.verifications.iter().map(verification::to_json).collect::<Vec<_>>(),
             })
         };
         let failed = rows.iter().filter(|row| row.sizes.is_err()).count();
@@ -52,18 +71,23 @@ pub fn render(format: Format, rows: &[Row]) -> String {
         return format!("{:#}\n", json!({ "files": rows.iter().map(file).collect::<Vec<_>>(), "total": total }));
     }
 
-    let line = |(before, after): (usize, usize), time: f64, name: &dyn std::fmt::Display| {
-        format!("{before:10} {after:10} {:6.2} {time:9.2}  {name}\n", after as f64 / before.max(1) as f64)
+    let has_coverage = rows.iter().any(|row| !row.verifications.is_empty());
+    let line = |figures: String, [verdict, blocks, operations]: [String; 3], name: &dyn Display| {
+        let coverage =
+            if has_coverage { format!(" {verdict:>12} {blocks:>6} {operations:>10}") } else { String::new() };
+        format!("{figures:>38}{coverage}  {name}\n")
     };
-    let mut text = format!("{:>10} {:>10} {:>6} {:>9}  file\n", "bytes in", "bytes out", "ratio", "ms");
+    let figures = |(before, after): (usize, usize), time: f64| {
+        format!("{before:10} {after:10} {:6.2} {time:9.2}", after as f64 / before.max(1) as f64)
+    };
+    let titles = format!("{:>10} {:>10} {:>6} {:>9}", "bytes in", "bytes out", "ratio", "ms");
+    let mut text = line(titles, ["verdict", "blocks", "operations"].map(String::from), &"file");
     for row in rows {
-        text += &match row.sizes {
-            Ok(sizes) => line(sizes, milliseconds(row.time), &row.input.display()),
-            Err(_) => format!("{:>38}  {}\n", "failed", row.input.display()),
-        };
+        let figures = row.sizes.as_ref().map_or("failed".into(), |&sizes| figures(sizes, milliseconds(row.time)));
+        text += &line(figures, coverage_columns(&row.verifications), &row.input.display());
     }
     if rows.len() > 1 {
-        text += &line((input_bytes, output_bytes), time, &"total");
+        text += &line(figures((input_bytes, output_bytes), time), Default::default(), &"total");
     }
     text
 }
