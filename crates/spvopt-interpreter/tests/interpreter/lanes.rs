@@ -1,6 +1,6 @@
 //! The rules between lanes: what only the second module breaks is a difference.
 
-use crate::shader::{compute, job, module};
+use crate::shader::{assemble, compute, job, module};
 use crate::stages::fragment;
 use crate::verdicts::check;
 use spvopt_interpreter::run;
@@ -148,5 +148,20 @@ fn a_helpers_store_may_not_be_forwarded() {
     for demote in ["OpDemoteToHelperInvocation", ""] {
         check(&shader(demote, "%read"), &shader(demote, "%1f"), &["different", "output location 0"]);
         check(&shader(demote, "%read"), &shader(demote, "%read"), &["same"]);
+    }
+}
+
+/// Each file is what glslang made of a shader, and then what a faulty optimizer made of that.
+#[test]
+fn whole_shaders_that_were_miscompiled_are_caught() {
+    for (text, expected) in [
+        (include_str!("miscompiled/waterfall-merge.spvasm"), NOT_UNIFORM),
+        (include_str!("miscompiled/waterfall-array-copy.spvasm"), NOT_UNIFORM),
+        (include_str!("miscompiled/break-block-deadlock.spvasm"), ["different", "a wait that cannot end"]),
+        (include_str!("miscompiled/helper-store-forwarding.spvasm"), ["different", "output location 0"]),
+    ] {
+        let (original, miscompiled) = text.split_once(";; miscompiled").unwrap();
+        check(&assemble(original), &assemble(miscompiled), &expected);
+        check(&assemble(original), &assemble(original), &["same"]);
     }
 }
