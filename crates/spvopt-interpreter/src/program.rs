@@ -262,6 +262,13 @@ pub struct SwitchTable {
     pub default: BlockId,
 }
 
+impl SwitchTable {
+    pub fn target(&self, selector: u64) -> BlockId {
+        let case = self.cases.binary_search_by_key(&selector, |&(value, _)| value);
+        case.map_or(self.default, |case| self.cases[case].1)
+    }
+}
+
 /// A fixed, smooth function that takes the place of an operation that is not modelled.
 #[derive(Clone, Debug)]
 pub struct StandIn {
@@ -347,6 +354,8 @@ pub struct Program {
     pub blocks: Vec<Block>,
     pub registers: Vec<Cell>,
     pub private_size: u32,
+    /// Where each variable begins in private memory, in order.
+    pub variables: Vec<u32>,
     pub workgroup_size: [u32; 3],
     pub subgroup_size: u32,
     /// Where a fragment's discard flag is kept.

@@ -22,6 +22,7 @@ pub struct Stop {
 }
 
 impl Stop {
+    #[inline]
     pub const fn new(cause: Cause, what: &'static str) -> Self {
         Self { cause, what, line: 0 }
     }

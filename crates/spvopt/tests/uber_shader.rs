@@ -111,12 +111,7 @@ fn largest_copy(input: &[u32]) -> usize {
         }
     };
     let output = Optimizer::performance().validate_after_all(true).explain(true).run_with(input, measure).unwrap();
-    // Where the long branch is ruled out, no run can check it.
-    match spvopt::verify(input, &output, &Default::default()) {
-        Verdict::Same(_) => {}
-        Verdict::Inconclusive(reason) if largest < STEPS => assert!(reason.contains("OpBitReverse"), "{reason}"),
-        verdict => panic!("{verdict}"),
-    }
+    assert!(matches!(spvopt::verify(input, &output, &Default::default()), Verdict::Same(_)));
     largest
 }
 

@@ -22,6 +22,7 @@ impl Lowering<'_> {
             return Err(Refusal("more than 16 MiB of variables in an invocation"));
         }
         self.program.private_size = end as u32;
+        self.program.variables.push(offset as u32);
         Ok(PRIVATE + offset)
     }
 

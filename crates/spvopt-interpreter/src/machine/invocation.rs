@@ -38,6 +38,7 @@ pub struct Invocation {
     pub last_atomic: Turn,
 }
 
+#[inline]
 const fn undefined(what: &'static str) -> Stop {
     Stop::new(Cause::Undefined, what)
 }
@@ -132,10 +133,7 @@ impl Invocation {
             match *step {
                 Step::Pure(ref step) => match evaluate(step, &mut self.private.registers, floats) {
                     Evaluation::Done => {}
-                    Evaluation::MadeUndefined => {
-                        run.report.last_undefined = Some(program.lines[self.next - 1]);
-                        run.report.first_undefined = run.report.first_undefined.or(run.report.last_undefined);
-                    }
+                    Evaluation::MadeUndefined => run.note_undefined(program.lines[self.next - 1]),
                     Evaluation::UndefinedBehaviour => {
                         return Err(undefined("a division by zero or by an undefined value, or one that overflows"));
                     }
@@ -160,9 +158,7 @@ impl Invocation {
                     self.enter(if self.decide(condition)? != 0 { if_true } else { if_false }, run)?
                 }
                 Step::Switch { selector, table } => {
-                    let (selector, table) = (self.decide(selector)?, &program.switches[table as usize]);
-                    let case = table.cases.binary_search_by_key(&selector, |&(value, _)| value);
-                    self.enter(case.map_or(table.default, |case| table.cases[case].1), run)?
+                    self.enter(program.switches[table as usize].target(self.decide(selector)?), run)?
                 }
                 Step::Iterate => match self.path.last_mut() {
                     Some((header, iteration)) if *header == self.next as u32 - 1 && *iteration != CALL => {

@@ -27,7 +27,7 @@ pub use pure::{Floats, evaluate};
 use rustc_hash::FxHashMap;
 pub use shared::Shared;
 use std::ops::Range;
-pub use trace::Trace;
+pub use trace::{Influence, Trace};
 
 const MAX_PRIVATE_BYTES: usize = 768 << 20;
 /// The fuel that it takes to give an invocation a turn.
@@ -101,6 +101,8 @@ pub struct Report {
     /// The first and the last instruction that made an undefined float from defined operands.
     pub first_undefined: Option<u32>,
     pub last_undefined: Option<u32>,
+    /// How many blocks had been entered by the first of those.
+    pub blocks_before_undefined: Option<usize>,
 }
 
 /// A program, with the storage that its runs reuse.
@@ -218,6 +220,14 @@ impl Run<'_, '_> {
     fn spend(&mut self, steps: u64) -> Result<(), Stop> {
         self.report.steps = self.report.steps.saturating_add(steps);
         if self.report.steps > self.conditions.fuel { Err(Stop::new(Cause::Fuel, "no fuel")) } else { Ok(()) }
+    }
+
+    #[cold]
+    fn note_undefined(&mut self, line: u32) {
+        if self.report.last_undefined.replace(line).is_none() {
+            self.report.first_undefined = Some(line);
+            self.report.blocks_before_undefined = Some(self.reached.iter().filter(|&&reached| reached).count());
+        }
     }
 
     fn workgroup(&mut self, workgroup: u64, invocations: &mut [Invocation]) -> Result<(), Stop> {

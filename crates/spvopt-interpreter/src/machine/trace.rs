@@ -29,6 +29,17 @@ pub struct Trace<'a> {
     nodes: Vec<Node>,
     is_needed: Vec<bool>,
     memory: FxHashMap<u64, Origin>,
+    /// By line: the last operand that made no difference to it.
+    hidden: Vec<Origin>,
+}
+
+/// What a trace shows, as lines.
+#[derive(Default)]
+pub struct Influence {
+    /// The sought instructions that a result or a branch depended on.
+    pub felt: Vec<u32>,
+    /// The instructions that kept others from being felt.
+    pub masks: Vec<u32>,
 }
 
 /// Each invocation's private memory gets an element of its own.
@@ -55,11 +66,12 @@ fn is_masked(
 
 impl<'a> Trace<'a> {
     pub fn new(is_sought: &'a [bool]) -> Self {
-        Self { is_sought, nodes: vec![Node::default()], is_needed: vec![false], memory: FxHashMap::default() }
+        let (nodes, hidden) = (vec![Node::default()], vec![0; is_sought.len()]);
+        Self { is_sought, nodes, is_needed: vec![false], memory: FxHashMap::default(), hidden }
     }
 
-    /// The lines of the sought instructions that decided a branch, or that the scalars at these addresses came from.
-    pub fn lines_behind(mut self, addresses: &[u64]) -> Vec<u32> {
+    /// The results are the scalars at these addresses.
+    pub fn influence(mut self, addresses: &[u64]) -> Influence {
         for address in addresses {
             self.is_needed[self.memory.get(address).copied().unwrap_or(0) as usize] = true;
         }
@@ -70,7 +82,21 @@ impl<'a> Trace<'a> {
                 node.inputs.into_iter().for_each(|input| self.is_needed[input as usize] = true);
             }
         }
-        (1..is_behind.len() as u32).filter(|&line| is_behind[line as usize]).collect()
+        self.is_needed[0] = true;
+        let lines = || 1..is_behind.len() as u32;
+        Influence {
+            felt: lines().filter(|&line| is_behind[line as usize]).collect(),
+            masks: lines().filter(|&line| !self.is_needed[self.hidden[line as usize] as usize]).collect(),
+        }
+    }
+
+    /// The origin of an operand, or none if it is masked.
+    #[inline]
+    fn unless(&mut self, is_masked: bool, line: u32, origin: Origin) -> Origin {
+        if is_masked && origin != 0 {
+            self.hidden[line as usize] = origin;
+        }
+        if is_masked { 0 } else { origin }
     }
 
     #[inline]
@@ -176,9 +202,9 @@ impl<'a> Trace<'a> {
                     Strictness::OnesSettle => Some(mask(result_width.into())),
                     _ => None,
                 };
-                let unless_settled_by = |own, other| {
+                let mut unless_settled_by = |own, other| {
                     let is_settled = settling.is_some() && varying(other) == settling && varying(own) != settling;
-                    if is_settled { 0 } else { origin(own) }
+                    self.unless(is_settled, line, origin(own))
                 };
                 (to, unless_settled_by(a, b), unless_settled_by(b, a))
             }
@@ -186,20 +212,26 @@ impl<'a> Trace<'a> {
                 (to, self.join(origin(a), origin(b)), self.join(origin(c), origin(d)))
             }
             Pure::Float { to, operands, function, mode } => {
-                let felt = |position: usize| {
+                let [a, b, c] = [0, 1, 2].map(|position| {
                     let values = || operands.map(|register| mode.format.decode(cells[register as usize].bits));
                     let own = operands[position];
-                    let is_idle = origin(own) == 0 || operands[..position].contains(&own);
-                    if is_idle || is_masked(position, operands, values(), function, mode) { 0 } else { origin(own) }
-                };
-                (to, felt(0), self.join(felt(1), felt(2)))
+                    if origin(own) == 0 || operands[..position].contains(&own) {
+                        return 0;
+                    }
+                    self.unless(is_masked(position, operands, values(), function, mode), line, origin(own))
+                });
+                (to, a, self.join(b, c))
             }
             Pure::Test { to, operands: [a, b], .. } | Pure::Index { to, base: a, index: b, .. } => {
                 (to, origin(a), origin(b))
             }
             Pure::Convert { to, from, .. } => (to, origin(from), 0),
             Pure::Select { to, condition, if_true, if_false } => match varying(condition) {
-                Some(holds) => (to, origin(condition), origin(if holds != 0 { if_true } else { if_false })),
+                Some(holds) => {
+                    let [a, b] = [(if_true, holds == 0), (if_false, holds != 0)]
+                        .map(|(side, is_masked)| self.unless(is_masked, line, origin(side)));
+                    (to, origin(condition), a.max(b))
+                }
                 None if !cells[condition as usize].defined => (to, 0, 0),
                 None => (to, origin(if_true), origin(if_false)),
             },

@@ -21,6 +21,8 @@ pub struct Comparison {
     /// The addresses of the defined results that agree.
     pub agreed: Vec<u64>,
     pub discrepancies: Vec<Discrepancy>,
+    /// Whether any of the first module's results is undefined.
+    pub is_spoiled: bool,
 }
 
 fn agree(scalar: Scalar, a: u64, b: u64, is_strict: bool) -> bool {
@@ -31,7 +33,7 @@ fn agree(scalar: Scalar, a: u64, b: u64, is_strict: bool) -> bool {
 }
 
 pub fn compare([first, second]: [&Shared; 2], inputs: &mut Inputs, is_strict: bool) -> Comparison {
-    let (mut agreed, mut discrepancies) = (Vec::new(), Vec::new());
+    let (mut agreed, mut discrepancies, mut is_spoiled) = (Vec::new(), Vec::new(), false);
     let expected = first.written();
     let is_covered = |address: u64, scalar: Scalar| {
         let from = expected.partition_point(|&(start, scalar)| start + (scalar.bytes() as u64 - 1) < address);
@@ -43,6 +45,7 @@ pub fn compare([first, second]: [&Shared; 2], inputs: &mut Inputs, is_strict: bo
         second.written().into_iter().filter(|&(address, scalar)| !is_covered(address, scalar)).collect();
     for (position, &(address, scalar)) in expected.iter().chain(&extra).enumerate() {
         let values @ [a, b] = [first, second].map(|memory| memory.result(address, scalar, inputs));
+        is_spoiled |= !a.defined && position < expected.len();
         if a.defined && !(b.defined && agree(scalar, a.bits, b.bits, is_strict)) {
             discrepancies.push(Discrepancy { address, scalar, values });
         } else if a.defined && position < expected.len() {
@@ -52,7 +55,7 @@ pub fn compare([first, second]: [&Shared; 2], inputs: &mut Inputs, is_strict: bo
             agreed.extend((!is_kept).then_some(address));
         }
     }
-    Comparison { agreed, discrepancies }
+    Comparison { agreed, discrepancies, is_spoiled }
 }
 
 impl Discrepancy {

@@ -3,10 +3,10 @@
 //! A variable stands for all that is stored in it. Of the memory that the host sees, only the reads are followed.
 
 use super::pair::Side;
-use crate::module::{Module, Variable};
+use crate::module::Module;
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvopt_format::binary::Instruction;
-use spvopt_format::{Class, Decoration, Op, StorageClass};
+use spvopt_format::{Decoration, Op, StorageClass};
 
 /// Steering looks this many instructions back from a failure or a branch, which bounds its work.
 const MAX_SLICE: usize = 4096;
@@ -36,17 +36,13 @@ impl Edges {
 pub struct Dependence {
     /// From each instruction to those that it takes values from.
     sources: Edges,
-    /// What may differ between two executions. The rest is decided by constants alone.
-    varying: FxHashSet<u32>,
+    /// What depends on a specialization constant that is given several values.
+    specialized: FxHashSet<u32>,
 }
 
 struct Builder<'a> {
     module: &'a Module<'a>,
     sources: Vec<(u32, u32)>,
-    /// Where values begin to vary.
-    inputs: Vec<u32>,
-    /// The one line that has been assigned to each variable, parameter, phi or function's result.
-    assigned: FxHashMap<u32, u32>,
     /// The variable or parameter that each access chain is into.
     roots: FxHashMap<u32, u32>,
 }
@@ -75,12 +71,12 @@ impl Dependence {
     /// `is_open` tells whether the specialization constant with a `SpecId` is given several values.
     pub fn new(side: Side<'_>, code: &[Instruction<'_>], is_open: impl Fn(u32) -> bool) -> Self {
         let module = side.module;
-        let (sources, inputs, assigned, roots) = Default::default();
-        let mut builder = Builder { module, sources, inputs, assigned, roots };
+        let (mut builder, mut open) =
+            (Builder { module, sources: Vec::new(), roots: FxHashMap::default() }, Vec::new());
         for global in module.globals().filter(|global| global.result_type.is_some() && !module.is_commentary(global)) {
             builder.instruction(&global, 0);
             if global.result.and_then(|id| module.decoration(id, Decoration::SpecId)).is_some_and(&is_open) {
-                builder.inputs.push(global.line as u32);
+                open.push(global.line as u32);
             }
         }
         let mut function = 0;
@@ -94,17 +90,16 @@ impl Dependence {
         let entry = builder.line(side.entry.function);
         for parameter in builder.parameters(side.entry.function) {
             builder.sources.push((parameter, entry));
-            builder.inputs.push(parameter);
         }
-        let Builder { mut sources, inputs, .. } = builder;
+        let mut sources = builder.sources;
         let mut users: Vec<_> = sources.iter().map(|&(user, source)| (source, user)).collect();
         sources.sort_unstable();
         users.sort_unstable();
-        Self { sources: Edges(sources), varying: Edges(users).reach(inputs, usize::MAX).into_iter().collect() }
+        Self { sources: Edges(sources), specialized: Edges(users).reach(open, usize::MAX).into_iter().collect() }
     }
 
-    pub fn may_vary(&self, line: u32) -> bool {
-        self.varying.contains(&line)
+    pub fn is_specialized(&self, line: u32) -> bool {
+        self.specialized.contains(&line)
     }
 
     /// Some instructions, and all that they may depend on.
@@ -134,14 +129,6 @@ impl Builder<'_> {
         signature.take_while(|next| next.op == Op::FunctionParameter).map(|parameter| parameter.line as u32).collect()
     }
 
-    /// What is given two values varies, since the path chooses between them.
-    fn assign(&mut self, holder: u32, source: u32) {
-        self.sources.push((holder, source));
-        if *self.assigned.entry(holder).or_insert(source) != source {
-            self.inputs.push(holder);
-        }
-    }
-
     fn is_internal_pointer(&self, id: u32) -> bool {
         storage_of(self.module, id).is_some_and(is_internal)
     }
@@ -154,42 +141,22 @@ impl Builder<'_> {
         });
         match (instruction.op, &operands[..]) {
             (Op::FunctionCall, &[callee, ref arguments @ ..]) => return self.call(line, callee, arguments),
-            (Op::Phi, _) => operands.iter().for_each(|&input| self.assign(line, self.line(input))),
-            (Op::ReturnValue, &[value]) => self.assign(function, self.line(value)),
-            (Op::Variable | Op::UntypedVariableKHR, _) => {
-                operands.iter().for_each(|&initializer| self.assign(line, self.line(initializer)));
-                let storage = Variable::of(instruction).map(|variable| variable.storage);
-                if !matches!(storage, Some(StorageClass::Function | StorageClass::Private)) {
-                    self.inputs.push(line);
-                }
-            }
-            (Op::Load | Op::Store | Op::Function | Op::FunctionParameter | Op::ExtInst, _) => {}
-            (op, _) if op.is_constant() || op.is_terminator() || base_of_chain(instruction).is_some() => {}
-            (op, _) => {
-                use Class::{Arithmetic, Bit, Composite, Conversion, RelationalAndLogical};
-                if !matches!(op.class(), Arithmetic | Bit | Composite | Conversion | RelationalAndLogical) {
-                    self.inputs.push(line);
-                }
-            }
+            (Op::ReturnValue, &[value]) => self.sources.push((function, self.line(value))),
+            _ => {}
         }
         operands.iter().for_each(|&operand| self.sources.push((line, self.line(operand))));
         if let Some(base) = base_of_chain(instruction) {
             self.roots.insert(line, self.root(base));
         } else if instruction.op != Op::Load {
-            self.writes(instruction, &operands);
+            self.writes(line, &operands);
         }
     }
 
     /// Whatever else takes a pointer may write through it, or give another pointer through which that is done.
-    fn writes(&mut self, instruction: &Instruction<'_>, operands: &[u32]) {
-        for (position, &pointer) in operands.iter().enumerate() {
+    fn writes(&mut self, line: u32, operands: &[u32]) {
+        for &pointer in operands {
             if self.is_internal_pointer(pointer) {
-                let root = self.root(pointer);
-                self.assign(root, instruction.line as u32);
-                let is_variable = self.module.definition(pointer).is_some_and(|pointer| pointer.op == Op::Variable);
-                if !(instruction.op == Op::Store && position == 0 && is_variable) {
-                    self.inputs.push(root);
-                }
+                self.sources.push((self.root(pointer), line));
             }
         }
     }
@@ -197,7 +164,7 @@ impl Builder<'_> {
     fn call(&mut self, line: u32, callee: u32, arguments: &[u32]) {
         self.sources.push((line, self.line(callee)));
         for (parameter, &argument) in self.parameters(callee).into_iter().zip(arguments) {
-            self.assign(parameter, self.line(argument));
+            self.sources.push((parameter, self.line(argument)));
             if self.is_internal_pointer(argument) {
                 self.sources.push((self.root(argument), parameter));
             }

@@ -1,12 +1,13 @@
 //! How much of the first module the conclusive runs have put to the test, and whether that is enough.
 //!
 //! An operation is *checked* once a result that was compared, or a branch on the way to one, has depended on it. It is
-//! *due* unless nothing can depend on it, or a constant condition keeps every run away from it.
+//! *due* unless nothing can depend on it, or constants keep every run away from it.
 
 use super::dependence::{Dependence, is_internal, storage_of};
+use super::feasibility::feasible_blocks;
 use super::pair::Side;
 use crate::module::Module;
-use crate::program::Program;
+use crate::program::{Block, BlockId, Program};
 use spvopt_format::binary::Instruction;
 use spvopt_format::{Class, Op};
 
@@ -41,7 +42,7 @@ pub struct Standing {
     /// For each block that has unchecked operations, the line of the first and their number.
     pub gaps: Vec<(u32, usize)>,
     /// Whether a run might enter a block that none has. Even an empty one may give a phi another value.
-    has_unentered: bool,
+    pub has_unentered: bool,
 }
 
 impl Standing {
@@ -66,8 +67,8 @@ pub struct Evidence<'a> {
     is_checked: Vec<bool>,
     /// The lines that some program has steps for. An instruction that only renames registers has none.
     has_steps: Vec<bool>,
-    /// The labels of the blocks that any run has entered.
-    is_entered: Vec<bool>,
+    /// The blocks that a run might enter, each with whether one has.
+    feasible: Vec<(BlockId, &'a [Instruction<'a>], bool)>,
     standing: Option<Standing>,
 }
 
@@ -114,21 +115,35 @@ impl<'a> Evidence<'a> {
             is_sought[instruction.line] = computes(instruction.op) || has_effect(side.module, instruction);
         }
         let dependence = Dependence::new(side, &code, is_open);
-        let (is_checked, has_steps, is_entered) = (none.clone(), none.clone(), none);
-        Self { side, dependence, is_sought, is_checked, has_steps, is_entered, standing: None }
+        let (is_checked, has_steps) = (none.clone(), none);
+        Self { side, dependence, is_sought, is_checked, has_steps, feasible: Vec::new(), standing: None }
     }
 
     pub fn note_program(&mut self, program: &Program) {
         program.lines.iter().for_each(|&line| self.has_steps[line as usize] = true);
+        if self.feasible.is_empty() {
+            let is_feasible = feasible_blocks(program, |line| self.dependence.is_specialized(line));
+            // The first block is the wrapper.
+            let blocks = (0..).zip(&program.blocks).skip(1).filter(|&(id, _)| is_feasible[id as usize]);
+            let code = |block: &Block| &self.side.module.instructions[block.line as usize..block.last_line as usize];
+            self.feasible = blocks.map(|(id, block)| (id, code(block), false)).collect();
+        }
         self.standing = None;
     }
 
-    pub fn note_blocks(&mut self, program: &Program, reached: &[bool]) {
-        for (block, _) in program.blocks.iter().zip(reached).filter(|&(_, &reached)| reached) {
-            if !std::mem::replace(&mut self.is_entered[block.line as usize], true) {
-                self.standing = None;
+    pub fn note_blocks(&mut self, reached: &[bool]) {
+        for (block, _, is_entered) in &mut self.feasible {
+            if !*is_entered && reached.get(*block as usize) == Some(&true) {
+                (*is_entered, self.standing) = (true, None);
             }
         }
+    }
+
+    /// For each of a program's blocks, whether a run might enter it.
+    pub fn feasibility(&self, blocks: usize) -> Vec<bool> {
+        let mut is_feasible = vec![false; blocks];
+        self.feasible.iter().for_each(|&(block, ..)| is_feasible[block as usize] = true);
+        is_feasible
     }
 
     pub fn note_checked(&mut self, lines: &[u32]) {
@@ -144,13 +159,14 @@ impl<'a> Evidence<'a> {
     }
 
     fn count(&self) -> Standing {
-        let (module, blocks) = (self.side.module, self.feasible_blocks());
-        let effects = blocks.iter().copied().flatten().filter(|instruction| has_effect(module, instruction));
+        let module = self.side.module;
+        let effects =
+            self.feasible.iter().flat_map(|&(_, code, _)| code).filter(|instruction| has_effect(module, instruction));
         let mut is_live = vec![false; self.is_sought.len()];
         let live = self.dependence.all_behind(effects.map(|effect| effect.line as u32));
         live.into_iter().for_each(|line| is_live[line as usize] = true);
         let mut standing = Standing::default();
-        for block in blocks {
+        for &(_, block, is_entered) in &self.feasible {
             let mut gap = None;
             for instruction @ &Instruction { line, .. } in block {
                 let is_checked = self.is_checked[line];
@@ -165,37 +181,8 @@ impl<'a> Evidence<'a> {
                 }
             }
             standing.gaps.extend(gap);
-            standing.has_unentered |= !block.iter().any(|label| self.is_entered[label.line]);
+            standing.has_unentered |= !is_entered;
         }
         standing
-    }
-
-    /// The blocks that a run might enter. A branch that constants decide only goes where it has been seen to.
-    fn feasible_blocks(&self) -> Vec<&'a [Instruction<'a>]> {
-        let module = self.side.module;
-        let (mut blocks, mut is_seen) = (Vec::new(), vec![false; self.is_sought.len()]);
-        let mut pending: Vec<_> = module.position(self.side.entry.function).into_iter().collect();
-        while let Some(start) = pending.pop() {
-            if std::mem::replace(&mut is_seen[start], true) {
-                continue;
-            }
-            // A function's first block is taken together with its header.
-            let rest = &module.instructions[start..];
-            let Some(end) = rest.iter().position(|last| last.op.is_terminator() || last.op == Op::FunctionEnd) else {
-                continue;
-            };
-            let calls = rest[..end].iter().filter(|call| call.op == Op::FunctionCall);
-            pending.extend(calls.filter_map(|call| module.position(*call.operands.first()?)));
-            let mut targets = Vec::new();
-            module.visit_ids(&rest[end], |id| targets.extend(module.position(id)));
-            targets.retain(|&target| module.instructions[target].op == Op::Label);
-            let is_entered = |position: usize| self.is_entered[position + 1];
-            let is_decided = !self.dependence.may_vary(rest[end].line as u32)
-                && (start..start + end).any(is_entered)
-                && targets.iter().any(|&target| is_entered(target));
-            pending.extend(targets.into_iter().filter(|&target| !is_decided || is_entered(target)));
-            blocks.push(&rest[..=end]);
-        }
-        blocks
     }
 }

@@ -1,6 +1,6 @@
 //! What one run of the first module shows about the second.
 
-use super::compare::{Discrepancy, compare};
+use super::compare::{Comparison, Discrepancy, compare};
 use super::pair::{FIRST, Pair, SECOND, blame};
 use super::{Mismatch, Options};
 use crate::machine::{Breaches, Conditions, Floats, LaneRule, Report};
@@ -13,8 +13,8 @@ const JITTERED_RUNS: u64 = 12;
 const SLOWDOWN: u64 = 64;
 
 pub enum Finding {
-    /// The addresses of the results that agree, of which there are some.
-    Agreement(Vec<u64>),
+    /// Some results agree, and none differs.
+    Agreement(Comparison),
     Mismatch(Mismatch),
     /// The first module's run proves nothing.
     Void(String),
@@ -83,7 +83,7 @@ impl Judge<'_, '_> {
             None if comparison.agreed.is_empty() => {
                 Finding::Void("the first module writes nothing that is defined".into())
             }
-            None => Finding::Agreement(comparison.agreed),
+            None => Finding::Agreement(comparison),
         }
     }
 

@@ -7,6 +7,7 @@ mod allowance;
 mod compare;
 mod dependence;
 mod evidence;
+mod feasibility;
 mod interface;
 mod judge;
 mod pair;

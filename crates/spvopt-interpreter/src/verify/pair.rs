@@ -3,7 +3,7 @@
 use crate::Error;
 use crate::inputs::Inputs;
 use crate::lower::{Request, Specialization, lower};
-use crate::machine::{Conditions, Machine, Report, Shared, Trace};
+use crate::machine::{Conditions, Influence, Machine, Report, Shared, Trace};
 use crate::module::{EntryPoint, Module};
 
 pub const FIRST: usize = 0;
@@ -58,11 +58,11 @@ impl<'a> Pair<'a> {
         self.run_with(side, conditions, None)
     }
 
-    /// Repeats a run of the first module, and returns the sought lines that the results at some addresses depend on.
-    pub fn trace(&mut self, conditions: &Conditions, is_sought: &[bool], addresses: &[u64]) -> Vec<u32> {
+    /// Repeats a run of the first module, to find what the results at some addresses depend on.
+    pub fn trace(&mut self, conditions: &Conditions, is_sought: &[bool], addresses: &[u64]) -> Influence {
         let mut trace = Trace::new(is_sought);
         self.spent += (TRACING_COST - 1) * self.run_with(FIRST, conditions, Some(&mut trace)).steps;
-        trace.lines_behind(addresses)
+        trace.influence(addresses)
     }
 
     fn run_with(&mut self, side: usize, conditions: &Conditions, trace: Option<&mut Trace<'_>>) -> Report {

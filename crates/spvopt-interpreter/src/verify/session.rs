@@ -1,6 +1,7 @@
 //! The trials of one entry point.
 
 use super::allowance::Allowance;
+use super::compare::Comparison;
 use super::evidence::Evidence;
 use super::interface::compare_programs;
 use super::judge::{Finding, Judge};
@@ -11,20 +12,21 @@ use super::steering::Trial;
 use super::{Coverage, Difference, Mismatch, Options, Verdict};
 use crate::Number;
 use crate::lower::{Setting, Specialization, spec_constants};
-use crate::machine::{Conditions, Dispatch, Floats, Machine, Report};
+use crate::machine::{Conditions, Dispatch, Floats, Influence, Machine, Report};
 use crate::random::{Random, mix};
 use crate::stop::Stop;
 use spvopt_format::ExecutionModel;
 
 /// The budget and the steered runs are stretched this many times while there is not enough for a verdict, or fewer than
 /// [`FEW_CONCLUSIVE`] runs are conclusive.
-const PATIENCE: u64 = 4;
+const PATIENCE: u64 = 3;
 const FEW_CONCLUSIVE: u32 = 4;
 /// So many runs are fresh before any is steered, and after them at least one in [`RUNS_PER_FRESH`].
 const FIRST_FRESH: u64 = 8;
 const RUNS_PER_FRESH: u64 = 4;
-/// Tracing runs that enter no new block may take one part in this many of the effort.
-const TRACING_SHARE: u64 = 6;
+/// Tracing runs that enter no new block may take one part in this many of the effort, or more while a verdict waits.
+const TRACING_SHARE: u64 = 5;
+const URGENT_TRACING_SHARE: u64 = 2;
 /// One conclusive run in this many is repeated with its lanes in step, since that costs as much again.
 const RUNS_PER_LANE_CHECK: u32 = 3;
 /// A module that does not end is tried with its lanes in step in only this many first runs, since few need it.
@@ -96,11 +98,11 @@ impl<'a> Session<'a> {
 
     fn coverage(&mut self) -> Coverage {
         // The first block is the wrapper.
-        let blocks = self.search.covered.get(1..).unwrap_or_default();
+        let blocks = || self.search.covered().skip(1);
         let operations = self.evidence.as_mut().map(|evidence| evidence.standing().all).unwrap_or_default();
         Coverage {
-            blocks: blocks.len(),
-            reached_blocks: blocks.iter().filter(|&&covered| covered).count(),
+            blocks: blocks().count(),
+            reached_blocks: blocks().filter(|&covered| covered).count(),
             operations: operations.due,
             checked_operations: operations.checked,
             ..self.coverage
@@ -114,7 +116,8 @@ impl<'a> Session<'a> {
     fn next_trial(&mut self) -> Option<Trial> {
         let options = self.options;
         let has_enough = self.has_enough();
-        let stretch = if has_enough && self.coverage.conclusive_runs >= FEW_CONCLUSIVE { 1 } else { PATIENCE };
+        let is_content = has_enough && self.coverage.conclusive_runs >= FEW_CONCLUSIVE;
+        let stretch = if is_content || self.voids.is_hopeless(self.coverage) { 1 } else { PATIENCE };
         if self.pair.spent >= options.budget.saturating_mul(stretch) {
             return None;
         }
@@ -127,7 +130,8 @@ impl<'a> Session<'a> {
         if is_due
             && self.steered < steered_runs * if has_enough { 1 } else { PATIENCE }
             && let Some(evidence) = &mut self.evidence
-            && !(has_enough && (self.search.has_covered_all() || evidence.standing().is_complete()))
+            && !(has_enough
+                && (evidence.standing().is_complete() || self.search.is_stale() && !evidence.standing().has_unentered))
             && let Some(trial) = self.search.steered(options.first_seed.wrapping_add(runs), evidence)
         {
             self.steered += 1;
@@ -194,41 +198,40 @@ impl<'a> Session<'a> {
         };
         // The judge may have run the first module again, under other roundings.
         self.pair.machines[FIRST].reached = reached;
-        let (is_conclusive, has_checked_more) = match &finding {
-            Finding::Agreement(addresses) => (true, self.trace(&conditions, addresses)),
-            _ => (false, false),
+        let (is_conclusive, is_spoiled, influence) = match &finding {
+            Finding::Agreement(results) => (true, results.is_spoiled, self.trace(&conditions, results)),
+            _ => (false, true, Influence::default()),
         };
         let (machine, inputs) = (&self.pair.machines[FIRST], &self.pair.inputs);
         if let Some(evidence) = &mut self.evidence {
-            evidence.note_blocks(&machine.program, &machine.reached);
+            evidence.note_blocks(&machine.reached);
         }
-        let run = Observation { trial: trial.clone(), machine, inputs, report, is_conclusive, has_checked_more };
+        let run = Observation { trial: trial.clone(), machine, inputs, report, is_conclusive, is_spoiled, influence };
         let is_novel = self.search.observe(run, self.evidence.as_mut());
         self.allowance.learn(&report, is_novel);
-        if ran_out(&report) {
-            self.voids.note_overrun();
-        }
+        self.voids.note_stop(report.stop);
         match is_conclusive.then(|| self.compare_lanes(conditions)).flatten() {
             Some(mismatch) => Finding::Mismatch(mismatch),
             None => finding,
         }
     }
 
-    /// Finds what the results of a conclusive run depended on, if that is worth its cost. Returns whether any was new.
-    fn trace(&mut self, conditions: &Conditions, addresses: &[u64]) -> bool {
-        let Some(evidence) = &mut self.evidence else { return false };
+    /// Finds what the results of a conclusive run depended on, if that is worth its cost.
+    fn trace(&mut self, conditions: &Conditions, results: &Comparison) -> Influence {
+        let Some(evidence) = &mut self.evidence else { return Influence::default() };
         let standing = evidence.standing();
-        let share = if standing.is_enough() { TRACING_SHARE } else { 2 };
+        // A run with undefined results shows less for the same effort.
+        let share = if standing.is_enough() || results.is_spoiled { TRACING_SHARE } else { URGENT_TRACING_SHARE };
         let is_affordable = self.spent_on_tracing * share < self.pair.spent;
-        let is_new = self.search.is_uncovered(&self.pair.machines[FIRST].reached);
+        let is_new = self.search.is_best_yet(&self.pair.machines[FIRST].reached, results.is_spoiled);
         if standing.gaps.is_empty() || !(is_new || is_affordable) {
-            return false;
+            return Influence::default();
         }
         let spent = self.pair.spent;
-        let lines = self.pair.trace(conditions, &evidence.is_sought, addresses);
+        let influence = self.pair.trace(conditions, &evidence.is_sought, &results.agreed);
         self.spent_on_tracing += self.pair.spent - spent;
-        evidence.note_checked(&lines);
-        !lines.is_empty()
+        evidence.note_checked(&influence.felt);
+        influence
     }
 
     fn run_first(&mut self, trial: &Trial) -> (Conditions, Report) {

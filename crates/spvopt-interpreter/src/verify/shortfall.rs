@@ -3,6 +3,7 @@
 use super::Coverage;
 use super::evidence::Standing;
 use crate::module::Module;
+use crate::stop::{Cause, Stop};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
@@ -14,6 +15,7 @@ const NAMED_GAPS: usize = 3;
 pub struct Voids {
     counts: BTreeMap<String, u32>,
     overruns: u32,
+    refusals: u32,
 }
 
 impl Voids {
@@ -21,8 +23,14 @@ impl Voids {
         *self.counts.entry(reason).or_default() += 1;
     }
 
-    pub fn note_overrun(&mut self) {
-        self.overruns += 1;
+    pub fn note_stop(&mut self, stop: Option<Stop>) {
+        self.overruns += u32::from(stop.is_some_and(Stop::is_overrun));
+        self.refusals += u32::from(stop.is_some_and(|stop| stop.cause == Cause::Unsupported));
+    }
+
+    /// Whether most runs meet something that is not modelled, and none gets round it.
+    pub fn is_hopeless(&self, coverage: Coverage) -> bool {
+        coverage.conclusive_runs == 0 && 2 * self.refusals > coverage.runs
     }
 
     pub fn explain(
@@ -52,6 +60,9 @@ impl Voids {
                 sentences
                     .extend(commonest.map(|(reason, count)| format!("In {count} runs, nothing was shown: {reason}")));
             }
+        }
+        if self.is_hopeless(coverage) {
+            return sentences.join(". ") + ". More effort will not help: compare these modules on a device";
         }
         let more =
             if 2 * self.overruns > coverage.runs - coverage.conclusive_runs { "--fuel" } else { "--seeds and --fuel" };

@@ -53,6 +53,10 @@ pub struct Parent {
     pub faults: Vec<u32>,
     /// The lines that more runs should depend on, and the branches that keep them away.
     pub goals: Vec<u32>,
+    /// Greater for a run that gets further in fewer steps.
+    pub worth: u64,
+    /// Whether it took many turns' worth of steps.
+    pub is_long: bool,
     pub is_conclusive: bool,
 }
 
@@ -87,6 +91,9 @@ impl Steering<'_> {
             parent.knobs.iter().filter(|knob| knob.is_parameter).for_each(|knob| trial.set(knob, knob.bits));
             trial.dispatch = seed;
         }
+        if parent.is_long && self.random.one_in(3) {
+            self.shrink(&mut trial);
+        }
         for _ in 0..self.random.pick([1, 1, 2, 3, 5]) {
             let steered = match self.random.below(6) {
                 0 => None,
@@ -97,6 +104,16 @@ impl Steering<'_> {
             steered.or_else(|| self.reroll_any(&mut trial));
         }
         trial
+    }
+
+    /// Lowers some of the integer parameters, since one may count the trips of a loop.
+    fn shrink(&mut self, trial: &mut Trial) {
+        for knob in self.parent.knobs.iter().filter(|knob| knob.is_parameter && knob.bits > 2) {
+            let is_integer = matches!(knob.scalar, Scalar::Signed(_) | Scalar::Unsigned(_));
+            if is_integer && matches!(knob.target, Target::Address(_)) && self.random.one_in(2) {
+                trial.set(knob, 1 + self.random.below(2));
+            }
+        }
     }
 
     /// The knobs that a line depends on, nearest first.
@@ -112,8 +129,9 @@ impl Steering<'_> {
     /// Each site has its chance, however many values it read.
     fn choose_near(&mut self, knobs: &[Knob]) -> Option<Knob> {
         let sites: Vec<_> = knobs.chunk_by(|left, right| left.site == right.site).collect();
-        let count = sites.len() as u64;
-        let site = sites.get(self.random.below(count).min(self.random.below(count)) as usize)?;
+        // It is among the nearest two, or four, or eight, each as often.
+        let doublings = self.random.below(u64::from(sites.len().checked_ilog2()?) + 1);
+        let site = sites[self.random.below((2 << doublings).min(sites.len() as u64)) as usize];
         self.random.choose(site).copied()
     }
 

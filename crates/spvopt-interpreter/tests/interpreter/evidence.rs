@@ -45,6 +45,37 @@ fn code_that_a_constant_turns_off_is_not_asked_for() {
     check_with(&Options { varies_spec_constants: false, ..Options::default() }, &first, &second, &["same"]);
 }
 
+/// A shader whose chain is turned on by a member of a struct, which `change` may reach after it is set to zero.
+fn configured(change: &str) -> Vec<u32> {
+    let globals = "%Modes = OpTypeArray %uint %2u   %Config = OpTypeStruct %uint %Modes
+        %config_pointer = OpTypePointer Private %Config   %mode_pointer = OpTypePointer Private %uint
+        %config = OpVariable %config_pointer Private   %reader = OpTypeFunction %uint %config_pointer
+        %read = OpFunction %uint None %reader   %given = OpFunctionParameter %config_pointer   %start = OpLabel
+        %from = OpAccessChain %mode_pointer %given %1u %1u   %found = OpLoad %uint %from   OpReturnValue %found
+        OpFunctionEnd";
+    let test = format!(
+        "%data = OpAccessChain %mode_pointer %config %0u   OpStore %data %x
+        %to = OpAccessChain %mode_pointer %config %1u %1u   OpStore %to %0u
+        %square = OpIMul %uint %x %x   %low = OpBitwiseAnd %uint %square %3u   %never = OpShiftRightLogical %uint %low %1u
+        {change}   %mode = OpFunctionCall %uint %read %config   %hit = OpIEqual %bool %mode %1u"
+    );
+    guarded(globals, &test, "OpIAdd")
+}
+
+#[test]
+fn a_constant_is_followed_through_structs_and_calls_until_it_may_change() {
+    check(&configured(""), &configured(""), &["same", "3 of 4 blocks"]);
+    for change in ["OpStore %to %never", "%any = OpAccessChain %mode_pointer %config %1u %never   OpStore %any %1u"] {
+        check(&configured(change), &configured(change), &["no verdict", "12 from %"]);
+    }
+}
+
+#[test]
+fn what_is_not_modelled_is_not_put_down_to_effort() {
+    let shader = compute("", "%y = OpReadClockKHR %uint %subgroup");
+    check(&shader, &shader, &["no verdict", "not modelled", "More effort will not help"]);
+}
+
 #[test]
 fn code_that_runs_but_decides_nothing_gets_no_verdict() {
     let zero = "%none = OpFSub %float %b %b";
