@@ -4,7 +4,7 @@ use crate::Scalar;
 use crate::address::{ELEMENT, REGION};
 use crate::float::{Format, Rounding, round_to_odd};
 use crate::program::{FloatMode, Pure, Register, Strictness};
-use crate::random::mix;
+use crate::random::{Random, mix};
 use crate::scalar::{Cell, integer_range, integer_value, mask, signed};
 
 /// How a run treats the freedom that an optimizer has with floats.
@@ -43,9 +43,25 @@ impl FloatMode {
             bits ^= format.sign() | 1;
         }
         if floats.jitter != 0 && self.is_approximate {
-            bits = self.jittered(bits, exact, floats.jitter, site);
+            bits = self
+                .cancelled(exact, operands, floats.jitter)
+                .unwrap_or_else(|| self.jittered(bits, exact, floats.jitter, site));
         }
         Some(if self.flushes_denormals { format.flush(bits) } else { bits })
+    }
+
+    /// Where rounded terms nearly cancel, their sum is exact, but only a multiple of their last place. Another
+    /// evaluation may give anything in between, which a function such as `Fract` can tell.
+    #[cold]
+    fn cancelled(self, exact: f64, [a, b, _]: [f64; 3], seed: u64) -> Option<u64> {
+        let (format, larger) = (self.format, a.abs().max(b.abs()));
+        let is_cancelled = (exact == a + b || exact == a - b) && exact != 0.0 && 4.0 * exact.abs() < larger;
+        let bits = format.encode(larger);
+        // A term that uses its last few digits was probably rounded.
+        (is_cancelled && bits.trailing_zeros() < format.width() / 4).then(|| {
+            let last_place = larger - format.decode(bits - 1);
+            format.encode(exact + last_place * (Random(mix(seed, bits)).fraction() - 0.5))
+        })
     }
 
     #[cold]

@@ -157,6 +157,15 @@ fn legal_changes_in_rounding_pass_unless_floats_are_strict() {
 }
 
 #[test]
+fn a_fraction_that_cancellation_wipes_out_raises_no_alarm() {
+    let fraction = |body: &str| {
+        floats("%big = OpConstant %float 1e8", &format!("{body}   %result = OpExtInst %float %glsl Fract %c"))
+    };
+    let cancelled = "%far = OpFMul %float %b %big   %sum = OpFAdd %float %a %far   %c = OpFSub %float %sum %far";
+    check(&fraction(cancelled), &fraction("%c = OpCopyObject %float %a"), &["same"]);
+}
+
+#[test]
 fn a_small_wrong_factor_is_not_put_down_to_rounding() {
     let scaled =
         |factor| floats(&format!("%factor = OpConstant %float {factor}"), "%result = OpFMul %float %a %factor");
