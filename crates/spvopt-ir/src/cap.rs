@@ -12,6 +12,13 @@ pub struct Cap {
 }
 
 impl Cap {
+    /// Conditions, counters and subscripts are short, and each question about one starts afresh.
+    pub const EXPRESSION: Self = Self::new(64, "instructions behind one value");
+    /// Shaders nest a few levels, and the walks over an aggregate's parts recurse.
+    pub const AGGREGATE_DEPTH: Self = Self::new(32, "levels in an aggregate");
+    /// The length of an instruction has 16 bits, and three words go before its parts.
+    pub const PARTS: Self = Self::new(u16::MAX as usize - 3, "parts in one instruction");
+
     pub const fn new(most: usize, of: &'static str) -> Self {
         Self { most, of }
     }

@@ -142,13 +142,12 @@ impl Body<'_> {
         }
     }
 
-    /// Says why something is not done, and returns `None` for the caller to give up with.
+    /// Says why something is not done.
     #[inline]
-    pub fn refuse<T>(&self, subject: Subject, action: &'static str, why: impl FnOnce() -> String) -> Option<T> {
+    pub fn refuse(&self, subject: Subject, action: &'static str, why: impl FnOnce() -> String) {
         if self.globals.records_remarks() {
             self.record(subject, action, false, why());
         }
-        None
     }
 
     #[cold]

@@ -2,11 +2,8 @@
 
 use super::{Affine, Evolution, Interval, Known, Loop, Relation};
 use crate::integer::truncate;
-use crate::{Body, Query, Value};
+use crate::{Body, Cap, Query, Value};
 use spvopt_format::Op;
-
-/// How many negations and copies are looked through.
-const MAX_WRAPPERS: usize = 8;
 
 /// `counter RELATION bound`, where the counter moves by a constant in each iteration.
 #[derive(Clone, Debug)]
@@ -26,7 +23,7 @@ impl Comparison {
     /// The comparison that holds when a condition has the value `outcome`.
     pub fn of(body: Body<'_>, of_loop: &Loop, condition: Value, mut outcome: bool) -> Option<Self> {
         let mut inst = body.inst(condition);
-        for _ in 0..MAX_WRAPPERS {
+        for _ in 0..Cap::EXPRESSION.most {
             let (Op::LogicalNot | Op::CopyObject | Op::Phi, &[operand]) = (inst.op(), inst.args()) else { break };
             outcome ^= inst.op() == Op::LogicalNot;
             inst = body.inst(operand);

@@ -1,15 +1,17 @@
 //! The memory that a loop reads and writes, and which of its accesses may touch the same bytes.
 
+use super::Ties;
 use super::subscript::gcd;
 use super::{CallGraph, Dependence, Effects, Evolution, GlobalMemory, Interval, Known, Loop, Memory, Place, Region};
 use super::{Move, RegionFacts, Subscript, effects, may_move, pointer_operands, root_of};
+use crate::Cap;
 use crate::{Block, Body, Form, Marks, Module, Query, Value, integer};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 use spvopt_format::{Class, Op};
 
 /// Accesses are compared in pairs, so a loop with more is not examined.
-const MAX_ACCESSES: usize = 512;
+pub const COMPARED_ACCESSES: Cap = Cap::new(512, "memory accesses that are compared in pairs");
 
 /// One read or write of memory that can change.
 #[derive(Clone, Debug)]
@@ -91,29 +93,27 @@ impl<'a> LoopMemory<'a> {
         Self { body, of_loop, memory, quiet, iterations: Iterations::of(body, of_loop) }
     }
 
-    /// The loop's accesses in order, unless it has other effects too, such as a barrier or a return.
-    pub fn accesses(&self) -> Option<Vec<MemoryAccess>> {
+    /// The loop's accesses in order, or else an instruction that has other effects too, such as a barrier or a return.
+    pub fn accesses(&self) -> Result<Vec<MemoryAccess>, (Value, Ties)> {
         let mut accesses = Vec::new();
         for inst in self.of_loop.blocks.iter().flat_map(|&block| self.body.insts(block)) {
             if !matches!(inst.op(), Op::Branch | Op::BranchConditional | Op::Switch | Op::Unreachable) {
-                self.describe(inst.value(), &mut accesses).filter(|()| accesses.len() <= MAX_ACCESSES)?;
+                self.describe(inst.value(), &mut accesses).map_err(|ties| (inst.value(), ties))?;
             }
         }
-        Some(accesses)
+        Ok(accesses)
     }
 
     /// Adds the accesses of an instruction in or beside the loop, unless it has other effects too.
-    pub fn describe(&self, instruction: Value, accesses: &mut Vec<MemoryAccess>) -> Option<()> {
+    pub fn describe(&self, instruction: Value, accesses: &mut Vec<MemoryAccess>) -> Result<(), Ties> {
         let body = self.body;
         let (found, is_exact) = match body.form(instruction) {
             Form::Call { callee, .. } if self.quiet.0.contains(&callee) => (Effects::WRITES, true),
             // Other invocations can see the order of atomics on one variable, whatever the indices.
             _ if is_relaxed_atomic(body, instruction) => (Effects::WRITES, false),
-            _ => {
-                may_move(body, instruction, Move::REGROUP_ACCESS).map(|()| (effects(&body, instruction), true)).ok()?
-            }
+            _ => may_move(body, instruction, Move::REGROUP_ACCESS).map(|()| (effects(&body, instruction), true))?,
         };
-        let block = body.inst(instruction).block()?;
+        let block = body.inst(instruction).block().ok_or(Ties::empty())?;
         let access = |writes, place, subscripts| MemoryAccess {
             instruction,
             writes,
@@ -129,7 +129,7 @@ impl<'a> LoopMemory<'a> {
         {
             let place = self.memory.place(&body, pointer);
             if place.facts.contains(RegionFacts::VOLATILE) {
-                return None;
+                return Err(Ties::OBSERVABLE);
             }
             if !is_never_written(place.facts) {
                 let path = place.path.iter().filter(|_| is_exact && !self.of_loop.defines(&body, place.root));
@@ -137,7 +137,7 @@ impl<'a> LoopMemory<'a> {
                 accesses.push(access(found.contains(Effects::WRITES), Some(place), subscripts));
             }
         }
-        Some(())
+        Ok(())
     }
 
     fn subscript(&self, index: Value, site: Block) -> Option<Subscript> {

@@ -2,7 +2,7 @@
 
 use super::global_memory::VOLATILE_MARKS;
 use super::held_type;
-use super::pointers::MAX_LINKS;
+use super::pointers::LINKS;
 use crate::{ChainKind, Contents, Form, Inst, Marks, Query, Type, Value};
 use smallvec::{SmallVec, smallvec};
 use spvopt_format::{Capability, Dim, Op, StorageClass};
@@ -85,7 +85,7 @@ pub fn non_uniform_capability(code: &impl Query, variable: Value) -> Option<Capa
 /// Whether `test` holds for an operand or for any instruction on the way from its variables.
 fn any_source(code: &impl Query, operand: Value, test: impl Fn(Inst<'_>) -> bool) -> bool {
     let mut pending: SmallVec<[Value; 4]> = smallvec![operand];
-    for _ in 0..MAX_LINKS {
+    for _ in 0..LINKS.most {
         let Some(inst) = pending.pop().map(|value| code.inst(value)) else { return false };
         if test(inst) {
             return true;

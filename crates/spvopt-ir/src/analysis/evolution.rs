@@ -5,12 +5,9 @@
 
 use super::Loop;
 use crate::integer::{signed, truncate};
-use crate::{Body, Query, Type, Value};
+use crate::{Body, Cap, Query, Type, Value};
 use smallvec::SmallVec;
 use spvopt_format::Op;
-
-/// The most instructions that one question looks into. What lies beyond them is a symbol.
-const FUEL: u32 = 48;
 
 /// A constant plus multiples of values.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -80,7 +77,7 @@ impl Evolution {
     /// The evolution of a scalar integer of up to 64 bits.
     pub fn of(body: Body<'_>, of_loop: &Loop, value: Value) -> Option<Self> {
         let width = integer_width(body, value)?;
-        Some(Walk { body, of_loop, width, fuel: FUEL, is_in_update: false }.visit(value))
+        Some(Walk { body, of_loop, width, visited: 0, is_in_update: false }.visit(value))
     }
 
     /// Whether it is `start + k * step` and nothing else.
@@ -132,13 +129,13 @@ struct Walk<'a> {
     body: Body<'a>,
     of_loop: &'a Loop,
     width: u32,
-    fuel: u32,
+    visited: usize,
     /// While a counter's update is examined, the header's phis are symbols.
     is_in_update: bool,
 }
 
 impl Walk<'_> {
-    /// The recursion is bounded by [`FUEL`].
+    /// The recursion is bounded by [`Cap::EXPRESSION`], and what lies beyond is a symbol.
     fn visit(&mut self, value: Value) -> Evolution {
         if let Some(bits) = self.body.scalar(value) {
             return Evolution::fixed(Affine::of_constant(bits, self.width));
@@ -154,7 +151,8 @@ impl Walk<'_> {
     }
 
     fn expand(&mut self, value: Value) -> Option<Evolution> {
-        self.fuel = self.fuel.checked_sub(1)?;
+        self.visited += 1;
+        Cap::EXPRESSION.admits(self.visited, &self.body).then_some(())?;
         let body = self.body;
         let inst = body.inst(value);
         match (inst.op(), inst.args()) {

@@ -4,12 +4,11 @@
 //! What follows from the answers is for each pass to decide.
 
 use super::effects::CORE_OPCODES;
-use crate::{ChainKind, Form, Inst, Query, Value};
+use crate::{Cap, ChainKind, Form, Inst, Query, Value};
 use spvopt_format::{Class, MemoryAccess, Op};
 
-/// How many links are followed toward a variable. Front ends make two or three, and a longer walk for each access
-/// would be quadratic.
-pub(super) const MAX_LINKS: usize = 64;
+/// Front ends make two or three, and a longer walk for each access would be quadratic.
+pub(super) const LINKS: Cap = Cap::new(64, "links between a pointer and its variable");
 
 /// An access chain or a copy: a pointer that is made from another.
 #[derive(Clone, Copy, Debug)]
@@ -36,17 +35,18 @@ impl<'a> Link<'a> {
 /// The links from a pointer toward its variable, its own first.
 #[inline(always)]
 pub fn links(code: &impl Query, mut pointer: Value) -> impl Iterator<Item = Link<'_>> {
-    (0..MAX_LINKS).map_while(move |_| Link::of(code.inst(pointer)).inspect(|link| pointer = link.base))
+    (0..LINKS.most).map_while(move |_| Link::of(code.inst(pointer)).inspect(|link| pointer = link.base))
 }
 
 /// The variable that a pointer's [`links`] lead to, or else the first pointer that is no link.
 #[inline(always)]
 pub fn root_of(code: &impl Query, mut pointer: Value) -> Value {
-    for _ in 0..MAX_LINKS {
+    for _ in 0..LINKS.most {
         let inst = code.inst(pointer);
         let Some(link) = Link::of(inst) else { return inst.value() };
         pointer = link.base;
     }
+    LINKS.report(code);
     code.resolve(pointer)
 }
 

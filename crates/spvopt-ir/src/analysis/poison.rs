@@ -3,12 +3,10 @@
 //! undefined behaviour.
 
 use super::{Effects, Known, effects_of};
-use crate::{Body, Form, Inst, Marks, Query, Value};
+use crate::{Body, Cap, Form, Inst, Marks, Query, Value};
 use smallvec::{SmallVec, smallvec};
 use spvopt_format::{Class, Glsl, Op, StorageClass};
 
-/// The most instructions that are looked into. Conditions are short, and each question starts afresh.
-const MAX_SOURCES: usize = 64;
 /// The component that `OpVectorShuffle` leaves undefined.
 const UNDEFINED_LANE: u32 = u32::MAX;
 
@@ -24,7 +22,7 @@ pub fn may_be_poison(body: Body<'_>, value: Value, given: Option<Value>) -> bool
         match origin(code, inst) {
             _ if sound.contains(&inst.value()) => {}
             Origin::Sound => {}
-            Origin::Operands if sources.len() + inst.args().len() <= MAX_SOURCES => {
+            Origin::Operands if Cap::EXPRESSION.admits(sources.len() + inst.args().len(), code) => {
                 add_operands(code, inst, &mut sources)
             }
             _ => return true,
@@ -44,7 +42,9 @@ fn add_operands(code: &impl Query, inst: Inst<'_>, sources: &mut Sources) {
 /// Some of the values that would make this one poison if they were.
 fn spreading_to(code: &impl Query, value: Value) -> Sources {
     let (mut sources, mut next): (Sources, _) = (smallvec![code.resolve(value)], 0);
-    while let Some(inst) = sources.get(next).filter(|_| sources.len() < MAX_SOURCES).map(|&source| code.inst(source)) {
+    while let Some(inst) =
+        sources.get(next).filter(|_| sources.len() < Cap::EXPRESSION.most).map(|&source| code.inst(source))
+    {
         next += 1;
         if matches!(inst.op().class(), Class::Arithmetic | Class::Bit | Class::RelationalAndLogical | Class::Conversion)
             && inst.op() != Op::Select

@@ -4,12 +4,9 @@
 //! opcode's signedness and width, wrap-around, and counters that shift or multiply.
 
 use super::{ExitTest, Loop};
-use crate::{Block, Body, Query, Type, Value, integer};
+use crate::{Block, Body, Cap, Query, Type, Value, integer};
 use smallvec::SmallVec;
 use spvopt_format::Op;
-
-/// The most instructions that one test may depend on.
-const MAX_STEPS: usize = 64;
 
 /// An exit test that every iteration passes, and that is known to leave.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,16 +28,29 @@ impl TripCount {
     }
 }
 
+/// Why running a loop's tests gave no count.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Uncounted {
+    /// No test depends on constants and counters alone, or those that do never leave.
+    Unknown,
+    /// A test ran, and had not left by the limit.
+    PastLimit,
+}
+
 impl Loop {
     /// The test that ends the loop first, if running the tests shows that to happen within `limit` iterations.
-    pub fn trip_count(&self, body: Body<'_>, mut limit: u32) -> Option<TripCount> {
-        let mut soonest = None;
+    pub fn trip_count(&self, body: Body<'_>, mut limit: u32) -> Result<TripCount, Uncounted> {
+        let mut soonest = Err(Uncounted::Unknown);
         for test in self.exit_tests(body) {
-            let program = Program::of(body, self, test.condition);
-            if let Some(stays) = program.and_then(|program| program.count((!test.stays_on).into(), limit)) {
-                soonest = Some(TripCount::at(test, stays.into(), true));
-                let Some(fewer) = stays.checked_sub(1) else { break };
-                limit = fewer;
+            let Some(program) = Program::of(body, self, test.condition) else { continue };
+            match program.count((!test.stays_on).into(), limit) {
+                Ok(stays) => {
+                    soonest = Ok(TripCount::at(test, stays.into(), true));
+                    let Some(fewer) = stays.checked_sub(1) else { break };
+                    limit = fewer;
+                }
+                Err(Uncounted::PastLimit) => soonest = soonest.or(Err(Uncounted::PastLimit)),
+                Err(Uncounted::Unknown) => {}
             }
         }
         soonest
@@ -94,13 +104,14 @@ impl Program {
         self.numbers.iter().find(|entry| entry.0 == value).map(|entry| entry.1)
     }
 
-    /// The register that holds a value. The recursion is bounded by [`MAX_STEPS`].
+    /// The register that holds a value. The recursion is bounded by [`Cap::EXPRESSION`].
     fn add(&mut self, body: Body<'_>, of_loop: &Loop, value: Value, depth: usize) -> Option<usize> {
         let inst = body.inst(value);
         if let Some(register) = self.number(inst.value()) {
             return Some(register);
         }
-        let result_width = width(body, value).filter(|_| depth.max(self.registers.len()) < MAX_STEPS)?;
+        let result_width =
+            width(body, value).filter(|_| Cap::EXPRESSION.admits(depth.max(self.registers.len()) + 1, &body))?;
         let mut initial = body.scalar(value);
         if inst.op() == Op::Phi && inst.block() == Some(of_loop.header) {
             initial = Some(body.scalar(of_loop.initial_value(body, value)?)?);
@@ -131,7 +142,7 @@ impl Program {
     }
 
     /// The number of iterations before the condition first equals `leaves_on`.
-    fn count(mut self, leaves_on: u64, limit: u32) -> Option<u32> {
+    fn count(mut self, leaves_on: u64, limit: u32) -> Result<u32, Uncounted> {
         let updates: SmallVec<[(usize, usize); 2]> =
             self.counters.iter().filter_map(|&(counter, update)| Some((counter, self.number(update)?))).collect();
         let (registers, steps) = (self.registers.as_mut_slice(), self.steps.as_slice());
@@ -140,17 +151,17 @@ impl Program {
             for step in steps {
                 registers[step.result] = step.run(registers);
             }
-            if registers[self.condition]? == leaves_on {
-                return Some(iteration);
+            if registers[self.condition].ok_or(Uncounted::Unknown)? == leaves_on {
+                return Ok(iteration);
             }
             next.clear();
             next.extend(updates.iter().map(|&(_, update)| registers[update]));
             if updates.iter().zip(&next).all(|(&(counter, _), &value)| registers[counter] == value) {
-                return None;
+                return Err(Uncounted::Unknown);
             }
             updates.iter().zip(&next).for_each(|(&(counter, _), &value)| registers[counter] = value);
         }
-        None
+        Err(Uncounted::PastLimit)
     }
 }
 

@@ -1,11 +1,8 @@
 //! Which values are the same in all the invocations of a draw or a workgroup.
 
 use super::{RegionFacts, effects, root_of};
-use crate::{Block, Body, Form, Query, Value};
+use crate::{Block, Body, Cap, Form, Query, Value};
 use spvopt_format::{BuiltIn, Op, StorageClass};
-
-/// The most instructions, and the most blocks, that are looked into. Each question starts afresh.
-const MAX_SOURCES: usize = 64;
 
 /// Whether a value is computed only from constants, push constants and buffers that nothing writes, under branches
 /// that are too.
@@ -15,7 +12,7 @@ pub fn is_uniform(body: Body<'_>, value: Value) -> bool {
         let inst = body.inst(source);
         let mut operands = if inst.value().is_local() { inst.args().to_vec() } else { Vec::new() };
         let keeps_uniformity = match inst.form() {
-            _ if sources.len() > MAX_SOURCES => false,
+            _ if !Cap::EXPRESSION.admits(sources.len(), &body) => false,
             Form::Variable { storage, .. } => {
                 matches!(storage, StorageClass::PushConstant | StorageClass::Uniform | StorageClass::StorageBuffer)
                     || matches!(
@@ -49,9 +46,9 @@ pub fn is_uniform(body: Body<'_>, value: Value) -> bool {
 /// Returns whether it found them all.
 fn add_conditions(body: Body<'_>, join: Block, conditions: &mut Vec<Value>) -> bool {
     let (top, mut blocks, mut next) = (body.dominators().parent(join), body.predecessors(join).to_vec(), 0);
-    while let Some(&block) = blocks.get(next).filter(|_| blocks.len() <= MAX_SOURCES) {
+    while let Some(&block) = blocks.get(next).filter(|_| Cap::EXPRESSION.admits(blocks.len(), &body)) {
         conditions.extend(body.terminator(block).args());
-        for &pred in body.predecessors(block).iter().filter(|_| Some(block) != top).take(MAX_SOURCES + 1) {
+        for &pred in body.predecessors(block).iter().filter(|_| Some(block) != top).take(Cap::EXPRESSION.most + 1) {
             if !blocks.contains(&pred) {
                 blocks.push(pred);
             }

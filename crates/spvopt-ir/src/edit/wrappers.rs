@@ -7,10 +7,10 @@
 
 use super::Editor;
 use crate::analysis::{Constructs, Dominators, Order};
-use crate::{Block, BlockMap, Form, Header, Query};
+use crate::{Block, BlockMap, Cap, Form, Header, Query};
 
 /// Each selection that a break leaves needs a merge block of its own, so with more the wrapper is the smaller.
-const MAX_SELECTIONS: usize = 3;
+const SELECTIONS: Cap = Cap::new(3, "selections that one early exit leaves");
 
 impl Editor<'_> {
     /// Removes each wrapper that plain control flow can stand in for, and leaves the function tidy.
@@ -120,8 +120,8 @@ impl Editor<'_> {
                 if !goes_on_plainly
                     || has_join[selection]
                     || has_join[wrapper]
-                    || selections.len() == MAX_SELECTIONS
                     || constructs.around(selection).under_continue && self.predecessors(merge).is_empty()
+                    || !SELECTIONS.admits(selections.len() + 1, self)
                 {
                     return None;
                 }

@@ -2,6 +2,7 @@
 
 use super::is_settable;
 use super::plan::Plan;
+use crate::error::listed;
 use crate::pass::{Pass, Role, Run};
 use crate::{Options, PassError, Result};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -10,9 +11,6 @@ use spvopt_format::text::{describe_number, encode_float, encode_integer, parse_n
 use spvopt_format::{Decoration, Op};
 use spvopt_ir::{Globals, Module, Query, Section, Type, Value, integer};
 use std::{fmt, sync::Arc};
-
-/// The most constants that an error lists.
-const MAX_LISTED: usize = 20;
 
 /// How a caller names a constant.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -172,9 +170,8 @@ fn specialize(module: &mut Module, options: &Options, pairs: &[(SpecKey, SpecVal
 }
 
 fn unknown(globals: &Globals, constants: &[(u32, Value)], key: &SpecKey) -> PassError {
-    let mut listed: Vec<String> = constants.iter().take(MAX_LISTED).map(|&(_, value)| label(globals, value)).collect();
-    listed.extend((constants.len() > MAX_LISTED).then(|| format!("and {} more", constants.len() - MAX_LISTED)));
-    let known = if listed.is_empty() { "none".to_owned() } else { listed.join(", ") };
+    let labels = constants.iter().map(|&(_, value)| label(globals, value));
+    let known = if constants.is_empty() { "none".to_owned() } else { listed(labels) };
     PassError(format!("there is no specialization constant '{key}'; the module has {known}"))
 }
 

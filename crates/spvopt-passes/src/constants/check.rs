@@ -2,13 +2,11 @@
 
 use super::assign::label;
 use super::plan::Plan;
+use crate::error::listed;
 use crate::{PassError, Result};
 use rustc_hash::FxHashSet;
 use spvopt_format::{BuiltIn, Decoration, ExecutionMode, Op};
 use spvopt_ir::{Form, Globals, Inst, Module, Query, Section, Type, Value, integer};
-
-/// The most constants that an error blames.
-const MAX_BLAMED: usize = 8;
 
 struct Sizes<'a> {
     globals: &'a Globals,
@@ -146,8 +144,8 @@ impl Sizes<'_> {
             causes.retain(|&cause| super::is_settable(globals.op(cause)));
         }
         causes.extend(causes.is_empty().then_some(size));
-        let labels: Vec<String> = causes.iter().take(MAX_BLAMED).map(|&cause| label(globals, cause)).collect();
-        let noun = if labels.len() == 1 { "constant" } else { "constants" };
-        PassError(format!("{problem}, because of specialization {noun} {}", labels.join(", ")))
+        let labels = listed(causes.iter().map(|&cause| label(globals, cause)));
+        let noun = if causes.len() == 1 { "constant" } else { "constants" };
+        PassError(format!("{problem}, because of specialization {noun} {labels}"))
     }
 }

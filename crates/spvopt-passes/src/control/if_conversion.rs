@@ -7,17 +7,19 @@
 //! An arm is hoisted only if running it regardless is safe and cheap. Inner selections go first, so nests flatten.
 
 use super::speculation::speculation_cost;
+use crate::refusal::{Planned, Refusal, or_explain, require};
 use smallvec::SmallVec;
 use spvopt_format::{Op, SelectionControl, Version};
 use spvopt_ir::analysis::Dominators;
-use spvopt_ir::{Block, Body, Editor, Form, Query, Subject, Value};
+use spvopt_ir::{Block, Body, Cap, Editor, Form, Inst, Query, Subject, Value};
 
-/// The most work that may be done in vain, in simple instructions, unless the selection asks to be flattened.
-const MAX_SPECULATION: u32 = 12;
-/// The most selects that may stand in for one branch.
-const MAX_SELECTS: usize = 16;
-/// The most blocks that one arm may have.
-const MAX_ARM_BLOCKS: usize = 64;
+/// About what a branch that lanes may take apart costs a GPU. A selection that asks to be flattened has no such cap.
+const SPECULATION: Cap = Cap::new(12, "simple instructions that may run in vain");
+/// A select costs an instruction on both ways, and a phi usually none. The hint lifts this too.
+const SELECTS: Cap = Cap::new(16, "selects for one branch");
+/// Blocks are merged first, so only a nest of flattened selections comes near it. Each level walks those inside it.
+const ARM_BLOCKS: Cap = Cap::new(64, "blocks in one arm");
+const ADVICE: Option<&str> = Some("mark it Flatten");
 const FLATTENED: &str = "flattened";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,18 +50,17 @@ pub fn convert_ifs(editor: &mut Editor<'_>, conversion: Conversion) -> bool {
     let before = editor.revision();
     let dominators = editor.dominators().clone();
     for &head in dominators.preorder().iter().rev() {
-        let Some(diamond) = Diamond::at(editor.body(), head, &dominators) else {
-            if editor.globals.records_remarks() && editor.header(head).is_some_and(|header| !header.is_loop()) {
-                editor
-                    .body()
-                    .refuse::<()>(Subject::Branch(head), FLATTENED, || shape_obstacle(editor.body(), head).into());
-            }
-            continue;
-        };
         let (body, subject) = (editor.body(), Subject::Branch(head));
-        if let Some(arms) =
-            diamond.hoistable_arms(body).or_else(|| body.refuse(subject, FLATTENED, || diamond.obstacle(body)))
-        {
+        let diamond = match body.header(head) {
+            Some(header) if !header.is_loop() => {
+                let diamond = Diamond::at(body, head, header.merge, header.selection_control(), &dominators);
+                or_explain(diamond, body, subject, FLATTENED)
+            }
+            None if !body.is_structured() => Diamond::undeclared(body, head, &dominators),
+            _ => None,
+        };
+        let Some(diamond) = diamond else { continue };
+        if let Some(arms) = or_explain(diamond.hoistable_arms(body), body, subject, FLATTENED) {
             body.remark(subject, FLATTENED, || {
                 format!("{} selects, after {} hoisted instructions", body.phis(diamond.join).count(), arms.len())
             });
@@ -73,21 +74,30 @@ pub fn convert_ifs(editor: &mut Editor<'_>, conversion: Conversion) -> bool {
 }
 
 impl Diamond {
-    fn at(body: Body<'_>, head: Block, dominators: &Dominators) -> Option<Self> {
+    /// In a kernel, where the true side shows which block the two would meet in.
+    fn undeclared(body: Body<'_>, head: Block, dominators: &Dominators) -> Option<Self> {
+        let &[if_true, _] = body.successors(head) else { return None };
+        let join = straight_run(body, if_true).last().map_or(if_true, |last| body.successors(last)[0]);
+        Self::at(body, head, join, SelectionControl::None, dominators).ok()
+    }
+
+    fn at(
+        body: Body<'_>,
+        head: Block,
+        join: Block,
+        control: SelectionControl,
+        dominators: &Dominators,
+    ) -> Planned<Self> {
+        const APART: Refusal =
+            Refusal::Because("an arm returns, breaks or continues, or the arms meet before its merge block");
+        require(!control.contains(SelectionControl::DontFlatten), "it is marked DontFlatten")?;
         let (Form::BranchConditional { condition }, &[if_true, if_false]) =
             (body.terminator(head).form(), body.successors(head))
         else {
-            return None;
+            return Err("it is a switch".into());
         };
-        let (join, control) = match body.header(head) {
-            Some(header) if !header.is_loop() => (header.merge, header.selection_control()),
-            None if !body.is_structured() => (
-                straight_run(body, if_true).last().map_or(if_true, |last| body.successors(last)[0]),
-                SelectionControl::None,
-            ),
-            _ => return None,
-        };
-        let &[first, second] = body.predecessors(join) else { return None };
+        require(!body.is_loop_header(join), "its merge block begins a loop")?;
+        let &[first, second] = body.predecessors(join) else { return Err(APART) };
         let is_on_side = |end: Block, side: Block| {
             if side == join {
                 end == head
@@ -97,61 +107,38 @@ impl Diamond {
         };
         let ends = [[first, second], [second, first]]
             .into_iter()
-            .find(|ends| is_on_side(ends[0], if_true) && is_on_side(ends[1], if_false))?;
-        let budget = if control.contains(SelectionControl::Flatten) { u32::MAX } else { MAX_SPECULATION };
-        (!control.contains(SelectionControl::DontFlatten) && !body.is_loop_header(join)).then_some(Self {
-            head,
-            join,
-            condition,
-            ends,
-            budget,
-        })
+            .find(|ends| is_on_side(ends[0], if_true) && is_on_side(ends[1], if_false))
+            .ok_or(APART)?;
+        let budget = if control.contains(SelectionControl::Flatten) { u32::MAX } else { SPECULATION.most as u32 };
+        Ok(Self { head, join, condition, ends, budget })
     }
 
     /// The instructions of both arms, if all can be hoisted and every phi can be a select.
-    fn hoistable_arms(self, body: Body<'_>) -> Option<Vec<Value>> {
-        let (mut hoisted, mut budget) = (Vec::new(), self.budget);
+    fn hoistable_arms(self, body: Body<'_>) -> Planned<Vec<Value>> {
+        let (mut hoisted, mut cost) = (Vec::new(), 0u32);
         for (&side, end) in body.successors(self.head).iter().zip(self.ends).filter(|&(&side, _)| side != self.join) {
-            let mut last = None;
+            let (mut last, mut length) = (None, 0);
             for block in straight_run(body, side) {
                 // What a debugger is told in one arm would be false in the other, so it is left behind.
-                for inst in
-                    body.insts(block).filter(|inst| inst.op() != Op::Branch && !body.is_debug_info(inst.value()))
-                {
-                    budget = budget.checked_sub(speculation_cost(body, inst.value()).ok()?)?;
-                    hoisted.push(inst.value());
+                let is_work = |inst: &Inst<'_>| inst.op() != Op::Branch && !body.is_debug_info(inst.value());
+                for value in body.insts(block).filter(is_work).map(Inst::value) {
+                    cost = cost.saturating_add(speculation_cost(body, value).map_err(|ties| (value, ties))?);
+                    hoisted.push(value);
                 }
-                last = Some(block);
+                (last, length) = (Some(block), length + 1);
             }
-            last.filter(|&last| last == end)?;
+            require(last == Some(end) || length < ARM_BLOCKS.most, ARM_BLOCKS)?;
+            require(last == Some(end), "an arm has a loop or a branch of its own")?;
         }
-        let mut phis = body.phis(self.join).map(|phi| phi.ty().is_some_and(|ty| body.allows_select(ty))).enumerate();
-        phis.all(|(count, allows_select)| allows_select && (count < MAX_SELECTS || self.budget == u32::MAX))
-            .then_some(hoisted)
-    }
-
-    /// Why the arms cannot be hoisted.
-    fn obstacle(self, body: Body<'_>) -> String {
-        let mut cost = 0u32;
-        for (&side, end) in body.successors(self.head).iter().zip(self.ends).filter(|&(&side, _)| side != self.join) {
-            if straight_run(body, side).last() != Some(end) {
-                return "an arm has a loop or a branch of its own".into();
-            }
-            let code = straight_run(body, side).flat_map(|block| body.function.insts(block));
-            for inst in code.filter(|inst| inst.op() != Op::Branch && !body.is_debug_info(inst.value())) {
-                let Ok(own) = speculation_cost(body, inst.value()) else {
-                    return format!("an arm has an {}, which is not safe to run regardless", inst.op());
-                };
-                cost = cost.saturating_add(own);
-            }
-        }
-        match body.phis(self.join).count() {
-            _ if cost > self.budget => format!("its arms cost {cost}, more than {}; mark it Flatten", self.budget),
-            count if count > MAX_SELECTS && self.budget != u32::MAX => {
-                format!("it would need {count} selects; mark it Flatten")
-            }
-            _ => "OpSelect cannot choose between its values in this module's version".into(),
-        }
+        let are_selectable = body.phis(self.join).all(|phi| phi.ty().is_some_and(|ty| body.allows_select(ty)));
+        require(are_selectable, "OpSelect cannot choose between its values in this module")?;
+        // These come last, since a hint is the cure for them alone.
+        require(cost <= self.budget, Refusal::Capped(SPECULATION, ADVICE))?;
+        require(
+            self.budget == u32::MAX || body.phis(self.join).count() <= SELECTS.most,
+            Refusal::Capped(SELECTS, ADVICE),
+        )?;
+        Ok(hoisted)
     }
 
     fn flatten(self, editor: &mut Editor<'_>, arms: &[Value]) {
@@ -224,17 +211,6 @@ impl Diamond {
     }
 }
 
-/// Why a selection is not a [`Diamond`].
-fn shape_obstacle(body: Body<'_>, head: Block) -> &'static str {
-    match body.header(head) {
-        Some(header) if header.selection_control().contains(SelectionControl::DontFlatten) => {
-            "it is marked DontFlatten"
-        }
-        _ if body.terminator(head).op() == Op::Switch => "it is a switch",
-        _ => "an arm returns, breaks or continues, or the arms meet before its merge block",
-    }
-}
-
 /// The blocks from `first` on that have one way in and one way out.
 fn straight_run(body: Body<'_>, first: Block) -> impl Iterator<Item = Block> {
     let is_straight = move |&block: &Block| {
@@ -246,5 +222,5 @@ fn straight_run(body: Body<'_>, first: Block) -> impl Iterator<Item = Block> {
     std::iter::successors(Some(first).filter(is_straight), move |&block| {
         Some(body.successors(block)[0]).filter(is_straight)
     })
-    .take(MAX_ARM_BLOCKS)
+    .take(ARM_BLOCKS.most)
 }

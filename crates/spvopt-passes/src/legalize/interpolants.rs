@@ -9,10 +9,8 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spvopt_format::{Glsl, Op, StorageClass};
-use spvopt_ir::{Editor, Form, Query, Type, Value};
+use spvopt_ir::{Cap, Editor, Form, Query, Type, Value};
 
-/// How many swizzles and constructors may stand between a load and its interpolation. It bounds the recursion.
-const MAX_DEPTH: usize = 32;
 /// The place of the interpolant among an extended instruction's ids, after the set.
 const INTERPOLANT: usize = 1;
 
@@ -84,7 +82,7 @@ impl Tracer {
                     | Form::Shuffle { .. }
                     | Form::Construct { .. }
             );
-            (rearranges && depth < MAX_DEPTH).then_some(())?;
+            (rearranges && Cap::EXPRESSION.admits(depth + 1, editor)).then_some(())?;
             let operands = SmallVec::<[Value; 4]>::from_slice(editor.inst(value).args());
             let operands: Vec<Value> = operands
                 .into_iter()

@@ -2,12 +2,10 @@
 
 use super::interpolants::interpolant;
 use super::is_copy_of_resource;
+use crate::error::listed;
 use spvopt_format::{Capability, Op, StorageClass};
 use spvopt_ir::analysis::root_of;
 use spvopt_ir::{Body, ChainKind, Form, Inst, Module, Query, Type, Value};
-
-/// How many of a variable's possible contents a message lists.
-const MAX_NAMED: usize = 4;
 
 /// An instruction that Vulkan does not allow.
 #[derive(Clone, Copy, Debug)]
@@ -144,7 +142,6 @@ fn candidates(body: Body<'_>, values: impl Iterator<Item = Value>) -> String {
         .collect();
     roots.sort();
     roots.dedup();
-    let names: Vec<String> = roots.iter().take(MAX_NAMED).map(|&root| body.describe(root)).collect();
-    let more = if roots.len() > MAX_NAMED { ", ..." } else { "" };
-    if names.is_empty() { String::new() } else { format!(" (from {}{more})", names.join(", ")) }
+    let names = listed(roots.iter().map(|&root| body.describe(root)));
+    if names.is_empty() { names } else { format!(" (from {names})") }
 }

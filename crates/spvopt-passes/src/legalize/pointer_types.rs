@@ -4,12 +4,7 @@
 //! another storage class, and may point to a struct with an explicit layout.
 
 use spvopt_format::{Op, Version};
-use spvopt_ir::{ChainKind, Editor, Form, Query, Type, Value};
-
-/// The deepest aggregate that is converted, which bounds the recursion.
-const MAX_DEPTH: u32 = 64;
-/// The most parts that one conversion may take apart.
-const MAX_PARTS: u64 = 65_000;
+use spvopt_ir::{Cap, ChainKind, Editor, Form, Query, Type, Value};
 
 pub fn repair_pointer_types(editor: &mut Editor<'_>) {
     editor.tidy();
@@ -78,17 +73,17 @@ fn needs_conversion(code: &impl Query, from: Value, to: Value) -> bool {
     if from == to {
         return false;
     }
-    let (mut pending, mut budget) = (vec![(from, to, 1u64, 0)], MAX_PARTS);
+    let (mut pending, mut parts) = (vec![(from, to, 1usize, 1)], 0usize);
     while let Some((from, to, repeats, depth)) = pending.pop() {
         let Some(count) = code.part_count(from).filter(|&count| code.part_count(to) == Some(count)) else {
             return false;
         };
-        let Some(rest) = budget.checked_sub(repeats * u64::from(count)).filter(|_| depth < MAX_DEPTH) else {
+        parts = parts.saturating_add(repeats.saturating_mul(count as usize));
+        if !Cap::PARTS.admits(parts, code) || !Cap::AGGREGATE_DEPTH.admits(depth, code) {
             return false;
-        };
-        budget = rest;
+        }
         let repeats = match (code.op(from), code.op(to)) {
-            (Op::TypeArray, Op::TypeArray) => repeats * u64::from(count),
+            (Op::TypeArray, Op::TypeArray) => repeats * count as usize,
             (Op::TypeStruct, Op::TypeStruct) => repeats,
             _ => return false,
         };

@@ -4,10 +4,7 @@
 
 use spvopt_format::Op;
 use spvopt_ir::analysis::{ExitTest, Loop, Move, may_move};
-use spvopt_ir::{Body, Query, Value};
-
-/// The most pairs of instructions that are compared.
-const MAX_PAIRS: usize = 64;
+use spvopt_ir::{Body, Cap, Query, Value};
 
 /// If the tests always agree, the pairs of header phis that they depend on, which are then equal too.
 pub fn twin_counters(body: Body<'_>, loops: [&Loop; 2], tests: [ExitTest; 2]) -> Option<Vec<(Value, Value)>> {
@@ -24,7 +21,7 @@ pub fn twin_counters(body: Body<'_>, loops: [&Loop; 2], tests: [ExitTest; 2]) ->
         seen.push(pair);
         let is_alike = (first.op(), first.ty(), first.literals()) == (second.op(), second.ty(), second.literals())
             && first.notes().decorations == second.notes().decorations;
-        if !is_alike || seen.len() > MAX_PAIRS {
+        if !is_alike || !Cap::EXPRESSION.admits(seen.len(), &body) {
             return None;
         }
         if first.op() == Op::Phi && [first.block(), second.block()] == loops.map(|of_loop| Some(of_loop.header)) {

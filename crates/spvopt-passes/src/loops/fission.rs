@@ -8,8 +8,9 @@
 //! other instructions fall into strands that share no value. The loop is cut between two strands, near the middle,
 //! where no dependence is reversed.
 
-use super::{Budget, Context, MAX_ROUNDS};
+use super::{Budget, Context, ROUNDS, comparable_accesses};
 use crate::Options;
+use crate::refusal::{Planned, Refusal, or_explain, require};
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvopt_ir::analysis::{
     Lists, Loop, LoopMemory, LoopNest, Memory, MemoryAccess, Move, Pressure, Relation, Uses, effects, may_move,
@@ -21,7 +22,8 @@ type Values = FxHashSet<Value>;
 
 pub fn split_loops(editor: &mut Editor<'_>, options: &Options, context: &Context, registers: u32) {
     let (mut budget, mut copies) = (Budget::new(editor, options), Copies::default());
-    for _ in 0..MAX_ROUNDS {
+    let mut round = 0;
+    while ROUNDS.allows_round(&mut round, editor) {
         let (body, nest) = (editor.body(), LoopNest::new(editor));
         if nest.headers().is_empty() || !body.is_structured() {
             return;
@@ -29,23 +31,17 @@ pub fn split_loops(editor: &mut Editor<'_>, options: &Options, context: &Context
         let (memory, pressure, uses) =
             (Memory::new(body, &context.memory), Pressure::new(body, &nest), Uses::new(body));
         let splits = nest.plan_disjoint(|header| {
-            let (of_loop, subject) = (Loop::at(&body, header)?, Subject::Loop(header));
-            let refuse = |why: &str| body.refuse::<()>(subject, "split", || why.into());
-            if pressure.of(&of_loop) <= registers {
-                return body.refuse(subject, "split", || format!("only {} values are live", pressure.of(&of_loop)));
-            }
-            // Each reason stands unless a later one is given.
-            refuse("a copy would pass --unroll-limit");
-            let size = Some(of_loop.size(body)).filter(|&size| budget.copies_of(size) > 0)?;
-            // With one exit, what the first loop computes is available after the second without any phi.
-            refuse("it has several exits");
-            of_loop.only_exit(body)?;
-            refuse("it has a barrier, an atomic, a call with effects or too many accesses");
-            let accesses = LoopMemory::new(body, &of_loop, &memory, &context.quiet).accesses()?;
-            refuse("its work has no independent parts");
-            let split = Split::new(body, of_loop, &accesses, &uses, &nest)?;
-            budget.spend(1, size);
-            body.remark(subject, "split", || "into two loops".into());
+            let planned = Loop::at(&body, header).ok_or(Refusal::IRREGULAR_LOOP).and_then(|of_loop| {
+                let (live, size) = (pressure.of(&of_loop), of_loop.size(body));
+                require(live > registers, Refusal::Pressure { live, registers })?;
+                require(budget.copies_of(size) > 0, budget.refusal())?;
+                // With one exit, what the first loop computes is available after the second without any phi.
+                require(of_loop.only_exit(body).is_some(), "it has several exits, or none")?;
+                let accesses = comparable_accesses(&LoopMemory::new(body, &of_loop, &memory, &context.quiet))?;
+                Split::new(body, of_loop, &accesses, &uses, &nest).inspect(|_| budget.spend(1, size))
+            });
+            let split = or_explain(planned, body, Subject::Loop(header), "split")?;
+            body.remark(Subject::Loop(header), "split", || "into two loops".into());
             Some(split)
         });
         budget.book(editor);
@@ -66,7 +62,7 @@ struct Split {
 }
 
 impl Split {
-    fn new(body: Body<'_>, of_loop: Loop, accesses: &[MemoryAccess], uses: &Uses, nest: &LoopNest) -> Option<Self> {
+    fn new(body: Body<'_>, of_loop: Loop, accesses: &[MemoryAccess], uses: &Uses, nest: &LoopNest) -> Planned<Self> {
         let code = of_loop.blocks.iter().flat_map(|&block| body.insts(block)).map(|inst| inst.value());
         let code: Vec<Value> = code.filter(|&value| !body.is_debug_info(value)).collect();
         let control = needs(body, &of_loop, code.iter().copied().filter(|&value| body.op(value).is_terminator()));
@@ -74,9 +70,7 @@ impl Split {
             control.contains(&access.instruction)
                 && (access.writes || accesses.iter().any(|other| access.dependence(other, body).exists()))
         };
-        if accesses.iter().any(is_steered) {
-            return None;
-        }
+        require(!accesses.iter().any(is_steered), "its branches depend on memory that it writes")?;
 
         let is_used_after = |&value: &Value| {
             uses.of(value).iter().any(|&user| !of_loop.defines(&body, user) && !body.is_debug_info(user))
@@ -84,7 +78,10 @@ impl Split {
         let results: Values = code.iter().copied().filter(is_used_after).collect();
         let is_root = |value: &Value| results.contains(value) || effects(&body, *value).has_side_effects();
         let strands = Strands::new(body, &of_loop, &code, &control, is_root);
-        let cut = strands.best_cut(body, &of_loop, accesses, nest)?;
+        require(strands.sizes.len() > 1, "its work has no independent parts")?;
+        let cut = strands
+            .best_cut(body, &of_loop, accesses, nest)
+            .ok_or("any cut could reverse a dependence through memory")?;
 
         let roots = |is_first: bool| {
             let (strands, is_root) = (&strands, &is_root);
@@ -94,7 +91,7 @@ impl Split {
                 .filter(move |value| body.op(*value).is_terminator() || is_root(value) && is_on_side(value))
         };
         let kept = [true, false].map(|is_first| needs(body, &of_loop, roots(is_first)));
-        Some(Self { of_loop, kept, results })
+        Ok(Self { of_loop, kept, results })
     }
 
     fn apply(self, editor: &mut Editor<'_>, copies: &mut Copies) {

@@ -8,17 +8,20 @@
 //! pairs, so a chain takes a logarithmic number of rounds, and a nest one for each level.
 
 use super::congruence::twin_counters;
-use super::{Context, MAX_ROUNDS, shape};
+use super::{Context, ROUNDS, comparable_accesses, shape};
+use crate::refusal::{Planned, Refusal, or_explain, require};
 use rustc_hash::FxHashSet;
 use spvopt_format::{LoopControl, Op};
-use spvopt_ir::analysis::{ExitTest, Loop, LoopMemory, LoopNest, Memory, MemoryAccess, Pressure, Relation};
+use spvopt_ir::analysis::{
+    COMPARED_ACCESSES, ExitTest, Loop, LoopMemory, LoopNest, Memory, MemoryAccess, Pressure, Relation,
+};
 use spvopt_ir::{Block, Body, Editor, Header, MAX_NESTING, Query, Subject, Value};
 
-/// The most accesses between two loops.
-const MAX_ACCESSES_BETWEEN: usize = 128;
+const FUSED: &str = "fused";
 
 pub fn fuse_loops(editor: &mut Editor<'_>, context: &Context, registers: u32) {
-    for _ in 0..MAX_ROUNDS {
+    let mut round = 0;
+    while ROUNDS.allows_round(&mut round, editor) {
         let (body, nest) = (editor.body(), LoopNest::new(editor));
         if nest.headers().is_empty() || !body.is_structured() {
             return;
@@ -29,18 +32,14 @@ pub fn fuse_loops(editor: &mut Editor<'_>, context: &Context, registers: u32) {
             if taken.is_some_and(|second| nest.contains(second, header)) {
                 return None;
             }
-            let pair = Pair::from(body, header).or_else(|| {
-                not_fused(body, header, "no loop follows it directly, or one of the two has several exits")
-            })?;
-            let live = pressure.of_fused(body, &pair.first, &pair.second);
-            if live > registers {
-                return body.refuse(Subject::Loop(header), FUSED, || {
-                    format!("{live} values would be live, more than {registers}")
-                });
-            }
-            let plan = pair.plan(body, &memory, context).filter(|_| nest.deepest(pair.second.header) < MAX_NESTING)?;
+            let planned = Pair::starting_at(body, header).and_then(|pair| {
+                let live = pressure.of_fused(body, &pair.first, &pair.second);
+                require(live <= registers, Refusal::Pressure { live, registers })?;
+                require(nest.deepest(pair.second.header) < MAX_NESTING, Refusal::TOO_DEEP)?;
+                pair.plan(body, &memory, context).map(|plan| (pair, plan))
+            });
+            let (pair, plan) = or_explain(planned, body, Subject::Loop(header), FUSED)?;
             taken = Some(pair.second.header);
-            body.remark(Subject::Loop(header), FUSED, || "with the loop after it".into());
             Some((pair, plan))
         });
         let mut repair = shape::Repair::default();
@@ -51,12 +50,6 @@ pub fn fuse_loops(editor: &mut Editor<'_>, context: &Context, registers: u32) {
             return;
         }
     }
-}
-
-const FUSED: &str = "fused";
-
-fn not_fused<T>(body: Body<'_>, header: Block, why: &str) -> Option<T> {
-    body.refuse(Subject::Loop(header), FUSED, || why.into())
 }
 
 /// Two loops, each with one exit, and only straight code between them.
@@ -81,23 +74,31 @@ struct Plan {
 }
 
 impl Pair {
-    fn from(body: Body<'_>, header: Block) -> Option<Self> {
-        let (mut between, mut next) = (Vec::new(), body.header(header)?.merge);
+    fn starting_at(body: Body<'_>, header: Block) -> Planned<Self> {
+        const ALONE: Refusal = Refusal::Because("no loop follows it directly");
+        let first = Loop::at(&body, header).ok_or(Refusal::IRREGULAR_LOOP)?;
+        let (mut between, mut next) = (Vec::new(), first.merge);
         loop {
             let entries = body.predecessors(next).len() - usize::from(body.is_loop_header(next));
             let is_foreign = |owner| owner != header && owner != next;
-            if entries != 1 || body.merge_of(next).into_iter().chain(body.continue_of(next)).any(is_foreign) {
-                return None;
-            }
+            require(entries == 1 || next != first.merge, "it has several exits, or none")?;
+            require(
+                entries == 1 && !body.merge_of(next).into_iter().chain(body.continue_of(next)).any(is_foreign),
+                ALONE,
+            )?;
             match (body.header(next), body.terminator(next).op(), body.successors(next)) {
                 (Some(_), ..) => break,
                 (None, Op::Branch, &[target]) => between.push(std::mem::replace(&mut next, target)),
-                _ => return None,
+                _ => return Err(ALONE),
             }
         }
-        let (second, first) = (Loop::at(&body, next)?, Loop::at(&body, header)?);
-        let tests = [first.only_exit(body)?, second.only_exit(body)?];
-        let [own, other] = [body.header(header)?, body.header(next)?].map(Header::loop_control);
+        let second = Loop::at(&body, next).ok_or(ALONE)?;
+        let tests = [
+            first.only_exit(body).ok_or("it has several exits, or none")?,
+            second.only_exit(body).ok_or("the next loop has several exits, or none")?,
+        ];
+        let [own, other] =
+            [header, next].map(|block| body.header(block).map_or(LoopControl::None, Header::loop_control));
         // What either promises about dependences may not hold for both, and is dropped.
         let understood = LoopControl::Unroll
             | LoopControl::DontUnroll
@@ -105,30 +106,24 @@ impl Pair {
             | LoopControl::DependencyLength;
         let control =
             LoopControl(own.0 & other.0 & LoopControl::Unroll.0 | (own | other).0 & LoopControl::DontUnroll.0);
-        understood.contains(own | other).then_some(Self { first, second, tests, between, control })
+        require(understood.contains(own | other), "one of the two has a loop control that would no longer be true")?;
+        Ok(Self { first, second, tests, between, control })
     }
 
-    fn plan(&self, body: Body<'_>, memory: &Memory<'_>, context: &Context) -> Option<Plan> {
+    fn plan(&self, body: Body<'_>, memory: &Memory<'_>, context: &Context) -> Planned<Plan> {
         let Self { first, second, tests: [first_test, second_test], .. } = self;
-        let twins = twin_counters(body, [first, second], self.tests)
-            .or_else(|| not_fused(body, first.header, "the next loop has another start, test or step"))?;
+        let twins =
+            twin_counters(body, [first, second], self.tests).ok_or("the next loop has another start, test or step")?;
         let is_at_bottom = first_test.block == first.latch && second_test.block == second.latch;
         let head = if is_at_bottom {
             Vec::new()
         } else {
-            straight_head(body, second, second_test.block)
-                .or_else(|| not_fused(body, first.header, "the next loop branches before its test"))?
+            straight_head(body, second, second_test.block).ok_or("the next loop branches before its test")?
         };
 
         let [first_memory, second_memory] =
             [first, second].map(|of_loop| LoopMemory::new(body, of_loop, memory, &context.quiet));
-        let (earlier, later) = first_memory.accesses().zip(second_memory.accesses()).or_else(|| {
-            not_fused(
-                body,
-                first.header,
-                "one of the two has a barrier, an atomic, a call with effects or too many accesses",
-            )
-        })?;
+        let (earlier, later) = (comparable_accesses(&first_memory)?, comparable_accesses(&second_memory)?);
         let past_test = first.blocks_past(first_test.block);
         let is_reversed = |earlier: &MemoryAccess, later: &MemoryAccess| {
             let block = |access: &MemoryAccess| body.inst(access.instruction).block();
@@ -138,22 +133,16 @@ impl Pair {
                     && block(earlier).is_some_and(|block| past_test.contains(&block))
                     && block(later).is_some_and(|block| head.contains(&block))
         };
-        if earlier.iter().any(|earlier| later.iter().any(|later| is_reversed(earlier, later))) {
-            return not_fused(body, first.header, "that could reverse a dependence through memory");
-        }
+        let reverses = earlier.iter().any(|earlier| later.iter().any(|later| is_reversed(earlier, later)));
+        require(!reverses, "that could reverse a dependence through memory")?;
 
-        let (rising, staying) = self
-            .sort_between(body, &first_memory, earlier, &later)
-            .or_else(|| not_fused(body, first.header, "the code before the next loop cannot be moved away"))?;
+        let (rising, staying) = self.sort_between(body, &first_memory, earlier, &later)?;
         let is_too_late = |&arg: &Value| first.defines(&body, arg) || staying.contains(&body.resolve(arg));
         let code = second.blocks.iter().flat_map(|&block| body.insts(block));
         let outdated: Vec<Value> =
             code.filter(|inst| inst.args().iter().any(is_too_late)).map(|inst| inst.value()).collect();
-        outdated
-            .iter()
-            .all(|&user| body.is_debug_info(user))
-            .then_some(Plan { rising, head, twins, outdated })
-            .or_else(|| not_fused(body, first.header, "the next loop uses its results"))
+        require(outdated.iter().all(|&user| body.is_debug_info(user)), "the next loop uses its results")?;
+        Ok(Plan { rising, head, twins, outdated })
     }
 
     /// Divides the code between the loops into what can go before the first, and what the second can go before.
@@ -163,12 +152,14 @@ impl Pair {
         memory: &LoopMemory<'_>,
         mut passed: Vec<MemoryAccess>,
         later: &[MemoryAccess],
-    ) -> Option<(Vec<Value>, FxHashSet<Value>)> {
+    ) -> Planned<(Vec<Value>, FxHashSet<Value>)> {
+        const IN_THE_WAY: &str = "the code before the next loop cannot be moved away";
         let (mut rising, mut staying, mut own, mut count) = (Vec::new(), FxHashSet::default(), Vec::new(), 0);
         for inst in self.between.iter().flat_map(|&block| body.insts(block)).filter(|inst| inst.op() != Op::Branch) {
             own.clear();
-            memory.describe(inst.value(), &mut own)?;
-            count = Some(count + own.len()).filter(|&count| count <= MAX_ACCESSES_BETWEEN)?;
+            memory.describe(inst.value(), &mut own).or(Err(IN_THE_WAY))?;
+            count += own.len();
+            require(count <= COMPARED_ACCESSES.most, COMPARED_ACCESSES)?;
             let conflicts_with = |others: &[MemoryAccess]| {
                 own.iter().any(|access| others.iter().any(|other| access.dependence(other, body).exists()))
             };
@@ -177,21 +168,25 @@ impl Pair {
             if is_movable && inst.args().iter().all(is_early) && !conflicts_with(&passed) {
                 rising.push(inst.value());
             } else if conflicts_with(later) {
-                return None;
+                return Err(IN_THE_WAY.into());
             } else {
                 staying.insert(inst.value());
                 passed.append(&mut own);
             }
         }
-        Some((rising, staying))
+        Ok((rising, staying))
     }
 
     fn fuse(self, editor: &mut Editor<'_>, plan: Plan, nest: &LoopNest, repair: &mut shape::Repair) -> Option<()> {
         let Self { first, second, tests: [first_test, second_test], control, .. } = self;
-        shape::prepare(editor, &first, Some((first_test.block, first_test.stay)), nest.constructs(), repair)
-            .then_some(())?;
+        let subject = Subject::Loop(first.header);
+        if !shape::prepare(editor, &first, Some((first_test.block, first_test.stay)), nest.constructs(), repair) {
+            shape::UNPREPARED.explain(editor.body(), subject, FUSED);
+            return None;
+        }
         let first = Loop::at(editor, first.header)?;
         let first_test = first.only_exit(editor.body())?;
+        editor.body().remark(subject, FUSED, || "with the loop after it".into());
         let end =
             if editor.is_loop_header(second.merge) { editor.interpose_merge(second.header) } else { second.merge };
         let (preheader, middle) = (editor.ensure_preheader(&first), second.entries(editor).next()?);

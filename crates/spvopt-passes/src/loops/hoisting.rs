@@ -28,7 +28,7 @@ pub fn hoist_invariants(editor: &mut Editor<'_>, globals: &GlobalMemory) {
             let preheader = editor.ensure_preheader(&of_loop);
             invariants.into_iter().for_each(|value| editor.move_to_end(value, preheader));
         } else {
-            editor.body().refuse::<()>(Subject::Loop(header), "lightened", || {
+            editor.body().refuse(Subject::Loop(header), "lightened", || {
                 "nothing in it is both invariant and safe to run early".into()
             });
         }

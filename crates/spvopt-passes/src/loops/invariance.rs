@@ -5,10 +5,7 @@ use spvopt_format::Op;
 use spvopt_ir::analysis::{
     Effects, Loop, Memory, Move, Place, Region, RegionFacts, effects, may_move, pointer_operands, root_of,
 };
-use spvopt_ir::{Block, Body, Form, Query, Value};
-
-/// The most instructions that one condition may take with it.
-const MAX_SLICE: usize = 32;
+use spvopt_ir::{Block, Body, Cap, Form, Query, Value};
 
 pub struct Invariance<'a> {
     body: Body<'a>,
@@ -70,7 +67,7 @@ impl<'a> Invariance<'a> {
             if has_operands {
                 slice.push(inst.value());
             } else if self.of_loop.defines(&self.body, value) && !seen.contains(&inst.value()) {
-                (seen.len() < MAX_SLICE && self.can_hoist(value)).then_some(())?;
+                (self.can_hoist(value) && Cap::EXPRESSION.admits(seen.len() + 1, &self.body)).then_some(())?;
                 seen.push(inst.value());
                 pending.push((value, true));
                 pending.extend(inst.args().iter().map(|&arg| (arg, false)));

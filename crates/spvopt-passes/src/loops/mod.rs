@@ -11,7 +11,6 @@ mod lookahead;
 mod partial;
 mod peeling;
 mod phases;
-mod reasons;
 mod shape;
 mod sinking;
 mod strength;
@@ -20,18 +19,20 @@ mod unswitch;
 
 use crate::fold::FloatPolicy;
 use crate::pass::{Entry, Run, number};
+use crate::refusal::{Planned, require};
 use crate::values::{Work, simplify};
 use crate::{Options, PassError, Result};
 use budget::Budget;
-use spvopt_ir::analysis::{GlobalMemory, QuietFunctions};
+use spvopt_ir::analysis::{COMPARED_ACCESSES, GlobalMemory, LoopMemory, MemoryAccess, QuietFunctions};
 use spvopt_ir::{Cap, Editor, Module};
 use std::sync::Arc;
 pub use unroll::{Unrolling, unroll_loops};
 
 /// Unrolling one loop can give others their trip counts. Each round follows that one step further.
 pub const UNROLL_ROUNDS: Cap = Cap::new(16, "rounds of unrolling");
-/// A round of the other passes computes the analyses once, and transforms loops that share no block.
-const MAX_ROUNDS: usize = 16;
+/// A round of the other passes computes the analyses once, and transforms loops that share no block. So it takes one
+/// level of a nest, or halves a chain.
+const ROUNDS: Cap = Cap::new(16, "rounds over a function's loops");
 
 pub const PASSES: &[Entry] = &[
     Entry::plain(
@@ -118,6 +119,13 @@ impl Context {
         let memory = GlobalMemory::new(&module.globals);
         Self { quiet: QuietFunctions::new(module, &memory), memory }
     }
+}
+
+/// A loop's accesses, if it has no other effects and they are few enough to compare.
+fn comparable_accesses(memory: &LoopMemory<'_>) -> Planned<Vec<MemoryAccess>> {
+    let accesses = memory.accesses()?;
+    require(accesses.len() <= COMPARED_ACCESSES.most, COMPARED_ACCESSES)?;
+    Ok(accesses)
 }
 
 fn with_memory(module: &mut Module, run: fn(&mut Editor<'_>, &GlobalMemory)) {

@@ -7,12 +7,15 @@
 
 use super::lookahead::{Lookahead, run_ahead};
 use super::phases::{Phase, Switchover};
-use super::{Budget, MAX_ROUNDS, layout, shape};
+use super::{Budget, ROUNDS, layout, shape};
 use crate::Options;
+use crate::refusal::{Planned, Refusal, or_explain, require};
 use spvopt_format::LoopControl;
 use spvopt_ir::analysis::{Loop, LoopNest, TripCount};
 use spvopt_ir::edit::Copies;
-use spvopt_ir::{Block, Body, Editor, Header, MAX_NESTING, Subject};
+use spvopt_ir::{Block, Body, Cap, Editor, Header, MAX_NESTING, Subject};
+
+const PEELED: &str = "peeled";
 
 /// The iterations to peel, and the branches that this decides.
 struct Plan {
@@ -38,19 +41,23 @@ pub fn peel_loops(editor: &mut Editor<'_>, options: &Options) {
     // What each loop of the input may still grow by.
     let mut allowance = editor.block_map(0);
     editor.blocks().for_each(|block| allowance[block] = options.peeling_threshold);
-    for _ in 0..MAX_ROUNDS {
+    let mut round = 0;
+    while ROUNDS.allows_round(&mut round, editor) {
         let nest = LoopNest::new(editor);
         let chosen = nest.plan_disjoint(|header| {
-            let of_loop = Loop::at(editor, header).filter(|_| nest.deepest(header) + 2 < MAX_NESTING)?;
-            let size = of_loop.size(editor.body());
-            let most = u64::from(budget.copies_of(size)).min((allowance[header] / size) as u64);
-            let Plan { end, count, .. } = Plan::new(editor.body(), &of_loop, most).or_else(|| {
-                editor.body().refuse(Subject::Loop(header), "peeled", || {
-                    format!(
-                        "no branch is decided by peeling the {most} iterations that --loop-peeling-threshold allows"
-                    )
-                })
-            })?;
+            let body = editor.body();
+            let planned = Loop::at(&body, header).ok_or(Refusal::IRREGULAR_LOOP).and_then(|of_loop| {
+                require(nest.deepest(header) + 2 < MAX_NESTING, Refusal::TOO_DEEP)?;
+                let size = of_loop.size(body);
+                let (affordable, allowed) = (u64::from(budget.copies_of(size)), (allowance[header] / size) as u64);
+                let threshold = Cap::new(allowance[header], "more instructions in this loop's peeled iterations");
+                let past_most = match affordable < allowed {
+                    true => budget.refusal(),
+                    false => Refusal::Capped(threshold, Some("see --loop-peeling-threshold")),
+                };
+                Plan::new(body, &of_loop, affordable.min(allowed), past_most).map(|plan| (of_loop, size, plan))
+            });
+            let (of_loop, size, Plan { end, count, .. }) = or_explain(planned, body, Subject::Loop(header), PEELED)?;
             budget.spend(count, size);
             // Once its back is peeled, a loop's own blocks run only the last iterations.
             allowance[header] = if matches!(end, End::Front) { allowance[header] - count as usize * size } else { 0 };
@@ -60,21 +67,23 @@ pub fn peel_loops(editor: &mut Editor<'_>, options: &Options) {
         let mut repair = shape::Repair::default();
         let prepare = |(of_loop, count): (Loop, u64)| {
             let body_start = of_loop.only_exit(editor.body()).map(|test| (test.block, test.stay));
-            shape::prepare(editor, &of_loop, body_start, nest.constructs(), &mut repair)
-                .then_some((of_loop.header, count))
+            let is_prepared = shape::prepare(editor, &of_loop, body_start, nest.constructs(), &mut repair);
+            or_explain(require(is_prepared, shape::UNPREPARED), editor.body(), Subject::Loop(of_loop.header), PEELED)?;
+            Some((of_loop.header, count))
         };
         let (headers, counts): (Vec<Block>, Vec<u64>) = chosen.into_iter().filter_map(prepare).unzip();
         repair.finish(editor);
         if headers.is_empty() {
             return;
         }
-        for (of_loop, count) in shape::close(editor, &headers).into_iter().zip(counts) {
-            let Some(of_loop) = of_loop else { continue };
-            let Some(plan) = Plan::new(editor.body(), &of_loop, count) else { continue };
+        for ((of_loop, header), count) in shape::close(editor, &headers).into_iter().zip(headers).zip(counts) {
+            let (body, subject) = (editor.body(), Subject::Loop(header));
+            let planned = of_loop
+                .ok_or(shape::UNCLOSED)
+                .and_then(|of_loop| Plan::new(body, &of_loop, count, shape::UNPREPARED).map(|plan| (of_loop, plan)));
+            let Some((of_loop, plan)) = or_explain(planned, body, subject, PEELED) else { continue };
             let end = if matches!(plan.end, End::Front) { "first" } else { "last" };
-            editor
-                .body()
-                .remark(Subject::Loop(of_loop.header), "peeled", || format!("its {end} {} iterations", plan.count));
+            body.remark(subject, PEELED, || format!("its {end} {} iterations", plan.count));
             plan.apply(editor, &of_loop, &mut copies);
         }
         editor.dissolve_wrappers();
@@ -83,18 +92,18 @@ pub fn peel_loops(editor: &mut Editor<'_>, options: &Options) {
 
 impl Plan {
     /// A plan that peels at most `most` iterations.
-    fn new(body: Body<'_>, of_loop: &Loop, most: u64) -> Option<Self> {
-        // Any other control says something about the iterations that would no longer be true.
-        let control = body.header(of_loop.header)?.loop_control();
-        if most == 0
-            || !(LoopControl::Unroll | LoopControl::DontUnroll).contains(control)
-            || body.predecessors(of_loop.continue_target).is_empty()
-        {
-            return None;
-        }
+    fn new(body: Body<'_>, of_loop: &Loop, most: u64, past_most: Refusal) -> Planned<Self> {
+        let control = body.header(of_loop.header).map_or(LoopControl::None, Header::loop_control);
+        let is_plain = (LoopControl::Unroll | LoopControl::DontUnroll).contains(control);
+        require(is_plain, "it has a loop control that would no longer be true")?;
+        require(!body.predecessors(of_loop.continue_target).is_empty(), "it never repeats")?;
         let trips = of_loop.closed_trip_count(body);
         let found = Switchover::all(body, of_loop, trips);
-        let at = |end: End, needs: &dyn Fn(&Phase) -> Option<u64>| {
+        let mut refusal = Refusal::Because("no branch is decided by its first or last iterations");
+        let mut at = |end: End, needs: &dyn Fn(&Phase) -> Option<u64>| {
+            if found.iter().any(|branch| needs(&branch.phase).is_some_and(|count| count > most)) {
+                refusal = past_most;
+            }
             let is_affordable = |branch: &&Switchover| needs(&branch.phase).is_some_and(|count| count <= most);
             let branches: Vec<Switchover> = found.iter().filter(is_affordable).cloned().collect();
             Some(Self { end, count: branches.iter().filter_map(|branch| needs(&branch.phase)).max()?, branches })
@@ -120,7 +129,7 @@ impl Plan {
             Phase::Last(count) => Lookahead::new(body, of_loop, count + 1).map(|_| count),
             Phase::During(_) => None,
         });
-        [front, back.or(at_run_time)].into_iter().flatten().min_by_key(|plan| plan.count)
+        [front, back.or(at_run_time)].into_iter().flatten().min_by_key(|plan| plan.count).ok_or(refusal)
     }
 
     fn apply(&self, editor: &mut Editor<'_>, of_loop: &Loop, copies: &mut Copies) {

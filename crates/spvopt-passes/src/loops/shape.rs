@@ -3,10 +3,15 @@
 //! Once a loop is gone, `continue` has nothing to go to. So a body that continues from nested code gets a wrapper, and
 //! each `continue` becomes a `break` from that.
 
+use crate::refusal::Refusal;
 use spvopt_format::Op;
 use spvopt_ir::analysis::{Constructs, Loop};
 use spvopt_ir::edit::Exit;
 use spvopt_ir::{Block, Editor, MAX_NESTING};
+
+/// Why a loop that has a plan may yet stay: it cannot be [prepared](prepare), or [closed](close).
+pub const UNPREPARED: Refusal = Refusal::Because("its exits cannot be restructured within the rules");
+pub const UNCLOSED: Refusal = Refusal::Because("a value that is used after it cannot pass through a phi");
 
 /// The repair of SSA that a `continue` from inside a switch calls for. Where no value can stand in its way, it is
 /// done once for all the loops of a round.

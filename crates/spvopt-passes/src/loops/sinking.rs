@@ -8,10 +8,10 @@
 
 use spvopt_format::Op;
 use spvopt_ir::analysis::{Dominators, LoopNest, Move, Uses, may_move};
-use spvopt_ir::{Block, Body, ChainKind, Editor, Form, Query, Value};
+use spvopt_ir::{Block, Body, Cap, ChainKind, Editor, Form, Query, Value};
 
-/// How far up the dominator tree one instruction's place is looked for.
-const MAX_CLIMB: usize = 256;
+/// Each instruction climbs the dominator tree afresh, and a long function makes that as deep as it is long.
+const CLIMB: Cap = Cap::new(256, "blocks between an instruction and its uses");
 
 pub fn sink_code(editor: &mut Editor<'_>) {
     if editor.is_straight() {
@@ -51,7 +51,10 @@ fn destination(
     nest: &LoopNest,
 ) -> Option<Block> {
     let (home, mut target) = (body.inst(value).block()?, None);
-    let climb = |from| std::iter::successors(Some(from), |&block| dominators.parent(block)).take(MAX_CLIMB);
+    let climb = |from| {
+        let blocks = std::iter::successors(Some(from), |&block| dominators.parent(block));
+        blocks.zip(1..).map_while(|(block, count)| CLIMB.admits(count, &body).then_some(block))
+    };
     for user in users.chunk_by(Value::eq).map(|run| body.inst(run[0])).filter(|user| !body.is_debug_info(user.value()))
     {
         // A derivative may read the value in a neighbour that does not take the branch.

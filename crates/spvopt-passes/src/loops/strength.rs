@@ -7,10 +7,10 @@
 
 use spvopt_format::Op;
 use spvopt_ir::analysis::{Loop, LoopNest};
-use spvopt_ir::{Block, Body, Editor, Marks, Query, Type, Value};
+use spvopt_ir::{Block, Body, Cap, Editor, Marks, Query, Type, Value};
 
-/// Each new counter takes a register for the whole loop.
-const MAX_NEW_COUNTERS: usize = 4;
+/// Each takes a register for the whole loop.
+const NEW_COUNTERS: Cap = Cap::new(4, "new counters in one loop");
 
 pub fn reduce_strength(editor: &mut Editor<'_>) {
     editor.all_values().for_each(|value| _ = use_bit_operation(editor, value));
@@ -19,7 +19,10 @@ pub fn reduce_strength(editor: &mut Editor<'_>) {
         let Some(of_loop) = Loop::at(editor, header) else { continue };
         let code = of_loop.blocks.iter().flat_map(|&block| editor.insts(block));
         let products = code.filter_map(|inst| Product::of(editor.body(), &of_loop, inst.value()));
-        let products: Vec<Product> = products.take(MAX_NEW_COUNTERS).collect();
+        let products: Vec<Product> = products
+            .zip(1..)
+            .map_while(|(product, count)| NEW_COUNTERS.admits(count, editor).then_some(product))
+            .collect();
         if !products.is_empty() && of_loop.entries(editor).next().is_some() {
             let preheader = editor.ensure_preheader(&of_loop);
             products.into_iter().for_each(|product| product.make_counter(editor, &of_loop, preheader));

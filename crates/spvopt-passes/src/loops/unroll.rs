@@ -2,22 +2,23 @@
 
 use super::{Budget, layout, partial, shape};
 use crate::Options;
+use crate::refusal::{Planned, Refusal, or_explain, require};
 use rustc_hash::FxHashSet;
 use spvopt_format::{LoopControl, Op};
-use spvopt_ir::analysis::{Effects, Loop, LoopNest, TripCount, effects};
+use spvopt_ir::analysis::{Effects, Loop, LoopNest, TripCount, Uncounted, effects};
 use spvopt_ir::edit::Copies;
-use spvopt_ir::{Block, Body, Editor, Query, Subject, Value};
+use spvopt_ir::{Block, Body, Cap, Editor, Header, Query, Subject, Value};
 
 const UNROLLED: &str = "unrolled";
-/// The most iterations of a loop without a hint that are worth sizing up.
-const MAX_UNHINTED_TRIPS: u32 = 16;
-/// The most iterations of a loop whose count is only a maximum. Each copy keeps its test.
-const MAX_UNCERTAIN_TRIPS: u32 = 32;
-/// The most instructions that the pipelines unroll a longer loop to if it may leave early, as if its count were a maximum.
-const MAX_SIZE_WITH_EXITS: u64 = 4096;
-/// The fewest copies of unrolled inner loops for which those are simplified first.
+/// Sizing a loop up takes running its tests, and a longer one shrinks only if nearly all of it folds away.
+const UNHINTED_TRIPS: Cap = Cap::new(16, "iterations of a loop without a hint");
+/// Each copy keeps its test, so the code grows and little folds.
+const UNCERTAIN_TRIPS: Cap = Cap::new(32, "iterations of a loop whose count is only a maximum");
+/// The same goes for a longer loop that may leave early, but one with a short body is still worth it.
+const SIZE_WITH_EXITS: Cap = Cap::new(4096, "instructions in copies that each may leave the loop");
+/// With fewer copies of a loop, simplifying its unrolled inner loops first saves less than a round costs.
 const MIN_TRIPS_TO_WAIT: u64 = 4;
-/// How long the tests of a loop are run to find its residue.
+/// How long the tests of a loop are run to find its residue. A longer one is counted in closed form, or keeps its tests.
 const MAX_COUNTED_TRIPS: u32 = 1024;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,7 +69,11 @@ impl Unroller {
 
         let mut function_size = if chosen.is_empty() { 0 } else { editor.body().size() };
         let (mut has_unrolled, first_copy, mut last_waiting) = (false, editor.block_count(), None);
-        for ((of_loop, counted), _) in chosen.into_iter().zip(counts).zip(is_closed).rev().filter(|entry| entry.1) {
+        for ((of_loop, counted), is_closed) in chosen.into_iter().zip(counts).zip(is_closed).rev() {
+            if !is_closed {
+                shape::UNCLOSED.explain(editor.body(), Subject::Loop(of_loop.header), UNROLLED);
+                continue;
+            }
             if last_waiting.is_some_and(|inner| of_loop.contains(inner)) {
                 continue;
             }
@@ -79,10 +84,7 @@ impl Unroller {
             };
             let (body, subject, size) = (editor.body(), Subject::Loop(of_loop.header), of_loop.size(editor.body()));
             let counted = counted.filter(|&trips| layout::is_tested_on_top(body, &of_loop, trips));
-            let Some(plan) = self
-                .plan(body, &of_loop, size, counted)
-                .or_else(|| body.refuse(subject, UNROLLED, || self.obstacle(body, of_loop.header)))
-            else {
+            let Some(plan) = or_explain(self.plan(body, &of_loop, size, counted), body, subject, UNROLLED) else {
                 continue;
             };
             let (Plan::Full(TripCount { stays: count, .. }) | Plan::Partial(count, _)) = plan;
@@ -115,10 +117,9 @@ impl Unroller {
     fn choose(&self, editor: &mut Editor<'_>, nest: &LoopNest) -> (Vec<Loop>, Vec<Option<TripCount>>) {
         let (mut chosen, mut repair, start) = (Vec::new(), shape::Repair::default(), editor.revision());
         for &header in nest.headers() {
-            let Some((of_loop, plan)) = self.examine(editor.body(), header, nest.has_inner_loop(header)) else {
-                editor.body().refuse::<()>(Subject::Loop(header), UNROLLED, || self.obstacle(editor.body(), header));
-                continue;
-            };
+            let (body, subject) = (editor.body(), Subject::Loop(header));
+            let planned = self.examine(body, header, nest.has_inner_loop(header));
+            let Some((of_loop, plan)) = or_explain(planned, body, subject, UNROLLED) else { continue };
             let body_start = match plan.trips() {
                 Some(trips) => Some((trips.test, trips.stay)),
                 None => of_loop.only_exit(editor.body()).map(|test| (test.block, test.stay)),
@@ -127,14 +128,8 @@ impl Unroller {
             if shape::prepare(editor, &of_loop, body_start, nest.constructs(), &mut repair) {
                 let is_intact = editor.revision() == before && !nest.has_inner_loop(header);
                 chosen.push((of_loop, plan.trips(), is_intact));
-                // This stands unless something later is said.
-                editor.body().refuse::<()>(Subject::Loop(header), UNROLLED, || {
-                    "a value that is used after it cannot pass through a phi".into()
-                });
             } else {
-                editor.body().refuse::<()>(Subject::Loop(header), UNROLLED, || {
-                    "its exits cannot be restructured within the rules".into()
-                });
+                shape::UNPREPARED.explain(editor.body(), subject, UNROLLED);
             }
         }
         repair.finish(editor);
@@ -155,82 +150,78 @@ impl Unroller {
             && 2 * (count as usize - 1) * size > function_size
     }
 
-    fn examine(&self, body: Body<'_>, header: Block, is_outer: bool) -> Option<(Loop, Plan)> {
-        let control = body.header(header)?.loop_control();
-        let is_hinted =
-            self.which != Unrolling::NoLarger && control.intersects(LoopControl::Unroll | LoopControl::PartialCount);
-        let may_shrink = matches!(self.which, Unrolling::HintedOrNoLarger | Unrolling::NoLarger)
-            && !is_outer
-            && LoopControl::Unroll.contains(control);
+    fn examine(&self, body: Body<'_>, header: Block, is_outer: bool) -> Planned<(Loop, Plan)> {
+        let control = body.header(header).map_or(LoopControl::None, Header::loop_control);
+        require(!control.contains(LoopControl::DontUnroll), "it is marked DontUnroll")?;
+        if self.which != Unrolling::NoLarger && control.intersects(LoopControl::Unroll | LoopControl::PartialCount) {
+            let of_loop = Loop::at(&body, header).ok_or(Refusal::IRREGULAR_LOOP)?;
+            return self.plan(body, &of_loop, of_loop.size(body), None).map(|plan| (of_loop, plan));
+        }
+        require(matches!(self.which, Unrolling::HintedOrNoLarger | Unrolling::NoLarger), "it is not marked Unroll")?;
+        require(!is_outer, "it has loops of its own, and only an innermost loop is unrolled to save space")?;
+        require(LoopControl::Unroll.contains(control), "it has a loop control that its copies could not keep")?;
         // Every exact count begins with a counter that starts as a constant.
         let has_counter = body.phis(header).any(|phi| phi.args().iter().any(|&input| body.scalar(input).is_some()));
-        if control.contains(LoopControl::DontUnroll) || !(is_hinted || may_shrink && has_counter) {
-            return None;
-        }
-        let of_loop = Loop::at(&body, header)?;
+        require(has_counter, Refusal::UnknownCount(header))?;
+        let of_loop = Loop::at(&body, header).ok_or(Refusal::IRREGULAR_LOOP)?;
         let size = of_loop.size(body);
-        if is_hinted {
-            return self.plan(body, &of_loop, size, None).map(|plan| (of_loop, plan));
-        }
-        let affordable = self.budget.copies_of(size);
-        let trips = of_loop.trip_count(body, affordable.min(MAX_UNHINTED_TRIPS))?;
-        (unrolled_size(body, &of_loop, trips) <= size).then_some((of_loop, Plan::Full(trips)))
-    }
-
-    /// Why a loop has no plan.
-    fn obstacle(&self, body: Body<'_>, header: Block) -> String {
-        let control = body.header(header).map_or(LoopControl::None, spvopt_ir::Header::loop_control);
-        let is_hinted = control.intersects(LoopControl::Unroll | LoopControl::PartialCount);
-        let Some(of_loop) = Loop::at(&body, header) else { return "it has several entries or back edges".into() };
-        let trips = of_loop.trip_count(body, MAX_COUNTED_TRIPS).or_else(|| of_loop.closed_trip_count(body));
-        match (self.which, trips) {
-            _ if control.contains(LoopControl::DontUnroll) => "it is marked DontUnroll".into(),
-            (Unrolling::Hinted | Unrolling::HintedBy(_), _) if !is_hinted => "it is not marked Unroll".into(),
-            (Unrolling::HintedBy(1), _) => "the factor is 1".into(),
-            (Unrolling::HintedBy(_), _) => "its copies would pass --unroll-limit".into(),
-            (_, None | Some(TripCount { is_exact: false, .. })) => super::reasons::unknown_count(body, &of_loop),
-            (Unrolling::NoLarger, _) => "that would make the code larger".into(),
-            _ if !is_hinted => "it is not marked Unroll, and that would make the code larger".into(),
-            (_, Some(trips)) if self.leaves_to_driver(body, &of_loop, trips) => {
-                format!("each of its {} iterations may leave it; --loop-unroll would unroll it", trips.stays)
+        let (affordable, most) = (self.budget.copies_of(size), UNHINTED_TRIPS.most as u32);
+        let trips = of_loop.trip_count(body, affordable.min(most)).map_err(|why| match why {
+            Uncounted::Unknown => Refusal::UnknownCount(header),
+            Uncounted::PastLimit if affordable < most => self.budget.refusal(),
+            Uncounted::PastLimit => {
+                Refusal::Capped(UNHINTED_TRIPS, (self.which != Unrolling::NoLarger).then_some("mark it Unroll"))
             }
-            (_, Some(trips)) => {
-                format!("{} iterations of {} instructions would pass --unroll-limit", trips.stays, of_loop.size(body))
-            }
-        }
+        })?;
+        let unrolled = unrolled_size(body, &of_loop, trips);
+        require(unrolled <= size, Refusal::Larger { from: size, to: unrolled })?;
+        Ok((of_loop, Plan::Full(trips)))
     }
 
     /// How to unroll a loop within the limits. It may have been `counted` already.
-    fn plan(&self, body: Body<'_>, of_loop: &Loop, size: usize, counted: Option<TripCount>) -> Option<Plan> {
+    fn plan(&self, body: Body<'_>, of_loop: &Loop, size: usize, counted: Option<TripCount>) -> Planned<Plan> {
         let affordable = self.budget.copies_of(size);
+        let count = |most_run| {
+            let run = counted.map_or_else(|| of_loop.trip_count(body, most_run), Ok);
+            run.or_else(|why| of_loop.closed_trip_count(body).ok_or(why))
+        };
         let requested = if let Unrolling::HintedBy(factor) = self.which { Some(factor) } else { None };
-        let factor = partial::hinted_factor(&body, body.header(of_loop.header)?).or(requested);
-        if factor.is_some_and(|factor| factor < 2) {
-            return None;
+        let hinted = body.header(of_loop.header).and_then(|header| partial::hinted_factor(&body, header));
+        let Some(factor) = hinted.or(requested) else {
+            let trips = count(affordable).map_err(|why| match why {
+                Uncounted::Unknown => Refusal::UnknownCount(of_loop.header),
+                Uncounted::PastLimit => self.budget.refusal(),
+            })?;
+            self.check_exits(body, of_loop, size, trips)?;
+            require(trips.stays <= affordable.into(), self.budget.refusal())?;
+            return Ok(Plan::Full(trips));
+        };
+        require(factor > 1, "its factor is below 2")?;
+        let trips = count(MAX_COUNTED_TRIPS).ok();
+        if let Some(trips) = trips.filter(|trips| trips.stays <= factor.min(affordable).into()) {
+            return Ok(Plan::Full(trips));
         }
-        let most_run = if factor.is_some() { MAX_COUNTED_TRIPS } else { affordable };
-        let trips = counted.or_else(|| of_loop.trip_count(body, most_run)).or_else(|| of_loop.closed_trip_count(body));
-        // With every test kept, the code grows and little folds, so the pipelines leave such loops to the driver.
-        let most_uncertain = if self.which == Unrolling::Hinted { MAX_UNCERTAIN_TRIPS } else { 0 };
-        let most = |trips: &TripCount| factor.unwrap_or(if trips.is_exact { u32::MAX } else { most_uncertain });
-        if let Some(trips) = trips.filter(|trips| trips.stays <= most(trips).min(affordable).into())
-            && (factor.is_some() || !self.leaves_to_driver(body, of_loop, trips))
-        {
-            return Some(Plan::Full(trips));
-        }
-        let repeats = !body.predecessors(of_loop.continue_target).is_empty();
-        let factor = factor.filter(|&factor| factor <= affordable && repeats && body.is_structured())?;
-        Some(Plan::Partial(factor.into(), trips.filter(|trips| trips.is_exact)))
+        require(factor <= affordable, self.budget.refusal())?;
+        require(!body.predecessors(of_loop.continue_target).is_empty(), "it never repeats")?;
+        require(body.is_structured(), "a kernel's loops are unrolled only in full")?;
+        Ok(Plan::Partial(factor.into(), trips.filter(|trips| trips.is_exact)))
     }
 
-    /// Whether a pipeline keeps a hinted loop of many iterations, each of which would keep a way out.
-    fn leaves_to_driver(&self, body: Body<'_>, of_loop: &Loop, trips: TripCount) -> bool {
+    /// Refuses a loop whose copies would each keep a way out. The pipelines leave more of those to the driver than
+    /// `--loop-unroll` does.
+    fn check_exits(&self, body: Body<'_>, of_loop: &Loop, size: usize, trips: TripCount) -> Planned<()> {
+        let is_short = trips.stays <= UNCERTAIN_TRIPS.most as u64;
+        if self.which == Unrolling::Hinted {
+            return require(trips.is_exact || is_short, UNCERTAIN_TRIPS);
+        }
+        require(trips.is_exact || trips.stays == 0, Refusal::UnknownCount(of_loop.header))?;
         let ends_function =
             |&block: &Block| body.successors(block).is_empty() && body.terminator(block).op() != Op::Unreachable;
-        self.which == Unrolling::HintedOrNoLarger
-            && trips.stays > MAX_UNCERTAIN_TRIPS.into()
-            && trips.stays.saturating_mul(of_loop.size(body) as u64) > MAX_SIZE_WITH_EXITS
-            && (body.predecessors(of_loop.merge).len() > 1 || of_loop.blocks.iter().any(ends_function))
+        let is_left_to_driver = self.which == Unrolling::HintedOrNoLarger
+            && !is_short
+            && trips.stays.saturating_mul(size as u64) > SIZE_WITH_EXITS.most as u64
+            && (body.predecessors(of_loop.merge).len() > 1 || of_loop.blocks.iter().any(ends_function));
+        require(!is_left_to_driver, Refusal::Capped(SIZE_WITH_EXITS, Some("--loop-unroll would unroll it")))
     }
 }
 

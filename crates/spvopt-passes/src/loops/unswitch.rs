@@ -8,16 +8,18 @@
 //! loop has nothing convergent.
 
 use super::invariance::Invariance;
-use super::{Budget, MAX_ROUNDS, shape};
+use super::{Budget, ROUNDS, shape};
 use crate::Options;
+use crate::refusal::{Planned, Refusal, or_explain, require};
 use smallvec::SmallVec;
 use spvopt_format::Op;
 use spvopt_ir::analysis::{GlobalMemory, Loop, LoopNest, Memory, Move, is_uniform};
 use spvopt_ir::edit::Copies;
-use spvopt_ir::{Block, Body, Editor, MAX_NESTING, Query, Subject, Value};
+use spvopt_ir::{Block, Body, Cap, Editor, MAX_NESTING, Query, Subject, Value};
 
-/// The most copies that one loop of the input becomes.
-const MAX_VERSIONS: u32 = 16;
+/// Each invariant branch doubles a loop, so this allows four of them.
+const VERSIONS: Cap = Cap::new(16, "versions of one loop");
+const UNSWITCHED: &str = "unswitched";
 
 struct Plan {
     /// A selection on the condition, and what computes that in the loop, each after its operands.
@@ -31,28 +33,25 @@ pub fn unswitch_loops(editor: &mut Editor<'_>, options: &Options, globals: &Glob
     }
     let (mut budget, mut copies) = (Budget::new(editor, options), Copies::default());
     let mut versions = editor.block_map(1);
-    for _ in 0..MAX_ROUNDS {
+    let mut round = 0;
+    while ROUNDS.allows_round(&mut round, editor) {
         let (body, nest) = (editor.body(), LoopNest::new(editor));
         if nest.headers().is_empty() {
             return;
         }
         let memory = Memory::new(body, globals);
         let (headers, plans): (Vec<Block>, Vec<Plan>) = (nest.plan_disjoint(|header| {
-            let of_loop = Loop::at(&body, header).filter(|_| nest.deepest(header) + 1 < MAX_NESTING)?;
-            let size = of_loop.size(body);
-            let most =
-                (MAX_VERSIONS / versions[header]).min(budget.copies_of(size.saturating_mul(versions[header] as usize)));
-            let why = || match most {
-                0 | 1 => "it has as many versions as the limits allow",
-                _ if of_loop.first_tied(body, Move::PART_LANES).is_some() => {
-                    "its invocations work together, and no branch has a uniform, invariant condition"
-                }
-                _ => "no branch has an invariant condition",
-            };
-            let plan = Plan::new(body, &of_loop, &memory, most as usize)
-                .or_else(|| body.refuse(Subject::Loop(header), "unswitched", || why().into()))?;
-            budget.spend(body.successors(plan.branch).len() as u64 - 1, size);
-            Some((header, plan))
+            let planned = Loop::at(&body, header).ok_or(Refusal::IRREGULAR_LOOP).and_then(|of_loop| {
+                require(nest.deepest(header) + 1 < MAX_NESTING, Refusal::TOO_DEEP)?;
+                let size = of_loop.size(body);
+                let admits = |ways: usize| {
+                    require(ways * versions[header] <= VERSIONS.most, VERSIONS)?;
+                    require(ways <= budget.copies_of(size.saturating_mul(versions[header])) as usize, budget.refusal())
+                };
+                Plan::new(body, &of_loop, &memory, admits)
+                    .inspect(|plan| budget.spend(body.successors(plan.branch).len() as u64 - 1, size))
+            });
+            Some((header, or_explain(planned, body, Subject::Loop(header), UNSWITCHED)?))
         }))
         .into_iter()
         .unzip();
@@ -60,10 +59,11 @@ pub fn unswitch_loops(editor: &mut Editor<'_>, options: &Options, globals: &Glob
         budget.book(editor);
         headers.iter().for_each(|&header| _ = editor.interpose_merge(header));
         let mut has_changed = false;
-        for (of_loop, plan) in shape::close(editor, &headers).into_iter().zip(plans) {
-            let Some(of_loop) = of_loop else { continue };
-            let ways = editor.distinct_successors(plan.branch).len() as u32;
-            editor.body().remark(Subject::Loop(of_loop.header), "unswitched", || format!("into {ways} versions"));
+        for ((of_loop, header), plan) in shape::close(editor, &headers).into_iter().zip(headers).zip(plans) {
+            let (body, subject) = (editor.body(), Subject::Loop(header));
+            let Some(of_loop) = or_explain(of_loop.ok_or(shape::UNCLOSED), body, subject, UNSWITCHED) else { continue };
+            let ways = editor.distinct_successors(plan.branch).len();
+            body.remark(subject, UNSWITCHED, || format!("into {ways} versions"));
             let inner: Vec<Block> =
                 of_loop.blocks.iter().copied().filter(|&block| editor.is_loop_header(block)).collect();
             inner.iter().for_each(|&header| versions[header] *= ways);
@@ -80,23 +80,27 @@ pub fn unswitch_loops(editor: &mut Editor<'_>, options: &Options, globals: &Glob
 }
 
 impl Plan {
-    fn new(body: Body<'_>, of_loop: &Loop, memory: &Memory<'_>, most_ways: usize) -> Option<Self> {
-        if most_ways < 2 || body.predecessors(of_loop.merge).is_empty() {
-            return None;
-        }
-        let (invariance, is_convergent) =
-            (Invariance::new(body, of_loop, memory), of_loop.first_tied(body, Move::PART_LANES).is_some());
-        of_loop.blocks.iter().find_map(|&branch| {
-            let (&[condition], ways) = (body.terminator(branch).args(), body.successors(branch).len()) else {
-                return None;
-            };
-            let is_candidate = (2..=most_ways).contains(&ways)
-                && body.successors(branch).windows(2).any(|pair| pair[0] != pair[1])
+    /// The first branch that can be decided before the loop, and whose number of ways the limits `admit`.
+    fn new(body: Body<'_>, of_loop: &Loop, memory: &Memory<'_>, admit: impl Fn(usize) -> Planned<()>) -> Planned<Self> {
+        require(!body.predecessors(of_loop.merge).is_empty(), "it never reaches its merge block")?;
+        let (invariance, tied) = (Invariance::new(body, of_loop, memory), of_loop.first_tied(body, Move::PART_LANES));
+        let mut refusal = Refusal::Because("no branch has a condition that is invariant, and safe to test before it");
+        for &branch in &of_loop.blocks {
+            let (terminator, targets) = (body.terminator(branch), body.successors(branch));
+            let &[condition] = terminator.args() else { continue };
+            let is_candidate = targets.windows(2).any(|pair| pair[0] != pair[1])
                 && body.header(branch).is_some_and(|header| !header.is_loop())
                 && !body.is_constant(condition);
-            let slice = is_candidate.then(|| invariance.slice(body.terminator(branch).value(), condition))??;
-            (!is_convergent || is_uniform(body, condition)).then_some(Self { branch, slice })
-        })
+            let Some(slice) = is_candidate.then(|| invariance.slice(terminator.value(), condition)).flatten() else {
+                continue;
+            };
+            refusal = match (admit(targets.len()), tied) {
+                (Err(refusal), _) => refusal,
+                (_, Some(tied)) if !is_uniform(body, condition) => tied.into(),
+                _ => return Ok(Self { branch, slice }),
+            };
+        }
+        Err(refusal)
     }
 
     fn apply(self, editor: &mut Editor<'_>, of_loop: &Loop, copies: &mut Copies, mut note_copy: impl FnMut(&Copies)) {

@@ -12,11 +12,11 @@ use spvopt_ir::analysis::{
     Link, LoopNest, Move, PointerUse, Uses, VariableUses, is_ordinary_variable, is_uniform, may_move, root_of,
     visit_pointer_uses,
 };
-use spvopt_ir::{Body, Editor, Form, Query, Type, Value};
+use spvopt_ir::{Body, Cap, Editor, Form, Query, Type, Value};
 use std::cell::OnceCell;
 
-/// How deeply a copy may be taken apart and put together again.
-const MAX_DEPTH: usize = 8;
+/// Each level looks at its first part twice, so the cost doubles with it.
+const REBUILT_DEPTH: Cap = Cap::new(8, "levels of taking a copy apart and putting it together");
 
 /// All that is done with a variable which is never written in part.
 #[derive(Debug, Default)]
@@ -168,7 +168,7 @@ fn source_of(body: Body<'_>, value: Value, depth: usize) -> Option<Source> {
     let inst = body.inst(value);
     let source_of = |operand| source_of(body, operand, depth + 1);
     match inst.form() {
-        _ if depth > MAX_DEPTH => None,
+        _ if !REBUILT_DEPTH.admits(depth, &body) => None,
         Form::Load { access, .. } if access == MemoryAccess::None => {
             Some(Source { load: inst.value(), path: SmallVec::new() })
         }

@@ -13,15 +13,12 @@ use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 use spvopt_format::{Decoration, Op};
 use spvopt_ir::analysis::{PointerUse, VariableUses, is_ordinary_variable, visit_pointer_uses};
-use spvopt_ir::{Body, Contents, Editor, Form, Marks, Notes, Query, Type, Value, ValueMap};
+use spvopt_ir::{Body, Cap, Contents, Editor, Form, Marks, Notes, Query, Type, Value, ValueMap};
 
-/// The deepest path that is split. It bounds the recursion over the tree.
-const MAX_DEPTH: u32 = 32;
-/// Whole loads and stores of one aggregate may expand to this many accesses, and more for each use of a part.
-const EXPANSION_ALLOWANCE: u64 = 1024;
+/// Splitting turns a whole load or store into one for each part. It covers copying the largest matrices many times.
+const EXPANSION: Cap = Cap::new(1024, "accesses that whole copies of an aggregate expand to");
+/// Each use of a part saves an access chain and an access, and so pays for this many more.
 const EXPANSION_PER_USE: u64 = 16;
-/// The most operands that `OpCompositeConstruct` can have.
-const MAX_PARTS: u32 = 65_000;
 
 type NodeId = usize;
 
@@ -169,7 +166,8 @@ impl Tree {
     fn follow(&mut self, body: Body<'_>, start: Target, indices: &[Value]) -> Target {
         let Target::Node(mut node) = start else { return start };
         for &index in indices {
-            let may_split = is_aggregate(&body, self.nodes[node].ty) && self.nodes[node].depth < MAX_DEPTH;
+            let may_split = is_aggregate(&body, self.nodes[node].ty)
+                && Cap::AGGREGATE_DEPTH.admits(self.nodes[node].depth as usize + 1, &body);
             let Some(child) = may_split.then(|| self.constant_child(&body, node, index)).flatten() else {
                 self.nodes[node].must_stay_whole = true;
                 return Target::Within(node);
@@ -195,10 +193,12 @@ impl Tree {
             // Resources cannot pass through phis, and must not keep the data beside them from doing so.
             let mixes_in_resources = body.op(node.ty) == Op::TypeStruct && body.is_resource(node.ty);
             node.is_split = is_reached
-                && (node.uses_of_parts > 0 || mixes_in_resources && node.depth < MAX_DEPTH)
+                && (node.uses_of_parts > 0
+                    || mixes_in_resources && Cap::AGGREGATE_DEPTH.admits(node.depth as usize + 1, &body))
                 && !node.must_stay_whole
-                && count <= if node.whole_loads > 0 { limit.min(MAX_PARTS) } else { limit }
-                && expansion <= EXPANSION_ALLOWANCE + EXPANSION_PER_USE * node.uses_of_parts;
+                && count <= limit
+                && (node.whole_loads == 0 || Cap::PARTS.admits(count as usize, &body))
+                && EXPANSION.admits(expansion.saturating_sub(EXPANSION_PER_USE * node.uses_of_parts) as usize, &body);
         }
     }
 

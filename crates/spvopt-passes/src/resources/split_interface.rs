@@ -10,11 +10,10 @@ use super::variables::*;
 use crate::Options;
 use rustc_hash::FxHashMap;
 use spvopt_format::{Decoration, ExecutionModel, Op, StorageClass};
-use spvopt_ir::{Editor, Form, Globals, Module, Query, Type, Value};
+use spvopt_ir::{Cap, Editor, Form, Globals, Module, Query, Type, Value};
 
-/// More dimensions, elements or vertices than any device's interface has. The first bounds the recursion here.
-const MAX_DIMENSIONS: usize = 16;
-const MAX_ELEMENTS: u32 = 4096;
+/// More elements or vertices than any device's interface has.
+const ELEMENTS: Cap = Cap::new(4096, "elements in an input or output");
 
 #[derive(Debug)]
 struct Split {
@@ -82,9 +81,11 @@ impl Split {
             && globals.decoration(variable, Decoration::Location).is_some()
             && globals.initializer(variable).is_none()
             && !is_captured(globals, variable)
-            && (1..=MAX_DIMENSIONS).contains(&lengths.len())
-            && globals.part_count(held_type(globals, variable))? <= MAX_ELEMENTS
-            && lengths.iter().try_fold(1u32, |all, &length| all.checked_mul(length))? <= MAX_ELEMENTS;
+            && !lengths.is_empty()
+            && Cap::AGGREGATE_DEPTH.admits(lengths.len(), globals)
+            && ELEMENTS.admits(globals.part_count(held_type(globals, variable))? as usize, globals)
+            && ELEMENTS
+                .admits(lengths.iter().try_fold(1u32, |all, &length| all.checked_mul(length))? as usize, globals);
         is_fit.then_some(Self { vertex_indices, lengths, element })
     }
 

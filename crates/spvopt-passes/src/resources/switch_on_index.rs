@@ -13,13 +13,13 @@ use rustc_hash::FxHashMap;
 use spvopt_format::Op;
 use spvopt_ir::analysis::{Move, may_move};
 use spvopt_ir::{
-    ChainKind, Contents, Editor, Form, MAX_NESTING, MAX_RESULTS, Marks, Module, Query, Type, Value, ValueMap,
+    Cap, ChainKind, Contents, Editor, Form, MAX_NESTING, MAX_RESULTS, Marks, Module, Query, Type, Value, ValueMap,
 };
 
 /// The specification's limit on the cases of a switch.
 const MAX_CASES: u32 = 16_383;
 /// An instruction may use several arrays, such as of images and of samplers. Each round deals with one.
-const MAX_ROUNDS: usize = 8;
+const ARRAYS: Cap = Cap::new(8, "descriptor arrays that one instruction uses");
 
 /// An access chain whose first index chooses a descriptor at run time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,7 +33,8 @@ struct Choice {
 pub fn switch_on_indices(module: &mut Module) -> Result {
     let mut outcome = Ok(());
     module.edit_each(|editor| {
-        for _ in 0..MAX_ROUNDS {
+        let mut round = 0;
+        while ARRAYS.allows_round(&mut round, editor) {
             let before = editor.revision();
             outcome = outcome.clone().and_then(|()| switch_once(editor));
             if editor.revision() == before {

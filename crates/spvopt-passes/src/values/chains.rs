@@ -6,10 +6,10 @@
 
 use smallvec::SmallVec;
 use spvopt_format::Op;
-use spvopt_ir::{ChainKind, Editor, Form, Query, Value};
+use spvopt_ir::{Cap, ChainKind, Editor, Form, Query, Value};
 
 /// Each link of a long run of chains would otherwise copy all the indices before it.
-const MAX_OPERANDS: usize = 64;
+const INDICES: Cap = Cap::new(64, "indices in a combined access chain");
 
 /// Returns whether the chain was rewritten.
 pub fn combine_chains(editor: &mut Editor<'_>, chain: Value) -> bool {
@@ -22,7 +22,7 @@ pub fn combine_chains(editor: &mut Editor<'_>, chain: Value) -> bool {
         first.notes().decorations.is_empty() || first.notes().decorations == second.notes().decorations;
     let is_in_bounds = second.op() == Op::InBoundsAccessChain;
     let op = match first.op() {
-        _ if !keeps_decorations || first.args().len() + indices.len() > MAX_OPERANDS => return false,
+        _ if !keeps_decorations || !INDICES.admits(first.args().len() + indices.len(), editor) => return false,
         op @ (Op::InBoundsAccessChain | Op::InBoundsPtrAccessChain) if is_in_bounds => op,
         Op::AccessChain | Op::InBoundsAccessChain => Op::AccessChain,
         Op::PtrAccessChain | Op::InBoundsPtrAccessChain => Op::PtrAccessChain,

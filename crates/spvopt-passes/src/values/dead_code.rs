@@ -62,7 +62,7 @@ pub fn remove_dead_code(editor: &mut Editor<'_>) {
 
 /// Makes each `DebugValue` of a dead value say that its variable is unknown, and drops those that the next overrides.
 fn forget_dead_values(editor: &mut Editor<'_>, is_live: &LocalSet) {
-    /// How far back a run of debug instructions is searched.
+    /// How far back a run of debug instructions is searched, so that a long run takes linear time.
     const WINDOW: usize = 16;
 
     let mut run: Vec<(Value, Description)> = Vec::new();

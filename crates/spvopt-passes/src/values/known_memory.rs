@@ -10,11 +10,11 @@ use spvopt_format::Op;
 use spvopt_ir::analysis::{
     Effects, GlobalMemory, Memory, Move, Place, Region, RegionFacts, effects_of, pointer_operands, root_of,
 };
-use spvopt_ir::{Block, BlockMap, Body, Editor, Form, Marks, Query, Value};
+use spvopt_ir::{Block, BlockMap, Body, Cap, Editor, Form, Marks, Query, Value};
 use std::cell::OnceCell;
 
-/// How many writes are checked for overlap before a remembered value is given up.
-const MAX_WRITES_CHECKED: usize = 32;
+/// Each load is compared with the writes since its value was known, which would be quadratic.
+const WRITES_CHECKED: Cap = Cap::new(32, "writes that a value is remembered across");
 
 /// A set of regions that may hold too many: one bit for each of several hash buckets, and two for kinds of memory.
 type Summary = u64;
@@ -230,7 +230,7 @@ impl<'a> KnownMemory<'a> {
             return true;
         }
         let own = &own[own.partition_point(|write| write.time <= time)..];
-        own.len() + usize::from(untraced.is_some()) <= MAX_WRITES_CHECKED && {
+        WRITES_CHECKED.admits(own.len() + usize::from(untraced.is_some()), &body) && {
             let place = self.memory.place(&body, pointer);
             let may_overlap = |write: &Write| {
                 place.may_overlap(write.place.get_or_init(|| Box::new(self.memory.place(&body, write.pointer))))

@@ -5,7 +5,8 @@ use smallvec::SmallVec;
 use spvopt_format::{Class, Op};
 use spvopt_ir::{Body, Form, Inst, Query, Value, ValueMap};
 
-/// How many instructions are looked through for each loop-carried value, and for each condition.
+/// How many instructions are looked through for each loop-carried value, and for each condition. The guess must cost
+/// far less than the propagation that it saves.
 const MAX_LOOKED_THROUGH: usize = 16;
 
 /// Whether some loop carries a value that starts as a constant and may keep it: nothing else reaches it, or else it

@@ -1,6 +1,7 @@
 //! What the inliner needs to know about a function that it copies, and about each call.
 
 use crate::calls::returns::{depth, returns};
+use crate::refusal::{Planned, Refusal, require};
 use spvopt_format::Op;
 use spvopt_ir::{Block, Body, MAX_NESTING, Value};
 
@@ -43,9 +44,14 @@ impl Callee {
         }
     }
 
-    pub fn fits(&self, site: Site) -> bool {
+    pub fn fits(&self, site: Site) -> Planned<()> {
+        let may_kill_in_continue = site.under_continue && self.may_not_return;
+        require(
+            !may_kill_in_continue,
+            "it may not return, and is called from a continue construct; see --wrap-opkill",
+        )?;
         // One level is spare for the selection that splitting a loop header may need.
-        (self.depth == 0 || site.depth + self.depth < MAX_NESTING) && !(site.under_continue && self.may_not_return)
+        require(self.depth == 0 || site.depth + self.depth < MAX_NESTING, Refusal::TOO_DEEP)
     }
 }
 

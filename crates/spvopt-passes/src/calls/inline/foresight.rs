@@ -12,11 +12,10 @@ use crate::fold::evaluate::{Operation, evaluate};
 use smallvec::SmallVec;
 use spvopt_format::{Capability, Class, Op, StorageClass};
 use spvopt_ir::analysis::{Link, Move, PointerUse, effects_of, may_move, root_of, visit_pointer_uses};
-use spvopt_ir::{Block, BlockMap, Body, Contents, Form, Function, Globals, Marks, Query, Section, Value};
+use spvopt_ir::{Block, BlockMap, Body, Cap, Contents, Form, Function, Globals, Marks, Query, Section, Value};
 
-/// How many values are looked at for one condition.
-const MAX_STEPS: u32 = 48;
-/// How far before a call the store of an argument is looked for.
+/// How far before a call the store of an argument is looked for: front ends put it just before. One that is missed only
+/// makes the copy larger until it is simplified.
 const MAX_DISTANCE: usize = 64;
 
 type Path = SmallVec<[u32; 8]>;
@@ -120,7 +119,7 @@ impl<'a> Foresight<'a> {
         else {
             return None;
         };
-        self.steps = MAX_STEPS;
+        self.steps = Cap::EXPRESSION.most as u32;
         let bits = self.bits(Side::Callee, operand).filter(|_| self.callee.successors(block).len() > 1)?;
         Some(self.body(Side::Callee).target_for(block, bits))
     }

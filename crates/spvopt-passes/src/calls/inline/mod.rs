@@ -15,13 +15,14 @@ mod variants;
 pub use policy::Which;
 
 use super::returns::merge_returns;
+use crate::refusal::{Planned, Refusal, require};
 use callee::{Callee, Site, sites_in};
 use foresight::has_only_plain_pointers;
 use policy::keeps_access_marks;
 use splice::splice;
 use spvopt_ir::analysis::CallGraph;
 use spvopt_ir::edit::Copies;
-use spvopt_ir::{Editor, Form, Growth, MAX_RESULTS, Module, Query, Subject};
+use spvopt_ir::{Body, Cap, Editor, Form, Function, Growth, MAX_RESULTS, Module, Others, Query, Subject};
 use variants::Variants;
 
 /// Copies of shared functions may add this many instructions in a whole run, and [`Growth::FACTOR`] times the input.
@@ -36,8 +37,7 @@ const MAX_RESERVED: usize = 1 << 14;
 enum Readiness {
     Unexamined,
     Ready(Callee),
-    /// With the reason.
-    Never(&'static str),
+    Never(Refusal),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -154,15 +154,43 @@ impl Inliner {
 
     /// Whether a function is small enough for [`Which::Small`] is known only once it is clean.
     fn may_be_copied(&self, module: &Module, index: usize) -> bool {
-        matches!(self.which, Which::Small { .. })
-            || self.which.obstacle(&self.graph, module.body(index), index).is_none()
+        matches!(self.which, Which::Small { .. }) || self.which.admits(&self.graph, module.body(index), index).is_ok()
     }
 
-    /// What a copy of a function may still add.
-    fn budget(&self, growth: Growth, callee: usize) -> usize {
+    /// What copies may add in all, where they are of this function.
+    fn budget(&self, growth: Growth, callee: usize) -> Cap {
         let is_required = self.is_required.get(callee) == Some(&true);
         let total = if is_required { MAX_RESULTS } else { GROWTH_ALLOWANCE + Growth::FACTOR * growth.input_size };
-        total.saturating_sub(growth.by_inlining)
+        Cap::new(total, "instructions that inlining may add")
+    }
+
+    /// What a copy of a function adds to the module.
+    fn cost(&self, target: usize) -> usize {
+        match &self.functions[target] {
+            Readiness::Ready(callee) if !self.is_moved(target) => callee.size,
+            _ => 0,
+        }
+    }
+
+    /// The function to copy at a call, and what is known of it.
+    fn plan<'a>(
+        functions: &'a [Readiness],
+        caller: Body<'_>,
+        site: Site,
+        target: usize,
+        others: Others<'a>,
+    ) -> Planned<(&'a Function, &'a Callee)> {
+        let (callee, source) = match (&functions[target], others.get(target)) {
+            (Readiness::Ready(callee), Some(source)) => (callee, source),
+            (&Readiness::Never(refusal), _) => return Err(refusal),
+            _ => return Err("it is recursive".into()),
+        };
+        callee.fits(site)?;
+        require(
+            keeps_access_marks(caller, site.call, source),
+            "a parameter is Volatile or Coherent, unlike its argument",
+        )?;
+        Ok((source, callee))
     }
 
     /// Whether inlining a function's one call makes it dead.
@@ -200,58 +228,45 @@ impl Inliner {
         while let Some(site) = sites.pop() {
             let Form::Call { callee, .. } = editor.form(site.call) else { continue };
             let Some(target) = self.graph.index_of(callee) else { continue };
-            let cost = |callee: &Callee| if self.is_moved(target) { 0 } else { callee.size };
-            let keeps_marks =
-                others.get(target).is_none_or(|source| keeps_access_marks(editor.body(), site.call, source));
-            match (&self.functions[target], others.get(target)) {
-                (Readiness::Ready(callee), _) if self.waits(index, site, target, cost(callee)) => {
-                    self.has_deferred = true;
-                }
-                (Readiness::Ready(callee), Some(source))
-                    if keeps_marks
-                        && callee.fits(site)
-                        && cost(callee) <= self.budget(editor.globals.growth, target) =>
-                {
-                    // Finding a smaller variant takes as much work as copying the whole.
-                    editor.globals.growth.by_inlining += cost(callee);
-                    let variant =
-                        variants.as_mut().and_then(|variants| variants.for_call(&mut editor, site.call, source));
-                    let (source, callee) = variant
-                        .filter(|variant| variant.callee.fits(site))
-                        .map_or((source, callee), |variant| (&variant.function, &variant.callee));
-                    editor.body().remark(Subject::Call(site.call), "inlined", || {
-                        format!("{}, of {} instructions", editor.describe(source.value()), callee.size)
-                    });
-                    self.copies.clear();
-                    splice(&mut editor, site, source, callee, &mut self.copies, self.will_simplify);
-                    sites.extend(callee.sites.iter().map(|inner| Site {
-                        call: self.copies.value(inner.call),
-                        depth: site.depth + inner.depth,
-                        in_loop: site.in_loop || inner.in_loop,
-                        under_continue: site.under_continue || inner.under_continue,
-                        is_copied: true,
-                    }));
-                }
-                (readiness, _) => {
-                    let why = match readiness {
-                        Readiness::Ready(callee) if site.under_continue && callee.may_not_return => {
-                            "it may not return, and is called from a continue construct; see --wrap-opkill"
-                        }
-                        Readiness::Ready(callee) if !callee.fits(site) => "it would nest control flow too deeply",
-                        Readiness::Ready(_) if !keeps_marks => {
-                            "a parameter is Volatile or Coherent, unlike its argument"
-                        }
-                        Readiness::Ready(_) => "the module has grown as much as inlining may make it",
-                        Readiness::Never(why) => why,
-                        Readiness::Unexamined => "it is recursive",
-                    };
-                    editor.body().refuse::<()>(Subject::Call(site.call), "inlined", || {
-                        format!("{}: {why}", editor.describe(callee))
+            let (cost, subject) = (self.cost(target), Subject::Call(site.call));
+            if matches!(self.functions[target], Readiness::Ready(_)) && self.waits(index, site, target, cost) {
+                self.has_deferred = true;
+                continue;
+            }
+            let (body, growth) = (editor.body(), editor.globals.growth);
+            let budget = self.budget(growth, target);
+            let planned = Self::plan(&self.functions, body, site, target, others).and_then(|plan| {
+                require(cost <= budget.most.saturating_sub(growth.by_inlining), budget).map(|()| plan)
+            });
+            let (source, known) = match planned {
+                Ok(plan) => plan,
+                Err(refusal) => {
+                    body.refuse(subject, "inlined", || {
+                        format!("{}: {}", body.describe(callee), refusal.describe(body))
                     });
                     self.is_called[target] = true;
                     left.push(target);
+                    continue;
                 }
-            }
+            };
+            // Finding a smaller variant takes as much work as copying the whole.
+            editor.globals.growth.by_inlining += cost;
+            let variant = variants.as_mut().and_then(|variants| variants.for_call(&mut editor, site.call, source));
+            let (source, known) = variant
+                .filter(|variant| variant.callee.fits(site).is_ok())
+                .map_or((source, known), |variant| (&variant.function, &variant.callee));
+            editor
+                .body()
+                .remark(subject, "inlined", || format!("{}, of {} instructions", editor.describe(callee), known.size));
+            self.copies.clear();
+            splice(&mut editor, site, source, known, &mut self.copies, self.will_simplify);
+            sites.extend(known.sites.iter().map(|inner| Site {
+                call: self.copies.value(inner.call),
+                depth: site.depth + inner.depth,
+                in_loop: site.in_loop || inner.in_loop,
+                under_continue: site.under_continue || inner.under_continue,
+                is_copied: true,
+            }));
         }
     }
 
@@ -265,13 +280,11 @@ impl Inliner {
             if callee == index || !matches!(self.functions[callee], Readiness::Unexamined) {
                 continue;
             }
-            let obstacle = self
-                .which
-                .obstacle(&self.graph, module.body(callee), callee)
-                .or_else(|| (!merge_returns(&mut module.edit(callee))).then_some("its returns cannot be merged"));
+            let admitted = (self.which.admits(&self.graph, module.body(callee), callee))
+                .and_then(|()| require(merge_returns(&mut module.edit(callee)), "its returns cannot be merged"));
             self.functions[callee] =
-                obstacle.map_or_else(|| Readiness::Ready(Callee::of(module.body(callee))), Readiness::Never);
-            if obstacle.is_none() && !self.is_flat[callee] {
+                admitted.map_or_else(Readiness::Never, |()| Readiness::Ready(Callee::of(module.body(callee))));
+            if admitted.is_ok() && !self.is_flat[callee] {
                 pending.extend(self.graph.callees(callee));
             }
         }

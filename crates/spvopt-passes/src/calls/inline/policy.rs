@@ -1,5 +1,6 @@
 //! Which functions may be inlined, and why the others may not.
 
+use crate::refusal::Planned;
 use spvopt_format::{FunctionControl, FunctionParameterAttribute, StorageClass};
 use spvopt_ir::analysis::{CallGraph, root_of};
 use spvopt_ir::{Body, Contents, Form, Function, Marks, Query, Value};
@@ -15,15 +16,15 @@ pub enum Which {
 }
 
 impl Which {
-    /// Why a function is not to be inlined anywhere.
-    pub(super) fn obstacle(self, graph: &CallGraph, body: Body<'_>, index: usize) -> Option<&'static str> {
-        let Form::Function { control, .. } = body.form(body.value()) else { return Some("it is not a function") };
+    /// Refuses a function that is not to be inlined anywhere.
+    pub(super) fn admits(self, graph: &CallGraph, body: Body<'_>, index: usize) -> Planned<()> {
+        let Form::Function { control, .. } = body.form(body.value()) else { return Err("it is not a function".into()) };
         // The callee of such a parameter works on a hidden copy.
         let is_by_value = |&parameter: &Value| body.has_attribute(parameter, FunctionParameterAttribute::ByVal);
         let is_opaque = |&value: &Value| {
             body.pointee(value).or(body.type_of(value)).is_some_and(|ty| body.contents(ty).contains(Contents::HANDLE))
         };
-        Some(match self {
+        let reason = match self {
             _ if !body.has_body() => "it is imported",
             _ if body.is_frozen() => "it holds an unknown instruction",
             _ if body.is_replaceable() => "a linker may replace it",
@@ -34,8 +35,9 @@ impl Which {
             Self::Opaque if !body.parameters().iter().chain([&body.value()]).any(is_opaque) => {
                 "it takes no image or sampler"
             }
-            _ => return None,
-        })
+            _ => return Ok(()),
+        };
+        Err(reason.into())
     }
 
     fn is_worth_its_copies(self, graph: &CallGraph, body: Body<'_>, index: usize) -> bool {

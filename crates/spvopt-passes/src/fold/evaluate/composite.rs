@@ -2,10 +2,7 @@
 
 use super::{Lanes, Operation};
 use spvopt_format::Op;
-use spvopt_ir::{Globals, Query, Type, Value};
-
-/// The most parts that one instruction can list: its length has 16 bits, and three words go before them.
-const MAX_PARTS: u32 = u16::MAX as u32 - 3;
+use spvopt_ir::{Cap, Globals, Query, Type, Value};
 
 pub fn evaluate(globals: &mut Globals, operation: Operation<'_>) -> Option<Value> {
     let Operation { op, ty, args, literals } = operation;
@@ -44,7 +41,8 @@ pub fn evaluate(globals: &mut Globals, operation: Operation<'_>) -> Option<Value
 }
 
 fn parts_of(globals: &mut Globals, composite: Value) -> Option<Lanes<Value>> {
-    let count = globals.part_count(globals.type_of(composite)?).filter(|&count| count <= MAX_PARTS)?;
+    let count =
+        globals.part_count(globals.type_of(composite)?).filter(|&count| Cap::PARTS.admits(count as usize, globals))?;
     (0..count).map(|index| globals.constant_part(composite, index)).collect()
 }
 

@@ -1,21 +1,20 @@
-//! Why a loop's trip count is of no use, in words for `--explain`.
+//! What a loop's bound depends on, in words for `--explain`.
 
 use rustc_hash::FxHashSet;
 use spvopt_format::{Decoration, Op};
 use spvopt_ir::analysis::{Loop, root_of};
-use spvopt_ir::{Body, Form, Query, Value};
-
-/// How many values behind an exit test are looked at.
-const MAX_VALUES: usize = 256;
+use spvopt_ir::{Block, Body, Cap, Form, Query, Value};
 
 /// What keeps the number of iterations from being known.
-pub fn unknown_count(body: Body<'_>, of_loop: &Loop) -> String {
-    let mut pending: Vec<Value> = of_loop.exit_tests(body).iter().map(|test| test.condition).collect();
+pub fn unknown_count(body: Body<'_>, header: Block) -> String {
+    let tests = Loop::at(&body, header).map(|of_loop| of_loop.exit_tests(body)).unwrap_or_default();
+    let mut pending: Vec<Value> = tests.iter().map(|test| test.condition).collect();
     if pending.is_empty() {
         return "it has no exit test that every iteration passes".into();
     }
     let (mut seen, mut constants, mut run_time) = (FxHashSet::default(), Vec::new(), None);
-    while let Some(value) = pending.pop().map(|value| body.resolve(value)).filter(|_| seen.len() < MAX_VALUES) {
+    while let Some(value) = pending.pop().map(|value| body.resolve(value)).filter(|_| seen.len() < Cap::EXPRESSION.most)
+    {
         if !seen.insert(value) {
             continue;
         }
@@ -36,7 +35,7 @@ pub fn unknown_count(body: Body<'_>, of_loop: &Loop) -> String {
         |(id, name): &(u32, Option<String>)| name.as_ref().map_or(id.to_string(), |name| format!("{id} ({name})"));
     match (run_time, constants.iter().map(named).collect::<Vec<_>>().as_slice()) {
         (Some(cause), _) => format!("the bound depends on {cause}"),
-        (None, []) => "its exit test is not a count of integers that ends within the limits".into(),
+        (None, []) => "its exit test is not a count of integers that ends".into(),
         (None, [only]) => format!("the bound depends on spec constant {only}; see --specialize"),
         (None, several) => format!("the bound depends on spec constants {}; see --specialize", several.join(", ")),
     }
