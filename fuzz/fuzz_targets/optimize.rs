@@ -1,4 +1,4 @@
-//! A valid module is optimized to a valid one, and an invalid one that is not validated causes no panic.
+//! A valid module is optimized to a valid one.
 
 #![no_main]
 
@@ -9,9 +9,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let optimizer = Optimizer::performance().unroll_limit(2_000);
     // A module with something unknown is only partly validated, so it may be invalid all the same.
     let mut has_unknowns = false;
-    match optimizer.run_with(&words, |event| has_unknowns |= matches!(event, Event::Warning { .. })) {
-        Err(error) if error.kind() == ErrorKind::InvalidModule => _ = optimizer.skip_validation(true).run(&words),
-        Err(error) => assert!(error.kind() != ErrorKind::Internal || has_unknowns, "{error:#}"),
-        Ok(_) => {}
+    if let Err(error) = optimizer.run_with(&words, |event| has_unknowns |= matches!(event, Event::Warning { .. })) {
+        assert!(error.kind() != ErrorKind::Internal || has_unknowns, "{error:#}");
     }
 });

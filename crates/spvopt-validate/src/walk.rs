@@ -167,7 +167,7 @@ fn check_site(site: &Site<'_>, availability: &mut module::Availability<'_>, is_u
         }
         Depth::Signatures if site.is_variable() => instructions::variables::check_type(site).map(drop),
         Depth::Signatures => instructions::check_signature(site).and_then(|()| functions::check(site)),
-        Depth::Structure => functions::check(site),
+        Depth::Structure => instructions::structure::check(site).and_then(|()| functions::check(site)),
     }
 }
 

@@ -27,7 +27,7 @@ pub enum ErrorKind {
     LimitExceeded,
     /// [`Optimizer::verify`](crate::Optimizer::verify) found that the output computes something else.
     Miscompiled,
-    /// A fault in spvopt itself, or input that is invalid and was not validated.
+    /// A fault in spvopt itself.
     Internal,
     /// The modules given to [`link`](crate::link()) do not fit together.
     LinkFailed,

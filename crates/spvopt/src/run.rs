@@ -173,6 +173,14 @@ impl<'a> Run<'a> {
 
     /// Runs every pass, and returns the checked output.
     pub fn all(mut self) -> Result<Vec<u32>, Error> {
+        self.run_all().map_err(|error| match error.kind() {
+            // Where the input was not checked, what is wrong with it says more than what that led to.
+            ErrorKind::Internal if self.optimizer.skips_validation => self.validate(self.input).err().unwrap_or(error),
+            _ => error,
+        })
+    }
+
+    fn run_all(&mut self) -> Result<Vec<u32>, Error> {
         let passes = &spvopt_passes::schedule(&self.optimizer.passes);
         let module = self.read()?;
         let output = self.finish(module, passes)?;

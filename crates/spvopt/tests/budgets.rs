@@ -1,4 +1,4 @@
-//! A limit on growth holds for a whole run, however many pipelines it has.
+//! A limit on growth holds for a whole run, however many pipelines it has, and debug information counts toward none.
 
 use spvopt::Optimizer;
 
@@ -47,4 +47,29 @@ fn unrolling_has_one_budget() {
         [&["-O"][..], &["-O", "-O", "-O"]].map(|flags| words_after(flags, Optimizer::new().unroll_limit(1000), &text));
     let unlimited = words_after(&["-O"], Optimizer::new(), &text);
     assert!(thrice <= once && 2 * once < unlimited, "{once}, {thrice} and {unlimited} words");
+}
+
+#[test]
+fn debug_information_does_not_sway_the_smallest_code() {
+    // From a function that is cheaper to copy to one that is cheaper to call. Each copy would repeat its names.
+    for length in 1..8 {
+        let lines = |line: &dyn Fn(u32) -> String| (0..length).map(line).collect::<String>();
+        let names = lines(&|n| format!("OpName %n{n} \"{}\"\n", "a long name ".repeat(8)));
+        let work = lines(&|n| format!("OpLine %file {n} 0 %n{n} = OpAtomicIAdd %uint %cell %one %zero %one\n"));
+        let calls: String = (0..3).map(|n| format!("%call{n} = OpFunctionCall %void %f\n")).collect();
+        let start = START.replace("%void = ", &format!("%file = OpString \"a.comp\" {names} %void = "));
+        let text = format!(
+            "{start} %f = OpFunction %void None %action %f_l = OpLabel {work} {END}
+            %main = OpFunction %void None %action %main_l = OpLabel {calls} {END}"
+        );
+        let words = spvopt::assemble(text, &Default::default()).unwrap();
+        let calls_after = |flags: [&str; 2]| {
+            let optimizer = flags.iter().try_fold(Optimizer::new(), |so_far, flag| so_far.pass(flag)).unwrap();
+            let listing = spvopt::disassemble(&optimizer.run(&words).unwrap(), &Default::default()).unwrap();
+            listing.matches("OpFunctionCall").count()
+        };
+        let stripped_first = calls_after(["--strip-debug", "-Oz"]);
+        assert_eq!(calls_after(["-Oz", "--strip-debug"]), stripped_first, "{length} instructions");
+        assert!(length > 1 || stripped_first == 0);
+    }
 }

@@ -10,6 +10,7 @@
 //! | `flags` | The command line, split as a shell would |
 //! | `env` | The target environment; `vulkan1.1` by default |
 //! | `prelude` | `compute` adds `prelude.spvasm`, names every result, and shows only the output's functions; `resources` also adds `resources.spvasm` |
+//! | `input` | `invalid` is for `--skip-validation`: no pass is validated, and the input may be refused |
 //! | `show` | `all` shows the whole output of a test with a prelude |
 //! | `compare` | More flags for `spvopt verify`, or `no, because REASON`. A file that opts out without need fails |
 //!
@@ -80,15 +81,17 @@ fn output_of(source: &str) -> Result<String, String> {
     let files @ [before, after] = &["before.spv", "after.spv"].map(|name| folder.path().join(name));
     fs::write(before, spvopt::module_bytes(&input)).unwrap();
     let flags = words(setting(source, "flags").ok_or("no flags")?)?;
+    let is_valid = setting(source, "input") != Some("invalid");
     let run = Command::new(SPVOPT)
         .arg(before)
-        .args(["--validate-after-all", "--target-env", env, "-o"])
+        .args(is_valid.then_some("--validate-after-all"))
+        .args(["--target-env", env, "-o"])
         .arg(after)
         .args(&flags)
         .output()
         .unwrap();
     let messages = String::from_utf8_lossy(&run.stderr).into_owned();
-    let is_ours = messages.starts_with("error: line") || messages.contains("internal failure");
+    let is_ours = is_valid && messages.starts_with("error: line") || messages.contains("panicked");
     let output = match run.status.code() {
         Some(0) => Some(spvopt::read_module(&fs::read(after).unwrap(), env.parse().unwrap()).unwrap()),
         Some(1) if !is_ours => None,

@@ -1,24 +1,25 @@
 //! Extracting from any composite, and building matrices, arrays and structs.
 
 use super::evaluate;
-use super::limits::{MAX_REBUILT_PARTS, MAX_STEPS};
+use super::limits::{MAX_REBUILT_PARTS, may_rebuild};
 use super::site::{Outcome, Site};
 use super::vector::{self, Lane};
 use smallvec::SmallVec;
 use spvopt_format::Op;
-use spvopt_ir::{Form, Query, Type, Value};
+use spvopt_ir::{Cap, Form, Query, Type, Value};
 
-/// The longest path that two extracts are joined into, so that taking apart a deep nest stays linear.
-const MAX_PATH: usize = 8;
+/// Taking apart a deep nest must stay linear.
+const PATH: Cap = Cap::new(8, "indices that two extracts are joined into");
 
-type Path = SmallVec<[u32; MAX_PATH]>;
+type Path = SmallVec<[u32; PATH.most]>;
 type Parts = SmallVec<[Value; MAX_REBUILT_PARTS as usize]>;
 
 /// Follows a part back to the value that it came from.
 pub fn extract(site: &mut Site<'_, '_>) -> Outcome {
     let Form::Extract { composite: start, path } = site.form(site.value) else { return None };
     let (mut composite, mut path) = (start, Path::from_slice(path));
-    for _ in 0..MAX_STEPS {
+    let mut step = 0;
+    while Cap::EXPRESSION.allows_round(&mut step, site) {
         composite = site.resolve(composite);
         let Some(&index) = path.first() else { return site.gives(composite) };
         let ty = site.type_of(composite)?;
@@ -46,7 +47,7 @@ pub fn extract(site: &mut Site<'_, '_>) -> Outcome {
                 path.drain(..written.len());
             }
             (_, Form::Insert { composite: rest, path: written, .. }) if !written.starts_with(&path) => composite = rest,
-            (_, Form::Extract { composite: whole, path: outer }) if path.len() + outer.len() <= MAX_PATH => {
+            (_, Form::Extract { composite: whole, path: outer }) if PATH.admits(path.len() + outer.len(), site) => {
                 composite = whole;
                 path.insert_from_slice(0, outer);
             }
@@ -86,10 +87,11 @@ pub fn insert(site: &mut Site<'_, '_>) -> Outcome {
 
 /// Insertions that leave no part unknown become one construction.
 fn construct_from_insertions(site: &mut Site<'_, '_>) -> Outcome {
-    let count = site.part_count(site.ty).filter(|&count| count <= MAX_REBUILT_PARTS)?;
+    let count = site.part_count(site.ty).filter(|&count| may_rebuild(count, site))?;
     let mut parts = SmallVec::<[Option<Value>; MAX_REBUILT_PARTS as usize]>::from_elem(None, count as usize);
     let mut base = site.value;
-    for _ in 0..MAX_STEPS {
+    let mut step = 0;
+    while Cap::EXPRESSION.allows_round(&mut step, site) {
         let Form::Insert { object, composite, path: &[index] } = site.form(base) else { break };
         parts.get_mut(index as usize)?.get_or_insert(object);
         base = composite;

@@ -4,11 +4,11 @@
 //! The instructions in between are then often unused.
 
 use super::evaluate;
-use super::limits::{MAX_REBUILT_PARTS, MAX_STEPS};
+use super::limits::{MAX_REBUILT_PARTS, may_rebuild};
 use super::site::{Outcome, Site};
 use smallvec::SmallVec;
 use spvopt_format::Op;
-use spvopt_ir::{Form, Query, Type, Value};
+use spvopt_ir::{Cap, Form, Query, Type, Value};
 
 type Few<T> = SmallVec<[T; 4]>;
 
@@ -46,7 +46,7 @@ fn of_scalar(code: &impl Query, scalar: Value) -> Lane {
 fn trace_all(code: &impl Query, mut vector: Value, count: u32) -> Option<SmallVec<[Lane; MAX_REBUILT_PARTS as usize]>> {
     let mut scalars = [None; MAX_REBUILT_PARTS as usize];
     // Only `trace` checks that a vector's length is known.
-    let steps = if code.globals().has_long_vectors() { 0 } else { MAX_STEPS };
+    let steps = if code.globals().has_long_vectors() { 0 } else { Cap::EXPRESSION.most };
     for _ in 0..steps {
         match code.form(vector) {
             Form::Insert { object, composite, path: &[index] } => {
@@ -69,7 +69,8 @@ fn trace_all(code: &impl Query, mut vector: Value, count: u32) -> Option<SmallVe
 
 pub fn trace(code: &impl Query, mut vector: Value, mut index: u32) -> Option<Lane> {
     let is_counted_by_id = |&value: &Value| matches!(code.value_type(value), Type::Cooperative { .. });
-    for _ in 0..MAX_STEPS {
+    let mut step = 0;
+    while Cap::EXPRESSION.allows_round(&mut step, code) {
         let inst = code.inst(vector);
         match inst.form() {
             // Such a vector's length is the value of a constant, which may be specialized.
@@ -113,7 +114,7 @@ struct Recipe {
 }
 
 pub fn rebuild(site: &mut Site<'_, '_>) -> Outcome {
-    let count = Some(site.lanes(site.ty)).filter(|&count| count <= MAX_REBUILT_PARTS)?;
+    let count = Some(site.lanes(site.ty)).filter(|&count| may_rebuild(count, site))?;
     let lanes = trace_all(site, site.value, count)?;
     if lanes.iter().all(|lane| lane.is_undefined()) {
         return site.gives_undefined();
@@ -195,7 +196,7 @@ fn construction(site: &mut Site<'_, '_>, lanes: &[Lane]) -> Option<Recipe> {
             }
         };
         args.push(part);
-        rest = &rest[lane_count(site, part) as usize..];
+        rest = rest.get(lane_count(site, part) as usize..)?;
     }
     Some(Recipe { op: Op::CompositeConstruct, args, literals: Few::new() })
 }

@@ -211,7 +211,8 @@ impl Unroller {
     /// `--loop-unroll` does.
     fn check_exits(&self, body: Body<'_>, of_loop: &Loop, size: usize, trips: TripCount) -> Planned<()> {
         let is_short = trips.stays <= UNCERTAIN_TRIPS.most as u64;
-        if self.which == Unrolling::Hinted {
+        // A maximum beyond that is only the range of the counter's type.
+        if self.which == Unrolling::Hinted && trips.stays <= MAX_COUNTED_TRIPS.into() {
             return require(trips.is_exact || is_short, UNCERTAIN_TRIPS);
         }
         require(trips.is_exact || trips.stays == 0, Refusal::UnknownCount(of_loop.header))?;

@@ -72,8 +72,7 @@ pub const UNROLL: Step =
     Function("unroll-loops", |editor, context| unroll_loops(editor, &context.options, Unrolling::HintedOrNoLarger));
 const TRACE_RESOURCES: Step =
     Function("trace-resources", |editor, _| has_resource_variables(editor) && trace_resources(editor));
-const PROPAGATE_ARRAY_COPIES: Step =
-    Function("propagate-array-copies", |editor, _| changes(editor, |editor| _ = propagate_copies(editor)));
+const PROPAGATE_ARRAY_COPIES: Step = Function("propagate-array-copies", |editor, _| changes(editor, propagate_copies));
 pub const CONVERT_IFS: Step = Function("convert-ifs", |editor, _| convert_ifs(editor, Conversion::WholeBranches));
 const REMOVE_DEAD_COMPONENTS: Step = Function("remove-dead-components", |editor, _| remove_dead_components(editor));
 const BYPASS_EMPTY_BLOCKS: Step = Function("bypass-empty-blocks", |editor, _| changes(editor, bypass_empty_blocks));

@@ -20,6 +20,7 @@ mod reach;
 mod repacking;
 mod scopes;
 mod signatures;
+pub mod structure;
 pub mod types;
 pub mod variables;
 
