@@ -52,6 +52,14 @@ impl Generator {
             .then(|| Expression::new(floats, Kind::Op(op), [self.expression(floats, depth)]).convert(ty))
     }
 
+    /// Puts a value in a new variable. Its uses are then often behind a branch or a discard, where it must not follow.
+    pub fn keep_for_later(&mut self, make: impl Fn(&mut Self, Type) -> Option<Expression>) -> Option<Statement> {
+        let ty = self.random.pick(&[UINT, FLOAT, FLOAT, VEC4]);
+        let value = make(self, ty)?;
+        let value = self.remember(value);
+        Some(Statement::assign(self.new_local(ty, true), value))
+    }
+
     pub fn texel(&mut self, depth: usize) -> Expression {
         let op = self.random.pick(&[Op::ImageRead, Op::ImageRead, Op::ImageWrite]);
         let kind = Kind::Texel { op, view: self.random.below(2) as u32 };
@@ -60,7 +68,7 @@ impl Generator {
     }
 
     pub fn discard(&mut self) -> Statement {
-        let action = match self.random.below(4) {
+        let action = match self.random.below(3) {
             0 => Action::Discard(Op::Kill),
             1 => Action::Discard(Op::TerminateInvocation),
             _ => Action::Demote,

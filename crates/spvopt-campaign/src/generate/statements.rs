@@ -14,7 +14,7 @@ impl Generator {
         let may_repeat = may_nest && self.context.weight * 4 <= MAX_WEIGHT;
         let has_barriers = self.dialect.invocations > 1 && !self.dialect.is_graphics();
         let has_waterfalls = self.features.descriptor_arrays && self.dialect.has_subgroups();
-        let statement = match self.random.below(34) {
+        let statement = match self.random.below(40) {
             0..6 if may_nest => Some(self.selection()),
             6..8 if may_nest => Some(self.switch()),
             8..10 if may_nest => Some(self.wrapper()),
@@ -31,6 +31,12 @@ impl Generator {
             }
             27..29 if self.features.discards => Some(self.discard()),
             29..32 if may_repeat && has_waterfalls => return self.waterfall(out),
+            32..36 if self.features.textures => self.keep_for_later(|this, ty| Some(this.sampled(ty, 1))),
+            36..38 if self.features.floats => self.keep_for_later(|this, ty| this.derivative(ty, 1)),
+            38.. if self.features.texels => {
+                let texel = self.texel(1);
+                Some(self.trace(texel))
+            }
             _ => None,
         };
         out.push(statement.unwrap_or_else(|| self.assignment()));
