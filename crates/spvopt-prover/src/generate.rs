@@ -49,7 +49,9 @@ pub fn recipes(table: &str) -> Result<Vec<Recipe>> {
         let licence = if rule.is_strict { Licence::Strict } else { Licence::Vulkan };
         // Computing with undefined values takes quantifiers, which solvers are poor at.
         let has_undef = rule.text.contains("undef");
-        let mutants = rule.instances.iter().cycle().take(if has_undef { 0 } else { MUTANTS_PER_LINE });
+        // Floats all become halves, so a line's other types add only lanes, which are slow.
+        let types = if rule.instances.iter().any(|(_, line)| has_floats(line)) { 1 } else { usize::MAX };
+        let mutants = rule.instances.iter().take(types).cycle().take(if has_undef { 0 } else { MUTANTS_PER_LINE });
         generated.extend(mutants.map(|(_, expression)| Recipe::Mutant(expression.clone())));
         for (position, (_, mut expression)) in rule.instances.into_iter().enumerate() {
             // Under a licence one wide type must do, since each takes the solver about a second.

@@ -33,7 +33,9 @@ impl Query {
     /// has undefined values, some choice of them must do.
     pub fn refinement(before: &Expression, after: &Expression, licence: Licence) -> Result<Self, Unspecified> {
         let mut encoder = Encoder::new(licence.assumptions());
-        let (old, new) = (encoder.meaning(before)?, encoder.meaning(after)?);
+        let old = encoder.meaning(before)?;
+        // Vulkan's default is a permission to the optimizer. Only a fast-math flag is a promise that the result makes.
+        let new = if licence == Licence::Vulkan { encoder.unassuming_meaning(after) } else { encoder.meaning(after) }?;
         if old.depends_on_choices && !encoder.auxiliaries.is_empty() {
             return Err(Unspecified("the bits of a float beside undef".into()));
         }

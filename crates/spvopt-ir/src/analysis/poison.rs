@@ -3,9 +3,9 @@
 //! undefined behaviour.
 
 use super::{Effects, Known, effects_of};
-use crate::{Body, Cap, Form, Inst, Marks, Query, Value};
+use crate::{Body, Cap, Form, Inst, Marks, Query, Type, Value};
 use smallvec::{SmallVec, smallvec};
-use spvopt_format::{Class, Glsl, Op, StorageClass};
+use spvopt_format::{Capability, Class, Glsl, Op, StorageClass};
 
 /// The component that `OpVectorShuffle` leaves undefined.
 const UNDEFINED_LANE: u32 = u32::MAX;
@@ -81,6 +81,8 @@ fn origin(code: &Body<'_>, inst: Inst<'_>) -> Origin {
         _ if value.is_global() => true,
         // Such decorations promise that nothing wraps or is NaN.
         _ if code.marks(value).contains(Marks::OTHER) => false,
+        // So may an entry point's `FPFastMathDefault`, for every instruction.
+        _ if code.globals.has_capability(Capability::FloatControls2) && computes_with_floats(code, inst) => false,
         (Form::Shuffle { lanes, .. }, ..) => !lanes.contains(&UNDEFINED_LANE),
         (_, Op::ExtInst, _) => {
             code.glsl(value).is_some_and(|(function, operands)| is_total_function(code, function, operands))
@@ -88,6 +90,12 @@ fn origin(code: &Body<'_>, inst: Inst<'_>) -> Origin {
         (_, op, args) => effects == Effects::empty() && is_total(code, op, args, width),
     };
     if is_total { Origin::Operands } else { Origin::MayBePoison }
+}
+
+fn computes_with_floats(code: &impl Query, inst: Inst<'_>) -> bool {
+    let is_float = |ty| matches!(code.ty(code.scalar_type(ty)), Type::Float { .. } | Type::Matrix { .. });
+    let only_moves = inst.op().class() == Class::Composite || matches!(inst.op(), Op::Select | Op::Phi);
+    !only_moves && inst.ty().into_iter().chain(inst.args().iter().filter_map(|&arg| code.type_of(arg))).any(is_float)
 }
 
 /// Whether an operation is defined for every value that its operands can have.

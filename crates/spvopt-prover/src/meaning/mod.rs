@@ -132,6 +132,13 @@ impl Encoder {
         })
     }
 
+    pub fn unassuming_meaning(&mut self, expression: &Expression) -> Result<Meaning, Unspecified> {
+        let assumptions = std::mem::replace(&mut self.assumptions, FPFastMathMode::None);
+        let meaning = self.meaning(expression);
+        self.assumptions = assumptions;
+        meaning
+    }
+
     /// Whether two components are equal. All NaNs are, and the two zeros if the licence says so.
     pub fn same(&self, ty: Type, a: &Lane, b: &Lane) -> Term {
         let (a, b) = (&a.value, &b.value);
