@@ -188,14 +188,17 @@ inline Optimizer::PassToken CreateSetSpecConstantDefaultValuePass(
   return spvopt_detail::Flag("--set-spec-const-default-value=" + pairs);
 }
 
-// The values are bits, low word first. Each constant takes as many as its type has.
+// The values are bits, low word first. A scalar takes as many as its type has, and an array of data takes all.
 inline Optimizer::PassToken CreateSetSpecConstantDefaultValuePass(
     const std::unordered_map<uint32_t, std::vector<uint32_t>>& values) {
   std::unordered_map<uint32_t, std::string> texts;
   for (const auto& value : values) {
     const std::vector<uint32_t>& words = value.second;
-    const uint64_t high = words.size() > 1 ? words[1] : 0;
-    if (!words.empty()) texts[value.first] = "!" + std::to_string(high << 32 | words[0]);
+    std::string text = "!0x";
+    for (size_t digit = 8 * words.size(); digit-- > 0;) {
+      text += "0123456789abcdef"[(words[digit / 8] >> (digit % 8 * 4)) & 15];
+    }
+    if (!words.empty()) texts[value.first] = text;
   }
   return CreateSetSpecConstantDefaultValuePass(texts);
 }

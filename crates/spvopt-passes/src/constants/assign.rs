@@ -6,11 +6,14 @@ use crate::error::listed;
 use crate::pass::{Pass, Role, Run};
 use crate::{Options, PassError, Result};
 use rustc_hash::{FxHashMap, FxHashSet};
-use spvopt_format::binary::NumberType;
+use spvopt_format::binary::{MAX_INSTRUCTION_WORDS, NumberType};
 use spvopt_format::text::{describe_number, encode_float, encode_integer, parse_number};
 use spvopt_format::{Decoration, Op};
 use spvopt_ir::{Globals, Module, Query, Section, Type, Value, integer};
 use std::{fmt, sync::Arc};
+
+/// What an instruction has room for after its opcode, type and result.
+const MAX_DATA_WORDS: usize = MAX_INSTRUCTION_WORDS - 3;
 
 /// How a caller names a constant.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -63,6 +66,16 @@ impl SpecValue {
         }
     }
 
+    /// Its words as an array of data, which has this many bits unless its length can be specialized.
+    fn data(&self, bits: Option<u64>) -> std::result::Result<Vec<u32>, String> {
+        let words = if let Self::Text(text) = self { raw_words(text) } else { None };
+        let fits = |words: &Vec<u32>| {
+            words.len() <= MAX_DATA_WORDS && bits.is_none_or(|bits| bits.div_ceil(32) == words.len() as u64)
+        };
+        let size = || bits.map(|bits| format!("{} words of ", bits.div_ceil(32))).unwrap_or_default();
+        words.filter(fits).ok_or_else(|| format!("{}data, given as !0x and eight digits for each word", size()))
+    }
+
     fn truth(&self) -> Option<bool> {
         match self {
             &Self::Bool(truth) => Some(truth),
@@ -97,6 +110,7 @@ fn set_defaults(globals: &mut Globals, defaults: &FxHashMap<u32, SpecValue>) -> 
         let (op, words) = match constant_for(globals, value, given)? {
             (Op::ConstantTrue, words) => (Op::SpecConstantTrue, words),
             (Op::ConstantFalse, words) => (Op::SpecConstantFalse, words),
+            (Op::ConstantDataKHR, words) => (Op::SpecConstantDataKHR, words),
             (_, words) => (Op::SpecConstant, words),
         };
         if (op, &*words) != (globals.op(value), globals.inst(value).literals()) {
@@ -200,6 +214,12 @@ fn constant_for(globals: &Globals, value: Value, given: &SpecValue) -> Result<(O
     let parsed = match globals.value_type(value) {
         Type::Int { width, signed } => number(NumberType::Integer { width, signed }),
         Type::Float { width, encoding } => number(NumberType::Float { width, encoding }),
+        Type::Array { element, length } => {
+            let bits = globals.scalar(length).zip(globals.ty(element).width());
+            given
+                .data(bits.map(|(count, width)| count.saturating_mul(width.into())))
+                .map(|words| (Op::ConstantDataKHR, words))
+        }
         _ => match given.truth() {
             Some(truth) => Ok((if truth { Op::ConstantTrue } else { Op::ConstantFalse }, Vec::new())),
             None => Err("Boolean".to_owned()),
@@ -211,10 +231,18 @@ fn constant_for(globals: &Globals, value: Value, given: &SpecValue) -> Result<(O
     })
 }
 
+/// The words of `!0x` and any number of digits, lowest first.
+fn raw_words(text: &str) -> Option<Vec<u32>> {
+    let digits = text.strip_prefix("!0x").filter(|digits| !digits.is_empty())?;
+    let word =
+        |digits: &[u8]| digits.iter().try_fold(0, |high, &digit| Some(high << 4 | char::from(digit).to_digit(16)?));
+    digits.as_bytes().rchunks(8).map(word).collect()
+}
+
+/// The lowest 64 bits.
 fn raw_bits(text: &str) -> Option<u64> {
-    let text = text.strip_prefix('!')?;
-    let words = parse_number(NumberType::Integer { width: 64, signed: false }, text).ok()?;
-    Some(words.iter().rev().fold(0, |high, &word| high << 32 | u64::from(word)))
+    let number = || parse_number(NumberType::Integer { width: 64, signed: false }, text.strip_prefix('!')?).ok();
+    Some(raw_words(text).or_else(number)?.iter().rev().fold(0, |high, &word| high << 32 | u64::from(word)))
 }
 
 /// The literal of a number whose bits are the lowest of `bits`.

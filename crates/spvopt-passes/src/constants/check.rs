@@ -27,6 +27,7 @@ pub fn sizes(module: &Module, plan: &Plan) -> Result {
             _ if inst.op() == Op::TypeVectorIdEXT => {
                 inst.args().iter().try_for_each(|&count| sizes.require_positive(count, "the length of a vector"))?;
             }
+            _ if matches!(inst.op(), Op::ConstantDataKHR | Op::SpecConstantDataKHR) => sizes.check_data(inst)?,
             Type::Struct { members } if fixes_an_array => sizes.check_offsets(inst, members)?,
             _ if globals.built_in(inst.notes().decorations) == Some(BuiltIn::WorkgroupSize) => {
                 let listing =
@@ -94,6 +95,19 @@ impl Sizes<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Data must fill its array exactly.
+    fn check_data(&self, data: Inst<'_>) -> Result {
+        let Some((ty, (length, count))) = data.ty().and_then(|ty| Some((ty, self.fixed_length(ty)?))) else {
+            return Ok(());
+        };
+        let width = self.globals.element_of(ty).and_then(|element| self.globals.ty(element).width()).unwrap_or(0);
+        let words = self.globals.inst(self.plan.outcome(data.value())).literals().len();
+        match (count * i128::from(width) + 31) / 32 == words as i128 {
+            true => Ok(()),
+            false => Err(self.blame(length, format!("an array of {count} would be made of {words} words of data"))),
+        }
     }
 
     /// Lists of elements and literal indices must suit an array's length.

@@ -32,7 +32,8 @@ pub const PASSES: &[Entry] = &[
         assign::bind_defaults,
         "Give specialization constants other default values.\n\
          Pairs are separated by spaces. Ids that the module lacks are ignored. A value such as !0x3f800000 gives the \
-         bits, of which the type takes the lowest.",
+         bits, of which the type takes the lowest. An array of data takes any number of hexadecimal digits, with its \
+         first element lowest.",
     )
     .with_role(Role::ChangesMeaning),
     Entry::fallible("freeze-spec-const", freeze, "Fix every specialization constant at its default value.")
@@ -76,7 +77,7 @@ pub fn is_specializable(body: Body<'_>) -> bool {
         || body.all_insts().any(|inst| inst.args().iter().any(is_open) || is_cooperative(inst))
 }
 
-/// Whether an opcode declares a scalar that the application may set.
+/// Whether an opcode declares a scalar or data that the application may set.
 fn is_settable(op: Op) -> bool {
-    matches!(op, Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse)
+    matches!(op, Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse | Op::SpecConstantDataKHR)
 }

@@ -38,13 +38,14 @@ impl Plan {
         }
     }
 
-    /// Fixes a declaration at its default, if it is a scalar that the application may set.
+    /// Fixes a declaration at its default, if it is one that the application may set.
     pub fn fix_at_default(&mut self, globals: &mut Globals, value: Value) {
         let inst = globals.inst(value);
         let op = match inst.op() {
             Op::SpecConstant => Op::Constant,
             Op::SpecConstantTrue => Op::ConstantTrue,
             Op::SpecConstantFalse => Op::ConstantFalse,
+            Op::SpecConstantDataKHR => Op::ConstantDataKHR,
             _ => return,
         };
         let (ty, literals) = (inst.ty(), SmallVec::<[u32; 2]>::from_slice(inst.literals()));
@@ -115,7 +116,7 @@ impl Plan {
         let (globals, mut has_aliases) = (&mut module.globals, false);
         for &value in &self.planned {
             let (old, new) = (globals.inst(value), globals.inst(self.outcome(value)));
-            if !globals.is_constant(new.value()) {
+            if !globals.is_constant(new.value()) && new.op() != Op::ConstantDataKHR {
                 globals.replace(value, self.outcome(value));
                 has_aliases = true;
                 continue;
