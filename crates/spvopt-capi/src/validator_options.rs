@@ -62,6 +62,13 @@ pub extern "C" fn spvValidatorOptionsSetFriendlyNames(options: Option<&mut Valid
     }
 }
 
+#[unsafe(no_mangle)]
+pub extern "C" fn spvValidatorOptionsSetBeforeHlslLegalization(options: Option<&mut ValidatorOptions>, is_on: bool) {
+    if let Some(options) = options {
+        options.rules = options.rules.clone().before_hlsl_legalization(is_on).relax_logical_pointer(is_on);
+    }
+}
+
 macro_rules! setters {
     ($parameters:tt $($function:ident => $method:ident,)*) => { $(setters!($parameters $function $method);)* };
     (($($parameter:ident: $ty:ty),*) $function:ident $method:ident) => {
@@ -77,7 +84,6 @@ macro_rules! setters {
 setters! { (is_on: bool)
     spvValidatorOptionsSetRelaxStoreStruct => relax_struct_store,
     spvValidatorOptionsSetRelaxLogicalPointer => relax_logical_pointer,
-    spvValidatorOptionsSetBeforeHlslLegalization => before_hlsl_legalization,
     spvValidatorOptionsSetRelaxBlockLayout => relax_block_layout,
     spvValidatorOptionsSetUniformBufferStandardLayout => uniform_buffer_standard_layout,
     spvValidatorOptionsSetScalarBlockLayout => scalar_block_layout,

@@ -16,6 +16,8 @@ pub struct Module {
     pub(crate) unknown: Vec<Unknown>,
     pub(crate) has_opaque_ids: bool,
     pub(crate) had_groups: bool,
+    /// The positions in the input of the decorations of groups, in order.
+    pub(crate) group_decorations: Vec<u32>,
     pub(crate) unmarked_forward_reference: Option<usize>,
     pub(crate) renumbers: bool,
 }
@@ -219,6 +221,12 @@ impl Module {
     /// Whether the input has decoration groups.
     pub fn has_decoration_groups(&self) -> bool {
         self.had_groups
+    }
+
+    /// Whether the decoration at this position of the input reached its targets through a group.
+    #[inline]
+    pub fn decorates_group(&self, position: usize) -> bool {
+        self.had_groups && self.group_decorations.binary_search(&(position as u32)).is_ok()
     }
 
     /// Makes the output drop the input's decoration groups, which any other change also does.

@@ -1,14 +1,16 @@
 //! What every rule can ask about: the module, and an instruction with the types of its operands.
 
 use crate::Options;
-use crate::pattern::{I32, INT, Pattern};
+use crate::pattern::{I32, INT, Pattern, UINT};
 use crate::report::write_name;
 use crate::shape::{Shape, Ty};
 use crate::stages::Stages;
 use rustc_hash::FxHashMap;
 use spvopt_format::{AddressingModel, Capability, Decoration, ExecutionMode, MemoryModel, Op, StorageClass, Version};
-use spvopt_ir::{Annotation, Function, Globals, Inst, Module, Query, Section, Value};
-use std::{cell::OnceCell, fmt, ops::Deref};
+use spvopt_ir::analysis::root_of;
+use spvopt_ir::{Annotation, Body, Function, Globals, Inst, Module, Query, Section, Value};
+use std::cell::{Cell, OnceCell};
+use std::{fmt, ops::Deref};
 
 /// How much is checked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -28,6 +30,8 @@ pub struct Context<'a> {
     pub is_shader: bool,
     pub addressing: AddressingModel,
     pub memory_model: MemoryModel,
+    /// Whether the walk has met the decoration `FPRoundingMode`, whose uses are then searched for.
+    pub has_rounding_modes: Cell<bool>,
     /// One for each global value, and a last one for what has no type.
     shapes: Vec<Shape>,
     /// The first instruction that gives a function each of its execution modes.
@@ -49,6 +53,7 @@ impl<'a> Context<'a> {
             is_shader,
             addressing,
             memory_model,
+            has_rounding_modes: Cell::new(false),
             shapes,
             modes: OnceCell::new(),
         }
@@ -182,6 +187,38 @@ impl<'a> Def<'a> {
         if is_known { self.ty.cx.globals.scalar(self.value()) } else { None }
     }
 
+    /// Whether it is a constant below zero, of a signed type.
+    #[inline]
+    pub fn is_negative(self) -> bool {
+        // A signed literal is sign-extended to whole words.
+        self.op() == Op::Constant
+            && self.literals().last().is_some_and(|&high| high.cast_signed() < 0)
+            && self.ty.is(INT)
+            && !self.ty.is(UINT)
+    }
+
+    /// What a variable holds.
+    pub fn data_type(self) -> Ty<'a> {
+        match self.op() {
+            Op::UntypedVariableKHR => self.ty.cx.ty(self.inst.args().first().copied()),
+            _ => self.ty.part(),
+        }
+    }
+
+    /// The pointer that it reads, writes or indexes as a type that the pointer does not name, and that type.
+    pub fn untyped_access(self, body: Body<'a>) -> Option<(Self, Ty<'a>)> {
+        let def = |value| self.ty.cx.def(body.loaded(value));
+        let through = |pointer: Self, ty| (pointer.ty.op == Op::TypeUntypedPointerKHR).then_some((pointer, ty));
+        match (self.op(), self.inst.args()) {
+            (Op::Load, &[pointer, ..]) => through(def(pointer), self.ty),
+            (Op::Store, &[pointer, object, ..]) => through(def(pointer), def(object).ty),
+            (Op::UntypedAccessChainKHR | Op::UntypedInBoundsAccessChainKHR, &[ty, base, ..])
+            | (Op::UntypedPtrAccessChainKHR | Op::UntypedInBoundsPtrAccessChainKHR, &[ty, base, ..])
+            | (Op::UntypedArrayLengthKHR, &[ty, base]) => Some((def(base), def(ty).as_type())),
+            _ => None,
+        }
+    }
+
     pub fn decorations(self) -> impl Iterator<Item = Annotation<'a>> + Clone {
         self.ty.cx.globals.annotations(self.inst.notes().decorations)
     }
@@ -224,6 +261,15 @@ pub struct Site<'a> {
     pub function: Option<&'a Function>,
     /// The stages of the entry points that reach it.
     pub stages: Stages,
+}
+
+impl<'a> Site<'a> {
+    /// The variable that a pointer's access chains and copies start from, or else the first pointer that is neither.
+    pub fn root_of(&self, pointer: Def<'a>) -> Def<'a> {
+        let Some(function) = self.function else { return pointer };
+        let body = Body { globals: self.cx.globals, function };
+        self.cx.def(body.loaded(root_of(&body, pointer.value())))
+    }
 }
 
 impl<'a> Deref for Site<'a> {

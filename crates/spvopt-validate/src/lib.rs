@@ -12,6 +12,7 @@ mod report;
 
 mod context;
 mod flow;
+mod holdings;
 mod instructions;
 mod module;
 mod options;
@@ -27,24 +28,8 @@ pub use options::{DescriptorLayout, Limits, Options};
 pub use report::Violation;
 
 use context::{Context, Depth};
-use spvopt_format::{Capability, OperandKind};
+use spvopt_format::OperandKind;
 use spvopt_ir::{Module, Unknown};
-
-/// Capabilities that the grammar has, but whose extensions the rules take no account of. Each may lift any rule.
-const UNSTUDIED: [Capability; 12] = [
-    Capability::BFloat16MulAddQCOM,
-    Capability::BitcastExtractEXT,
-    Capability::CooperativeMatrixConversionsEXT,
-    Capability::CooperativeMatrixDecodeVectorNV,
-    Capability::CooperativeMatrixGetCoordinateEXT,
-    Capability::Float4EXT,
-    Capability::Float6EXT,
-    Capability::Float8UnsignedE8M0EXT,
-    Capability::IntrinsicSAMSUNG,
-    Capability::MXInt8EXT,
-    Capability::PredicatedIOINTEL,
-    Capability::RoundedDivideSqrtINTEL,
-];
 
 /// Checks a module that is as it was loaded, and returns the first rule that it breaks.
 pub fn validate(module: &Module, options: &Options) -> Result<(), Violation> {
@@ -56,9 +41,6 @@ pub fn validate(module: &Module, options: &Options) -> Result<(), Violation> {
     // Source languages are added all the time, and mean nothing to a consumer.
     let is_significant = |unknown: &&Unknown| unknown.kind != Some(OperandKind::SourceLanguage);
     match module.unknown().iter().find(is_significant) {
-        None if UNSTUDIED.iter().any(|&capability| module.globals.has_capability(capability)) => {
-            check(module, options, Depth::Signatures)
-        }
         None => check(module, options, Depth::Everything),
         Some(_) if options.allows_unknown => check(module, options, Depth::Signatures),
         Some(unknown) => Err(Violation { position: Some(unknown.position), message: unknown.to_string() }),

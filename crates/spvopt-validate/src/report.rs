@@ -20,7 +20,7 @@ pub type Result<T = ()> = std::result::Result<T, Box<Violation>>;
 /// of `VUID-StandaloneSpirv`'s.
 macro_rules! fail {
     ($place:expr, [$vuid:expr] $($message:tt)+) => {
-        fail!($place, "{}{}", format_args!($($message)+), $crate::report::Vuid($vuid))
+        fail!($place, "{}{}", $crate::report::Vuid($vuid), format_args!($($message)+))
     };
     ($place:expr, $($message:tt)+) => {{
         #[allow(unused_imports, reason = "a generic place brings the trait along")]
@@ -40,6 +40,7 @@ macro_rules! require {
 }
 
 /// A valid-usage id of Vulkan's without its prefix, which for two parts is `VUID-StandaloneSpirv`. It may be empty.
+/// It begins the message, which is where the validation layers look for it.
 pub struct Vuid<T>(pub T);
 
 impl<T: Display> Display for Vuid<T> {
@@ -47,8 +48,8 @@ impl<T: Display> Display for Vuid<T> {
         let id = self.0.to_string();
         match id.matches('-').count() {
             0 => Ok(()),
-            1 => write!(f, " [VUID-StandaloneSpirv-{id}]"),
-            _ => write!(f, " [VUID-{id}]"),
+            1 => write!(f, "[VUID-StandaloneSpirv-{id}] "),
+            _ => write!(f, "[VUID-{id}] "),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! A summary of each type, flat enough that most questions about one are a single mask test.
 
 use crate::context::{Context, Def};
+use crate::holdings::Holdings;
 use crate::pattern::{FLOAT, Pattern, bits};
 use crate::report::write_name;
 use spvopt_format::{Op, StorageClass};
@@ -26,6 +27,9 @@ pub struct Shape {
     /// How many structs are nested in it, itself included.
     pub struct_depth: u32,
     pub op: Op,
+    holdings: Holdings,
+    /// The bytes of the largest number or address in it.
+    pub largest_scalar: u8,
     /// Whether it holds 8- or 16-bit numbers that a shader may only load, store, copy and convert.
     pub is_storage_only: bool,
     /// Whether it is made from something that the grammar lacks.
@@ -45,6 +49,8 @@ impl Shape {
         base: None,
         struct_depth: 0,
         op: Op::Nop,
+        holdings: Holdings::empty(),
+        largest_scalar: 0,
         is_storage_only: false,
         is_unknown: false,
         is_plain: false,
@@ -71,12 +77,18 @@ impl Shape {
         let is_plain = !is_storage_only
             && !matches!(op, Op::TypeVoid | Op::TypeFunction)
             && !globals.contents(inst.value()).intersects(Contents::RUNTIME_ARRAY | Contents::COOPERATIVE);
-        let shape = Self { value, op, part, base: value, is_unknown, is_storage_only, is_plain, ..Self::NONE };
+        let holdings = Holdings::of(globals, inst, |part| earlier[part.index()].holdings);
+        let largest_scalar = match Type::of(inst) {
+            Type::Int { width, .. } | Type::Float { width, .. } => u8::try_from(width / 8).unwrap_or(u8::MAX),
+            Type::Pointer { .. } => 8,
+            _ => inst.args().iter().map(|part| earlier[part.index()].largest_scalar).max().unwrap_or(0),
+        };
+        let shape = Self { value, op, part, base: value, holdings, largest_scalar, ..Self::NONE };
+        let shape = Self { is_unknown, is_storage_only, is_plain, ..shape };
         let single = |kind| Self { bits: kind | bits::SCALAR, lanes: 1, ..shape };
         let number = |kind, width| Self { width, ..single(kind | bits::of_width(width)) };
         let many = |form, lanes| {
-            let encoded = if form == bits::COOPERATIVE { 0 } else { bits::ENCODED };
-            let bits = inner.bits & (bits::KINDS | bits::WIDTHS | encoded) | form | bits::of_lanes(lanes);
+            let bits = inner.bits & (bits::KINDS | bits::WIDTHS | bits::ENCODED) | form | bits::of_lanes(lanes);
             Self { bits, width: inner.width, lanes, ..shape }
         };
         match Type::of(inst) {
@@ -240,6 +252,20 @@ impl<'a> Ty<'a> {
 
     pub fn holds(self, contents: Contents) -> bool {
         self.value.is_some_and(|value| self.cx.globals.contents(value).intersects(contents))
+    }
+
+    #[inline]
+    pub fn has(self, holdings: Holdings) -> bool {
+        self.holdings.intersects(holdings)
+    }
+
+    /// Whether it is a `Block` or a `BufferBlock`.
+    pub fn is_block(self) -> bool {
+        self.has_mark(Marks::BLOCK | Marks::BUFFER_BLOCK)
+    }
+
+    pub fn is_array_of_blocks(self) -> bool {
+        self.is_array() && self.part().is_block()
     }
 
     pub fn has_mark(self, marks: Marks) -> bool {

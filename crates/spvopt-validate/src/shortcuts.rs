@@ -5,6 +5,7 @@
 //! `Options::skips_shortcuts`. Decorations are left to the caller.
 
 use crate::context::Context;
+use crate::holdings::Holdings;
 use crate::instructions::composites::is_homogeneous;
 use crate::instructions::{FIRST_EXTENSION, debug};
 use crate::pattern::*;
@@ -15,7 +16,7 @@ use spvopt_format::{
     AddressingModel, Capability, Class, DebugOp, ExtSet, FunctionControl, Glsl, MemoryAccess, Op, StorageClass,
 };
 use spvopt_ir::analysis::Dominators;
-use spvopt_ir::{Block, Contents, Function, Inst, Query, Value};
+use spvopt_ir::{Block, Function, Inst, Query, Value};
 
 /// How many instructions that passed the rules are remembered, as a power of two.
 const REMEMBERED_BITS: u32 = 7;
@@ -28,10 +29,11 @@ struct Operand<'a> {
     block: Option<Block>,
     op: Op,
     is_global_variable: bool,
+    is_negative: bool,
 }
 
 impl Operand<'_> {
-    const UNSEEN: Self = Self { shape: None, block: None, op: Op::Nop, is_global_variable: false };
+    const UNSEEN: Self = Self { shape: None, block: None, op: Op::Nop, is_global_variable: false, is_negative: false };
 }
 
 pub struct Shortcuts<'a> {
@@ -83,7 +85,8 @@ impl<'a> Shortcuts<'a> {
         let (cx, op, result) = (self.cx, inst.op(), self.cx.ty(inst.ty()));
         let is_global_variable = matches!(op, Op::Variable | Op::UntypedVariableKHR);
         let shape = (result.is_plain & (op != Op::Function)).then_some(result.shape);
-        self.operands[inst.value().index()] = Operand { shape, block: None, op, is_global_variable };
+        self.operands[inst.value().index()] =
+            Operand { shape, block: None, op, is_global_variable, is_negative: cx.def(inst).is_negative() };
         let is_earlier_type = |&ty: &Value| ty < inst.value() && cx.ty(ty).is_plain;
         match (op, inst.args(), inst.literals()) {
             (Op::Constant | Op::SpecConstant, _, [_]) => result.is(NUMBER.width(32)),
@@ -138,7 +141,7 @@ impl<'a> Shortcuts<'a> {
         let is_accepted = self.judge(inst, result, function) == Some(true);
         let shape = (result.is_plain & (op != Op::SampledImage)).then_some(result.shape);
         self.operands[self.global_count + inst.value().index()] =
-            Operand { shape, block: self.block, op, is_global_variable: false };
+            Operand { shape, block: self.block, op, is_global_variable: false, is_negative: false };
         is_accepted
     }
 
@@ -164,7 +167,7 @@ impl<'a> Shortcuts<'a> {
             }
             (Op::Variable, []) => {
                 let ty = result.pointee()?;
-                let may_hold = |ty: Ty<'_>| cx.addressing != AddressingModel::Logical || !ty.holds(Contents::POINTER);
+                let may_hold = |ty: Ty<'_>| !ty.has(Holdings::POINTER) || !cx.is_logical(S::Function);
                 inst.literals() == [S::Function.0] && result.storage() == S::Function && ty.is_plain && may_hold(ty)
             }
             (Op::FunctionParameter, _) => result.exists(),
@@ -266,7 +269,8 @@ impl<'a> Shortcuts<'a> {
     fn leads_to(&mut self, base: Ty<'a>, indices: &[Value], result: Ty<'a>) -> Option<bool> {
         let (cx, mut ty) = (self.cx, base.pointee()?);
         for &index in indices {
-            self.type_of(index).filter(|index| index.is(INT))?;
+            let shape = self.operand(index).filter(|index| !index.is_negative)?.shape?;
+            Ty { cx, shape }.is(INT).then_some(())?;
             ty = if ty.op == Op::TypeStruct {
                 cx.ty(*ty.members().get(cx.globals.scalar(index.is_global().then_some(index)?)? as usize)?)
             } else {
@@ -295,7 +299,7 @@ impl<'a> Shortcuts<'a> {
                 return None;
             }
         }
-        Some(result.value == Some(returned) && arguments.len() == parameters.len())
+        Some(result.value == Some(returned) && !result.is_pointer() && arguments.len() == parameters.len())
     }
 
     /// Whether a debug instruction has the operands that it should.
@@ -306,7 +310,7 @@ impl<'a> Shortcuts<'a> {
                 kind.accepts(value, operand.op, ty)
             })
         };
-        result.is(VOID) && debug::kinds(op).zip(operands).all(fits)
+        result.is(VOID) && debug::kinds(ExtSet::ShaderDebugInfo, op).zip(operands).all(fits)
     }
 
     /// Whether an instruction with the same opcode, set, types and literals has passed the rules. If none has, this one

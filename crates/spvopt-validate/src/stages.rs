@@ -63,6 +63,8 @@ pub const NO_DERIVATIVE_GROUP: Stages = Stages(1 << 17);
 pub const NO_INTERLOCK: Stages = Stages(1 << 18);
 /// An entry point with the mode `MaximallyReconvergesKHR`.
 pub const RECONVERGING: Stages = Stages(1 << 19);
+/// An entry point with the mode `FPFastMathDefault`.
+pub const FAST_MATH_DEFAULT: Stages = Stages(1 << 20);
 
 impl Stages {
     pub fn of(model: ExecutionModel) -> Self {
@@ -161,6 +163,7 @@ impl Calls {
                 ExecutionMode::DerivativeGroupQuadsKHR | ExecutionMode::DerivativeGroupLinearKHR => NO_DERIVATIVE_GROUP,
                 kind if interlocks.contains(&kind) => NO_INTERLOCK,
                 ExecutionMode::MaximallyReconvergesKHR => RECONVERGING,
+                ExecutionMode::FPFastMathDefault => FAST_MATH_DEFAULT,
                 _ => NOWHERE,
             });
         }
@@ -169,7 +172,7 @@ impl Calls {
             let stage = Stages::of(entry.model);
             let lacks = if stage.meets(WORKGROUPS) { NO_DERIVATIVE_GROUP.or(NO_INTERLOCK) } else { NO_INTERLOCK };
             let Some(index) = self.index_of(entry.function) else { continue };
-            let demands = if provided[index].meets(RECONVERGING) { RECONVERGING } else { NOWHERE };
+            let demands = provided[index].without(NO_DERIVATIVE_GROUP.or(NO_INTERLOCK));
             pending.push((index, stage.or(lacks.without(provided[index])).or(demands)));
         }
         while let Some((function, stages)) = pending.pop() {

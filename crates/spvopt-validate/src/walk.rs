@@ -90,6 +90,9 @@ impl<'a> Walk<'a> {
         flow::check(cx, function)?;
         let dominators = (function.block_count() > 1).then(|| &**function.dominators());
         for block in function.blocks() {
+            if cx.depth == Depth::Everything && !function.block_notes(block).decorations.is_empty() {
+                module::decorations::check_label(Label { cx, function, block })?;
+            }
             if let Some(header) =
                 function.header(block).filter(|header| header.is_loop() && cx.depth == Depth::Everything)
             {
@@ -198,7 +201,8 @@ fn check_operand_kinds(site: &Site<'_>) -> Result {
     }
     let callee = usize::from(op == Op::FunctionCall);
     for &operand in site.operands.iter().skip(callee) {
-        let is_value = operand.ty.exists();
+        let is_value =
+            operand.ty.exists() || operand.op() == Op::AliasScopeListDeclINTEL && op.class() == Class::Memory;
         require!(site, is_value || takes_non_values(op), "the operands of {op} must be values, unlike {operand:#}");
         if cx.depth == Depth::Everything {
             instructions::check_limited_use(site, operand)?;

@@ -48,7 +48,7 @@ fn a_message_has_the_names_the_source_line_and_the_vuid() {
         %main = OpFunction %void None %action %entry = OpLabel
         OpLine %file 12 0 OpControlBarrier %device %device %none OpReturn OpFunctionEnd"#;
     fs::write(&path, source).unwrap();
-    let expected = "error: line 16: Vulkan has no execution scope Device [VUID-StandaloneSpirv-None-04636] \
+    let expected = "error: line 16: [VUID-StandaloneSpirv-None-04636] Vulkan has no execution scope Device \
         (at blur.comp:12)\n  OpControlBarrier %device %device %none\n";
     for command in [&["val"][..], &["-O", "-o", "-"]] {
         let arguments = [command, &["--target-env=vulkan1.3", path.to_str().unwrap()]].concat();

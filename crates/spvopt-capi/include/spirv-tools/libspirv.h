@@ -214,7 +214,7 @@ void spvValidatorOptionsSetFriendlyNames(spv_validator_options options, bool on)
 void spvValidatorOptionsSetRelaxStoreStruct(spv_validator_options options, bool on);
 // Logical pointers may be kept in variables, chosen, passed and returned.
 void spvValidatorOptionsSetRelaxLogicalPointer(spv_validator_options options, bool on);
-// Allows what HLSL front ends leave for legalization to remove.
+// Allows what HLSL front ends leave for legalization to remove. It also turns the option above on or off.
 void spvValidatorOptionsSetBeforeHlslLegalization(spv_validator_options options, bool on);
 // Buffers are held to the relaxed layout, as in Vulkan from 1.1 on.
 void spvValidatorOptionsSetRelaxBlockLayout(spv_validator_options options, bool on);

@@ -75,3 +75,16 @@ fn strict_floats_keep_a_multiplication_by_zero() {
         assert_eq!(spvopt::disassemble(&output, &Default::default()).unwrap().contains("OpFMul"), is_strict);
     }
 }
+
+#[test]
+fn turning_legalization_off_also_stops_relaxing_pointers() {
+    let text =
+        LIBRARY.replace("%type =", "%pointer = OpTypePointer Private %float %null = OpConstantNull %pointer %type =");
+    let (mut options, binary) = (spvValidatorOptionsCreate(), Binary::new(&assemble(&text)));
+    spvValidatorOptionsSetRelaxLogicalPointer(Some(&mut options), true);
+    spvValidatorOptionsSetBeforeHlslLegalization(Some(&mut options), true);
+    let status = unsafe { spvValidateWithOptions(Some(&context()), Some(&options), Some(&binary), None) };
+    assert_eq!(status, Status::SUCCESS);
+    spvValidatorOptionsSetBeforeHlslLegalization(Some(&mut options), false);
+    assert!(violation(&text, &options).contains("needs variable pointers"));
+}

@@ -42,6 +42,7 @@ impl<'a> Loader<'a> {
                     }
                 }
                 (op, &[target, ..]) if self.ids.get(target) == Definition::Group => {
+                    self.module.group_decorations.push(instruction.position);
                     groups.entry(target).or_default().extend((op != Op::Name).then_some(instruction));
                 }
                 // With the opcode known, the commonest case compiles to much less.

@@ -67,7 +67,10 @@ impl<'a> Loader<'a> {
     pub(super) fn place_global(&mut self, instruction: &Instruction<'a>, ids: &[u32], literals: &[u32]) -> Result<()> {
         let Instruction { op, line: position, .. } = *instruction;
         let in_graph = self.stage == Stage::Functions && self.module.globals.has_capability(Capability::GraphARM);
+        // These may stand among the decorations that name them.
+        let is_alias = matches!(op, Op::AliasDomainDeclINTEL | Op::AliasScopeDeclINTEL | Op::AliasScopeListDeclINTEL);
         let stage = match (Stage::of(op), op) {
+            _ if is_alias && self.stage <= Stage::Annotations => Stage::Annotations,
             (Some(stage), _) => stage,
             (_, Op::Function) => Stage::Functions,
             (_, Op::Variable | Op::UntypedVariableKHR | Op::Undef | Op::PoisonKHR) => Stage::Declarations,
@@ -86,7 +89,7 @@ impl<'a> Loader<'a> {
         if self.track_location(instruction, ids, literals)? {
             return Ok(());
         }
-        if matches!(stage, Stage::Names | Stage::Annotations) && op.info().is_some() {
+        if matches!(stage, Stage::Names | Stage::Annotations) && op.info().is_some() && !is_alias {
             self.annotations.push(Pending { op, operands: instruction.operands, position: position as u32 });
             let group = instruction.result.map(|id| self.ids.define(id, Definition::Group, position));
             return group.unwrap_or(Ok(()));

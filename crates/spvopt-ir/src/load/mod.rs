@@ -117,6 +117,7 @@ impl Module {
                 unknown: Vec::new(),
                 has_opaque_ids: false,
                 had_groups: false,
+                group_decorations: Vec::new(),
                 unmarked_forward_reference: None,
                 renumbers: false,
             },

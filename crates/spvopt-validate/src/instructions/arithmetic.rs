@@ -1,5 +1,6 @@
 //! What arithmetic, conversions and selection need beyond their signatures.
 
+use super::narrow;
 use crate::context::{Def, Site};
 use crate::pattern::*;
 use crate::report::Result;
@@ -21,7 +22,10 @@ pub fn check(site: &Site<'_>) -> Result {
         (Op::VectorTimesMatrix | Op::MatrixTimesVector | Op::MatrixTimesMatrix | Op::OuterProduct, &[left, right]) => {
             check_product(site, left, right)?;
         }
-        (Op::Dot, &[vector, _]) => site.expect_result_type(vector.ty.component())?,
+        (Op::Dot, &[vector, _]) => {
+            site.expect_result_type(vector.ty.component())?;
+            narrow::check_float_dot(site, vector)?;
+        }
         (Op::IAddCarry | Op::ISubBorrow | Op::UMulExtended | Op::SMulExtended, &[first, _]) => {
             let is_pair = matches!(*result.members(), [low, high] if low == high && cx.ty(low) == first.ty);
             require!(site, is_pair, "the result of {op} must be a struct of two {}", first.ty);
@@ -35,6 +39,7 @@ pub fn check(site: &Site<'_>) -> Result {
         }
         (Op::SDot | Op::UDot | Op::SUDot | Op::SDotAccSat | Op::UDotAccSat | Op::SUDotAccSat, &[left, right, ..]) => {
             check_integer_dot(site, left, right)?;
+            narrow::check_integer_dot_input(site, left)?;
         }
         (Op::Select, &[condition, ..]) => check_select(site, condition)?,
         (Op::UConvert | Op::SConvert | Op::FConvert, &[source]) => {
@@ -42,6 +47,10 @@ pub fn check(site: &Site<'_>) -> Result {
             let differs = source.ty.width != result.width
                 || source.ty.component() != result.component() && (encoding(source.ty) || encoding(result));
             require!(site, differs, "{op} must change the width, but converts {source:#} to {result}");
+            narrow::check_conversion(site, source)?;
+        }
+        (Op::ConvertFToU | Op::ConvertFToS | Op::ConvertUToF | Op::ConvertSToF, &[source]) => {
+            narrow::check_conversion(site, source)?;
         }
         (Op::Bitcast, &[source]) => check_bitcast(site, source)?,
         (Op::ConvertPtrToU, &[pointer]) => check_address(site, pointer.ty, result)?,
@@ -114,8 +123,7 @@ fn check_bitcast(site: &Site<'_>, source: Def<'_>) -> Result {
             || ty.is(INTS) && cx.has(Capability::MaskedGatherScatterINTEL)
     };
     for pointer in [from, to].into_iter().filter(|ty| ty.is_pointer()) {
-        let is_allowed =
-            !cx.is_logical(pointer.storage()) || cx.relaxes_pointers() || cx.has(Capability::UntypedPointersKHR);
+        let is_allowed = !cx.is_logical(pointer.storage()) || cx.relaxes_pointers();
         require!(site, is_allowed, "OpBitcast cannot take or give the logical {pointer}");
     }
     let is_allowed = match (from.is(POINTER.or_vector()), to.is(POINTER.or_vector())) {
@@ -132,7 +140,8 @@ fn check_bitcast(site: &Site<'_>, source: Def<'_>) -> Result {
 fn check_address(site: &Site<'_>, pointer: Ty<'_>, address: Ty<'_>) -> Result {
     let (cx, op) = (site.cx, site.op);
     require!(site, !cx.is_logical(pointer.component().storage()), "{op} needs a physical pointer, not {pointer}");
-    let is_alike = pointer.has_lanes_of(address) || cx.has(Capability::MaskedGatherScatterINTEL);
+    let is_alike =
+        pointer.has_lanes_of(address) || cx.has(Capability::MaskedGatherScatterINTEL) && !site.ty.is_vector();
     require!(site, is_alike, "{op} cannot convert between {pointer} and {address}");
     let is_wide = address.width == 64 || !cx.is_vulkan;
     require!(site, is_wide, ["PhysicalStorageBuffer64-04710"] "{op} needs a 64-bit integer, not {address}");

@@ -21,7 +21,7 @@ pub fn check(site: &Site<'_>) -> Result {
     if matches!(op, Op::AtomicFlagTestAndSet | Op::AtomicFlagClear) {
         require!(
             site,
-            pointer.ty.pointee().is_none_or(|ty| ty.is(I32)),
+            pointer.ty.pointee().is_some_and(|ty| ty.is(I32)),
             "a flag is a 32-bit integer, unlike {pointer:#}"
         );
         return Ok(());

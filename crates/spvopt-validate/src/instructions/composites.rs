@@ -1,6 +1,5 @@
 //! Building composites, and taking them apart.
 
-use super::pointers;
 use crate::context::{Def, Site};
 use crate::report::Result;
 use crate::shape::Ty;
@@ -17,13 +16,7 @@ pub fn check(site: &Site<'_>) -> Result {
         (Op::CompositeExtract, &[composite]) => site.expect_result_type(part_at(site, composite.ty)?)?,
         (Op::CompositeInsert, &[object, _]) => site.expect_type("object", object, part_at(site, result)?)?,
         (Op::CompositeConstruct, parts) if result.is_vector() => check_vector(site, parts)?,
-        (Op::CompositeConstruct, parts) => {
-            check_parts(site)?;
-            parts
-                .iter()
-                .filter(|part| part.ty.is_pointer())
-                .try_for_each(|part| pointers::check_is_data(site, part.ty))?;
-        }
+        (Op::CompositeConstruct, _) => check_parts(site)?,
         (Op::CompositeConstructReplicateEXT, &[part]) => check_replicated(site, part)?,
         (Op::VectorExtractDynamic, &[vector, _]) => site.expect_result_type(vector.ty.part())?,
         (Op::VectorShuffle, &[first, second]) => check_shuffle(site, first, second)?,
@@ -38,8 +31,9 @@ pub fn check(site: &Site<'_>) -> Result {
         }
         _ => {}
     }
-    if result.is_pointer() && op == Op::CompositeExtract {
-        pointers::check_is_data(site, result)?;
+    let is_logical = |ty: &Ty<'_>| ty.is_pointer() && site.cx.is_logical(ty.storage()) && !site.cx.relaxes_pointers();
+    if let Some(pointer) = site.operands.iter().map(|part| part.ty).chain([result]).find(is_logical) {
+        require!(site, op == Op::CopyObject, "{op} cannot put the logical {pointer} into a composite, or take it out");
     }
     let is_allowed = !result.is_storage_only || op == Op::CopyObject || site.function.is_none();
     require!(site, is_allowed, "{op} of {result} needs the capability Int8, Int16 or Float16");
@@ -89,8 +83,8 @@ fn check_vector(site: &Site<'_>, parts: &[Def<'_>]) -> Result {
 /// Checks that the operands are the parts of the result, one each.
 pub fn check_parts(site: &Site<'_>) -> Result {
     let (op, result, given) = (site.op, site.ty, site.operands.len());
-    if result.op == Op::TypeTensorARM {
-        return Ok(());
+    if result.op == Op::TypeTensorARM && op != Op::CompositeConstruct {
+        return super::tensors::check_constant(site);
     }
     let is_composite = result.op == Op::TypeStruct || is_homogeneous(result) && result.op != Op::TypeRuntimeArray;
     require!(site, is_composite, "the result of {op} must be a composite, not {result}");

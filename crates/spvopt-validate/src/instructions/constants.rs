@@ -2,10 +2,10 @@
 
 use super::composites;
 use crate::context::Site;
+use crate::holdings::Holdings;
 use crate::pattern::*;
 use crate::report::Result;
-use spvopt_format::{Capability, Op};
-use spvopt_ir::Contents;
+use spvopt_format::{Capability, Decoration, Op};
 
 pub fn check(site: &Site<'_>) -> Result {
     let (op, ty) = (site.op, site.ty);
@@ -19,11 +19,13 @@ pub fn check(site: &Site<'_>) -> Result {
             check_operands_are_constant(site)?;
             site.operands.iter().try_for_each(|&part| composites::check_replicated(site, part))?;
         }
-        Op::ConstantNull if ty.is_pointer() => super::pointers::check_is_data(site, ty)?,
         Op::ConstantNull => {
-            let has_null = ty.is(VALUE) && !matches!(ty.op, Op::TypeFunction | Op::TypeRayQueryKHR);
-            require!(site, has_null && !ty.holds(Contents::HANDLE | Contents::RUNTIME_ARRAY), "{ty} has no null value");
+            require!(site, !ty.has(Holdings::NEVER_NULL), "{ty} has no null value");
+            if ty.is_pointer() {
+                super::pointers::check_is_data(site, ty)?;
+            }
         }
+        Op::ConstantDataKHR | Op::SpecConstantDataKHR => return check_data(site),
         Op::SpecConstantOp => check_operation(site)?,
         Op::Undef => {}
         _ => return Ok(()),
@@ -43,6 +45,16 @@ fn check_literal(site: &Site<'_>) -> Result {
     Ok(())
 }
 
+fn check_data(site: &Site<'_>) -> Result {
+    let (op, ty, given) = (site.op, site.ty, site.literals.len() as u64);
+    let is_packed = ty.declaration().is_some_and(|array| !array.has(Decoration::ArrayStride));
+    let is_list = ty.op == Op::TypeArray && ty.part().is(INT) && is_packed;
+    require!(site, is_list, "{op} must give an array of integers without a stride, not {ty}");
+    let words = ty.count().map(|count| (u64::from(count) * u64::from(ty.part().width)).div_ceil(32));
+    require!(site, words.map_or(given != 0, |words| words == given), "{given} words of data do not make {ty}");
+    Ok(())
+}
+
 fn check_operands_are_constant(site: &Site<'_>) -> Result {
     for operand in site.operands {
         let is_special = matches!(
@@ -52,6 +64,7 @@ fn check_operands_are_constant(site: &Site<'_>) -> Result {
                 | Op::SpecConstantFalse
                 | Op::SpecConstantComposite
                 | Op::SpecConstantOp
+                | Op::SpecConstantDataKHR
         );
         require!(
             site,

@@ -2,10 +2,14 @@
 
 use super::memory;
 use crate::context::{Def, Site};
+use crate::holdings::Holdings;
 use crate::pattern::*;
 use crate::report::Result;
 use crate::shape::Ty;
-use spvopt_format::{Capability, CooperativeMatrixLayout, CooperativeMatrixUse as Use, Op, Scope, StorageClass as S};
+use spvopt_format::{
+    Capability, ComponentType, CooperativeMatrixLayout, CooperativeMatrixUse as Use, Decoration, MemoryAccess, Op,
+    Scope, StorageClass as S,
+};
 use spvopt_ir::{Query, Type};
 
 pub const MATRIX: Pattern = Pattern::of_type(Op::TypeCooperativeMatrixKHR);
@@ -30,10 +34,26 @@ impl Dimensions {
         let [_, scope, rows, columns, role] = settings(ty);
         Self { scope, rows, columns, role: role.map(|role| Use(role as u32)) }
     }
+
+    /// Whether an element-wise instruction can make it of the source. A conversion may transpose, turn an accumulator
+    /// into an operand, and under the EXT capability the reverse.
+    fn may_come_from(self, source: Self, site: &Site<'_>) -> bool {
+        let converts = site.op.class() == spvopt_format::Class::Conversion || site.op == Op::CooperativeMatrixConvertNV;
+        let is_accumulator = |matrix: Self| may_equal(matrix.role, Some(Use::MatrixAccumulatorKHR));
+        let may_change_use = site.cx.has(Capability::CooperativeMatrixConversionsNV) && is_accumulator(source)
+            || site.cx.has(Capability::CooperativeMatrixConversionsEXT)
+                && (is_accumulator(source) || is_accumulator(self));
+        let is_transposed = site.has(Decoration::CooperativeMatrixTransposeEXT);
+        let (rows, columns) = if is_transposed { (source.columns, source.rows) } else { (source.rows, source.columns) };
+        may_equal(source.scope, self.scope)
+            && may_equal(rows, self.rows)
+            && may_equal(columns, self.columns)
+            && (may_equal(source.role, self.role) || converts && may_change_use)
+    }
 }
 
 /// The constant operands of a type.
-fn settings<const N: usize>(ty: Ty<'_>) -> [Option<u64>; N] {
+pub fn settings<const N: usize>(ty: Ty<'_>) -> [Option<u64>; N] {
     let operands = ty.declaration().map_or(&[][..], |def| def.inst.args());
     std::array::from_fn(|index| ty.cx.globals.scalar(*operands.get(index)?))
 }
@@ -56,6 +76,7 @@ fn signature(op: Op) -> Signature {
         Op::CooperativeMatrixConvertNV | Op::CooperativeMatrixTransposeNV | Op::CooperativeMatrixReduceNV => {
             takes!(MATRIX => MATRIX)
         }
+        Op::CooperativeMatrixGetCoordinateEXT => takes!(MATRIX, I32 => I32.vec(2)),
         Op::CooperativeMatrixLoadTensorNV => takes!(POINTER, SAME, LAYOUT => MATRIX),
         Op::CooperativeMatrixStoreTensorNV => takes!(POINTER, MATRIX, LAYOUT),
 
@@ -80,7 +101,7 @@ fn signature(op: Op) -> Signature {
 }
 
 pub fn check(site: &Site<'_>) -> Result {
-    let (op, result) = (site.op, site.ty);
+    let op = site.op;
     site.expect_signature(&op, signature(op))?;
     match (op, site.operands) {
         (Op::CooperativeMatrixLoadKHR, &[pointer, layout, ref stride @ ..])
@@ -114,14 +135,31 @@ pub fn check(site: &Site<'_>) -> Result {
         | (Op::CooperativeVectorOuterProductAccumulateNV, &[array, ..]) => {
             check_array(site, array)?;
         }
-        (Op::CooperativeVectorMatrixMulNV, &[_, _, matrix, _, _, rows, ..])
-        | (Op::CooperativeVectorMatrixMulAddNV, &[_, _, matrix, _, _, _, _, _, rows, ..]) => {
-            check_array(site, matrix)?;
-            let fits = may_equal(result.count().map(u64::from), rows.integer());
-            require!(site, fits, "a matrix of {rows} rows cannot give {result}");
+        (Op::CooperativeVectorMatrixMulNV, &[input, packing, matrix, _, _, rows, columns, ..]) => {
+            check_vector_product(site, [input, packing], matrix, [rows, columns])?;
+        }
+        (Op::CooperativeVectorMatrixMulAddNV, &[input, packing, matrix, _, _, bias, _, _, rows, columns, ..]) => {
+            check_vector_product(site, [input, packing], matrix, [rows, columns])?;
+            check_array(site, bias)?;
         }
         _ => {}
     }
+    Ok(())
+}
+
+fn check_vector_product(
+    site: &Site<'_>,
+    [input, packing]: [Def<'_>; 2],
+    matrix: Def<'_>,
+    [rows, columns]: [Def<'_>; 2],
+) -> Result {
+    check_array(site, matrix)?;
+    let fits = may_equal(site.ty.count().map(u64::from), rows.integer());
+    require!(site, fits, "a matrix of {rows} rows cannot give {}", site.ty);
+    let packed = [ComponentType::SignedInt8PackedNV, ComponentType::UnsignedInt8PackedNV];
+    let is_plain = packing.integer().is_some_and(|packing| !packed.contains(&ComponentType(packing as u32)));
+    let fits = !is_plain || may_equal(input.ty.count().map(u64::from), columns.integer());
+    require!(site, fits, "a matrix of {columns} columns cannot take {input:#}");
     Ok(())
 }
 
@@ -138,13 +176,17 @@ fn check_elements(site: &Site<'_>, pointer: Def<'_>) -> Result {
     check_memory(site, pointer)?;
     let is_numeric = pointer.ty.pointee().is_none_or(|ty| ty.is(NUMBERS));
     require!(site, is_numeric, "{} needs a pointer to a scalar or a vector, not {pointer:#}", site.op);
-    memory::check_alignment(site, site.literals).map(drop)
+    memory::check_alignment(site, site.literals)?;
+    let access = MemoryAccess(site.literals.first().copied().unwrap_or(0));
+    let forbidden =
+        if site.ty.exists() { MemoryAccess::MakePointerAvailable } else { MemoryAccess::MakePointerVisible };
+    memory::check_visibility(site, &[pointer], access, &site.operands[site.operands.len() - 1..], forbidden)
 }
 
 fn check_array(site: &Site<'_>, pointer: Def<'_>) -> Result {
     check_memory(site, pointer)?;
-    let is_array = pointer.ty.pointee().is_none_or(|ty| ty.is_array());
-    require!(site, is_array, "{} needs a pointer to an array, not {pointer:#}", site.op);
+    let is_array = pointer.ty.pointee().is_none_or(|ty| ty.is_array() && ty.part().is(NUMBERS));
+    require!(site, is_array, "{} needs a pointer to an array of numbers, not {pointer:#}", site.op);
     Ok(())
 }
 
@@ -170,15 +212,8 @@ fn check_product(site: &Site<'_>, operands: [Def<'_>; 3]) -> Result {
 /// Checks that the matrices among the operands of element-wise work have the size of the result.
 pub fn check_elementwise(site: &Site<'_>) -> Result {
     let (op, result) = (site.op, Dimensions::of(site.ty));
-    let may_change_use =
-        op.class() == spvopt_format::Class::Conversion && site.cx.has(Capability::CooperativeMatrixConversionsNV);
-    let may_transpose = may_change_use && site.inst.notes().decorations != Default::default();
     for operand in site.operands.iter().filter(|operand| operand.ty.is_cooperative()) {
-        let source = Dimensions::of(operand.ty);
-        let fits = operand.ty.op == site.ty.op
-            && may_equal(source.scope, result.scope)
-            && (may_transpose || may_equal(source.rows, result.rows) && may_equal(source.columns, result.columns))
-            && (may_change_use || may_equal(source.role, result.role));
+        let fits = operand.ty.op == site.ty.op && result.may_come_from(Dimensions::of(operand.ty), site);
         require!(site, fits, "{op} cannot change the scope, size or use of {operand:#} to those of {}", site.ty);
     }
     Ok(())
@@ -193,9 +228,11 @@ fn check_change_of_use(site: &Site<'_>, source: Def<'_>) -> Result {
             && may_equal(to.role, Some(Use::MatrixBKHR));
         require!(site, is_transposed, "{op} turns an accumulator into a B matrix with its rows and columns swapped");
     } else {
-        let is_alike =
-            source.ty.part() == site.ty.part() && may_equal(from.rows, to.rows) && may_equal(from.columns, to.columns);
-        require!(site, is_alike, "{op} can change only the use of {source:#}");
+        let keeps_bits = source.ty.part() == site.ty.part()
+            || source.ty.part().is(INT) && site.ty.part().is(INT) && source.ty.width == site.ty.width;
+        let changes_use = from.role.is_none() || from.role != to.role;
+        let fits = keeps_bits && changes_use && to.may_come_from(from, site);
+        require!(site, fits, "{op} can only change the use of {source:#}, from or to that of an accumulator");
     }
     Ok(())
 }
@@ -235,7 +272,9 @@ pub fn check_type(site: &Site<'_>) -> Result {
         }
         (_, &[component, scope, ref sizes @ ..]) => {
             require!(site, component.as_type().is(NUMBER), "the component of {op} must be a number");
-            if let Type::Float { width, encoding: Some(_) } = component.as_type().view() {
+            if let Type::Float { width, encoding: Some(_) } = component.as_type().view()
+                && !component.as_type().has(Holdings::MICROSCALING)
+            {
                 let needed = if width == 8 {
                     Capability::Float8CooperativeMatrixEXT
                 } else {
@@ -247,9 +286,12 @@ pub fn check_type(site: &Site<'_>) -> Result {
                 .iter()
                 .chain(sizes)
                 .try_for_each(|&size| site.expect("scope, size or use", size, INT.constant()))?;
-            let scope = scope.integer().filter(|_| cx.is_vulkan).map_or(Scope::Subgroup, |scope| Scope(scope as u32));
+            let scope = scope
+                .integer()
+                .filter(|_| cx.is_vulkan || op == Op::TypeCooperativeMatrixKHR)
+                .map_or(Scope::Subgroup, |scope| Scope(scope as u32));
             let is_allowed = matches!(scope, Scope::Workgroup | Scope::Subgroup);
-            require!(site, is_allowed, ["Scope-12243"] "a cooperative matrix cannot have the scope {scope}");
+            require!(site, is_allowed, [cx.vuid("Scope-12243")] "a cooperative matrix cannot have the scope {scope}");
         }
         _ => {}
     }

@@ -51,6 +51,10 @@ pub fn check(site: &Site<'_>) -> Result {
             require!(site, is_allowed, "from SPIR-V 1.6 on, the targets of OpBranchConditional must differ");
         }
         (Op::Switch, &[selector]) => check_switch(site, selector)?,
+        (Op::AbortKHR, &[ty, message]) if cx.depth == Depth::Everything => {
+            let fits = ty.as_type().is(VALUE) && match_logically(ty.as_type(), message.ty);
+            require!(site, fits, "the message {message:#} does not have the parts of the type {ty}");
+        }
         _ => {}
     }
     Ok(())
@@ -60,8 +64,8 @@ pub fn check(site: &Site<'_>) -> Result {
 fn allows_variable_pointer(site: &Site<'_>, value: Def<'_>) -> bool {
     let cx = site.cx;
     !value.ty.is_pointer()
-        || cx.addressing != AddressingModel::Logical
-        || cx.has(Capability::VariablePointersStorageBuffer)
+        || !cx.is_logical(value.ty.storage())
+        || cx.has_variable_pointers(value.ty.storage())
         || cx.relaxes_pointers()
         || cx.depth != Depth::Everything
 }
@@ -70,11 +74,8 @@ fn check_phi(site: &Site<'_>, inputs: &[Def<'_>]) -> Result {
     let cx = site.cx;
     site.expect_result(VALUE)?;
     inputs.iter().try_for_each(|&input| site.expect_type("input", input, site.ty))?;
-    require!(site, allows_variable_pointer(site, site.def), "OpPhi of pointers needs variable pointers");
-    if site.ty.is_pointer() && cx.addressing == AddressingModel::Logical && cx.depth == Depth::Everything {
-        let is_allowed = cx.relaxes_pointers() || cx.has_variable_pointers(site.ty.storage());
-        require!(site, is_allowed, "OpPhi cannot choose between pointers into {}", site.ty.storage());
-    }
+    let is_allowed = allows_variable_pointer(site, site.def);
+    require!(site, is_allowed, "OpPhi needs variable pointers into {}", site.ty.storage());
     if site.ty.is(IMAGE.or(SAMPLER).or(SAMPLED_IMAGE)) && cx.is_shader && cx.depth == Depth::Everything {
         let is_allowed = cx.options.before_hlsl_legalization || cx.has(Capability::BindlessTextureNV);
         require!(site, is_allowed, "OpPhi cannot choose between images or samplers");
@@ -97,6 +98,7 @@ fn check_call(site: &Site<'_>, callee: Def<'_>, arguments: &[Def<'_>]) -> Result
     };
     let Type::Function { result, parameters } = cx.ty(function_type).view() else { return Ok(()) };
     site.expect_result_type(cx.ty(result))?;
+    require!(site, allows_variable_pointer(site, site.def), "a call that gives a {} needs variable pointers", site.ty);
     let (declared, given) = (parameters.len(), arguments.len());
     require!(site, declared == given, "{callee} takes {declared} arguments, not {given}");
     for (&argument, &parameter) in arguments.iter().zip(parameters) {

@@ -66,8 +66,16 @@ pub fn check(site: &Site<'_>, op: G) -> Result {
     Ok(())
 }
 
+/// Checks the width of a derivative or an interpolation.
+pub fn check_half_differences(site: &Site<'_>, op: &dyn std::fmt::Display) -> Result {
+    let is_allowed = site.ty.width == 32 || site.cx.globals.has_extension("SPV_AMD_gpu_shader_half_float");
+    require!(site, is_allowed, "{op} of 16-bit floats needs SPV_AMD_gpu_shader_half_float");
+    Ok(())
+}
+
 fn check_interpolation(site: &Site<'_>, op: G, input: Def<'_>) -> Result {
     let cx = site.cx;
+    check_half_differences(site, &op)?;
     require!(site, cx.has(Capability::InterpolationFunction), "{op} needs the capability InterpolationFunction");
     // HLSL front ends pass a value, and leave it to legalization to find the input that it came from.
     let awaits_legalization = cx.options.before_hlsl_legalization && input.ty == site.ty;

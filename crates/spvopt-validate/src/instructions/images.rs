@@ -140,17 +140,23 @@ fn check_query(site: &Site<'_>, image: &Image<'_>, operands: &[Def<'_>]) -> Resu
     Ok(())
 }
 
-pub fn check_texel_pointer(site: &Site<'_>, pointer: Def<'_>, coordinate: Def<'_>, sample: Def<'_>) -> Result {
+pub fn check_texel_pointer(
+    site: &Site<'_>,
+    pointer: Def<'_>,
+    ty: Ty<'_>,
+    coordinate: Def<'_>,
+    sample: Def<'_>,
+) -> Result {
     let is_packed_halves = |texel: Ty<'_>| {
         texel.is_vector() && texel.width == 16 && site.cx.has(spvopt_format::Capability::AtomicFloat16VectorNV)
     };
     let fits = |image: &Image<'_>| {
-        pointer.ty.part().is(IMAGE)
-            && image.dim != Dim::SubpassData
+        ty.is(IMAGE)
+            && !matches!(image.dim, Dim::SubpassData | Dim::TileImageDataEXT)
             && site.ty.storage() == spvopt_format::StorageClass::Image
             && site.ty.pointee().is_none_or(|texel| texel.component() == image.texel || is_packed_halves(texel))
     };
-    let Some(image) = Image::of(pointer.ty.part()).filter(fits) else {
+    let Some(image) = Image::of(ty).filter(fits) else {
         fail!(site, "a texel of {pointer:#} is not behind a {}", site.ty)
     };
     let lanes = image.texel_axes();
@@ -159,7 +165,9 @@ pub fn check_texel_pointer(site: &Site<'_>, pointer: Def<'_>, coordinate: Def<'_
     use ImageFormat as F;
     let is_atomic = matches!(image.format, F::R32f | F::R32i | F::R32ui | F::R64i | F::R64ui)
         || site.cx.has(Capability::AtomicFloat16VectorNV);
-    require!(site, is_atomic || !site.cx.is_vulkan, ["OpImageTexelPointer-04658"]
+    let is_typed = site.op == Op::ImageTexelPointer;
+    let vuid = if is_typed { "OpImageTexelPointer-04658" } else { "OpUntypedImageTexelPointerEXT-11416" };
+    require!(site, is_atomic || !site.cx.is_vulkan, [vuid]
         "the format {} has no atomics", image.format);
     Ok(())
 }
@@ -185,6 +193,7 @@ fn check_coordinate(site: &Site<'_>, coordinate: Def<'_>, kind: Pattern, lanes: 
 fn check_image(site: &Site<'_>, image: &Image<'_>, (access, compares, projects): (Access, bool, bool)) -> Result {
     let (cx, op, dim) = (site.cx, site.op, image.dim);
     let has_shape = match access {
+        _ if dim == Dim::TileImageDataEXT => false,
         Gather => matches!(dim, Dim::Dim2D | Dim::Cube | Dim::Rect),
         Fetch => dim != Dim::Cube,
         Read | Write => dim != Dim::SubpassData || op == Op::ImageRead,
@@ -235,7 +244,10 @@ fn check_access(site: &Site<'_>, image: &Image<'_>, how: (Access, bool, bool), o
     }
     if access == Read && image.dim == Dim::SubpassData {
         site.expect_stages(FRAGMENT)?;
-        let is_origin = coordinate.value().is_global() && coordinate.op() != Op::Undef;
+        let is_origin = coordinate.op() == Op::ConstantNull
+            || coordinate.op() == Op::ConstantComposite
+                && coordinate.inst.args().iter().all(|&axis| cx.global(axis).integer() == Some(0))
+            || coordinate.op() == Op::ConstantCompositeReplicateEXT;
         require!(site, is_origin || !cx.is_vulkan, ["SubpassData-04660"] "subpass data is read at the constant (0, 0)");
     }
 
@@ -278,6 +290,8 @@ fn check_extension(site: &Site<'_>, image: &Image<'_>, texel: Ty<'_>) -> Result 
         texel.is(INTS) || !mask.contains(I::SignExtend) || site.op == Op::ImageWrite,
         "only integer texels can be extended"
     );
+    let is_unsigned = texel.is(UINTS) || !mask.contains(I::ZeroExtend) || site.op == Op::ImageWrite;
+    require!(site, is_unsigned, "ZeroExtend needs an unsigned texel, not {texel}");
     if site.cx.is_vulkan && format >= ImageFormat::Rgba32i {
         let is_signed = mask.contains(I::SignExtend) || !mask.contains(I::ZeroExtend) && !image.texel.is(UINT);
         let suits = is_signed == (format <= ImageFormat::R8i || format == ImageFormat::R64i);
@@ -307,11 +321,11 @@ fn check_operands(site: &Site<'_>, image: &Image<'_>, access: Access, mut rest: 
             I::Lod => (access == Fetch || cx.has_any(&[Capability::ImageReadWriteLodAMD, Capability::Kernel]), I32, 1),
             I::Grad => (access == ExplicitLod, addressing(site, FLOATS), 2),
             I::ConstOffset if cx.options.before_hlsl_legalization => (true, INTS, 1),
-            I::ConstOffset => (image.dim != Dim::Cube && !is_opencl, INTS.constant(), 1),
+            I::ConstOffset => (image.dim != Dim::Cube && !is_opencl, INTS.width(32).constant(), 1),
             I::Offset => {
                 require!(site, access == Gather || may_offset, ["RuntimeSpirv-Offset-10213"]
                     "only a gather can have an Offset that is not constant");
-                (image.dim != Dim::Cube, INTS, 1)
+                (image.dim != Dim::Cube, INTS.width(32), 1)
             }
             I::ConstOffsets => (access == Gather && image.dim != Dim::Cube, ARRAY.constant(), 1),
             I::Offsets => (true, ANY, 1),
@@ -328,6 +342,8 @@ fn check_operands(site: &Site<'_>, image: &Image<'_>, access: Access, mut rest: 
             site.expect("image operand", operand, pattern)?;
             let fits = !matches!(bit, I::Grad | I::ConstOffset | I::Offset) || operand.ty.lanes == image.axes;
             require!(site, fits, "the {bit} {operand:#} needs {} components", image.axes);
+            let are_four = operand.ty.part().is(I32.vec(2)) && operand.ty.count().is_none_or(|count| count == 4);
+            require!(site, bit != I::ConstOffsets || are_four, "{bit} takes four pairs of integers, not {operand:#}");
             if matches!(bit, I::MakeTexelAvailable | I::MakeTexelVisible) {
                 scopes::check_memory(site, operand)?;
             }

@@ -1,7 +1,7 @@
 //! Loads, stores and copies.
 
 use super::composites::match_logically;
-use super::{images, pointers, scopes};
+use super::{heaps, images, pointers, scopes};
 use crate::context::{Def, Site};
 use crate::pattern::*;
 use crate::report::Result;
@@ -16,11 +16,31 @@ pub fn check(site: &Site<'_>) -> Result {
             check_copy(site, target, source, rest)?;
         }
         (Op::ImageTexelPointer, &[image, coordinate, sample]) => {
-            images::check_texel_pointer(site, image, coordinate, sample)?
+            images::check_texel_pointer(site, image, image.ty.part(), coordinate, sample)?
+        }
+        (Op::UntypedImageTexelPointerEXT, &[ty, image, coordinate, sample]) => {
+            images::check_texel_pointer(site, image, ty.as_type(), coordinate, sample)?
+        }
+        (Op::PredicatedLoadINTEL, &[pointer, _, data, ref scopes @ ..]) => {
+            check_predicated(site, pointer, data, scopes, MemoryAccess::MakePointerAvailable)?
+        }
+        (Op::PredicatedStoreINTEL, &[pointer, data, _, ref scopes @ ..]) => {
+            check_predicated(site, pointer, data, scopes, MemoryAccess::MakePointerVisible)?
         }
         _ => pointers::check(site)?,
     }
     Ok(())
+}
+
+fn check_predicated(
+    site: &Site<'_>,
+    pointer: Def<'_>,
+    data: Def<'_>,
+    scopes: &[Def<'_>],
+    forbidden: MemoryAccess,
+) -> Result {
+    pointer.ty.pointee().map_or(Ok(()), |pointee| site.expect_type("data", data, pointee))?;
+    check_access(site, &[pointer], data.ty, site.literals, scopes, forbidden | MemoryAccess::Volatile)
 }
 
 /// Checks that an operand can be loaded from or stored to.
@@ -53,8 +73,11 @@ pub fn check_load(site: &Site<'_>) -> Result {
         let is_sized = !site.ty.holds(Contents::RUNTIME_ARRAY) || site.cx.options.before_hlsl_legalization;
         require!(site, is_sized, "{} holds a runtime array, and so cannot be loaded", site.ty);
         check_narrow_access(site, site.ty)?;
+        if pointer.ty.op == Op::TypeUntypedPointerKHR && site.cx.is_vulkan {
+            heaps::check_load(site, pointer)?;
+        }
     }
-    check_access(site, &[pointer], site.literals, scopes, MemoryAccess::MakePointerAvailable)
+    check_access(site, &[pointer], site.ty, site.literals, scopes, MemoryAccess::MakePointerAvailable)
 }
 
 #[inline]
@@ -77,7 +100,7 @@ pub fn check_store(site: &Site<'_>) -> Result {
             require!(site, is_allowed, ["OpTypeImage-06924"] "the opaque resource {object} cannot be stored");
         }
     }
-    check_access(site, &[pointer], site.literals, scopes, MemoryAccess::MakePointerVisible)
+    check_access(site, &[pointer], object.ty, site.literals, scopes, MemoryAccess::MakePointerVisible)
 }
 
 fn check_narrow_access(site: &Site<'_>, ty: Ty<'_>) -> Result {
@@ -98,8 +121,8 @@ fn check_writable(site: &Site<'_>, pointer: Def<'_>) -> Result {
                 "only an intersection shader can write hit attributes");
         }
         StorageClass::Uniform if site.cx.is_vulkan => {
-            let is_uniform =
-                variable_under(site, pointer).is_some_and(|root| root.ty.part().without_array().has_mark(Marks::BLOCK));
+            let root = site.root_of(pointer);
+            let is_uniform = root.is_variable() && root.ty.part().without_array().has_mark(Marks::BLOCK);
             require!(site, !is_uniform, ["Uniform-06925"] "{pointer} points into a uniform block, which is read-only");
         }
         _ => {}
@@ -107,27 +130,13 @@ fn check_writable(site: &Site<'_>, pointer: Def<'_>) -> Result {
     Ok(())
 }
 
-/// The variable that a short run of access chains and copies starts from.
-fn variable_under<'a>(site: &Site<'a>, mut pointer: Def<'a>) -> Option<Def<'a>> {
-    const MAX_STEPS: usize = 16;
-    let body = spvopt_ir::Body { globals: site.cx.globals, function: site.function? };
-    for _ in 0..MAX_STEPS {
-        match (pointer.op(), pointer.inst.args()) {
-            (Op::Variable, _) => return Some(pointer),
-            (Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject, &[base, ..]) => {
-                pointer = site.cx.def(body.loaded(base));
-            }
-            _ => break,
-        }
-    }
-    None
-}
-
 fn check_copy(site: &Site<'_>, target: Def<'_>, source: Def<'_>, rest: &[Def<'_>]) -> Result {
-    let mut scopes = rest;
+    let typed = target.ty.pointee().or(source.ty.pointee()).filter(|_| site.op == Op::CopyMemory);
+    let (mut scopes, ty) = (rest, typed.unwrap_or(site.cx.ty(None)));
     if site.op == Op::CopyMemorySized {
-        let size = scopes.split_off_first();
-        require!(site, size.and_then(|size| size.integer()) != Some(0), "OpCopyMemorySized cannot copy 0 bytes");
+        scopes.split_off_first().map_or(Ok(()), |&size| check_size(site, size, [target, source]))?;
+    } else if !ty.exists() {
+        fail!(site, "OpCopyMemory needs a typed pointer, to know how much to copy");
     } else if let (Some(to), Some(from)) = (target.ty.pointee(), source.ty.pointee()) {
         require!(site, to == from && to.is(VALUE), "OpCopyMemory cannot copy from {source:#} to {target:#}");
         require!(site, !to.is_storage_only, "OpCopyMemory of {to} needs the capability Int8, Int16 or Float16");
@@ -136,25 +145,41 @@ fn check_copy(site: &Site<'_>, target: Def<'_>, source: Def<'_>, rest: &[Def<'_>
     match site.literals.split_at_checked(1 + usize::from(first.contains(MemoryAccess::Aligned))) {
         Some((for_target, for_source @ [_, ..])) => {
             require!(site, site.cx.is_at_least(4), "a second set of memory operands needs SPIR-V 1.4");
-            check_access(site, &[target], for_target, scopes, MemoryAccess::MakePointerVisible)?;
+            check_access(site, &[target], ty, for_target, scopes, MemoryAccess::MakePointerVisible)?;
             let taken = usize::from(first.intersects(MemoryAccess::MakePointerAvailable));
             check_access(
                 site,
                 &[source],
+                ty,
                 for_source,
                 scopes.get(taken..).unwrap_or_default(),
                 MemoryAccess::MakePointerAvailable,
             )
         }
-        _ => check_access(site, &[target, source], site.literals, scopes, MemoryAccess::None),
+        _ => check_access(site, &[target, source], ty, site.literals, scopes, MemoryAccess::None),
     }
 }
 
-/// Checks a memory-access mask and its operands.
+fn check_size(site: &Site<'_>, size: Def<'_>, pointers: [Def<'_>; 2]) -> Result {
+    use Capability as C;
+    let (cx, Some(bytes)) = (site.cx, size.integer()) else { return Ok(()) };
+    require!(site, bytes != 0, "OpCopyMemorySized cannot copy 0 bytes");
+    require!(site, !size.is_negative(), "OpCopyMemorySized cannot copy the negative size {size}");
+    for storage in pointers.map(|pointer| pointer.ty.storage()).into_iter().filter(|_| cx.is_shader) {
+        let (for_8, for_16) = super::variables::narrow_access_to(storage).unwrap_or((C::Int8, C::Int16));
+        let fits = bytes % 4 == 0 || cx.has_any(&[C::Int8, for_8]) || bytes % 2 == 0 && cx.has_any(&[C::Int16, for_16]);
+        require!(site, fits, [cx.vuid("RuntimeSpirv-Size-11165")]
+            "copying {bytes} bytes needs a capability for such narrow access to {storage}");
+    }
+    Ok(())
+}
+
+/// Checks a memory-access mask and its operands, for data of the type `ty`.
 #[inline]
 fn check_access(
     site: &Site<'_>,
     pointers: &[Def<'_>],
+    ty: Ty<'_>,
     words: &[u32],
     scopes: &[Def<'_>],
     forbidden: MemoryAccess,
@@ -167,14 +192,26 @@ fn check_access(
     if access == MemoryAccess::None {
         return Ok(());
     }
-    if let Some(alignment) = check_alignment(site, words)?.filter(|_| site.cx.is_vulkan && op != Op::CopyMemorySized) {
+    if let Some(alignment) = check_alignment(site, words)? {
         for pointer in pointers.iter().filter(|pointer| pointer.ty.storage() == StorageClass::PhysicalStorageBuffer) {
-            let bytes = pointer.ty.part().without_arrays().width / 8;
-            require!(site, alignment >= bytes, ["PhysicalStorageBuffer64-06314"]
+            let bytes = u32::from(ty.largest_scalar);
+            require!(site, alignment >= bytes, [site.cx.vuid("PhysicalStorageBuffer64-06314")]
                 "an alignment of {alignment} is less than the {bytes} bytes of a scalar behind {pointer}");
         }
     }
-    require!(site, !access.intersects(forbidden), "{op} cannot have {forbidden} there");
+    check_visibility(site, pointers, access, scopes, forbidden)
+}
+
+/// Checks the memory operands that the memory model Vulkan adds.
+pub fn check_visibility(
+    site: &Site<'_>,
+    pointers: &[Def<'_>],
+    access: MemoryAccess,
+    scopes: &[Def<'_>],
+    forbidden: MemoryAccess,
+) -> Result {
+    let (op, forbidden) = (site.op, MemoryAccess(access.0 & forbidden.0));
+    require!(site, forbidden == MemoryAccess::None, "{op} cannot have {forbidden} there");
     if access.intersects(MemoryAccess::MakePointerAvailable | MemoryAccess::MakePointerVisible) {
         require!(site, access.contains(MemoryAccess::NonPrivatePointer), "{access} needs NonPrivatePointer");
         scopes.iter().take(1).try_for_each(|&scope| scopes::check_memory(site, scope).map(drop))?;

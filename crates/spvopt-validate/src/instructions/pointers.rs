@@ -5,7 +5,9 @@ use crate::context::{Def, Site};
 use crate::pattern::*;
 use crate::report::Result;
 use crate::shape::Ty;
-use spvopt_format::{AddressingModel, Decoration, Op, StorageClass as S};
+use spvopt_format::{
+    AddressingModel, Capability, Decoration, Op, RawAccessChainOperands as Robustness, StorageClass as S,
+};
 use spvopt_ir::Marks;
 
 pub fn check(site: &Site<'_>) -> Result {
@@ -20,12 +22,9 @@ pub fn check(site: &Site<'_>) -> Result {
             &[ty, base, element, ref indices @ ..],
         ) => {
             check_untyped_chain(site, ty, base, indices)?;
-            check_stepping(site, base, element)?;
+            check_stepping(site, base, ty.as_type(), element)?;
         }
-        (Op::RawAccessChainNV, _) => {
-            let is_buffer = matches!(site.ty.storage(), S::StorageBuffer | S::PhysicalStorageBuffer | S::Uniform);
-            require!(site, is_buffer, "{op} must give a pointer into a buffer, not {}", site.ty);
-        }
+        (Op::RawAccessChainNV, &[_, stride, ..]) => check_raw_chain(site, stride)?,
         (Op::ArrayLength, &[pointer]) => check_length(site, pointer, pointer.ty.part())?,
         (Op::UntypedArrayLengthKHR, &[ty, pointer]) => check_length(site, pointer, ty.as_type())?,
         (Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff, &[left, right]) => {
@@ -43,7 +42,34 @@ pub fn check(site: &Site<'_>) -> Result {
     Ok(())
 }
 
-/// Checks that a pointer may be treated like any other value: chosen, put into a composite, or taken out of one.
+fn check_raw_chain(site: &Site<'_>, stride: Def<'_>) -> Result {
+    let (op, result) = (site.op, site.ty);
+    let is_buffer = matches!(result.storage(), S::StorageBuffer | S::PhysicalStorageBuffer | S::Uniform);
+    require!(site, is_buffer, "{op} must give a pointer into a buffer, not {result}");
+    let is_simple = !matches!(result.part().op, Op::TypeArray | Op::TypeMatrix | Op::TypeStruct);
+    require!(site, is_simple, "{op} cannot point to the aggregate {}", result.part());
+    require!(site, stride.op() == Op::Constant, "the stride {stride} of {op} must be an OpConstant");
+    let robustness = Robustness(site.literals.first().copied().unwrap_or(0));
+    let is_possible = match robustness {
+        Robustness::None => true,
+        _ if result.storage() == S::PhysicalStorageBuffer => false,
+        Robustness::RobustnessPerElementNV => stride.integer() != Some(0),
+        _ => robustness == Robustness::RobustnessPerComponentNV,
+    };
+    require!(site, is_possible, "{op} into {} with the stride {stride} cannot have {robustness}", result.storage());
+    Ok(())
+}
+
+pub fn check_lifetime(site: &Site<'_>) -> Result {
+    let (op, &[pointer]) = (site.op, site.operands) else { return Ok(()) };
+    let is_local = pointer.ty.op == Op::TypePointer && pointer.ty.storage() == S::Function;
+    require!(site, is_local, "{op} needs a typed pointer into Function, not {pointer:#}");
+    let is_allowed = site.literals == [0] || site.cx.has(Capability::Addresses);
+    require!(site, is_allowed, "{op} with a size needs the capability Addresses");
+    Ok(())
+}
+
+/// Checks that a pointer may be chosen at run time.
 pub fn check_is_data(site: &Site<'_>, pointer: Ty<'_>) -> Result {
     let (cx, storage) = (site.cx, pointer.storage());
     let is_allowed = !cx.is_logical(storage) || cx.has_variable_pointers(storage) || cx.relaxes_pointers();
@@ -71,7 +97,10 @@ fn check_untyped_chain(site: &Site<'_>, ty: Def<'_>, base: Def<'_>, indices: &[D
         site.op,
         site.ty
     );
-    follow(site, ty.as_type(), indices).map(drop)
+    let (seen, held) = (ty.as_type(), base.data_type());
+    let is_faithful = seen == held || !held.exists() || !seen.is_array_of_blocks() && !held.is_array_of_blocks();
+    require!(site, is_faithful, "{} cannot take the {held} of {base} for a {seen}: one is an array of blocks", site.op);
+    follow(site, seen, indices).map(drop)
 }
 
 #[inline]
@@ -85,7 +114,7 @@ pub fn check_access_chain(site: &Site<'_>) -> Result {
     if matches!(op, Op::PtrAccessChain | Op::InBoundsPtrAccessChain)
         && let Some(&element) = indices.split_off_first()
     {
-        check_stepping(site, base, element)?;
+        check_stepping(site, base, ty, element)?;
     }
     let ty = follow(site, ty, indices)?;
     require!(site, ty == result, "{op} reaches a {ty}, but its result points to a {result}");
@@ -100,6 +129,8 @@ fn follow<'a>(site: &Site<'a>, mut ty: Ty<'a>, indices: &[Def<'_>]) -> Result<Ty
     require!(site, indices.len() <= limit as usize, "{op} has more than {limit} indices");
     for &index in indices {
         site.expect("index", index, INT)?;
+        let is_allowed = !index.is_negative() || !cx.is_logical(site.ty.storage());
+        require!(site, is_allowed, "the index {index} of {op} cannot be negative");
         ty = if ty.op == Op::TypeStruct {
             let Some(number) = index.integer() else { fail!(site, "the index {index} into {ty} must be a constant") };
             let Some(&member) = ty.members().get(number as usize) else { fail!(site, "{ty} has no member {number}") };
@@ -112,7 +143,7 @@ fn follow<'a>(site: &Site<'a>, mut ty: Ty<'a>, indices: &[Def<'_>]) -> Result<Ty
     Ok(ty)
 }
 
-fn check_stepping(site: &Site<'_>, base: Def<'_>, element: Def<'_>) -> Result {
+fn check_stepping(site: &Site<'_>, base: Def<'_>, ty: Ty<'_>, element: Def<'_>) -> Result {
     let (cx, op, storage) = (site.cx, site.op, base.ty.storage());
     site.expect("element", element, INT)?;
     if cx.addressing == AddressingModel::Logical {
@@ -122,7 +153,11 @@ fn check_stepping(site: &Site<'_>, base: Def<'_>, element: Def<'_>) -> Result {
             "{op} needs variable pointers into {storage}"
         );
     }
-    if cx.is_shader && matches!(storage, S::Uniform | S::StorageBuffer | S::PhysicalStorageBuffer | S::PushConstant) {
+    let leaves_block = cx.is_logical(storage) && ty.is_block() && element.integer().is_some_and(|step| step != 0);
+    require!(site, !leaves_block, "{op} cannot step from one block to another");
+    let is_laid_out = matches!(storage, S::Uniform | S::StorageBuffer | S::PhysicalStorageBuffer | S::PushConstant)
+        || storage == S::Workgroup && cx.has(Capability::WorkgroupMemoryExplicitLayoutKHR);
+    if cx.is_shader && is_laid_out {
         let has_stride = base
             .ty
             .declaration()

@@ -3,10 +3,16 @@
 use crate::context::Site;
 use crate::report::Result;
 use crate::stages::*;
-use spvopt_format::Op;
+use spvopt_format::{Capability, Op};
 
 /// The stages whose invocations have neighbours to take differences from.
-pub const DERIVING: Stages = FRAGMENT.or(COMPUTE).or(TASK_EXT).or(MESH_EXT);
+const DERIVING: Stages = FRAGMENT.or(COMPUTE).or(TASK_EXT).or(MESH_EXT);
+
+pub fn check_derivative(site: &Site<'_>) -> Result {
+    super::glsl::check_half_differences(site, &site.op)?;
+    let has_groups = [Capability::ComputeDerivativeGroupQuadsKHR, Capability::ComputeDerivativeGroupLinearKHR];
+    if site.cx.has_any(&has_groups) { check_implicit_lod(site) } else { site.expect_stages(DERIVING) }
+}
 
 pub fn check_implicit_lod(site: &Site<'_>) -> Result {
     site.expect_stages(DERIVING)?;

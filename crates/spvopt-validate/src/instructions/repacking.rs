@@ -69,8 +69,9 @@ fn check_line(site: &Site<'_>, array: Ty<'_>, matrix: Ty<'_>) -> Result {
     require!(site, is_whole, "{op} needs {LINE_BITS} bits in a row of an A matrix or a column of a B matrix");
     let Some(bits) = bits_of(array) else { return Ok(()) };
     let fits = if array.part().is(U32) {
-        // spirv-val also lets an accumulator's numbers have a word each.
-        bits == line_bits || is_accumulator && array.count().map(u64::from) == length
+        // On the way into an accumulator, spirv-val also lets its numbers have a word each.
+        let is_spread = is_accumulator && op == Op::CompositeConstructCoopMatQCOM;
+        bits == line_bits || is_spread && array.count().map(u64::from) == length
     } else {
         bits == line_bits && array.part() == component
     };

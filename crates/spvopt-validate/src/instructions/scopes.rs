@@ -21,6 +21,11 @@ pub fn check_barrier(site: &Site<'_>) -> Result {
             check_execution(site, execution)?;
             check_ordering(site, memory, semantics).map(drop)
         }
+        (Op::ControlBarrierArriveINTEL | Op::ControlBarrierWaitINTEL, &[execution, memory, semantics]) => {
+            check_execution(site, execution)?;
+            check_memory(site, memory)?;
+            setting(site, "memory semantics", semantics).map(drop)
+        }
         (Op::MemoryBarrier, &[memory, semantics]) | (Op::MemoryNamedBarrier, &[_, memory, semantics]) => {
             check_ordering(site, memory, semantics).map(drop)
         }

@@ -26,12 +26,12 @@ pub fn of(op: Op) -> Signature {
         Op::SRem | Op::SMod | Op::BitwiseOr | Op::BitwiseXor | Op::BitwiseAnd | Op::Not => {
             takes!(INTS.like_result(), INTS.like_result() => INTS)
         }
-        Op::VectorTimesScalar => takes!(SAME, COMPONENT => FLOAT.vector()),
-        Op::MatrixTimesScalar => takes!(SAME, COMPONENT => NUMBER.matrix().or_cooperative()),
-        Op::VectorTimesMatrix => takes!(FLOAT.vector(), FLOAT.matrix() => FLOAT.vector()),
-        Op::MatrixTimesVector => takes!(FLOAT.matrix(), FLOAT.vector() => FLOAT.vector()),
-        Op::MatrixTimesMatrix => takes!(FLOAT.matrix(), FLOAT.matrix() => FLOAT.matrix()),
-        Op::OuterProduct => takes!(FLOAT.vector(), FLOAT.vector() => FLOAT.matrix()),
+        Op::VectorTimesScalar => takes!(SAME, COMPONENT => FLOAT.vector().ieee()),
+        Op::MatrixTimesScalar => takes!(SAME, COMPONENT => NUMBER.matrix().or_cooperative().ieee()),
+        Op::VectorTimesMatrix => takes!(FLOAT.vector(), FLOAT.matrix() => FLOAT.vector().ieee()),
+        Op::MatrixTimesVector => takes!(FLOAT.matrix(), FLOAT.vector() => FLOAT.vector().ieee()),
+        Op::MatrixTimesMatrix => takes!(FLOAT.matrix(), FLOAT.matrix() => FLOAT.matrix().ieee()),
+        Op::OuterProduct => takes!(FLOAT.vector(), FLOAT.vector() => FLOAT.matrix().ieee()),
         Op::Transpose => takes!(FLOAT.matrix() => FLOAT.matrix()),
         Op::Dot => takes!(FLOAT.vector(), AS_FIRST => FLOAT),
         Op::IAddCarry | Op::ISubBorrow | Op::UMulExtended => takes!(UINTS, AS_FIRST => STRUCT),
@@ -100,10 +100,12 @@ pub fn of(op: Op) -> Signature {
         Op::RawAccessChainNV => takes!(ANY, INT.constant(), I32, I32 => POINTER),
         Op::PtrEqual | Op::PtrNotEqual => takes!(POINTER, POINTER => BOOL),
         Op::PtrDiff => takes!(POINTER, AS_FIRST => INT),
+        Op::PredicatedLoadINTEL => takes!(POINTER, BOOL, SAME => NUMBERS),
+        Op::PredicatedStoreINTEL => takes!(POINTER, NUMBERS, BOOL),
         Op::LifetimeStart | Op::LifetimeStop => takes!(POINTER),
 
         Op::DPdx | Op::DPdy | Op::Fwidth | Op::DPdxFine | Op::DPdyFine | Op::FwidthFine
-        | Op::DPdxCoarse | Op::DPdyCoarse | Op::FwidthCoarse => takes!(SAME => FLOATS.width(32).or_width(16)),
+        | Op::DPdxCoarse | Op::DPdyCoarse | Op::FwidthCoarse => takes!(SAME => REALS.width(32).or_width(16)),
         Op::EmitStreamVertex | Op::EndStreamPrimitive => takes!(INT.constant()),
         Op::IsHelperInvocationEXT => takes!(=> BOOL),
 
@@ -119,6 +121,7 @@ pub fn of(op: Op) -> Signature {
         Op::DepthAttachmentReadEXT => takes!(I32 => F32),
         Op::StencilAttachmentReadEXT => takes!(I32 => I32),
         Op::ImageTexelPointer => takes!(POINTER, INTS, INT => POINTER),
+        Op::UntypedImageTexelPointerEXT => takes!(ANY, POINTER, INTS, INT => POINTER),
 
         _ if (Op::AtomicCompareExchange..=Op::AtomicXor).contains(&op) => takes!(=> INT),
         Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT => takes!(=> REALS),

@@ -1,6 +1,7 @@
 //! Type declarations.
 
 use crate::context::{Def, Site};
+use crate::holdings::Holdings;
 use crate::pattern::*;
 use crate::report::Result;
 use spvopt_format::{Capability, Dim, FPEncoding, ImageFormat, Op, StorageClass};
@@ -153,6 +154,8 @@ fn check_float(site: &Site<'_>, width: u32, encoding: Option<FPEncoding>) -> Res
     let is_enabled = match (width, encoding) {
         (32, None) | (16, Some(FPEncoding::BFloat16KHR)) => true,
         (8, Some(FPEncoding::Float8E4M3EXT | FPEncoding::Float8E5M2EXT)) => true,
+        (8, Some(FPEncoding::Float8UnsignedE8M0EXT | FPEncoding::MXInt8EXT)) => true,
+        (6, Some(FPEncoding::Float6E2M3EXT | FPEncoding::Float6E3M2EXT)) | (4, Some(FPEncoding::Float4E2M1EXT)) => true,
         (16, None) => {
             cx.has_any(&[Capability::Float16, Capability::Float16Buffer])
                 || cx.has_any(STORAGE_16)
@@ -172,8 +175,7 @@ fn check_array(site: &Site<'_>, element: Def<'_>, length: Option<Def<'_>>) -> Re
     let is_sized = ty.op != Op::TypeRuntimeArray || !cx.is_vulkan;
     require!(site, is_sized, ["OpTypeRuntimeArray-04680"] "an array cannot hold the runtime array {element}");
     if let Some((length, bits)) = length.and_then(|length| Some((length, length.integer()?))) {
-        let is_negative = !length.ty.is(UINT) && bits.checked_shr(length.ty.width - 1) == Some(1);
-        require!(site, bits != 0 && !is_negative, "the length {length} of an array must be at least 1");
+        require!(site, bits != 0 && !length.is_negative(), "the length {length} of an array must be at least 1");
     }
     Ok(())
 }
@@ -183,12 +185,12 @@ fn check_struct(site: &Site<'_>, members: &[Def<'_>]) -> Result {
     let (most, deepest) = (limits.struct_members, limits.struct_depth);
     require!(site, members.len() <= most as usize, "the struct {def} has more than {most} members");
     require!(site, def.as_type().struct_depth <= deepest, "structs are nested more than {deepest} deep in {def}");
-    let is_block = def.as_type().has_mark(Marks::BLOCK | Marks::BUFFER_BLOCK);
+    let is_block = def.as_type().is_block();
     for (index, member) in members.iter().enumerate() {
         let ty = member.as_type();
         require!(site, ty.is(VALUE), "a struct cannot hold void");
-        let is_nested = is_block && ty.has_mark(Marks::BLOCK | Marks::BUFFER_BLOCK);
-        require!(site, !is_nested, "the block {member} cannot be in the block {def}");
+        let is_nested = is_block && ty.has(Holdings::BLOCK);
+        require!(site, !is_nested, "{member} is or holds a block, and so cannot be in the block {def}");
         require!(site, !ty.has_member_mark(Marks::BUILT_IN), "the struct of built-ins {member} cannot be in another");
         if cx.is_vulkan && ty.op == Op::TypeRuntimeArray {
             let is_allowed = index + 1 == members.len() && is_block;
@@ -215,6 +217,8 @@ fn check_image(site: &Site<'_>) -> Result {
         let is_plain = sampled == 2 && ImageFormat(format) == ImageFormat::Unknown;
         require!(site, is_plain, [cx.vuid("OpTypeImage-06214")]
             "a {dim} image must have Sampled 2 and the format Unknown");
+        let is_simple = dim == Dim::SubpassData || depth == 0 && arrayed == 0 && !texel.is(VOID);
+        require!(site, is_simple, "a tile image needs a sampled type, Depth 0 and Arrayed 0");
     } else if multisampled == 1 && sampled == 2 {
         let is_enabled = cx.has(Capability::StorageImageMultisample);
         require!(site, is_enabled, "a multisampled storage image needs the capability StorageImageMultisample");

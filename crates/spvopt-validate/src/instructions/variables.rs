@@ -1,10 +1,11 @@
 //! Variables.
 
 use crate::context::{Def, Site};
+use crate::holdings::Holdings;
 use crate::pattern::*;
 use crate::report::Result;
 use crate::shape::Ty;
-use spvopt_format::{AddressingModel, Capability, Decoration, Dim, LinkageType, Op, StorageClass};
+use spvopt_format::{Capability, Decoration, Dim, LinkageType, Op, StorageClass};
 use spvopt_ir::{Contents, Marks, Type};
 
 /// Checks that a variable's type is a pointer into its own storage class, and returns that.
@@ -28,9 +29,12 @@ pub fn check(site: &Site<'_>) -> Result {
         (Op::Variable, initializer) => (site.ty.part(), initializer.first()),
         (_, [ty, initializer @ ..]) => (ty.as_type(), initializer.first()),
         _ => {
-            let needs_type = storage != StorageClass::UniformConstant && cx.is_vulkan
+            let needs_type = (storage != StorageClass::UniformConstant || !def.has(Decoration::BuiltIn))
+                && cx.is_vulkan
                 || matches!(storage, StorageClass::Function | StorageClass::Private | StorageClass::Workgroup);
-            require!(site, !needs_type, [cx.vuid("OpUntypedVariableKHR-11167")] "{def} in {storage} needs a data type");
+            let is_resource = storage == StorageClass::UniformConstant;
+            let vuid = if is_resource { "OpUntypedVariableKHR-11347" } else { "OpUntypedVariableKHR-11167" };
+            require!(site, !needs_type, [cx.vuid(vuid)] "{def} in {storage} needs a data type");
             return Ok(());
         }
     };
@@ -39,17 +43,11 @@ pub fn check(site: &Site<'_>) -> Result {
         check_initializer(site, storage, ty, initializer)?;
     }
     let is_local = matches!(storage, StorageClass::Function | StorageClass::Private);
-    if !ty.is(SCALARS)
-        && ty.holds(Contents::POINTER)
-        && cx.addressing == AddressingModel::Logical
-        && !cx.relaxes_pointers()
-    {
-        let held = ty.without_arrays();
-        let is_variable = if held.is_pointer() {
-            cx.has_variable_pointers(held.storage())
-        } else {
-            cx.has(Capability::VariablePointersStorageBuffer)
-        };
+    if ty.has(Holdings::POINTER) && cx.is_logical(StorageClass::Function) && !cx.relaxes_pointers() {
+        let allows = |held, storage| !ty.has(held) || cx.has_variable_pointers(storage);
+        let is_variable = !ty.has(Holdings::OTHER_POINTER)
+            && allows(Holdings::BUFFER_POINTER, StorageClass::StorageBuffer)
+            && allows(Holdings::WORKGROUP_POINTER, StorageClass::Workgroup);
         require!(
             site,
             is_local && is_variable,
@@ -104,9 +102,10 @@ fn check_contents(site: &Site<'_>, storage: StorageClass, ty: Ty<'_>) -> Result 
     let vuid = if is_interface { cx.vuid("Input-07290") } else { "" };
     require!(site, !is_visible || !ty.holds(Contents::BOOL), [vuid] "{def} in {storage} cannot hold a Boolean");
     let element = ty.without_arrays();
-    let is_cooperative = element.is_cooperative()
-        || element.op == Op::TypeVectorIdEXT && cx.is_vulkan && !cx.has(Capability::LongVectorEXT);
+    let is_cooperative = ty.has(Holdings::COOPERATIVE_MATRIX)
+        || ty.has(Holdings::COUNTED_VECTOR) && cx.is_vulkan && !cx.has(Capability::LongVectorEXT);
     require!(site, !is_cooperative, "{def} in {storage} cannot hold a cooperative matrix or vector");
+    require!(site, !ty.has(Holdings::SUB_BYTE), "{def} in {storage} cannot hold floats of 4 or 6 bits");
     if is_interface && cx.is_vulkan && ty.holds(Contents::ENCODED_FLOAT) {
         let vuid = if element.width == 8 { "OpTypeFloat-10823" } else { "OpTypeFloat-10370" };
         fail!(site, [vuid] "{def} in {storage} cannot hold bfloat16 or 8-bit floats");
@@ -114,17 +113,22 @@ fn check_contents(site: &Site<'_>, storage: StorageClass, ty: Ty<'_>) -> Result 
     if storage == StorageClass::TileImageEXT && site.op == Op::Variable {
         let is_tile = matches!(element.view(), Type::Image { dim, .. } if Dim(dim) == Dim::TileImageDataEXT);
         require!(site, is_tile, [cx.vuid("None-08724")] "{def} in {storage} must be a tile image");
+        require!(site, !cx.is_vulkan || def.has(Decoration::Location), ["TileImageEXT-08723"]
+            "the tile image {def} needs a Location");
+    }
+    if storage == StorageClass::TileAttachmentQCOM {
+        let is_flat = !matches!(ty.view(), Type::Image { dim, .. } if Dim(dim) != Dim::Dim2D);
+        require!(site, is_flat, [cx.vuid("OpTypeImage-10693")] "the tile attachment {def} must be a 2D image");
+        let is_bound = def.has(Decoration::DescriptorSet) && def.has(Decoration::Binding);
+        require!(site, is_bound || cx.is_vulkan, "the tile attachment {def} needs a DescriptorSet and a Binding");
     }
     Ok(())
 }
 
-/// Checks that a storage capability covers each kind of narrow number that the module cannot compute with.
-fn check_narrow_storage(site: &Site<'_>, storage: StorageClass, ty: Ty<'_>) -> Result {
+/// The capabilities that allow 8- and 16-bit numbers in a storage class, if it has any of its own.
+pub fn narrow_access_to(storage: StorageClass) -> Option<(Capability, Capability)> {
     use Capability as C;
-    let cx = site.cx;
-    let is_buffer = storage == StorageClass::Uniform && ty.without_arrays().has_mark(Marks::BUFFER_BLOCK);
-    let (for_8, for_16) = match storage {
-        _ if is_buffer => (C::StorageBuffer8BitAccess, C::StorageBuffer16BitAccess),
+    Some(match storage {
         StorageClass::StorageBuffer => (C::StorageBuffer8BitAccess, C::StorageBuffer16BitAccess),
         StorageClass::Uniform => (C::UniformAndStorageBuffer8BitAccess, C::UniformAndStorageBuffer16BitAccess),
         StorageClass::PushConstant => (C::StoragePushConstant8, C::StoragePushConstant16),
@@ -132,8 +136,18 @@ fn check_narrow_storage(site: &Site<'_>, storage: StorageClass, ty: Ty<'_>) -> R
         StorageClass::Workgroup => {
             (C::WorkgroupMemoryExplicitLayout8BitAccessKHR, C::WorkgroupMemoryExplicitLayout16BitAccessKHR)
         }
-        _ => (C::Int8, if ty.holds(Contents::HALF) && !cx.has(C::Float16) { C::Float16 } else { C::Int16 }),
-    };
+        _ => return None,
+    })
+}
+
+/// Checks that a storage capability covers each kind of narrow number that the module cannot compute with.
+fn check_narrow_storage(site: &Site<'_>, storage: StorageClass, ty: Ty<'_>) -> Result {
+    use Capability as C;
+    let cx = site.cx;
+    let is_buffer = storage == StorageClass::Uniform && ty.without_arrays().has_mark(Marks::BUFFER_BLOCK);
+    let full_16 = if ty.holds(Contents::HALF) && !cx.has(C::Float16) { C::Float16 } else { C::Int16 };
+    let (for_8, for_16) =
+        narrow_access_to(if is_buffer { StorageClass::StorageBuffer } else { storage }).unwrap_or((C::Int8, full_16));
     let kinds =
         [(Contents::INT8, C::Int8, for_8), (Contents::INT16, C::Int16, for_16), (Contents::HALF, C::Float16, for_16)];
     for (contents, full, narrow) in kinds {
@@ -143,8 +157,22 @@ fn check_narrow_storage(site: &Site<'_>, storage: StorageClass, ty: Ty<'_>) -> R
     Ok(())
 }
 
+fn check_vectors(site: &Site<'_>, storage: StorageClass, ty: Ty<'_>) -> Result {
+    use StorageClass as S;
+    let def = site.def;
+    let is_laid_out = matches!(storage, S::Uniform | S::StorageBuffer | S::PushConstant | S::ShaderRecordBufferKHR)
+        || storage == S::Workgroup && ty.is_block();
+    require!(site, !is_laid_out || !ty.has(Holdings::SPECIALIZABLE_VECTOR), ["Function-12294"]
+        "{def} in {storage} cannot hold a vector whose length can be specialized");
+    let is_memory = is_laid_out || matches!(storage, S::Function | S::Private | S::Workgroup);
+    require!(site, is_memory || !ty.has(Holdings::LONG_VECTOR), ["Type-12297"]
+        "{def} in {storage} cannot hold a vector of more than four components");
+    Ok(())
+}
+
 fn check_for_vulkan(site: &Site<'_>, storage: StorageClass, ty: Ty<'_>) -> Result {
     let (cx, def, element) = (site.cx, site.def, ty.without_array());
+    check_vectors(site, storage, ty)?;
     match storage {
         StorageClass::UniformConstant if site.op != Op::Variable => return Ok(()),
         StorageClass::UniformConstant => {

@@ -81,6 +81,7 @@ fn rule(built_in: B) -> Option<Rule> {
         B::FragInvocationCountEXT => input(I32, FRAGMENT, 4217),
         B::FragSizeEXT => input(I32.vec(2), FRAGMENT, 4220),
         B::TileOffsetQCOM => input(I32.vec(2), FRAGMENT.or(COMPUTE), 10626),
+        B::TileDimensionQCOM => input(I32.vec(3), FRAGMENT.or(COMPUTE), 10629),
         B::TileApronSizeQCOM => input(I32.vec(2), FRAGMENT.or(COMPUTE), 10632),
 
         B::NumWorkgroups => input(I32.vec(3), WORKGROUPS, 4296),
@@ -202,7 +203,7 @@ fn may_be_arrayed(built_in: B) -> bool {
 
 /// Checks every built-in, used or not, and tells whether there is a `WorkgroupSize`.
 pub fn check_declarations<'a>(cx: &'a Context<'a>) -> Result<bool> {
-    let mut has_workgroup_size = false;
+    let (mut has_workgroup_size, mut has_block) = (false, false);
     let has_built_in = |list| (cx.globals.marks_in(list) | cx.globals.member_marks_in(list)).contains(Marks::BUILT_IN);
     let decorated = cx.globals.section(Section::Declarations).filter(|inst| has_built_in(inst.notes().decorations));
     for def in decorated.map(|inst| cx.def(inst)) {
@@ -215,20 +216,71 @@ pub fn check_declarations<'a>(cx: &'a Context<'a>) -> Result<bool> {
                 require!(def, !is_empty, "the WorkgroupSize {def} cannot be empty");
                 has_workgroup_size = true;
             }
-            if cx.is_vulkan && def.op() != Op::UntypedVariableKHR {
+            if cx.is_vulkan && def.op() == Op::UntypedVariableKHR {
+                check_heap(def, built_in)?;
+            } else if cx.is_vulkan {
                 let member = member.and_then(|index| members.get(index as usize)).map(|&ty| cx.ty(ty));
                 check_declaration(def, built_in, member)?;
             }
         }
         require!(def, count == 0 || count == members.len(), "either all members of {def} are built-ins, or none");
+        has_block |= count != 0;
+    }
+    if has_block && cx.is_vulkan && !cx.options.before_hlsl_legalization {
+        cx.globals.section(Section::Declarations).try_for_each(|inst| check_block_pointer(cx.def(inst)))?;
     }
     Ok(has_workgroup_size)
+}
+
+fn check_heap(variable: Def<'_>, built_in: B) -> Result {
+    let (vuid, storage) = match built_in {
+        B::SamplerHeapEXT => (11239, variable.ty.storage()),
+        B::ResourceHeapEXT => (11241, variable.ty.storage()),
+        _ => return Ok(()),
+    };
+    require!(variable, storage == StorageClass::UniformConstant, [Vuid(built_in, vuid)]
+        "the heap {variable} must be in UniformConstant, not in {storage}");
+    Ok(())
+}
+
+fn check_block_pointer(def: Def<'_>) -> Result {
+    let (storage, Some(pointee)) = (def.as_type().storage(), def.as_type().pointee()) else { return Ok(()) };
+    let block = pointee.without_arrays().declaration();
+    let block = block.filter(|_| !matches!(storage, StorageClass::Input | StorageClass::Output));
+    match block.into_iter().flat_map(on).find_map(|(built_in, _)| Some((built_in, rule(built_in)?.vuids[2]))) {
+        Some((built_in, vuid)) => fail!(def, [Vuid(built_in, vuid)] "a block with {built_in} cannot be in {storage}"),
+        None => Ok(()),
+    }
+}
+
+/// Checks that only stages with workgroups use the constant `WorkgroupSize`.
+pub fn check_size_users<'a>(cx: &'a Context<'a>, calls: &Calls, has_size_constant: bool) -> Result {
+    for (body, stages) in cx.module.bodies().zip(&calls.stages).filter(|_| has_size_constant && cx.is_vulkan) {
+        let Some(stage) = stages.outside(WORKGROUPS) else { continue };
+        let is_size =
+            |&value: &Value| value.is_global() && on(cx.global(value)).any(|found| found.0 == B::WorkgroupSize);
+        if let Some(user) = body.function.all_insts().find(|inst| inst.args().iter().any(is_size)) {
+            fail!(cx.def(user), [Vuid(B::WorkgroupSize, 4425)] "a {stage} shader has no WorkgroupSize");
+        }
+    }
+    Ok(())
+}
+
+fn is_never_a_member(built_in: B) -> bool {
+    matches!(built_in, B::SubgroupId | B::NumSubgroups | B::SubgroupSize | B::SubgroupLocalInvocationId)
+        || matches!(built_in, B::WorkgroupSize | B::SamplerHeapEXT | B::ResourceHeapEXT)
+        || (B::SubgroupEqMask..=B::SubgroupLtMask).contains(&built_in)
 }
 
 fn check_declaration(def: Def<'_>, built_in: B, member: Option<Ty<'_>>) -> Result {
     let is_located = def.has(Decoration::Location) || def.has(Decoration::Component);
     require!(def, !is_located, ["Location-04915"] "the built-in {def} cannot have a Location or a Component");
     require!(def, built_in != B::VertexId, ["BuiltIn-04668"] "Vulkan has VertexIndex in place of {built_in}");
+    require!(
+        def,
+        member.is_none() || !is_never_a_member(built_in),
+        "the built-in {built_in} cannot be a member of {def}"
+    );
     let Some(rule) = rule(built_in) else { return Ok(()) };
     if member.is_some() || !may_be_arrayed(built_in) {
         check_type(def, built_in, &rule, member.unwrap_or(def.ty.pointee().unwrap_or(def.ty)))?;
@@ -287,6 +339,12 @@ pub fn check_use(variable: Def<'_>, stage: Stages, function: Value) -> Result {
             let is_enabled = ty.cx.has_any(&[C::Geometry, C::Tessellation, C::MeshShadingEXT, C::MeshShadingNV]);
             require!(variable, is_enabled, ["PrimitiveId-Fragment-04333"]
                 "a fragment's {built_in} needs the capability Geometry, Tessellation or MeshShadingEXT");
+        }
+        if matches!(built_in, B::Layer | B::ViewportIndex) && stage.meets(VERTEX.or(EVALUATION)) {
+            let own = if built_in == B::Layer { Capability::ShaderLayer } else { Capability::ShaderViewportIndex };
+            let is_enabled = ty.cx.has_any(&[own, Capability::ShaderViewportIndexLayerEXT]);
+            require!(variable, is_enabled, [Vuid(built_in, for_stage + 1)]
+                "in a {stage} shader, {built_in} needs the capability {own} or ShaderViewportIndexLayerEXT");
         }
         if stage == MESH_EXT && storage == StorageClass::Output {
             check_mesh_output(variable, built_in, has(Decoration::PerPrimitiveEXT), function)?;

@@ -15,6 +15,11 @@ pub fn check<'a>(cx: &'a Context<'a>) -> Result {
             !set.is_non_semantic() || cx.is_at_least(6) || globals.has_extension("SPV_KHR_non_semantic_info");
         require!(import, is_enabled, "a non-semantic set needs SPIR-V 1.6 or SPV_KHR_non_semantic_info");
     }
+    let mut previous = Op::Nop;
+    for inst in globals.section(Section::Sources) {
+        let has_start = matches!(std::mem::replace(&mut previous, inst.op()), Op::Source | Op::SourceContinued);
+        require!(cx.def(inst), has_start || inst.op() != Op::SourceContinued, "OpSourceContinued must follow OpSource");
+    }
     for location in globals.locations() {
         if let Some(file) = location.line.map(|line| cx.global(line.file)) {
             require!(cx, file.op() == Op::String, "the file of OpLine must be an OpString, not {file:#}");

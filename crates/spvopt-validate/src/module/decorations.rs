@@ -2,13 +2,18 @@
 
 use super::Availability;
 use crate::context::{Context, Def};
+use crate::holdings::Holdings;
 use crate::pattern::*;
-use crate::report::{Place, Result};
+use crate::report::{Label, Place, Result};
 use smallvec::SmallVec;
-use spvopt_format::{BuiltIn, Decoration as D, FPFastMathMode, FPRoundingMode, MemoryModel, Op, StorageClass as S};
+use spvopt_format::{
+    BuiltIn, Decoration as D, FPFastMathMode, FPRoundingMode, MemoryModel, Op, Scope, StorageClass as S,
+};
 use spvopt_ir::{Annotation, Type};
 
-const EXCLUSIVE: [(D, D); 4] = [
+const EXCLUSIVE: [(D, D); 6] = [
+    (D::RestrictPointer, D::AliasedPointer),
+    (D::Offset, D::OffsetIdEXT),
     (D::FPFastMathMode, D::NoContraction),
     (D::Block, D::BufferBlock),
     (D::RowMajor, D::ColMajor),
@@ -24,14 +29,19 @@ pub fn check(target: Def<'_>, availability: &mut Availability<'_>) -> Result {
         }
         availability.check_decoration(&at, decoration, annotation.literals)?;
         check_operands(at, target.ty.cx, annotation, decoration)?;
-        // spirv-val does not follow groups to their targets, and modules rely on that.
-        if target.ty.cx.module.has_decoration_groups() {
+        // spirv-val hardly follows groups to their targets, and modules rely on that.
+        if target.ty.cx.module.decorates_group(at) {
+            let fits = !matches!(decoration, D::Block | D::BufferBlock) || target.as_type().is(STRUCT);
+            require!(at, fits, "a group cannot make a {decoration} of {target:#}");
             continue;
         }
         if annotation.member.is_some() {
             require!(at, !is_never_for_members(decoration), "{decoration} cannot decorate a member of {target}");
         } else {
             check_whole(at, target, decoration, annotation.operands())?;
+        }
+        if let &[id] = annotation.args {
+            check_id(at, target, decoration, target.ty.cx.global(id))?;
         }
         if let (D::Component, &[component], true) = (decoration, annotation.operands(), target.ty.cx.is_vulkan) {
             let member = annotation.member.and_then(|index| target.as_type().members().get(index as usize));
@@ -58,6 +68,17 @@ pub fn check(target: Def<'_>, availability: &mut Availability<'_>) -> Result {
             let has_both = seen.binary_search_by_key(&(member, other), |entry| (entry.0, entry.1)).is_ok();
             require!(at, !has_both, "{target} cannot be both {other} and {decoration}");
         }
+    }
+    Ok(())
+}
+
+/// A label, like a function, is neither a type nor a value, and so may have the decorations that a function may.
+pub fn check_label(label: Label<'_>) -> Result {
+    let Label { cx, function, block } = label;
+    for (annotation, at) in cx.globals.placed_annotations(function.block_notes(block).decorations) {
+        let Some(decoration) = annotation.decoration().filter(|_| !cx.module.decorates_group(at)) else { continue };
+        let fits = check_whole(at, cx.global(function.value()), decoration, annotation.operands()).is_ok();
+        require!(at, fits, "{decoration} cannot decorate the label {label}");
     }
     Ok(())
 }
@@ -89,6 +110,24 @@ fn check_operands(at: usize, cx: &Context<'_>, annotation: Annotation<'_>, decor
     Ok(())
 }
 
+/// Checks the operand of a decoration that takes an id.
+fn check_id(at: usize, target: Def<'_>, decoration: D, id: Def<'_>) -> Result {
+    if !matches!(decoration, D::ArrayStrideIdEXT | D::OffsetIdEXT | D::UniformId) {
+        return Ok(());
+    }
+    require!(at, id.ty.is(I32), "{decoration} takes a 32-bit integer, not {id:#}");
+    if decoration == D::UniformId {
+        let is_known =
+            id.integer().is_none_or(|scope| matches!(Scope(scope as u32), Scope::Workgroup | Scope::Subgroup));
+        require!(at, is_known || !id.ty.cx.is_vulkan, ["None-04636"] "{id} is no execution scope of Vulkan's");
+        return Ok(());
+    }
+    require!(at, target.as_type().has(Holdings::DESCRIPTOR), "{decoration} is for types that hold descriptors");
+    require!(at, id.value() < target.value(), "the {decoration} {id} must come before {target}");
+    require!(at, decoration == D::OffsetIdEXT || id.integer() != Some(0), "the stride of {target} cannot be 0");
+    Ok(())
+}
+
 pub fn check_fast_math(at: &impl Place, flags: FPFastMathMode) -> Result {
     use FPFastMathMode as F;
     let is_complete = !flags.contains(F::AllowTransform) || flags.contains(F::AllowContract | F::AllowReassoc);
@@ -101,7 +140,13 @@ fn is_single(decoration: D) -> bool {
     decoration <= D::MaxByteOffset && !matches!(decoration, D::FuncParamAttr | D::UniformId)
         || matches!(
             decoration,
-            D::NonUniform | D::RestrictPointer | D::AliasedPointer | D::PerPrimitiveEXT | D::PerVertexKHR
+            D::NonUniform
+                | D::RestrictPointer
+                | D::AliasedPointer
+                | D::PerPrimitiveEXT
+                | D::PerVertexKHR
+                | D::OffsetIdEXT
+                | D::ArrayStrideIdEXT
         )
 }
 
@@ -142,19 +187,28 @@ fn check_whole(at: usize, target: Def<'_>, decoration: D, operands: &[u32]) -> R
         D::Uniform | D::UniformId => (target.ty.is(VALUE), "a value"),
         D::NoSignedWrap | D::NoUnsignedWrap => (op.is_extended()
             || matches!(op, Op::IAdd | Op::ISub | Op::IMul | Op::ShiftLeftLogical | Op::SNegate), "integer arithmetic"),
-        D::FPRoundingMode if cx.is_shader => (op.class() == spvopt_format::Class::Conversion, "a conversion"),
+        D::FPRoundingMode => return super::floats::check_rounded(at, target),
+        D::UTFEncodedKHR => (declared.is(ARRAY) && declared.part().is(INT.width(8)), "an array type of 8-bit integers"),
+        D::CooperativeMatrixTransposeEXT => (target.ty.is_cooperative()
+            && (op.class() == spvopt_format::Class::Conversion || op == Op::CooperativeMatrixConvertNV),
+            "a conversion of a cooperative matrix"),
         _ => (true, ""),
     };
     require!(at, fits, "{decoration} must decorate {wanted}, not {target:#}");
     let storage = target.ty.storage();
+    let held = target.ty.part().without_arrays();
+    let is_storage = held.op == Op::TypeTensorARM
+        || matches!(held.view(), Type::Image { sampled, .. } if sampled == 2 || !cx.is_shader);
     let is_allowed = match decoration {
+        D::ArrayStride | D::ArrayStrideIdEXT => {
+            !declared.is_array_of_blocks() || !cx.is_shader || cx.options.before_hlsl_legalization
+        }
+        D::NonWritable if op == Op::BufferPointerEXT => storage != S::Uniform,
         D::NonWritable | D::NonReadable if op == Op::Variable => match storage {
             S::Function | S::Private => {
-                decoration == D::NonWritable && cx.is_at_least(4)
-                    || cx.options.before_hlsl_legalization
-                    || !target.ty.part().without_arrays().is(SCALARS)
+                decoration == D::NonWritable && cx.is_at_least(4) || cx.options.before_hlsl_legalization || is_storage
             }
-            S::UniformConstant => !matches!(target.ty.part().without_arrays().view(), Type::Image { sampled: 1, .. }),
+            S::UniformConstant => is_storage || cx.options.before_hlsl_legalization,
             _ => !matches!(storage, S::Input | S::Output | S::Workgroup | S::CrossWorkgroup | S::PushConstant),
         },
         D::Component if op == Op::Variable && !cx.is_vulkan => matches!(storage, S::Input | S::Output),

@@ -31,6 +31,10 @@ pub fn check<'a>(cx: &'a Context<'a>) -> Result {
     require!(cx, is_paired, "the capability VulkanMemoryModel needs the memory model Vulkan");
     let lacks_mode = cx.has(C::BindlessTextureNV) && count(Op::SamplerImageAddressingModeNV) == 0;
     require!(cx, !lacks_mode, "the capability BindlessTextureNV needs an OpSamplerImageAddressingModeNV");
+    for at in section(Section::MemoryModel).filter(|at| at.op() == Op::SamplerImageAddressingModeNV) {
+        let is_sound = count(at.op()) == 1 && matches!(at.literals(), [32 | 64]);
+        require!(at, is_sound, "a module has one OpSamplerImageAddressingModeNV, of 32 or 64 bits");
+    }
     if env.is_opencl() {
         let is_physical = matches!(cx.addressing, AddressingModel::Physical32 | AddressingModel::Physical64);
         let has_own_models = is_physical && cx.memory_model == MemoryModel::OpenCL;
@@ -64,7 +68,7 @@ fn check_extension(at: Def<'_>) -> Result {
     let name = decode_string(at.literals());
     let minor = match name.as_str() {
         "SPV_KHR_vulkan_memory_model" | "SPV_QCOM_cooperative_matrix_conversion" => 3,
-        "SPV_KHR_workgroup_memory_explicit_layout" | "SPV_EXT_mesh_shader" => 4,
+        "SPV_KHR_workgroup_memory_explicit_layout" | "SPV_EXT_mesh_shader" | "SPV_KHR_opacity_micromap" => 4,
         "SPV_EXT_shader_invocation_reorder" | "SPV_NV_shader_invocation_reorder" => 4,
         "SPV_NV_linear_swept_spheres" | "SPV_NV_cluster_acceleration_structure" => 4,
         "SPV_QCOM_image_processing" | "SPV_QCOM_image_processing2" => 4,

@@ -9,13 +9,13 @@ use crate::walk::Usage;
 use rustc_hash::FxHashSet;
 use spvopt_format::binary::decode_string;
 use spvopt_format::{Capability, Decoration, ExecutionModel, StorageClass};
-use spvopt_ir::{EntryPoint, Query};
+use spvopt_ir::{EntryPoint, Query, Section};
 
 pub fn check<'a>(cx: &'a Context<'a>, usage: &Usage, has_size_constant: bool) -> Result {
     let is_library = cx.has_any(&[Capability::Linkage, Capability::GraphARM]);
     require!(
         cx,
-        is_library || cx.globals.entry_points().next().is_some(),
+        is_library || cx.globals.section(Section::EntryPoints).next().is_some(),
         "a module without Linkage needs an entry point"
     );
     if let Some(index) = cx.is_vulkan.then(|| usage.calls.find_recursion()).flatten() {

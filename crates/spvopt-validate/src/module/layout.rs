@@ -2,12 +2,13 @@
 
 use crate::DescriptorLayout;
 use crate::context::{Context, Def};
+use crate::holdings::Holdings;
 use crate::pattern::*;
 use crate::report::Result;
 use crate::shape::Ty;
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvopt_format::{AddressingModel, Api, Capability, Decoration, Op, StorageClass};
-use spvopt_ir::{Body, Marks, Section, Value};
+use spvopt_ir::{Annotation, Body, Marks, Query, Section, Value};
 
 /// The alignments that Vulkan defines.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -15,6 +16,20 @@ enum Rules {
     Scalar,
     Base,
     Extended,
+}
+
+impl Rules {
+    fn of(ty: Ty<'_>, storage: StorageClass) -> Self {
+        let options = ty.cx.options;
+        let is_uniform = storage == StorageClass::Uniform && !ty.without_arrays().has_mark(Marks::BUFFER_BLOCK);
+        match storage {
+            StorageClass::Workgroup if options.workgroup_scalar_block_layout => Self::Scalar,
+            StorageClass::Workgroup => Self::Base,
+            _ if options.scalar_block_layout => Self::Scalar,
+            _ if is_uniform && !options.uniform_buffer_standard_layout => Self::Extended,
+            _ => Self::Base,
+        }
+    }
 }
 
 /// The size of a type, and its alignment under each of the [`Rules`].
@@ -51,6 +66,24 @@ struct Member<'a> {
     is_row_major: Option<bool>,
 }
 
+/// The operand of a decoration that takes an id, if that is known before specialization.
+fn number_of(cx: &Context<'_>, annotation: Annotation<'_>) -> Option<u32> {
+    cx.globals.scalar(*annotation.args.first()?).map(|number| number as u32)
+}
+
+/// Whether a type has an offset or a stride that only specialization or the device decides.
+fn is_open(def: Def<'_>) -> bool {
+    let takes_id = |found: &Annotation<'_>| {
+        matches!(found.decoration(), Some(Decoration::OffsetIdEXT | Decoration::ArrayStrideIdEXT))
+    };
+    def.decorations().filter(takes_id).any(|found| number_of(def.ty.cx, found).is_none())
+}
+
+fn stride_of(array: Def<'_>) -> Option<u32> {
+    let by_id = || array.decorations().find(|found| found.decoration() == Some(Decoration::ArrayStrideIdEXT));
+    array.word(Decoration::ArrayStride).or_else(|| number_of(array.ty.cx, by_id()?))
+}
+
 fn members_of(ty: Ty<'_>) -> Vec<Member<'_>> {
     let plain = |(index, &member)| Member {
         index,
@@ -64,6 +97,7 @@ fn members_of(ty: Ty<'_>) -> Vec<Member<'_>> {
         let Some(member) = annotation.member.and_then(|index| members.get_mut(index as usize)) else { continue };
         match annotation.decoration() {
             Some(Decoration::Offset) => member.offset = annotation.operands().first().copied(),
+            Some(Decoration::OffsetIdEXT) => member.offset = number_of(ty.cx, annotation),
             Some(Decoration::MatrixStride) => member.matrix_stride = annotation.operands().first().copied(),
             Some(Decoration::RowMajor) => member.is_row_major = Some(true),
             Some(Decoration::ColMajor) => member.is_row_major = Some(false),
@@ -77,7 +111,7 @@ fn members_of(ty: Ty<'_>) -> Vec<Member<'_>> {
 /// go unchecked, which keeps the work linear.
 fn arrays_of(ty: Ty<'_>) -> impl Iterator<Item = (Ty<'_>, Option<u32>)> {
     let arrays = std::iter::successors(Some(ty), |ty| Some(ty.part())).take_while(|ty| ty.is_array()).take(16);
-    arrays.map(|array| (array, array.declaration().and_then(|def| def.word(Decoration::ArrayStride))))
+    arrays.map(|array| (array, array.declaration().and_then(stride_of)))
 }
 
 /// Whether a vector need only be aligned like its components.
@@ -88,9 +122,9 @@ fn is_relaxed(cx: &Context<'_>) -> bool {
 #[derive(Default)]
 struct Layouts {
     structs: FxHashMap<Option<Value>, Extent>,
-    /// The types that are or hold one with an offset or a stride.
+    /// The types that are or hold one with a decoration of layout.
     explicit: FxHashSet<Option<Value>>,
-    /// Structs, with their rules and their offset in a row of 16 bytes.
+    /// Structs and arrays, with their rules and their offset in a row of 16 bytes.
     checked: FxHashSet<(Option<Value>, Rules, u64)>,
 }
 
@@ -121,7 +155,9 @@ pub fn check<'a>(cx: &'a Context<'a>) -> Result {
             _ => {}
         }
     }
-    if cx.addressing == AddressingModel::PhysicalStorageBuffer64 || cx.has(Capability::UntypedPointersKHR) {
+    if cx.addressing == AddressingModel::PhysicalStorageBuffer64
+        || cx.has_any(&[Capability::UntypedPointersKHR, Capability::AbortKHR])
+    {
         cx.module.bodies().try_for_each(|body| layouts.check_accesses(cx, body))?;
     }
     if cx.is_at_least(5) && !layouts.explicit.is_empty() {
@@ -189,11 +225,13 @@ impl Layouts {
             }
             whole.size = whole.size.max(extent.size.saturating_add(member.offset.unwrap_or(0).into()));
             whole.alignments = std::array::from_fn(|rules| whole.alignments[rules].max(extent.alignments[rules]));
-            if member.offset.is_some() || self.explicit.contains(&member.ty.value) {
+            let is_placed = member.offset.is_some() || member.matrix_stride.is_some() || member.is_row_major.is_some();
+            if is_placed || ty.is_block() || self.explicit.contains(&member.ty.value) {
                 self.explicit.insert(ty.value);
             }
         }
-        self.structs.insert(ty.value, whole.aggregate(whole.size));
+        // An empty struct may lie anywhere.
+        self.structs.insert(ty.value, if ty.members().is_empty() { whole } else { whole.aggregate(whole.size) });
     }
 
     /// The extent of a member's type, or of one of the arrays or elements in it.
@@ -208,6 +246,8 @@ impl Layouts {
             }
             Op::TypeMatrix => Extent::of_vector(base.width, base.lanes).aggregate(u64::from(columns) * stride),
             _ if base.is_pointer() => Extent::of_vector(64, 1),
+            // The device decides its size, which `check_heap` is told.
+            _ if base.has(Holdings::DESCRIPTOR) => Extent::default(),
             _ => Extent::of_vector(base.width, base.lanes),
         };
         let size = arrays_of(ty).try_fold(element.size, |size, (array, stride)| {
@@ -228,68 +268,89 @@ impl Layouts {
                 | StorageClass::TileAttachmentQCOM
         ) {
             let is_bound = variable.has(Decoration::DescriptorSet) && variable.has(Decoration::Binding);
-            let is_exempt = variable.has(Decoration::BuiltIn) || options.before_hlsl_legalization;
+            let is_heap = variable.op() == Op::UntypedVariableKHR && variable.has(Decoration::BuiltIn);
+            let is_exempt = is_heap || options.before_hlsl_legalization;
             require!(variable, is_bound || is_exempt, ["UniformConstant-06677"]
                 "{variable} needs a DescriptorSet and a Binding");
         }
         let (is_declared, vuid) = match storage {
             StorageClass::Uniform => (is_block || is_buffer_block, "Uniform-06676"),
             StorageClass::StorageBuffer | StorageClass::PushConstant => (is_block, "PushConstant-06675"),
-            StorageClass::Workgroup if is_block && cx.has(Capability::WorkgroupMemoryExplicitLayoutKHR) => (true, ""),
+            StorageClass::Workgroup
+                if is_block && ty == block && cx.has(Capability::WorkgroupMemoryExplicitLayoutKHR) =>
+            {
+                (true, "")
+            }
             // Only an entry point that lists it needs the capability.
-            StorageClass::Workgroup if is_block => return Ok(()),
+            StorageClass::Workgroup if is_block && ty == block => return Ok(()),
             StorageClass::Private | StorageClass::Function if !cx.is_at_least(5) => return Ok(()),
-            StorageClass::UniformConstant if cx.has(Capability::DescriptorHeapEXT) => return Ok(()),
+            StorageClass::UniformConstant if variable.op() == Op::UntypedVariableKHR => return Ok(()),
             StorageClass::Private
             | StorageClass::Function
             | StorageClass::Workgroup
             | StorageClass::UniformConstant => {
                 let is_plain = !self.explicit.contains(&ty.value) || options.before_hlsl_legalization;
                 require!(variable, is_plain, ["None-10684"]
-                    "the type of {variable} in {storage} cannot have offsets or strides");
+                    "the type of {variable} in {storage} cannot have decorations of layout");
                 return Ok(());
             }
             _ => return Ok(()),
         };
         require!(variable, is_declared, [vuid] "the type of {variable} in {storage} must be a Block");
-        let is_scalar = match storage {
-            StorageClass::Workgroup => options.workgroup_scalar_block_layout,
-            _ => options.scalar_block_layout,
-        };
-        let is_extended = storage == StorageClass::Uniform && is_block && !options.uniform_buffer_standard_layout;
-        let rules = if is_scalar {
-            Rules::Scalar
-        } else if is_extended {
-            Rules::Extended
-        } else {
-            Rules::Base
-        };
-        if is_block || is_buffer_block { self.check_block(block, rules) } else { Ok(()) }
+        if is_block || is_buffer_block { self.check_block(block, Rules::of(block, storage)) } else { Ok(()) }
     }
 
-    /// Checks the blocks that no variable declares: those behind buffer addresses and untyped pointers.
+    /// Checks the types that no variable declares: those behind buffer addresses, untyped pointers and descriptor
+    /// heaps, and those of messages.
     fn check_accesses<'a>(&mut self, cx: &'a Context<'a>, body: Body<'a>) -> Result {
-        for inst in body.function.all_insts() {
-            let (block, storage) = match (inst.op(), inst.args()) {
-                (Op::AccessChain | Op::InBoundsAccessChain | Op::Load | Op::Store, &[base, ..]) => {
-                    let pointer = cx.def(body.loaded(base)).ty;
-                    if pointer.storage() != StorageClass::PhysicalStorageBuffer {
-                        continue;
-                    }
+        use StorageClass as S;
+        let has_untyped = cx.has(Capability::UntypedPointersKHR);
+        for def in body.function.all_insts().map(|inst| cx.def(inst)) {
+            let pointer = match (def.op(), def.inst.args()) {
+                (
+                    Op::AccessChain | Op::InBoundsAccessChain | Op::PtrAccessChain | Op::Load | Op::Store,
+                    &[base, ..],
+                ) => cx.def(body.loaded(base)).ty,
+                (Op::AbortKHR, &[ty, _]) => {
+                    self.check_data(cx.def(body.loaded(ty)).as_type(), Rules::Scalar)?;
+                    continue;
+                }
+                _ => def.ty,
+            };
+            let pointer =
+                if def.ty.storage() == S::PhysicalStorageBuffer && def.op() == Op::Load { def.ty } else { pointer };
+            let (ty, storage) = match has_untyped.then(|| def.untyped_access(body)).flatten() {
+                Some((pointer, ty)) => (ty, pointer.ty.storage()),
+                None if pointer.storage() == S::PhysicalStorageBuffer || def.op() == Op::BufferPointerEXT => {
                     (pointer.part(), pointer.storage())
                 }
-                (Op::UntypedAccessChainKHR, &[ty, ..]) => {
-                    (cx.def(body.loaded(ty)).as_type(), cx.ty(inst.ty()).storage())
-                }
-                _ => continue,
+                None => continue,
             };
-            if block.has_mark(Marks::BLOCK)
-                && matches!(storage, StorageClass::PhysicalStorageBuffer | StorageClass::StorageBuffer)
-            {
-                self.check_block(block, if cx.options.scalar_block_layout { Rules::Scalar } else { Rules::Base })?;
+            if ty.is(STRUCT.or(ARRAY)) {
+                self.check_data(ty, Rules::of(ty, storage))?;
             }
         }
         Ok(())
+    }
+
+    /// Checks a type that may be an array, or a struct that is no block.
+    fn check_data(&mut self, ty: Ty<'_>, rules: Rules) -> Result {
+        let base = ty.without_arrays();
+        if ty.is_array()
+            && !base.is_block()
+            && !ty.cx.options.skip_block_layout
+            && self.checked.insert((ty.value, rules, 0))
+        {
+            let member = Member { index: 0, ty, offset: None, matrix_stride: None, is_row_major: None };
+            let alignment = self.measure(ty, member).alignment(rules);
+            for (array, stride) in arrays_of(ty) {
+                let Some(def) = array.declaration().filter(|&def| !is_open(def)) else { continue };
+                let (stride, size) = (u64::from(stride.unwrap_or(0)), self.measure(array.part(), member).size.max(1));
+                let fits = stride % alignment == 0 && stride >= size;
+                require!(def, fits, "the array {def} needs an ArrayStride of at least {size}, aligned to {alignment}");
+            }
+        }
+        if base.is(STRUCT) { self.check_block(base, rules) } else { Ok(()) }
     }
 
     fn check_block(&mut self, block: Ty<'_>, rules: Rules) -> Result {
@@ -301,15 +362,10 @@ impl Layouts {
             let Some(def) = ty.declaration().filter(|_| self.checked.insert((ty.value, rules, start))) else {
                 continue;
             };
-            let is_specialized = |def: Def<'_>| {
-                def.decorations().any(|found| {
-                    matches!(found.decoration(), Some(Decoration::OffsetIdEXT | Decoration::ArrayStrideIdEXT))
-                })
-            };
             let mut members = members_of(ty);
             let mut arrays =
                 members.iter().flat_map(|member| arrays_of(member.ty)).filter_map(|array| array.0.declaration());
-            if is_specialized(def) || arrays.any(is_specialized) {
+            if is_open(def) || arrays.any(is_open) {
                 continue;
             }
             for &Member { index, ty, offset, matrix_stride, is_row_major } in &members {
@@ -330,6 +386,8 @@ impl Layouts {
                 }
             }
             members.sort_by_key(|member| member.offset);
+            let is_followed = members.iter().rev().skip(1).any(|member| member.ty.op == Op::TypeRuntimeArray);
+            require!(def, !is_followed, ["OpTypeRuntimeArray-04680"] "the runtime array of {def} needs the last offset");
             self.check_offsets(def, &members, rules, start)?;
         }
         Ok(())

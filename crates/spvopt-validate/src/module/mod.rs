@@ -2,14 +2,19 @@
 
 mod availability;
 mod built_ins;
+mod clspv;
 mod declarations;
 pub mod decorations;
 mod environment;
+mod floats;
+mod graphs;
 mod interfaces;
 mod layout;
 mod locations;
 mod modes;
 mod storage;
+mod textures;
+mod variable_pointers;
 
 pub use availability::Availability;
 
@@ -29,6 +34,12 @@ pub fn check<'a>(cx: &'a Context<'a>, usage: &Usage) -> Result {
     environment::check(cx)?;
     declarations::check(cx)?;
     let has_size_constant = built_ins::check_declarations(cx)?;
+    built_ins::check_size_users(cx, &usage.calls, has_size_constant)?;
     layout::check(cx)?;
+    variable_pointers::check(cx)?;
+    floats::check(cx, &usage.calls)?;
+    textures::check(cx)?;
+    graphs::check(cx)?;
+    clspv::check(cx)?;
     interfaces::check(cx, usage, has_size_constant)
 }

@@ -2,12 +2,16 @@
 
 use super::built_ins;
 use crate::context::{Context, Def};
+use crate::instructions::cooperative::Dimensions;
 use crate::pattern::*;
 use crate::report::{Result, one_of};
 use crate::stages::*;
 use rustc_hash::{FxHashMap, FxHashSet};
-use spvopt_format::{Api, BuiltIn, ExecutionMode as M, FPFastMathMode, Op};
+use spvopt_format::{Api, BuiltIn, Capability, ExecutionMode as M, FPFastMathMode, Op, Scope};
 use spvopt_ir::{EntryPoint, Section, Value};
+
+/// The bits that `FPFastMathDefault` may have: all up to the last flag, but `Fast`.
+const DEFAULT_FLAGS: u32 = ((FPFastMathMode::AllowTransform.0 << 1) - 1) & !FPFastMathMode::Fast.0;
 
 /// Sets of which a stage has at most one mode, and whether it must have one.
 #[rustfmt::skip]
@@ -83,6 +87,13 @@ pub fn check_all<'a>(cx: &'a Context<'a>, has_size_constant: bool) -> Result {
         } else if mode < M::MaximumRegistersINTEL {
             require!(at, ids.iter().all(|&id| cx.global(id).is_constant()), "the mode {mode} takes constants");
         }
+        if let (M::TileShadingRateQCOM, &[x, y, _]) = (mode, words) {
+            require!(at, x.is_power_of_two() && y.is_power_of_two(), "the tile shading rate must be powers of two");
+            let is_alone = [M::LocalSize, M::LocalSizeId].iter().all(|&size| cx.mode(function, size).is_none());
+            require!(at, is_alone || !cx.is_vulkan, ["TileShadingRateQCOM-10692"] "{mode} replaces the workgroup's size");
+        }
+        let is_switch = mode != M::OpacityMicromapIdKHR || ids.iter().all(|&id| cx.global(id).ty.is(BOOL));
+        require!(at, is_switch, "the mode {mode} takes a Boolean");
         let is_empty = match mode {
             M::LocalSize => words.contains(&0),
             M::LocalSizeId => ids.iter().any(|&id| cx.global(id).integer() == Some(0)),
@@ -93,15 +104,33 @@ pub fn check_all<'a>(cx: &'a Context<'a>, has_size_constant: bool) -> Result {
             check_for_vulkan(at, mode, words, stages)?;
         }
     }
+    if cx.has(Capability::CooperativeMatrixKHR) { check_workgroup_matrices(cx) } else { Ok(()) }
+}
+
+/// A matrix that a whole workgroup shares has a size that depends on the workgroup's.
+fn check_workgroup_matrices<'a>(cx: &'a Context<'a>) -> Result {
+    let is_shared = |def: &Def<'_>| {
+        def.op() == Op::TypeCooperativeMatrixKHR
+            && Dimensions::of(def.as_type()).scope == Some(Scope::Workgroup.0.into())
+    };
+    let Some(matrix) = cx.globals.section(Section::Declarations).map(|inst| cx.def(inst)).find(is_shared) else {
+        return Ok(());
+    };
+    for EntryPoint { function, .. } in cx.globals.entry_points() {
+        let size = cx.mode(function, M::LocalSize).or(cx.mode(function, M::LocalSizeId));
+        let is_known = size.is_some_and(|size| size.args().iter().skip(1).all(|&axis| axis < matrix.value()));
+        require!(matrix, is_known, "the workgroup's size of {} must be declared before {matrix}", cx.global(function));
+    }
     Ok(())
 }
 
 fn check_fast_math(at: Def<'_>, function: Value, ty: Value, flags: Value) -> Result {
     let cx = at.ty.cx;
     require!(at, cx.ty(ty).is(FLOAT), "FPFastMathDefault is for a float type, not {:#}", cx.global(ty));
-    let flags = cx.global(flags).integer().map(|flags| FPFastMathMode(flags as u32));
-    let Some(flags) = flags.filter(|flags| !flags.contains(FPFastMathMode::Fast)) else {
-        fail!(at, "the flags of FPFastMathDefault must be a constant without Fast");
+    let flags = Some(cx.global(flags)).filter(|flags| flags.ty.is(I32)).and_then(Def::integer);
+    let Some(flags) = flags.map(|flags| FPFastMathMode(flags as u32)).filter(|flags| flags.0 & !DEFAULT_FLAGS == 0)
+    else {
+        fail!(at, "the flags of FPFastMathDefault must be a 32-bit constant of known flags, without Fast");
     };
     super::decorations::check_fast_math(&at, flags)?;
     for other in [M::ContractionOff, M::SignedZeroInfNanPreserve] {

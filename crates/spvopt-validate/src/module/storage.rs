@@ -1,11 +1,12 @@
 //! The storage classes that each stage has, and what its inputs and outputs may be.
 
 use crate::context::Def;
+use crate::holdings::Holdings;
 use crate::pattern::*;
 use crate::report::Result;
 use crate::stages::*;
-use spvopt_format::{Capability, Decoration as D, StorageClass as S};
-use spvopt_ir::{Contents, Marks};
+use spvopt_format::{Capability, Decoration as D, Op, StorageClass as S};
+use spvopt_ir::Marks;
 
 /// Checks the global variables that an entry point's functions name.
 pub fn check_used(used: &[Def<'_>], stage: Stages) -> Result {
@@ -54,6 +55,13 @@ pub fn check_listed(listed: &[Def<'_>], stage: Stages) -> Result {
         let (cx, storage) = (variable.ty.cx, variable.ty.storage());
         if matches!(storage, S::Input | S::Output) {
             check_stage_variable(variable, stage)?;
+        } else if storage == S::Workgroup && variable.op() == Op::UntypedVariableKHR && cx.is_shader {
+            let is_block = variable.data_type().is_block() && cx.has(Capability::WorkgroupMemoryExplicitLayoutKHR);
+            require!(
+                variable,
+                is_block,
+                "the untyped {variable} must be a Block, under WorkgroupMemoryExplicitLayoutKHR"
+            );
         } else if storage == S::Workgroup && variable.ty.part().has_mark(Marks::BLOCK) {
             let is_enabled = cx.has(Capability::WorkgroupMemoryExplicitLayoutKHR);
             require!(
@@ -84,6 +92,11 @@ pub fn check_listed(listed: &[Def<'_>], stage: Stages) -> Result {
             fail!(variable, [vuid] "an entry point lists a second variable in {storage}, {variable}");
         }
     }
+    let is_loose =
+        |other: &&Def<'_>| other.ty.storage() == S::Workgroup && other.ty.pointee().is_some_and(|ty| !ty.is_block());
+    if let Some((block, other)) = last_block.and_then(|block| Some((block, listed.iter().find(is_loose)?))) {
+        fail!(other, "{block} lays all of Workgroup out, so {other} must be a Block too");
+    }
     Ok(())
 }
 
@@ -99,12 +112,14 @@ fn check_stage_variable(variable: Def<'_>, stage: Stages) -> Result {
         require!(variable, !has_offsets, [vuid]
             "the members of {variable} can have offsets only for transform feedback");
     }
+    let is_declared = !ty.has_member_mark(Marks::BUILT_IN) || ty.has_mark(Marks::BLOCK);
+    require!(variable, is_declared, [cx.vuid("Location-04919")] "the struct of built-ins in {variable} must be a Block");
     let is_arrayed = stage != MESH_EXT || is_input || ty.is_array() || variable.has(D::BuiltIn);
     require!(variable, is_arrayed, "the mesh output {variable} must be an array of vertices or primitives");
     if !cx.is_vulkan {
         return Ok(());
     }
-    require!(variable, !ty.holds(Contents::PHYSICAL_POINTER), ["Input-09557"]
+    require!(variable, !ty.has(Holdings::ADDRESS), ["Input-09557"]
         "{variable} cannot pass a buffer address between stages");
     let mut is_flat = false;
     for decoration in variable.decorations().filter_map(|found| found.decoration()) {

@@ -17,11 +17,15 @@ fn is_made_from(message: &str, format: &str) -> bool {
     rest.and_then(|rest| pieces.try_fold(rest, |rest, piece| Some(rest.split_once(piece)?.1))).is_some()
 }
 
+fn without_vuid(message: &str) -> &str {
+    message.strip_prefix("[VUID-").and_then(|rest| rest.split_once("] ")).map_or(message, |(_, rest)| rest)
+}
+
 #[test]
 fn each_rule_is_broken_by_a_case() {
     let read = |path| fs::read_to_string(path).unwrap();
     let cases: String = files("tests/rules/edits").chain(files("tests/rules/sketches")).map(read).collect();
-    let messages: Vec<_> = cases.lines().filter_map(|line| line.strip_prefix("=> ")).collect();
+    let messages: Vec<_> = cases.lines().filter_map(|line| line.strip_prefix("=> ")).map(without_vuid).collect();
     let sources: String = files("src").filter(|path| !path.ends_with("report.rs")).map(read).collect();
     let is_untested = |format: &&str| !messages.iter().any(|message| is_made_from(message, format));
     assert!(formats(&sources).count() > 300);

@@ -3,6 +3,7 @@
 //! A sketch is a list of items, joined by `; `:
 //!
 //! - an instruction, which goes to its section of the module, or else into the body of `%main`;
+//! - a whole function, with spaces between its instructions;
 //! - a word that `library.txt` defines, such as a stage;
 //! - `+Capability`, which also declares the capability's extension;
 //! - `-words`, which leaves out every instruction with these words that the sketch does not itself spell out;
@@ -14,6 +15,8 @@ use spvopt_format::{Class, Op, OperandKind, Version};
 use std::collections::HashSet;
 
 const LIBRARY: &str = include_str!("library.txt");
+/// The section of graphs.
+const AFTER_MAIN: u8 = 15;
 
 #[derive(Default)]
 struct Draft<'a> {
@@ -26,7 +29,8 @@ struct Draft<'a> {
 pub fn expand(items: &[&str], version: Version) -> String {
     let mut draft = Draft::default();
     draft.left_out.extend(items.iter().filter_map(|item| item.strip_prefix('-')));
-    draft.defined.extend(items.iter().filter_map(|item| Some(item.split_once(" = ")?.0.into())));
+    let results = items.iter().flat_map(|item| item.rsplit(" = ").skip(1)).filter_map(|text| text.rsplit(' ').next());
+    draft.defined.extend(results.map(String::from));
     items.iter().filter(|item| !item.starts_with('-')).for_each(|item| draft.add(item, true));
     if !draft.instructions.iter().any(|instruction| instruction.starts_with("OpMemoryModel")) {
         draft.add("OpMemoryModel Logical GLSL450", true);
@@ -36,6 +40,8 @@ pub fn expand(items: &[&str], version: Version) -> String {
     let results = instructions.iter().filter_map(|instruction| instruction.split_once(" = ")?.0.strip_prefix('%'));
     instructions.extend(results.map(|name| format!("OpName %{name} \"{name}\"")).collect::<Vec<_>>());
     instructions.sort_by_key(|instruction| section_of(instruction));
+    let end = instructions.partition_point(|instruction| section_of(instruction) < AFTER_MAIN);
+    instructions.insert(end, "OpFunctionEnd".into());
 
     let is_listed = |storage: &str| match storage {
         "Input" | "Output" => true,
@@ -45,7 +51,7 @@ pub fn expand(items: &[&str], version: Version) -> String {
         [name, _, "OpVariable" | "OpUntypedVariableKHR", _, storage, ..] if is_listed(storage) => Some(name),
         _ => None,
     });
-    instructions.join("\n").replace("INTERFACE", &listed.collect::<Vec<_>>().join(" ")) + "\nOpFunctionEnd"
+    instructions.join("\n").replace("INTERFACE", &listed.collect::<Vec<_>>().join(" "))
 }
 
 impl Draft<'_> {
@@ -105,18 +111,20 @@ fn section_of(instruction: &str) -> u8 {
         Op::Extension => 1,
         Op::ExtInstImport => 2,
         Op::MemoryModel | Op::SamplerImageAddressingModeNV => 3,
-        Op::EntryPoint => 4,
+        Op::EntryPoint | Op::ConditionalEntryPointINTEL => 4,
         Op::ExecutionMode | Op::ExecutionModeId => 5,
-        Op::String | Op::Source | Op::Name | Op::MemberName => 6,
-        _ if op.class() == Class::Annotation => 7,
-        Op::Variable | Op::UntypedVariableKHR if is_local => 11,
-        Op::Variable | Op::UntypedVariableKHR | Op::Undef => 8,
+        Op::String | Op::Source | Op::SourceContinued | Op::Name | Op::MemberName => 6,
+        _ if op.class() == Class::Annotation || name.starts_with("OpAlias") => 7,
+        Op::Variable | Op::UntypedVariableKHR if is_local => 12,
+        Op::Variable | Op::UntypedVariableKHR | Op::Undef | Op::GraphConstantARM => 8,
         _ if op.is_type() || op.is_constant() || op.class() == Class::TypeDeclaration => 8,
         // Debug information is global if its name says so.
         Op::ExtInst if instruction.starts_with("%debug") => 8,
-        Op::Function => 9,
-        Op::Label if instruction.starts_with("%entry") => 10,
-        Op::Return => 13,
-        _ => 12,
+        Op::Function if instruction.ends_with("OpFunctionEnd") => 9,
+        Op::Function => 10,
+        Op::Label if instruction.starts_with("%entry") => 11,
+        Op::Return => 14,
+        _ if name.starts_with("OpGraph") || instruction.starts_with("%graph") => AFTER_MAIN,
+        _ => 13,
     }
 }
