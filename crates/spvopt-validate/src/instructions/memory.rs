@@ -70,6 +70,7 @@ pub fn check_load(site: &Site<'_>) -> Result {
     let reads_output = site.stages.meets(MESH_EXT) && pointer.ty.storage() == StorageClass::Output;
     require!(site, !reads_output, [site.cx.vuid("MeshEXT-07107")] "a mesh shader cannot read its output {pointer}");
     if !site.ty.is(SCALARS) {
+        site.expect_result(VALUE)?;
         let is_sized = !site.ty.holds(Contents::RUNTIME_ARRAY) || site.cx.options.before_hlsl_legalization;
         require!(site, is_sized, "{} holds a runtime array, and so cannot be loaded", site.ty);
         check_narrow_access(site, site.ty)?;

@@ -24,7 +24,11 @@ fn without_vuid(message: &str) -> &str {
 #[test]
 fn each_rule_is_broken_by_a_case() {
     let read = |path| fs::read_to_string(path).unwrap();
-    let cases: String = files("tests/rules/edits").chain(files("tests/rules/sketches")).map(read).collect();
+    let cases: String = ["tests/rules/edits", "tests/rules/sketches", "tests/rules/unvalidated"]
+        .into_iter()
+        .flat_map(files)
+        .map(read)
+        .collect();
     let messages: Vec<_> = cases.lines().filter_map(|line| line.strip_prefix("=> ")).map(without_vuid).collect();
     let sources: String = files("src").filter(|path| !path.ends_with("report.rs")).map(read).collect();
     let is_untested = |format: &&str| !messages.iter().any(|message| is_made_from(message, format));

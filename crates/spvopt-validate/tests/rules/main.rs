@@ -2,7 +2,8 @@
 //!
 //! A case is one line, and then a line with `=> ` and the message, which `UPDATE_EXPECT=1 cargo test` rewrites. Those
 //! in `edits/` change the valid module `base.spvasm`, and those in `sketches/` are [sketches](sketch). The environment
-//! is Vulkan 1.2 unless an option such as `--spv1.6` says otherwise.
+//! is Vulkan 1.2 unless an option such as `--spv1.6` says otherwise. Those in `unvalidated/` are sketches that get only
+//! the checks of structure.
 
 mod case;
 mod coverage;
@@ -37,7 +38,7 @@ fn cases(file: &str) -> impl Iterator<Item = &str> {
     file.lines().filter(|line| !line.is_empty() && !line.starts_with("=> "))
 }
 
-fn check_cases(folder: &str, build: fn(&str) -> (Vec<u32>, Options)) {
+fn check_cases(folder: &str, build: fn(&str) -> (Vec<u32>, Options), verdict: fn(&[u32], &Options) -> String) {
     for path in files(folder) {
         let expected = fs::read_to_string(&path).unwrap();
         let answer = |case| {
@@ -58,12 +59,20 @@ fn check_cases(folder: &str, build: fn(&str) -> (Vec<u32>, Options)) {
 
 #[test]
 fn each_edit_gets_its_message() {
-    check_cases("tests/rules/edits", case::from_edits);
+    check_cases("tests/rules/edits", case::from_edits, verdict);
 }
 
 #[test]
 fn each_sketch_gets_its_message() {
-    check_cases("tests/rules/sketches", case::from_sketch);
+    check_cases("tests/rules/sketches", case::from_sketch, verdict);
+}
+
+#[test]
+fn each_unvalidated_sketch_gets_its_message() {
+    check_cases("tests/rules/unvalidated", case::from_sketch, |words, _| {
+        validate_structure(&Module::load(words).unwrap())
+            .map_or_else(|violation| violation.message, |()| "sound".into())
+    });
 }
 
 fn assemble(source: &str) -> Vec<u32> {
