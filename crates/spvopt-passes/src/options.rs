@@ -6,7 +6,7 @@ pub struct Options {
     pub strict_floats: bool,
     /// Keeps unused variables that have a binding.
     pub preserve_bindings: bool,
-    /// Keeps unused variables that an entry point lists.
+    /// Keeps unused inputs and outputs.
     pub preserve_interface: bool,
     /// Keeps unused specialization constants that have an id.
     pub preserve_spec_constants: bool,

@@ -207,7 +207,7 @@ impl Optimizer {
         self
     }
 
-    /// Keeps unused variables that an entry point lists.
+    /// Keeps the unused inputs and outputs of entry points.
     #[must_use]
     pub fn preserve_interface(mut self, preserve: bool) -> Self {
         self.options.preserve_interface = preserve;

@@ -10,7 +10,7 @@
 //! | `flags` | The command line, split as a shell would |
 //! | `env` | The target environment; `vulkan1.1` by default |
 //! | `prelude` | `compute` adds `prelude.spvasm`, names every result, and shows only the output's functions; `resources` also adds `resources.spvasm` |
-//! | `input` | `invalid` is for `--skip-validation`: no pass is validated, and the input may be refused |
+//! | `input` | `invalid` is for `--skip-validation`: no pass is validated, and the input may be refused. Legalized output is still validated |
 //! | `show` | `all` shows the whole output of a test with a prelude |
 //! | `compare` | More flags for `spvopt verify`, or `no, because REASON`. A file that opts out without need fails |
 //!
@@ -103,6 +103,10 @@ fn output_of(source: &str) -> Result<String, String> {
             None => Ok(messages + output.map_or("", |_| "unchanged\n")),
         };
     };
+    if !is_valid && messages.is_empty() && flags.iter().any(|flag| flag == "--legalize-hlsl") {
+        let rules = spvopt::ValidateOptions::new().target_env(env.parse().unwrap());
+        spvopt::validate(output, &rules).map_err(|error| format!("{error:#}"))?;
+    }
     compare(files, &flags, setting(source, "compare").unwrap_or_default())?;
 
     let listing = spvopt::disassemble(output, &spvopt::DisassembleOptions::new()).unwrap();

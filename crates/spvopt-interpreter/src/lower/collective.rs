@@ -250,9 +250,13 @@ impl Lowering<'_> {
 
     /// A derivative is undefined if a neighbour in the quad does not reach it too.
     pub(super) fn derivative(&mut self, op: Op, operands: &[u32]) -> Result<Registers> {
+        let [value]: [Value; 1] = self.values(operands)?;
+        self.derivative_of(op, value)
+    }
+
+    pub(super) fn derivative_of(&mut self, op: Op, value: Value) -> Result<Registers> {
         const X: u64 = 1;
         const Y: u64 = 2;
-        let [value]: [Value; 1] = self.values(operands)?;
         self.zero_if_quad_is_whole();
         let (format, mut own) = (value.format()?, self.lane(Team::Subgroup));
         if matches!(op, Op::DPdxCoarse | Op::DPdyCoarse | Op::FwidthCoarse) {

@@ -2,6 +2,7 @@
 
 use super::{Lowering, MALFORMED, NOT_MODELLED, Registers, Value};
 use crate::program::{Register, Step};
+use crate::random::mix;
 use crate::refusal::Result;
 use crate::types::{Image, Kind, Leaf};
 use crate::{Format, Scalar};
@@ -11,6 +12,21 @@ use spvopt_format::{Dim, ImageOperands, Op, OperandKind};
 
 fn has_implicit_level(op: Op) -> bool {
     op == Op::ImageQueryLod || op.info().is_some_and(|info| info.name().ends_with("ImplicitLod"))
+}
+
+/// The sample that gives the same, given the gradients. Projection is left out, since its coordinate is divided first.
+fn with_explicit_level(op: Op) -> Option<Op> {
+    match op {
+        Op::ImageSampleImplicitLod => Some(Op::ImageSampleExplicitLod),
+        Op::ImageSampleDrefImplicitLod => Some(Op::ImageSampleDrefExplicitLod),
+        Op::ImageSparseSampleImplicitLod => Some(Op::ImageSparseSampleExplicitLod),
+        Op::ImageSparseSampleDrefImplicitLod => Some(Op::ImageSparseSampleDrefExplicitLod),
+        _ => None,
+    }
+}
+
+fn operand_key(kind: ImageOperands, is_second_gradient: bool) -> u64 {
+    u64::from(kind.0) << 16 | u64::from(is_second_gradient)
 }
 
 impl Image {
@@ -169,14 +185,47 @@ impl Lowering<'_> {
         let required = op.info().map_or(0, |info| info.leading_ids.into());
         let (required, optional) = operands.split_at_checked(required).ok_or(MALFORMED)?;
         let mut terms = self.terms(required)?;
-        let mut previous = None;
+        let (mut previous, mut bias) = (None, None);
+        let explicit = with_explicit_level(op);
         for (kind, value) in self.image_operands(optional)? {
+            if kind == ImageOperands::Bias && explicit.is_some() {
+                bias = Some(value);
+                continue;
+            }
             let is_second_gradient = previous.replace(kind) == Some(kind);
-            self.add_terms(&mut terms, value, u64::from(kind.0) << 16 | u64::from(is_second_gradient))?;
+            self.add_terms(&mut terms, value, operand_key(kind, is_second_gradient))?;
         }
-        if has_implicit_level(op) {
+        if let (Some(_), &[image, coordinate, ..]) = (explicit, required) {
+            for (derivative, is_second) in [(Op::DPdx, false), (Op::DPdy, true)] {
+                let gradient = self.gradient(derivative, self.value(image)?, self.value(coordinate)?, bias)?;
+                let key = operand_key(ImageOperands::Grad, is_second);
+                terms.extend((0..).zip(gradient).map(|(axis, (register, scalar))| (register, scalar, mix(key, axis))));
+            }
+        } else if has_implicit_level(op) {
             terms.push((self.zero_if_quad_is_whole(), Scalar::Bool, 0));
         }
-        self.stand_in(op.0.into(), terms)
+        self.stand_in(explicit.unwrap_or(op).0.into(), terms)
+    }
+
+    /// The gradient that a sample with an implicit level of detail takes for itself.
+    fn gradient(
+        &mut self,
+        derivative: Op,
+        image: Value,
+        coordinate: Value,
+        bias: Option<Value>,
+    ) -> Result<Vec<(Register, Scalar)>> {
+        let kind = self.types.part(image.ty, 0).map(|member| &self.types[member.ty].kind);
+        let Some(&Kind::Image(Image { dim, .. })) = kind else { return Err(MALFORMED) };
+        let axes = match dim {
+            Dim::Dim1D => 1,
+            Dim::Dim3D | Dim::Cube => 3,
+            _ => 2,
+        };
+        let format = coordinate.format()?;
+        let scale = bias.map(|bias| self.float(format, [bias.first], |bias, _, _| Some(libm::exp2(bias))));
+        let slopes = self.derivative_of(derivative, Value { len: coordinate.len.min(axes), ..coordinate })?;
+        let scaled = slopes.into_iter().map(|slope| scale.map_or(slope, |scale| self.multiply(format, slope, scale)));
+        Ok(scaled.map(|slope| (slope, coordinate.scalar)).collect())
     }
 }

@@ -61,4 +61,12 @@ impl Editor<'_> {
             }
         }
     }
+
+    /// Gives a value `RelaxedPrecision` if the one that it stands for has it.
+    pub fn inherit_precision(&mut self, value: Value, original: Value) {
+        if (self.marks(original) - self.marks(value)).contains(Marks::RELAXED_PRECISION) {
+            let notes = self.globals.with_decoration(self.inst(value).notes(), Decoration::RelaxedPrecision, &[]);
+            self.set_notes(value, notes);
+        }
+    }
 }

@@ -6,6 +6,13 @@ use smallvec::SmallVec;
 use spvopt_format::Op;
 
 impl Editor<'_> {
+    /// Adds a phi with the type and the precision of a value that it will replace.
+    pub fn add_phi_standing_for(&mut self, block: Block, original: Value, inputs: &[Value]) -> Value {
+        let phi = self.add_phi(block, self.type_of(original).expect("it has a result"), inputs);
+        self.inherit_precision(phi, original);
+        phi
+    }
+
     /// Adds a phi with one input for each predecessor, in their order.
     pub fn add_phi(&mut self, block: Block, ty: Value, inputs: &[Value]) -> Value {
         debug_assert_eq!(inputs.len(), self.predecessors(block).len());

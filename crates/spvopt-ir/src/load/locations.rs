@@ -1,7 +1,7 @@
 //! Turning line and scope instructions into attachments of the instructions that they cover.
 
 use super::{Definition, Ids, Loader, Result};
-use crate::{DebugLine, Globals, Line, Location, LocationId, Scope};
+use crate::{DebugLine, Globals, Line, Location, LocationId, Query, Scope};
 use spvopt_format::binary::{Context, Instruction};
 use spvopt_format::{DebugOp, ExtSet, Op};
 
@@ -30,9 +30,17 @@ impl CurrentLocation {
 
     /// Follows an instruction of a debug-information set, if it is a well-formed line or scope instruction.
     #[inline]
-    pub fn follow(&mut self, ids: &Ids, void: u32, set: u32, op: DebugOp, operands: &[u32]) -> Option<()> {
+    pub fn follow(
+        &mut self,
+        globals: &Globals,
+        ids: &Ids,
+        void: u32,
+        set: u32,
+        op: DebugOp,
+        operands: &[u32],
+    ) -> Option<()> {
         let (location, global) = (&mut self.location, |id| ids.global(id));
-        let (void, set) = (global(void)?, global(set)?);
+        let (void, set) = (global(void).filter(|&ty| globals.op(ty) == Op::TypeVoid)?, global(set)?);
         match (op, operands) {
             (DebugOp::Scope, &[scope]) => {
                 location.scope = Some(Scope { void, set, scope: global(scope)?, inlined_at: None });
@@ -81,7 +89,9 @@ impl Loader<'_> {
                     return Ok(false);
                 };
                 let is_location = self.ext_set(set).is_some_and(|set| gives_location(set, op));
-                if !is_location || self.location.follow(&self.ids, void, set, op, operands).is_none() {
+                if !is_location
+                    || self.location.follow(&self.module.globals, &self.ids, void, set, op, operands).is_none()
+                {
                     return Ok(false);
                 }
                 self.ids.define(id, Definition::Location, instruction.line)?;

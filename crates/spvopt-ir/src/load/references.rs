@@ -69,6 +69,7 @@ impl<'a> Loader<'a> {
 
     /// Fills in the operands that were read before their definitions.
     pub(super) fn resolve_forwards(&mut self) -> Result<()> {
+        let has_forward_pointers = self.forwards.iter().any(|forward| forward.op.is_type());
         for forward in std::mem::take(&mut self.forwards) {
             let value = self.resolve(forward.id, forward.function, forward.position)?;
             let is_among_extended =
@@ -83,6 +84,11 @@ impl<'a> Loader<'a> {
                 );
             }
             self.arena(forward.function).args[forward.slot] = value;
+        }
+        if has_forward_pointers {
+            // What a type contains was worked out before these parts of it were known.
+            let globals = &mut self.module.globals;
+            globals.values_in(Section::Declarations).into_iter().for_each(|declaration| globals.index(declaration));
         }
         Ok(())
     }

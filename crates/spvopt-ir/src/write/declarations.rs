@@ -25,16 +25,19 @@ impl Writer<'_> {
                 continue;
             }
             let is_available = |operand: &Value| states[operand.index()] == State::Available;
-            if root.ty().iter().all(is_available) && root.args().iter().all(is_available) {
+            if root.ty().iter().all(is_available)
+                && root.args().iter().all(is_available)
+                && self.named_by_decorations(root).all(|named| is_available(&named))
+            {
                 self.declaration(root);
                 continue;
             }
             stack.push((root.value(), 0));
             while let Some((value, next)) = stack.last_mut() {
                 let inst = self.global(*value);
-                let Some(operand) =
-                    inst.args().get(*next).copied().or(inst.ty().filter(|_| *next == inst.args().len()))
-                else {
+                let beyond =
+                    || inst.ty().into_iter().chain(self.named_by_decorations(inst)).nth(*next - inst.args().len());
+                let Some(operand) = inst.args().get(*next).copied().or_else(beyond) else {
                     stack.pop();
                     self.declaration(inst);
                     continue;
@@ -51,6 +54,11 @@ impl Writer<'_> {
                 }
             }
         }
+    }
+
+    /// What `OpDecorateId` names must come before what it decorates.
+    fn named_by_decorations(&self, inst: Inst<'_>) -> impl Iterator<Item = Value> {
+        self.globals.annotations(inst.notes().decorations).flat_map(|entry| entry.args).copied()
     }
 
     /// Whether a debug instruction may stand before this operand, as a composite type does before its members.

@@ -1,11 +1,12 @@
-//! Treating a local copy of a whole buffer as another name for it, which is what HLSL means by one.
+//! Treating a local copy of a whole buffer, or of an array of them, as another name for it, which is what HLSL means.
 //!
 //! ```text
 //! local = *buffer;  local.data[i] = x;    →    buffer.data[i] = x;
 //! ```
 
-use super::pointer_types::repair_pointer_types;
-use spvopt_format::{Op, StorageClass};
+use super::pointer_types::{is_in_buffer, repair_pointer_types};
+use spvopt_format::Op;
+use spvopt_ir::analysis::root_of;
 use spvopt_ir::{Contents, Editor, Form, Query, Value};
 
 pub fn alias_buffer_copies(editor: &mut Editor<'_>) {
@@ -20,29 +21,27 @@ pub fn alias_buffer_copies(editor: &mut Editor<'_>) {
     }
 }
 
-fn is_in_buffer(editor: &Editor<'_>, pointer: Value) -> bool {
-    matches!(editor.storage_class(pointer), Some(StorageClass::Uniform | StorageClass::StorageBuffer))
-}
-
 /// Gives each variable that is assigned whole buffers a pointer to hold instead, which promotion then removes.
 fn hold_pointers(editor: &mut Editor<'_>) {
-    let is_unsized = |editor: &Editor<'_>, pointer| {
-        editor.pointee(pointer).is_some_and(|ty| editor.contents(ty).contains(Contents::RUNTIME_ARRAY))
+    let holds = |editor: &Editor<'_>, variable, contents| {
+        editor.pointee(variable).is_some_and(|ty| editor.contents(ty).intersects(contents))
     };
-    if !editor.variables().any(|variable| is_unsized(editor, variable)) {
+    let is_copy = |editor: &Editor<'_>, variable| holds(editor, variable, Contents::RUNTIME_ARRAY | Contents::POINTER);
+    if !editor.variables().any(|variable| is_copy(editor, variable)) {
         return;
     }
-    // The type of the pointers that each variable's values are loaded through, while they agree.
+    // The type of the pointers that each variable is assigned through, while they agree.
     let mut sources: rustc_hash::FxHashMap<Value, Option<Value>> = Default::default();
     let values = editor.values_in_order();
     for &value in &values {
         let Form::Store { pointer, value: stored, .. } = editor.form(value) else { continue };
-        if editor.resolve(pointer).is_local() && editor.op(pointer) == Op::Variable && is_unsized(editor, pointer) {
-            let ty = match editor.form(stored) {
-                Form::Load { pointer: source, .. } if is_in_buffer(editor, source) => editor.type_of(source),
-                _ => None,
-            };
-            sources.entry(editor.resolve(pointer)).or_insert(ty).take_if(|&mut known| Some(known) != ty);
+        let (variable, is_whole) = (root_of(editor, pointer), editor.op(pointer) == Op::Variable);
+        // A store to a part of a buffer's copy is to the buffer, but one to a part of an array replaces an element.
+        let replaces = is_whole || holds(editor, variable, Contents::POINTER);
+        if variable.is_local() && editor.op(variable) == Op::Variable && is_copy(editor, variable) && replaces {
+            let ty =
+                assigned_buffer(editor, pointer, stored).filter(|_| is_whole).and_then(|source| editor.type_of(source));
+            sources.entry(variable).or_insert(ty).take_if(|&mut known| Some(known) != ty);
         }
     }
 
@@ -55,19 +54,28 @@ fn hold_pointers(editor: &mut Editor<'_>) {
         holders[variable] = Some((holder, ty));
     }
     for value in values {
-        let Some((variable, (holder, ty))) =
-            editor.inst(value).args().first().and_then(|&first| Some((first, holders[first]?)))
-        else {
-            continue;
-        };
-        if let Form::Store { value: stored, .. } = editor.form(value)
-            && let Form::Load { pointer: source, .. } = editor.form(stored)
-        {
-            editor.rewrite(value, Op::Store, &[holder, source], &[]);
-        } else if editor.op(value) != Op::Phi {
-            let pointer = editor.insert(value, Op::Load, Some(ty), &[holder], &[]);
-            editor.replace_arg(value, variable, pointer);
+        let held = editor.inst(value).args().iter().filter_map(|&arg| Some((arg, holders[arg]?)));
+        for (variable, (holder, ty)) in held.collect::<Vec<_>>() {
+            if let Form::Store { pointer, value: stored, .. } = editor.form(value)
+                && let Some(source) = assigned_buffer(editor, variable, stored).filter(|_| pointer == variable)
+            {
+                editor.rewrite(value, Op::Store, &[holder, source], &[]);
+            } else if editor.op(value) != Op::Phi && !editor.is_debug_info(value) {
+                let pointer = editor.insert(value, Op::Load, Some(ty), &[holder], &[]);
+                editor.replace_arg(value, variable, pointer);
+            }
         }
     }
     repair_pointer_types(editor);
+}
+
+/// The pointer to the buffer, or to the array of them, that a store copies.
+fn assigned_buffer(editor: &Editor<'_>, target: Value, stored: Value) -> Option<Value> {
+    let held = editor.pointee(target)?;
+    let source = match editor.form(stored) {
+        _ if editor.contents(held).contains(Contents::POINTER) => editor.element_of(held).map(|_| stored)?,
+        Form::Load { pointer, .. } => pointer,
+        _ => return None,
+    };
+    is_in_buffer(editor, source).then_some(source)
 }

@@ -8,22 +8,13 @@
 //! Variables that hold resources are promoted with phis, which is not legal. Those that cannot be removed then become
 //! variables again.
 
+use super::origins::{Origin, origin};
 use crate::memory::{Promotion, promote};
-use crate::resources::accesses::Path;
 use crate::resources::split_whole_loads;
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvopt_format::{Op, StorageClass};
-use spvopt_ir::analysis::{Link, Uses, is_uniform};
-use spvopt_ir::{Editor, Form, Marks, Notes, Query, Value};
-
-/// A path into a variable, or the descriptor that is loaded from there.
-#[derive(Clone, Debug)]
-struct Origin {
-    root: Value,
-    path: Path,
-    is_loaded: bool,
-    is_non_uniform: bool,
-}
+use spvopt_ir::analysis::{Uses, is_uniform};
+use spvopt_ir::{Editor, Marks, Notes, Query, Value};
 
 pub fn resolve_choices(editor: &mut Editor<'_>) {
     promote(editor, Promotion::AlsoResources);
@@ -68,28 +59,6 @@ fn inputs<'a>(editor: &'a Editor<'_>, choice: Value) -> &'a [Value] {
 fn anchor(editor: &Editor<'_>, choice: Value) -> Value {
     let block = editor.inst(choice).block().filter(|_| editor.op(choice) == Op::Phi);
     block.map_or(choice, |block| editor.first_after_phis(block))
-}
-
-fn origin(editor: &Editor<'_>, mut value: Value) -> Option<Origin> {
-    let mut origin = Origin { root: value, path: Path::new(), is_loaded: false, is_non_uniform: false };
-    while editor.inst(value).block().is_some() {
-        origin.is_non_uniform |= editor.marks(value).contains(Marks::NON_UNIFORM);
-        value = match (Link::of(editor.inst(value)), editor.form(value)) {
-            (Some(Link { base, path, .. }), _) => {
-                origin.path.insert_from_slice(0, path?);
-                base
-            }
-            (_, Form::Load { pointer, .. })
-                if editor.storage_class(pointer) == Some(StorageClass::UniformConstant)
-                    && editor.pointee(value).is_none() =>
-            {
-                origin.is_loaded = true;
-                pointer
-            }
-            _ => return None,
-        };
-    }
-    Some(Origin { root: editor.resolve(value), ..origin })
 }
 
 /// Replaces all the phis and selects that feed one another, if they choose within one variable.

@@ -8,9 +8,14 @@ mod inlining;
 mod interlocks;
 mod interpolants;
 mod invalid_opcodes;
+mod numbers;
 mod obstacles;
+mod offsets;
+mod origins;
 mod pointer_types;
 mod private_copies;
+mod texels;
+mod webs;
 
 use crate::pass::{Entry, Role};
 pub use buffers::alias_buffer_copies;
@@ -18,7 +23,9 @@ pub use flatten_arrays::flatten_arrays;
 pub use inlining::{inline_mistyped_calls, inline_obstacles};
 pub use interlocks::place_interlocks;
 pub use interpolants::{load_local_interpolants, point_at_interpolants};
+pub use numbers::number_resources;
 pub use obstacles::{explain_illegality, find as find_obstacles};
+pub use offsets::hint_loops_around_offsets;
 pub use pointer_types::repair_pointer_types;
 pub use private_copies::localize_private_resources;
 use spvopt_format::Op;
@@ -77,5 +84,6 @@ pub fn has_resource_variables(editor: &Editor<'_>) -> bool {
 pub fn trace_resources(editor: &mut Editor<'_>) -> bool {
     let before = editor.revision();
     choices::resolve_choices(editor);
+    origins::join_element_loads(editor);
     editor.revision() != before
 }

@@ -91,6 +91,11 @@ fn cause_of(body: Body<'_>, inst: Inst<'_>) -> Option<Cause> {
         {
             Some(Cause::Held(root_of(&body, pointer)))
         }
+        _ if inst.op() == Op::ImageTexelPointer => inst
+            .args()
+            .first()
+            .filter(|&&image| points_to_copy(body, image))
+            .map(|&image| Cause::Held(root_of(&body, image))),
         Form::Phi { .. } | Form::Select { .. } if names_resource(value) => Some(Cause::Chosen),
         Form::Return { value: Some(result) } if names_resource(result) => Some(Cause::Returned),
         Form::Construct { .. } | Form::Insert { .. } | Form::Extract { .. } if names_resource(value) => {

@@ -8,7 +8,7 @@
 
 use crate::debug;
 use rustc_hash::{FxHashMap, FxHashSet};
-use spvopt_format::StorageClass;
+use spvopt_format::{Op, StorageClass};
 use spvopt_ir::analysis::{Link, PointerUse, root_of, visit_pointer_uses};
 use spvopt_ir::{Editor, Form, GlobalSet, Inst, Marks, Module, Query, Section, Value, ValueMap};
 
@@ -83,7 +83,8 @@ fn owners(module: &Module, candidates: &[Value]) -> ValueMap<Owner> {
                 let root = if derived.contains(pointer) { root_of(&body, pointer) } else { pointer };
                 if how != PointerUse::Debug && root.is_global() && owners[root] != Owner::Module {
                     let takes_any_storage =
-                        !matches!(how, PointerUse::Offset | PointerUse::Lifetime | PointerUse::Escape);
+                        !matches!(how, PointerUse::Offset | PointerUse::Lifetime | PointerUse::Escape)
+                            || inst.op() == Op::ImageTexelPointer;
                     let is_sole_user = [Owner::Nobody, Owner::Function(index)].contains(&owners[root]);
                     owners[root] =
                         if takes_any_storage && is_sole_user { Owner::Function(index) } else { Owner::Module };

@@ -1,17 +1,19 @@
 //! Removing the capabilities and extensions that nothing in the module needs.
 //!
-//! The grammar says what each opcode and enumerant needs, but many capabilities also allow things that only prose
-//! describes. So only those in [`TRIMMABLE`] are removed, and what they allow beyond the grammar is spelt out here.
+//! The grammar gives each opcode and enumerant a list of capabilities, of which it needs any one. But many capabilities
+//! also allow things that only prose describes.
+//! So only those in [`TRIMMABLE`] are removed, and what they allow beyond the grammar is spelt out here.
 
 use rustc_hash::FxHashSet;
+use smallvec::{SmallVec, smallvec};
 use spvopt_format::binary::{decode_string, string_length};
 use spvopt_format::grammar::{Availability, Category, Signature, set_bits};
-use spvopt_format::{Capability as C, Dim, ImageFormat, Op, OperandKind, StorageClass, Version};
+use spvopt_format::{Capability as C, Class, Dim, GroupOperation, ImageFormat, Op, OperandKind, StorageClass, Version};
 use spvopt_ir::{Contents, Globals, Inst, Module, Notes, Query, Section, Type, Value};
 
 #[rustfmt::skip]
 const TRIMMABLE: &[C] = &[
-    C::Float16, C::Float64, C::Int8, C::Int16, C::Int64, C::Linkage, C::Groups, C::MinLod, C::ImageMSArray,
+    C::Geometry, C::Float16, C::Float64, C::Int8, C::Int16, C::Int64, C::Linkage, C::Groups, C::MinLod, C::ImageMSArray,
     C::ImageQuery, C::DerivativeControl, C::InterpolationFunction, C::DrawParameters, C::DemoteToHelperInvocation,
     C::StorageImageReadWithoutFormat, C::StorageImageWriteWithoutFormat, C::StorageInputOutput16,
     C::StoragePushConstant16, C::StorageBuffer16BitAccess, C::UniformAndStorageBuffer16BitAccess,
@@ -25,7 +27,8 @@ const TRIMMABLE: &[C] = &[
 /// What the module's contents ask for.
 struct Needs {
     version: Version,
-    capabilities: FxHashSet<C>,
+    /// Lists of capabilities, any one of which will do.
+    capabilities: FxHashSet<SmallVec<[C; 4]>>,
     extensions: FxHashSet<&'static str>,
 }
 
@@ -37,19 +40,24 @@ pub fn trim_capabilities(module: &mut Module) {
     let globals = &mut module.globals;
     let capability_of = |inst: Inst<'_>| (inst.value(), C(inst.literals().first().copied().unwrap_or(0)));
     let mut declared: Vec<(Value, C)> = globals.section(Section::Capabilities).map(capability_of).collect();
-    let provides_all = |kept: &[(Value, C)], lost: C, needs: &Needs| {
-        let still: FxHashSet<C> = kept.iter().flat_map(|&(_, capability)| with_implied(capability)).collect();
-        with_implied(lost).into_iter().all(|implied| {
-            still.contains(&implied) || TRIMMABLE.contains(&implied) && !needs.capabilities.contains(&implied)
-        })
+    let provided = |declared: &[(Value, C)]| -> FxHashSet<C> {
+        declared.iter().flat_map(|&(_, capability)| with_implied(capability)).collect()
     };
+    // Where one of several will do, the newest go first: fewer devices have them.
+    declared.sort_by_key(|&(_, capability)| capability.0);
+    let mut had = provided(&declared);
     for index in (0..declared.len()).rev() {
         let (value, capability) = declared.remove(index);
+        let still = provided(&declared);
+        let is_met = |any: &[C], by: &FxHashSet<C>| any.iter().any(|capability| by.contains(capability));
         if TRIMMABLE.contains(&capability)
-            && !needs.capabilities.contains(&capability)
-            && provides_all(&declared, capability, &needs)
+            && had.difference(&still).all(|lost| TRIMMABLE.contains(lost))
+            && needs.capabilities.iter().all(|any| is_met(any, &still) || !is_met(any, &had))
+            // Some consumers do not look for what another capability implies.
+            && !needs.capabilities.contains(&[capability][..])
         {
             globals.remove(value);
+            had = still;
         } else {
             declared.insert(index, (value, capability));
         }
@@ -102,8 +110,12 @@ impl Needs {
         needs
     }
 
+    fn require(&mut self, capability: C) {
+        self.capabilities.insert(smallvec![capability]);
+    }
+
     fn add(&mut self, availability: Availability) {
-        self.capabilities.extend(availability.capabilities());
+        self.capabilities.insert(availability.capabilities().into());
         if availability.first_version().is_none_or(|first| first > self.version) {
             self.extensions.extend(availability.extensions());
         }
@@ -115,12 +127,20 @@ impl Needs {
             None => self.add_operands(inst.op(), inst.literals()),
         }
         self.add_notes(code.globals(), inst.notes());
+        // The grammar would let the clustered and the ballot capabilities together stand in for this one.
+        if let (Class::NonUniform, Some(info), &[operation, ..]) =
+            (inst.op().class(), inst.op().info(), inst.literals())
+            && info.availability.capabilities().contains(&C::GroupNonUniformArithmetic)
+            && operation <= GroupOperation::ExclusiveScan.0
+        {
+            self.require(C::GroupNonUniformArithmetic);
+        }
         if let (Op::ImageRead | Op::ImageSparseRead | Op::ImageWrite, &[image, ..]) = (inst.op(), inst.args())
             && let Type::Image { format, dim, .. } = code.value_type(image)
             && ImageFormat(format) == ImageFormat::Unknown
             && Dim(dim) != Dim::SubpassData
         {
-            self.capabilities.insert(if inst.op() == Op::ImageWrite {
+            self.require(if inst.op() == Op::ImageWrite {
                 C::StorageImageWriteWithoutFormat
             } else {
                 C::StorageImageReadWithoutFormat
@@ -178,9 +198,9 @@ impl Needs {
             },
             _ => &[],
         };
-        self.capabilities.extend(needed);
+        needed.iter().for_each(|&capability| self.require(capability));
         if globals.entry_points().next().is_none() {
-            self.capabilities.insert(C::Linkage);
+            self.require(C::Linkage);
         }
     }
 }

@@ -3,6 +3,7 @@
 //! What is needed starts from entry points, execution modes, exports, the `WorkgroupSize` built-in and the outputs of
 //! a stage. Debug information keeps what it is made of, but never a function or a variable.
 
+use super::interfaces::unlist_unused;
 use crate::{Options, debug};
 use spvopt_format::{BuiltIn, Capability, DebugOp, Decoration, ExecutionMode, LinkageType, Op, StorageClass};
 use spvopt_ir::analysis::{CallGraph, held_type};
@@ -24,16 +25,33 @@ pub fn remove_dead_functions(module: &mut Module) {
 }
 
 pub fn remove_dead_globals(module: &mut Module, options: &Options) {
-    remove_dead(module, options, |_| true, |_, _| false);
+    unlist_others_variables(module, options);
+    remove_dead(module, options, Listed::Weak, |_| true, |_, _| false);
+}
+
+/// Takes off each entry point's list the variables that only others use.
+fn unlist_others_variables(module: &mut Module, options: &Options) {
+    if module.globals.entry_points().nth(1).is_some() {
+        unlist_unused(module, |globals, variable| {
+            let is_outgoing = matches!(
+                globals.storage_class(variable),
+                Some(StorageClass::RayPayloadKHR | StorageClass::CallableDataKHR)
+            );
+            !is_needed_interface(globals, variable, options)
+                && !(options.preserve_bindings && has_binding(globals, variable))
+                && !(is_outgoing && is_named_by_location(globals, variable))
+                && !initializes_shared_blocks(globals, globals.inst(variable))
+        });
+    }
 }
 
 pub fn remove_dead_variables(module: &mut Module, options: &Options) {
-    let options = Options { preserve_interface: true, ..options.clone() };
-    remove_dead(module, &options, |op| matches!(op, Op::Variable | Op::UntypedVariableKHR), |_, _| false);
+    let is_variable = |op| matches!(op, Op::Variable | Op::UntypedVariableKHR);
+    remove_dead(module, options, Listed::Kept, is_variable, |_, _| false);
 }
 
 pub fn remove_dead_constants(module: &mut Module, options: &Options) {
-    remove_dead(module, options, Op::is_constant, repeats_local_size);
+    remove_dead(module, options, Listed::Weak, Op::is_constant, repeats_local_size);
 }
 
 /// Whether a constant is a `WorkgroupSize` that says only what every entry point's `LocalSize` does.
@@ -50,7 +68,7 @@ fn repeats_local_size(globals: &Globals, constant: Inst<'_>) -> bool {
 }
 
 pub fn remove_dead_types(module: &mut Module, options: &Options) {
-    remove_dead(module, options, |op| op.is_type() && op != Op::TypeForwardPointer, |_, _| false);
+    remove_dead(module, options, Listed::Weak, |op| op.is_type() && op != Op::TypeForwardPointer, |_, _| false);
 }
 
 /// Takes removed variables and functions out of entry points' interfaces and out of debug information.
@@ -63,6 +81,28 @@ pub fn forget_removed(globals: &mut Globals) {
         }
     }
     debug::forget_where(globals, |globals, value| globals.inst(value).is_removed());
+    forget_removed_counters(globals);
+}
+
+/// A buffer names its counter for reflection, which is no use of the counter.
+fn forget_removed_counters(globals: &mut Globals) {
+    let names_removed = |variable: &Inst<'_>| {
+        let mut named = globals.annotations(variable.notes().decorations).flat_map(|entry| entry.args);
+        named.any(|&counter| globals.inst(counter).is_removed())
+    };
+    for buffer in globals.variables().filter(names_removed).map(Inst::value).collect::<Vec<_>>() {
+        let mut notes = globals.inst(buffer).notes();
+        notes.decorations = globals
+            .filter_annotations(notes.decorations, |entry| entry.decoration() != Some(Decoration::CounterBuffer));
+        globals.set_notes(buffer, notes);
+    }
+}
+
+/// Whether to be on an entry point's list keeps any variable.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Listed {
+    Kept,
+    Weak,
 }
 
 /// Removes the dead declarations whose opcode `is_removable`. The others count as needed, and so do the roots
@@ -70,6 +110,7 @@ pub fn forget_removed(globals: &mut Globals) {
 fn remove_dead(
     module: &mut Module,
     options: &Options,
+    listed: Listed,
     is_removable: impl Fn(Op) -> bool,
     is_redundant: fn(&Globals, Inst<'_>) -> bool,
 ) {
@@ -85,7 +126,7 @@ fn remove_dead(
             if section == Section::EntryPoints {
                 inst.args()
                     .iter()
-                    .filter(|&&arg| is_needed_interface(globals, arg, options))
+                    .filter(|&&arg| listed == Listed::Kept || is_needed_interface(globals, arg, options))
                     .for_each(|&arg| marker.mark(arg));
             } else if section != Section::Declarations
                 || !is_removable(inst.op())
@@ -148,10 +189,7 @@ fn is_root(globals: &Globals, inst: Inst<'_>, options: &Options) -> bool {
         && (marks.contains(Marks::LINKAGE) && globals.linkage(decorations) != Some(LinkageType::Import)
             || marks.contains(Marks::BUILT_IN) && globals.built_in(decorations) == Some(BuiltIn::WorkgroupSize)
             || options.preserve_spec_constants && marks.contains(Marks::SPEC_ID)
-            || options.preserve_bindings
-                && [Decoration::Binding, Decoration::DescriptorSet]
-                    .iter()
-                    .any(|&kind| globals.decoration(value, kind).is_some()));
+            || options.preserve_bindings && has_binding(globals, value));
     is_kept_by_decoration
         || globals.is_pinned(value)
         || match inst.op() {
@@ -162,6 +200,10 @@ fn is_root(globals: &Globals, inst: Inst<'_>, options: &Options) -> bool {
             op if op.is_extended() => globals.debug_info(value).is_none_or(|(op, _)| stands_alone(op)),
             op => !op.is_type() && !op.is_constant(),
         }
+}
+
+fn has_binding(globals: &Globals, variable: Value) -> bool {
+    [Decoration::Binding, Decoration::DescriptorSet].iter().any(|&kind| globals.decoration(variable, kind).is_some())
 }
 
 /// Blocks in `Workgroup` share their storage, so one's initializer is all of theirs.
@@ -209,11 +251,12 @@ fn stands_alone(op: DebugOp) -> bool {
 /// Whether something that an entry point names must stay even if its code does not use it. The next stage may
 /// declare any output.
 fn is_needed_interface(globals: &Globals, value: Value, options: &Options) -> bool {
-    options.preserve_interface
-        || globals
-            .storage_class(value)
-            .is_none_or(|storage| storage == StorageClass::Output || globals.op(value) == Op::Function)
-        || acts_unread(globals, value)
+    match globals.storage_class(value) {
+        _ if globals.op(value) == Op::Function => true,
+        Some(StorageClass::Input) => options.preserve_interface || acts_unread(globals, value),
+        Some(StorageClass::Output) | None => true,
+        Some(_) => false,
+    }
 }
 
 /// Whether an input matters even if no code reads it: a geometry shader passes it on, or it makes a fragment shader
@@ -262,6 +305,7 @@ impl Marker<'_> {
         }
         globals
             .annotations(inst.notes().decorations)
+            .filter(|entry| entry.decoration() != Some(Decoration::CounterBuffer))
             .flat_map(|decoration| decoration.args)
             .for_each(|&arg| self.mark(arg));
     }

@@ -6,6 +6,7 @@ mod dead_globals;
 mod dead_members;
 mod duplicates;
 mod ids;
+mod interfaces;
 mod memory_model;
 mod settings;
 mod strip;
@@ -18,6 +19,8 @@ pub use dead_globals::{
 };
 pub use dead_members::remove_dead_members;
 pub use duplicates::merge_types;
+pub use interfaces::{unlist_unused, used_variables};
+pub use settings::mark_forward_references;
 pub use strip::strip_debug;
 
 pub const PASSES: &[Entry] = &[

@@ -68,6 +68,13 @@ fn set_maximal_reconvergence(module: &mut Module, is_added: bool) {
     }
 }
 
+/// Repairs debug information in which a front end refers ahead without saying so.
+pub fn mark_forward_references(module: &mut Module) {
+    if module.unmarked_forward_reference().is_some() {
+        fix_extended_opcodes(module);
+    }
+}
+
 /// Gives each global non-semantic instruction the opcode that says whether it refers to a later one.
 pub fn fix_extended_opcodes(module: &mut Module) {
     let globals = &mut module.globals;

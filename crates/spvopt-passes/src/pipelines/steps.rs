@@ -4,7 +4,7 @@ use crate::Options;
 use crate::calls::{Inliner, Which, pass_by_value};
 use crate::constants::settle;
 use crate::control::{Conversion, bypass_empty_blocks, convert_ifs, merge_blocks};
-use crate::legalize::{has_resource_variables, inline_mistyped_calls, trace_resources};
+use crate::legalize::{has_resource_variables, inline_mistyped_calls, number_resources, trace_resources};
 use crate::loops::{UNROLL_ROUNDS, Unrolling, unroll_loops};
 use crate::memory::{expand_copies, private_to_local, propagate_copies, split_and_promote};
 use crate::module::{remove_dead_functions, remove_dead_globals, remove_dead_members};
@@ -39,6 +39,7 @@ pub const fn unrolling(unroll: &'static [Step]) -> Step {
 pub const POLISH: Step = Each(&[
     After(&[TRACE_RESOURCES], &[INTO_VALUES, RESHAPE]),
     After(&[PROPAGATE_ARRAY_COPIES, CONVERT_IFS, REMOVE_DEAD_COMPONENTS], &[MERGE_BLOCKS, SIMPLIFY, RESHAPE]),
+    After(&[NUMBER_RESOURCES], &[INTO_VALUES, RESHAPE]),
     BYPASS_EMPTY_BLOCKS,
     MERGE_BLOCKS,
 ]);
@@ -72,6 +73,8 @@ pub const UNROLL: Step =
     Function("unroll-loops", |editor, context| unroll_loops(editor, &context.options, Unrolling::HintedOrNoLarger));
 const TRACE_RESOURCES: Step =
     Function("trace-resources", |editor, _| has_resource_variables(editor) && trace_resources(editor));
+const NUMBER_RESOURCES: Step =
+    Function("number-resources", |editor, _| has_resource_variables(editor) && number_resources(editor));
 const PROPAGATE_ARRAY_COPIES: Step = Function("propagate-array-copies", |editor, _| changes(editor, propagate_copies));
 pub const CONVERT_IFS: Step = Function("convert-ifs", |editor, _| convert_ifs(editor, Conversion::WholeBranches));
 const REMOVE_DEAD_COMPONENTS: Step = Function("remove-dead-components", |editor, _| remove_dead_components(editor));

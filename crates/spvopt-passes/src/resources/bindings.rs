@@ -1,6 +1,7 @@
 //! Renumbering descriptor sets and bindings.
 
-use super::variables::{held_type, redecorate, slot_of, used_variables, variables_where};
+use super::variables::{held_type, redecorate, slot_of, variables_where};
+use crate::module::used_variables;
 use crate::{PassError, Result};
 use rustc_hash::FxHashMap;
 use spvopt_format::Decoration;

@@ -3,41 +3,27 @@
 use super::accesses::Accesses;
 use super::variables::*;
 use crate::Options;
-use crate::module::acts_unread;
+use crate::module::{acts_unread, unlist_unused};
 use spvopt_format::{Decoration, ExecutionModel, Op, StorageClass};
-use spvopt_ir::analysis::CallGraph;
 use spvopt_ir::{Globals, Marks, Module, Notes, Query, Section, Type, Value, ValueMap};
 
 pub fn remove_unused_interface(module: &mut Module, options: &Options) {
-    unlist_unused(module, options, |globals, variable| !acts_unread(globals, variable));
+    unlist_unused(module, |globals, variable| {
+        let is_between_stages =
+            matches!(globals.storage_class(variable), Some(StorageClass::Input | StorageClass::Output));
+        !(options.preserve_interface && is_between_stages || acts_unread(globals, variable))
+    });
 }
 
 /// Removes the outputs that neither code nor an initializer writes, unless transform feedback records them.
 pub fn remove_unused_outputs(module: &mut Module, options: &Options) {
-    unlist_unused(module, options, |globals, variable| {
-        globals.storage_class(variable) == Some(StorageClass::Output)
+    unlist_unused(module, |globals, variable| {
+        !options.preserve_interface
+            && globals.storage_class(variable) == Some(StorageClass::Output)
             && globals.inst(variable).args().is_empty()
             && !is_captured(globals, variable)
     });
     crate::module::remove_dead_globals(module, options);
-}
-
-/// Takes the variables that an entry point does not use off its list, where they `may_go`.
-fn unlist_unused(module: &mut Module, options: &Options, may_go: fn(&Globals, Value) -> bool) {
-    if options.preserve_interface {
-        return;
-    }
-    let graph = CallGraph::new(module);
-    let mut lists = Vec::new();
-    for entry in module.globals.entry_points() {
-        let mut used = used_variables(module, &graph, entry.function);
-        let kept = entry.interface.iter().filter(|&variable| {
-            used.remove(variable) || module.globals.is_pinned(*variable) || !may_go(&module.globals, *variable)
-        });
-        let args: Vec<Value> = [&entry.function].into_iter().chain(kept).copied().collect();
-        lists.extend((args.len() <= entry.interface.len()).then_some((entry.value, args)));
-    }
-    lists.into_iter().for_each(|(entry, args)| module.globals.set_args(entry, &args));
 }
 
 /// Whether a variable's outermost array runs over vertices or primitives, and so takes no locations.

@@ -2,6 +2,7 @@
 
 pub mod accesses;
 mod bindings;
+pub mod cases;
 mod combine_samplers;
 mod gradients;
 mod interface;
@@ -46,7 +47,9 @@ pub const PASSES: &[Entry] = &[
     .with_role(Role::ChangesMeaning),
     Entry::fallible(
         "replace-desc-array-access-using-var-index",
-        |module, _| switch_on_index::switch_on_indices(module),
+        |module, _| {
+            switch_on_index::switch_on_indices(module, switch_on_index::Indices(&|_, _, is_outermost| is_outermost))
+        },
         "Replace each run-time index into an array of descriptors with a switch over its elements.\n\
          An index out of range reads zero and writes nothing. Under a NonUniform index, a sample gets explicit \
          gradients, and a projective one or a query of the level of detail stays.",

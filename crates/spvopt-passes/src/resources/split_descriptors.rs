@@ -6,6 +6,7 @@
 
 use super::accesses::{Access, Accesses};
 use super::split_whole_loads;
+use super::switch_on_index::{Indices, switch_on_indices};
 use super::variables::*;
 use crate::{Options, PassError, Result};
 use rustc_hash::FxHashMap;
@@ -48,6 +49,10 @@ pub fn split_descriptors(module: &mut Module, options: &Options, which: Aggregat
         return Ok(());
     }
     module.edit_each(split_whole_loads);
+    if which != Aggregates::Arrays {
+        // The members of one element take neighbouring bindings, so no array of descriptors can stand for a member.
+        switch_on_indices(module, Indices(&|editor, array, _| is_struct_of_descriptors(editor.globals, array)))?;
+    }
     let accesses = Accesses::of(module, &wholes);
     accesses.all.iter().try_for_each(|access| splitter.check(module, access))?;
     for &whole in &wholes {
@@ -83,14 +88,26 @@ pub fn split_descriptors(module: &mut Module, options: &Options, which: Aggregat
 
 /// Whether a struct holds data rather than descriptors. One with no members holds neither, and takes no binding.
 fn is_buffer(globals: &Globals, ty: Value) -> bool {
-    globals.marks(ty).intersects(Marks::BLOCK | Marks::BUFFER_BLOCK) && globals.part_count(ty) != Some(0)
+    let is_number = |&member: &Value| globals.ty(globals.scalar_type(globals.innermost(member))).is_scalar();
+    let members = globals.inst(ty).args();
+    globals.marks(ty).intersects(Marks::BLOCK | Marks::BUFFER_BLOCK) && !members.is_empty()
         || globals.find_decoration(globals.inst(ty).notes().decorations, Some(0), Decoration::Offset).is_some()
+        || !globals.is_resource(ty) && members.iter().any(is_number)
+}
+
+/// Whether a type, under any arrays, is a struct that Vulkan cannot bind.
+fn is_struct_of_descriptors(globals: &Globals, ty: Value) -> bool {
+    let ty = globals.innermost(ty);
+    globals.op(ty) == Op::TypeStruct && !is_buffer(globals, ty)
 }
 
 impl Splitter {
     fn splits(&self, globals: &Globals, ty: Value) -> bool {
         match globals.ty(ty) {
-            Type::Array { .. } => self.which != Aggregates::Structs && globals.part_count(ty).is_some(),
+            Type::Array { .. } => {
+                globals.part_count(ty).is_some()
+                    && (self.which != Aggregates::Structs || is_struct_of_descriptors(globals, ty))
+            }
             Type::Struct { .. } => self.which != Aggregates::Arrays && !is_buffer(globals, ty),
             _ => false,
         }

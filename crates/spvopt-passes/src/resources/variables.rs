@@ -1,9 +1,8 @@
 //! Making, changing and retiring global variables.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use spvopt_format::binary::encode_string;
 use spvopt_format::{Decoration, ExecutionModel, Op};
-use spvopt_ir::analysis::CallGraph;
 use spvopt_ir::{Annotation, Globals, Module, Notes, Query, Section, Type, Value, ValueMap};
 
 /// The typed global variables that `is_wanted` accepts and that passes may change.
@@ -104,25 +103,6 @@ pub fn retire_variables(module: &mut Module, heirs: &FxHashMap<Value, Vec<Value>
     heirs.keys().for_each(|&variable| module.globals.remove(variable));
     crate::module::forget_removed(&mut module.globals);
     crate::module::remove_orphaned_descriptions(module);
-}
-
-/// The global variables that the code of an entry point names, directly or through an initializer.
-pub fn used_variables(module: &Module, graph: &CallGraph, entry_function: Value) -> FxHashSet<Value> {
-    let globals = &module.globals;
-    let is_variable =
-        |arg: &Value| arg.is_global() && matches!(globals.op(*arg), Op::Variable | Op::UntypedVariableKHR);
-    let mut used = FxHashSet::default();
-    for index in graph.index_of(entry_function).map(|index| graph.reached_from(index)).unwrap_or_default() {
-        for inst in module.functions()[index].all_insts() {
-            for &variable in inst.args().iter().filter(|arg| is_variable(arg)) {
-                let mut next = Some(variable);
-                while let Some(variable) = next.filter(|&variable| used.insert(variable)) {
-                    next = globals.inst(variable).args().last().copied().filter(is_variable);
-                }
-            }
-        }
-    }
-    used
 }
 
 /// The execution model, if all entry points have the same.

@@ -1,7 +1,7 @@
 //! Marking the built-ins that can change during an invocation as volatile, as Vulkan requires.
 
 use super::accesses::Accesses;
-use super::variables::used_variables;
+use crate::module::used_variables;
 use crate::{PassError, Result};
 use rustc_hash::FxHashSet;
 use spvopt_format::{BuiltIn, Capability, Decoration, ExecutionModel, MemoryAccess, Op, Version};

@@ -4,7 +4,7 @@
 //! a = insert(x, v, 0);  b = insert(y, a, 1);  use(b.y)    →    b = insert(y, undef, 1)
 //! ```
 
-use spvopt_format::{Class, Op};
+use spvopt_format::{Class, Glsl, Op};
 use spvopt_ir::analysis::{Effects, effects_of};
 use spvopt_ir::{Body, Editor, Form, Inst, Query, Type, Value, ValueMap};
 
@@ -125,7 +125,7 @@ fn demands(body: Body<'_>, inst: Inst<'_>, wanted: Components, mut demand: impl 
         form => {
             let passes_through = wanted != ALL
                 && (matches!(form, Form::Phi { .. } | Form::Copy { .. } | Form::Select { .. })
-                    || is_componentwise(inst.op()) && lanes(inst.value()) > 1);
+                    || is_componentwise(body, inst) && lanes(inst.value()) > 1);
             for (index, &operand) in inst.args().iter().enumerate() {
                 demand(index, operand, if passes_through && has_parts(operand) { wanted } else { ALL });
             }
@@ -133,8 +133,19 @@ fn demands(body: Body<'_>, inst: Inst<'_>, wanted: Components, mut demand: impl 
     }
 }
 
-/// Whether each component of the result depends on that component of the operands, and any value of them is defined.
-fn is_componentwise(op: Op) -> bool {
+/// Whether each component of the result depends on that component of the operands, and no value of them harms another.
+fn is_componentwise(body: Body<'_>, inst: Inst<'_>) -> bool {
+    #[rustfmt::skip]
+    const FUNCTIONS: &[Glsl] = &[
+        Glsl::FAbs, Glsl::SAbs, Glsl::FSign, Glsl::SSign, Glsl::Floor, Glsl::Ceil, Glsl::Trunc, Glsl::Round,
+        Glsl::RoundEven, Glsl::Fract, Glsl::FMin, Glsl::FMax, Glsl::NMin, Glsl::NMax, Glsl::UMin, Glsl::UMax, Glsl::SMin,
+        Glsl::SMax, Glsl::FClamp, Glsl::NClamp, Glsl::FMix, Glsl::Fma, Glsl::Step, Glsl::SmoothStep, Glsl::Sqrt,
+        Glsl::InverseSqrt, Glsl::Pow, Glsl::Exp, Glsl::Exp2, Glsl::Log, Glsl::Log2, Glsl::Sin, Glsl::Cos,
+    ];
+    if let Some((function, _)) = body.glsl(inst.value()) {
+        return FUNCTIONS.contains(&function);
+    }
+    let op = inst.op();
     matches!(
         op,
         Op::FAdd

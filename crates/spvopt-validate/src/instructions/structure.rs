@@ -8,7 +8,7 @@ use crate::context::{Def, Site};
 use crate::pattern::*;
 use crate::report::Result;
 use crate::shape::Ty;
-use spvopt_format::Op;
+use spvopt_format::{Op, StorageClass};
 use spvopt_ir::Form;
 use spvopt_ir::analysis::takes_only_data;
 
@@ -22,7 +22,8 @@ pub fn check(site: &Site<'_>) -> Result {
     }
     for &operand in site.operands.iter().filter(|operand| operand.ty.exists()) {
         site.expect("operand", operand, VALUE)?;
-        require!(site, !operand.ty.is_pointer() || !takes_only_data(op), "{op} cannot take the pointer {operand:#}");
+        let is_hidden_use = operand.ty.is_pointer() && !is_in_buffer(operand.ty) && takes_only_data(op);
+        require!(site, !is_hidden_use, "{op} cannot take the pointer {operand:#}");
     }
     match (site.inst.form(), site.operands) {
         (Form::Chain { .. }, operands) => {
@@ -44,7 +45,20 @@ fn check_access(site: &Site<'_>, pointer: Def<'_>, accessed: Ty<'_>) -> Result {
     pointer.ty.pointee().map_or(Ok(()), |held| check_same_kind(site, held, accessed))
 }
 
+/// DXC takes a pointer to buffers for an aggregate of them, which legalization repairs.
 fn check_same_kind(site: &Site<'_>, actual: Ty<'_>, claimed: Ty<'_>) -> Result {
-    require!(site, actual.is_pointer() == claimed.is_pointer(), "{} takes a {actual} for a {claimed}", site.op);
+    let stands_for = |pointer: Ty<'_>, aggregate: Ty<'_>| {
+        is_in_buffer(pointer) && matches!(aggregate.op, Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray)
+    };
+    let agree = match (actual.is_pointer(), claimed.is_pointer()) {
+        (true, false) => stands_for(actual, claimed),
+        (false, true) => stands_for(claimed, actual),
+        _ => true,
+    };
+    require!(site, agree, "{} takes a {actual} for a {claimed}", site.op);
     Ok(())
+}
+
+fn is_in_buffer(pointer: Ty<'_>) -> bool {
+    matches!(pointer.storage(), StorageClass::Uniform | StorageClass::StorageBuffer)
 }

@@ -7,7 +7,7 @@ use crate::{Contents, Inst, Query, Type, Value};
 pub use motion::{Move, Ties, may_move};
 pub use opcodes::needs_derivatives;
 use opcodes::{is_gather, of_extended, of_opcode};
-use spvopt_format::{Capability, Class, ExtSet, ImageOperands, MemoryAccess, Op};
+use spvopt_format::{Capability, Class, ExtSet, ImageOperands, MemoryAccess, Op, StorageClass};
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -106,7 +106,7 @@ static CORE_EFFECTS: [Option<Effects>; CORE_OPCODES] = {
     while number < CORE_OPCODES {
         table[number] = match Op(number as u16) {
             Op::Load | Op::Store | Op::CopyMemory | Op::CopyMemorySized | Op::SampledImage | Op::ExtInst => None,
-            Op::UDiv | Op::UMod | Op::SDiv | Op::SRem | Op::SMod => None,
+            Op::UDiv | Op::UMod | Op::SDiv | Op::SRem | Op::SMod | Op::ImageTexelPointer => None,
             op if matches!(op.class(), Class::Image) => None,
             op => Some(of_opcode(op)),
         };
@@ -139,6 +139,11 @@ fn examine(code: &impl Query, value: Value) -> Effects {
             STORE | Effects::CONVERGENT | Effects::OBSERVABLE | access()
         }
         Op::SampledImage => Effects::ANCHORED,
+        // Before legalization it may point to a copy of the image, and then takes the one that is there now.
+        Op::ImageTexelPointer => match inst.args().first().and_then(|&image| code.storage_class(image)) {
+            Some(StorageClass::Function | StorageClass::Private) => LOAD,
+            _ => of_opcode(inst.op()),
+        },
         Op::UDiv | Op::UMod | Op::SDiv | Op::SRem | Op::SMod => {
             let is_unsigned = matches!(inst.op(), Op::UDiv | Op::UMod);
             let is_safe = |&divisor: &Value| {

@@ -81,7 +81,7 @@ impl Code<'_> {
             (Op::ExtInst, &[ty, id, import, number, ref operands @ ..]) => {
                 let set = self.globals.ext_set(self.ids.global(import)?)?;
                 if gives_location(set, DebugOp(number)) && set.is_non_semantic() {
-                    self.location.follow(self.ids, ty, import, DebugOp(number), operands)?;
+                    self.location.follow(self.globals, self.ids, ty, import, DebugOp(number), operands)?;
                     return self.ids.try_define(id, Definition::Location);
                 }
                 let takes_only_ids = |info: &InstructionInfo| {

@@ -12,7 +12,7 @@ pub fn options<S: AsMut<Optimizer> + AsMut<Comparison>>() -> impl Iterator<Item 
             |this, given| given.choice().map(|mode| set(this, Optimizer::float_mode, mode))).default("environment"),
         Flag::switch("preserve-bindings", "Keep unused variables that have a binding",
             |this| set(this, Optimizer::preserve_bindings, true)),
-        Flag::switch("preserve-interface", "Keep unused variables that an entry point lists",
+        Flag::switch("preserve-interface", "Keep the unused inputs and outputs of entry points",
             |this| set(this, Optimizer::preserve_interface, true)),
         Flag::switch("preserve-spec-constants", "Keep unused specialization constants",
             |this| set(this, Optimizer::preserve_spec_constants, true)),
