@@ -8,7 +8,7 @@
 //! | --- | --- |
 //! | What is run | [`table`], `pipelines`, `run` |
 //! | Passes: each a function in a file, in the folder of its family, whose `mod.rs` lists its flags | `calls` to `values` |
-//! | What they share | `pass`, `step`, `refusal`, `fold`, `debug`, `options`, `error` |
+//! | What they share | `pass`, `step`, `refusal`, `fold`, `portability`, `debug`, `options`, `error` |
 
 mod calls;
 mod constants;
@@ -23,6 +23,7 @@ mod module;
 mod options;
 mod pass;
 mod pipelines;
+mod portability;
 mod precision;
 mod refusal;
 mod resources;

@@ -3,7 +3,7 @@
 //! As in a linear-scan allocator, a value lives from its definition to its last use in the function's order, and to
 //! the end of any loop that uses it without defining it. Each value counts as one register, whatever its size.
 
-use super::{Loop, LoopNest};
+use super::{Loop, LoopNest, root_of};
 use crate::{Block, BlockMap, Body, Query, Value};
 use rustc_hash::FxHashSet;
 use spvopt_format::Op;
@@ -63,6 +63,13 @@ impl Pressure {
         of_loop.blocks.iter().map(|&block| self.peaks[block]).max().unwrap_or(0)
     }
 
+    /// The same with one more for each variable that the loop uses: its contents, its address or its descriptor.
+    pub fn with_variables(&self, body: Body<'_>, of_loop: &Loop) -> u32 {
+        let roots = operands(body, of_loop).map(|operand| root_of(&body, operand));
+        let variables: FxHashSet<Value> = roots.filter(|&root| is_variable(body, root)).collect();
+        self.of(of_loop) + variables.len() as u32
+    }
+
     /// An upper bound for two loops as one: while either runs, the other keeps its counters and what it reads.
     pub fn of_fused(&self, body: Body<'_>, first: &Loop, second: &Loop) -> u32 {
         (self.of(first) + held(body, second)).max(self.of(second) + held(body, first))
@@ -70,14 +77,22 @@ impl Pressure {
 }
 
 fn needs_register(body: Body<'_>, value: Value) -> bool {
-    body.resolve(value).is_local() && !matches!(body.op(value), Op::Variable | Op::UntypedVariableKHR | Op::Undef)
+    body.resolve(value).is_local() && !is_variable(body, value) && body.op(value) != Op::Undef
+}
+
+fn is_variable(body: Body<'_>, value: Value) -> bool {
+    matches!(body.op(value), Op::Variable | Op::UntypedVariableKHR)
+}
+
+/// The operands of a loop's instructions, debug information aside.
+fn operands<'a>(body: Body<'a>, of_loop: &'a Loop) -> impl Iterator<Item = Value> + 'a {
+    let code = of_loop.blocks.iter().flat_map(move |&block| body.function.insts(block));
+    code.filter(move |inst| !body.is_debug_info(inst.value())).flat_map(|inst| inst.args()).copied()
 }
 
 /// How many values a loop keeps from one iteration to the next.
 fn held(body: Body<'_>, of_loop: &Loop) -> u32 {
-    let code = of_loop.blocks.iter().flat_map(|&block| body.insts(block));
-    let operands = code.filter(|inst| !body.is_debug_info(inst.value())).flat_map(|inst| inst.args());
     let outer: FxHashSet<Value> =
-        operands.copied().filter(|&arg| needs_register(body, arg) && !of_loop.defines(&body, arg)).collect();
+        operands(body, of_loop).filter(|&arg| needs_register(body, arg) && !of_loop.defines(&body, arg)).collect();
     (outer.len() + body.phis(of_loop.header).count()) as u32
 }

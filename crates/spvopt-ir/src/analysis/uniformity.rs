@@ -15,6 +15,7 @@ pub fn is_uniform(body: Body<'_>, value: Value) -> bool {
             _ if !Cap::EXPRESSION.admits(sources.len(), &body) => false,
             Form::Variable { storage, .. } => {
                 matches!(storage, StorageClass::PushConstant | StorageClass::Uniform | StorageClass::StorageBuffer)
+                    || storage == StorageClass::UniformConstant
                     || matches!(
                         body.built_in_of(source),
                         Some(BuiltIn::WorkgroupId | BuiltIn::NumWorkgroups | BuiltIn::DrawIndex)

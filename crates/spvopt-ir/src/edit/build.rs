@@ -28,6 +28,13 @@ impl Editor<'_> {
         self.insert(anchor, Op::ExtInst, Some(ty), &args, &[function.0])
     }
 
+    pub fn mark_relaxed(&mut self, value: Value) {
+        if !self.marks(value).contains(Marks::RELAXED_PRECISION) {
+            let notes = self.globals.with_decoration(self.inst(value).notes(), Decoration::RelaxedPrecision, &[]);
+            self.set_notes(value, notes);
+        }
+    }
+
     pub fn mark_non_uniform(&mut self, value: Value) {
         if !self.marks(value).contains(Marks::NON_UNIFORM) {
             let notes = self.inst(value).notes();

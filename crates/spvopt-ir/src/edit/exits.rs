@@ -61,6 +61,7 @@ impl Editor<'_> {
             for (number, &final_phi) in phis.iter().enumerate() {
                 let undef = self.undef_like(final_phi);
                 let phi = if construct.is_some() { self.add_phi_like(merge, undef) } else { final_phi };
+                self.inherit_precision(phi, final_phi);
                 for (index, pred) in preds.iter().enumerate().skip(ordinary) {
                     self.set_arg(phi, index, carried[pred].values[number]);
                 }

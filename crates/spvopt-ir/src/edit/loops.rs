@@ -160,6 +160,7 @@ impl Editor<'_> {
             let merge = loops[number].merge;
             if self.passes_through_phi(value) {
                 let phi = *exit_phis.entry(value).or_insert_with(|| self.add_phi_like(merge, value));
+                self.inherit_precision(phi, value);
                 self.set_arg(operand.user, operand.index, phi);
                 pending.push(operand);
             } else if self.is_debug_info(operand.user) {

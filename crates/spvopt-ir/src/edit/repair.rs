@@ -132,12 +132,13 @@ impl Editor<'_> {
             .iter()
             .map(|&value| self.type_of(value).map(|ty| SsaVariable { ty, initial: None, notes: Notes::default() }))
             .collect();
-        SsaPlan::new(self, values.len(), &accesses).apply(self, &variables, |editor, number, seen| {
+        let phis = SsaPlan::new(self, values.len(), &accesses).apply(self, &variables, |editor, number, seen| {
             if let (Event::Used(operand), Some(seen)) = (events[number], seen) {
                 editor.set_arg(operand.user, operand.index, seen);
             }
             matches!(events[number], Event::Defined).then(|| values[accesses[number].variable as usize])
         });
+        phis.into_iter().for_each(|(number, phi)| self.inherit_precision(phi, values[number as usize]));
         true
     }
 

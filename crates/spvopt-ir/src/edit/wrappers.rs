@@ -23,9 +23,37 @@ impl Editor<'_> {
         if !loops.is_empty() {
             let constructs = self.constructs().clone();
             loops.into_iter().for_each(|header| self.dissolve_loop(header, &constructs));
-            self.tidy();
         }
+        self.dissolve_switches();
+    }
 
+    /// The same, but loops that never repeat stay if one would become a switch.
+    pub fn dissolve_wrappers_adding_no_switch(&mut self) {
+        self.dissolve_switches();
+        if self.blocks().any(|block| self.never_repeats(block)) {
+            self.attempt_adding_no_switch(|editor| {
+                editor.dissolve_wrappers();
+                true
+            });
+        }
+    }
+
+    /// [Attempts](Self::attempt) an edit, and keeps it only if plain control flow can stand in for the switches with
+    /// one target that it makes. Some drivers crash on those.
+    pub fn attempt_adding_no_switch(&mut self, edit: impl FnOnce(&mut Self) -> bool) -> bool {
+        let count = |editor: &mut Self| {
+            editor.dissolve_switches();
+            editor.blocks().filter(|&block| editor.is_wrapper(block)).count()
+        };
+        let before = count(self);
+        self.attempt(|editor| edit(editor) && count(editor) <= before)
+    }
+
+    fn dissolve_switches(&mut self) {
+        self.tidy();
+        if !self.is_structured() {
+            return;
+        }
         let wrappers: Vec<Block> = self.blocks().filter(|&block| self.is_wrapper(block)).collect();
         if !wrappers.is_empty() {
             let (order, dominators, constructs) =

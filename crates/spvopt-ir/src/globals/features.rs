@@ -41,6 +41,11 @@ impl Globals {
         self.has_float_tests
     }
 
+    /// Whether the module has, or had, such an entry point.
+    pub fn has_vertex_or_fragment_stage(&self) -> bool {
+        self.has_vertex_or_fragment_stage
+    }
+
     /// Whether control flow must be structured.
     #[inline]
     pub fn is_structured(&self) -> bool {

@@ -11,7 +11,7 @@ use crate::{Contents, EntryPoint, Inst, Location, LocationId, Notes, Query, Type
 use hashbrown::HashTable;
 use rustc_hash::FxHashSet;
 use spvopt_format::binary::decode_string;
-use spvopt_format::{Capability, ExtSet, Op, StorageClass, Version};
+use spvopt_format::{Capability, ExecutionModel, ExtSet, Op, StorageClass, Version};
 use std::sync::{Arc, OnceLock};
 
 /// The lists of global instructions, in the order that they are written.
@@ -62,6 +62,7 @@ pub struct Globals {
     /// Whether there is a pointer type that an image or a sampler could be stored through.
     pub(crate) may_store_handles: bool,
     pub(crate) has_float_tests: bool,
+    has_vertex_or_fragment_stage: bool,
     pub(crate) pinned: FxHashSet<Value>,
     pub(crate) journal: Option<crate::remark::Journal>,
     pub growth: crate::Growth,
@@ -113,6 +114,7 @@ impl Globals {
             all_contents: Contents::empty(),
             may_store_handles: false,
             has_float_tests: false,
+            has_vertex_or_fragment_stage: false,
             pinned: FxHashSet::default(),
             journal: None,
             growth: crate::Growth::default(),
@@ -204,6 +206,10 @@ impl Globals {
         let inst = self.arena.inst(value);
         match (inst.op(), inst.literals()) {
             (Op::Capability, &[capability]) => self.enable(Capability(capability)),
+            (Op::EntryPoint, &[model, ..]) => {
+                self.has_vertex_or_fragment_stage |=
+                    matches!(ExecutionModel(model), ExecutionModel::Vertex | ExecutionModel::Fragment);
+            }
             (Op::ExtInstImport, name) => {
                 let set = ExtSet::named(&decode_string(name));
                 self.imports.retain(|entry| entry.0 != value);

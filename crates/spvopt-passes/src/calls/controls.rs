@@ -9,9 +9,6 @@ use spvopt_format::{FunctionControl, Op};
 use spvopt_ir::analysis::CallGraph;
 use spvopt_ir::{Block, Form, Globals, Module, Query, Type, Value};
 
-/// A label and a terminator. A function of this size that kills is a wrapper already.
-const KILLER_SIZE: usize = 2;
-
 pub fn remove_dont_inline(module: &mut Module) {
     for index in 0..module.functions().len() {
         let function = module.functions()[index].value();
@@ -48,7 +45,7 @@ pub fn wrap_kills(module: &mut Module) {
         }
         pending.extend(graph.callees(index));
 
-        if !module.functions()[index].is_editable() || module.body(index).size() == KILLER_SIZE {
+        if !module.functions()[index].is_editable() {
             continue;
         }
         let editor = module.edit(index);

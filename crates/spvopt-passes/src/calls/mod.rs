@@ -16,14 +16,15 @@ pub use returns::merge_returns;
 pub const PASSES: &[Entry] = &[
     Entry::plain(
         "inline-entry-points-exhaustive",
-        |module, _| Inliner::new(module, Which::Permitted).run(module),
+        |module, _| Inliner::new(module, Which::Permitted).adding_no_switch().run(module),
         "Inline every call that an entry point or an exported function reaches.\n\
          Functions marked DontInline stay, and so do recursive ones and calls that could kill from a continue \
-         construct.",
+         construct.\n\
+         A function whose early returns would need a switch with one case stays too, unless --merge-return comes first.",
     ),
     Entry::plain(
         "inline-entry-points-opaque",
-        |module, _| Inliner::new(module, Which::Opaque).run(module),
+        |module, _| Inliner::new(module, Which::Opaque).adding_no_switch().run(module),
         "Inline the calls that pass or return images or samplers.",
     ),
     Entry::plain(

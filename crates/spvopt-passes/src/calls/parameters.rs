@@ -100,6 +100,7 @@ pub fn pass_by_value(module: &mut Module) {
         for &(_, call, position) in group {
             let Some(variable) = argument(editor.body(), call, position) else { continue };
             let value = editor.insert(call, Op::Load, editor.pointee(variable), &[variable], &[]);
+            editor.inherit_precision(value, variable);
             editor.replace_arg(call, variable, value);
         }
     }

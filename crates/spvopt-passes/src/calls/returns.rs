@@ -7,7 +7,7 @@
 use smallvec::SmallVec;
 use spvopt_format::Op;
 use spvopt_ir::edit::Exit;
-use spvopt_ir::{Block, Editor, Form, Function, MAX_NESTING, Query, Type, Value};
+use spvopt_ir::{Block, Editor, Form, Function, MAX_NESTING, Marks, Query, Type, Value};
 
 /// The blocks that return, each with its value.
 pub fn returns(function: &Function) -> impl Iterator<Item = (Block, Option<Value>)> {
@@ -25,19 +25,37 @@ pub fn depth(function: &Function) -> u32 {
 
 /// Returns whether the function now has at most one return, outside all constructs.
 pub fn merge_returns(editor: &mut Editor<'_>) -> bool {
-    let found: SmallVec<[(Block, Option<Value>); 4]> = returns(editor).collect();
-    match *found.as_slice() {
-        [] => return true,
-        [(only, _)] if only == editor.entry() || editor.constructs().around(only).header.is_none() => return true,
-        _ if depth(editor) >= MAX_NESTING => return false,
-        _ => {}
+    if has_one_plain_return(editor) {
+        return true;
     }
+    if depth(editor) >= MAX_NESTING {
+        return false;
+    }
+    let found: SmallVec<[(Block, Option<Value>); 4]> = returns(editor).collect();
     let constructs = editor.constructs();
     if found.iter().all(|&(block, _)| constructs.around(block).breakable.is_none()) || editor.can_always_repair() {
         merge(editor, &found)
     } else {
         editor.attempt(|editor| merge(editor, &found))
     }
+}
+
+/// The same, unless that leaves a switch with one case.
+pub fn merge_returns_adding_no_switch(editor: &mut Editor<'_>) -> bool {
+    has_one_plain_return(editor) || editor.attempt_adding_no_switch(merge_returns)
+}
+
+fn has_one_plain_return(function: &Function) -> bool {
+    let mut blocks = returns(function).map(|(block, _)| block);
+    let is_plain = |only| only == function.entry() || function.constructs().around(only).header.is_none();
+    blocks.next().is_none_or(is_plain) && blocks.next().is_none()
+}
+
+/// Front ends mark either the function, or each value that it returns.
+fn inherit_result_precision(editor: &mut Editor<'_>, phi: Value, found: &[(Block, Option<Value>)]) {
+    let mut values = found.iter().filter_map(|&(_, value)| value);
+    let are_relaxed = values.clone().all(|value| editor.marks(value).contains(Marks::RELAXED_PRECISION));
+    editor.inherit_precision(phi, values.next().filter(|_| are_relaxed).unwrap_or(editor.value()));
 }
 
 fn merge(editor: &mut Editor<'_>, found: &[(Block, Option<Value>)]) -> bool {
@@ -52,6 +70,9 @@ fn merge(editor: &mut Editor<'_>, found: &[(Block, Option<Value>)]) -> bool {
     let phi = result_type.filter(|_| variable.is_none()).map(|ty| editor.add_phi(exit, ty, &[]));
     let result = phi.or_else(|| variable.map(|variable| editor.append(exit, Op::Load, result_type, &[variable], &[])));
     editor.make_return(exit, result);
+    if let Some(phi) = phi {
+        inherit_result_precision(editor, phi, found);
+    }
 
     let mut exits = Vec::with_capacity(found.len());
     for &(block, value) in found {

@@ -6,6 +6,7 @@
 use super::{check, unify};
 use crate::fold::evaluate::{Operation, evaluate, is_known};
 use crate::fold::{FloatPolicy, Licence};
+use crate::portability::may_name_part;
 use crate::{Options, Result};
 use smallvec::SmallVec;
 use spvopt_format::{Decoration, Op};
@@ -95,7 +96,10 @@ impl Plan {
                 Some(if globals.splat(condition)? != 0 { if_true } else { if_false })
             }
             (Op::CompositeExtract, &[composite]) => {
-                let part = |whole, &index| globals.constant_part(whole, index).map(|part| self.outcome(part));
+                let part = |whole, &index| {
+                    let part = self.outcome(globals.constant_part(whole, index)?);
+                    may_name_part(globals, whole, part).then_some(part)
+                };
                 operation.literals.iter().try_fold(composite, part)
             }
             (Op::IAdd | Op::BitwiseOr | Op::LogicalOr, &[x, zero] | &[zero, x]) if is(zero, 0) => Some(x),

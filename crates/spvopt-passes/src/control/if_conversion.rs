@@ -6,6 +6,7 @@
 //!
 //! An arm is hoisted only if running it regardless is safe and cheap. Inner selections go first, so nests flatten.
 
+use super::selects::{SELECTS, become_select, selects_for};
 use super::speculation::speculation_cost;
 use crate::refusal::{Planned, Refusal, or_explain, require};
 use smallvec::SmallVec;
@@ -15,8 +16,6 @@ use spvopt_ir::{Block, Body, Cap, Editor, Form, Inst, Query, Subject, Value};
 
 /// About what a branch that lanes may take apart costs a GPU. A selection that asks to be flattened has no such cap.
 const SPECULATION: Cap = Cap::new(12, "simple instructions that may run in vain");
-/// A select costs an instruction on both ways, and a phi usually none. The hint lifts this too.
-const SELECTS: Cap = Cap::new(16, "selects for one branch");
 /// Blocks are merged first, so only a nest of flattened selections comes near it. Each level walks those inside it.
 const ARM_BLOCKS: Cap = Cap::new(64, "blocks in one arm");
 const ADVICE: Option<&str> = Some("mark it Flatten");
@@ -130,14 +129,11 @@ impl Diamond {
             require(last == Some(end) || length < ARM_BLOCKS.most, ARM_BLOCKS)?;
             require(last == Some(end), "an arm has a loop or a branch of its own")?;
         }
-        let are_selectable = body.phis(self.join).all(|phi| phi.ty().is_some_and(|ty| body.allows_select(ty)));
-        require(are_selectable, "OpSelect cannot choose between its values in this module")?;
+        let selects: Option<usize> = body.phis(self.join).map(|phi| selects_for(body, phi.value())).sum();
+        let selects = selects.ok_or("OpSelect cannot choose between its values in this module")?;
         // These come last, since a hint is the cure for them alone.
         require(cost <= self.budget, Refusal::Capped(SPECULATION, ADVICE))?;
-        require(
-            self.budget == u32::MAX || body.phis(self.join).count() <= SELECTS.most,
-            Refusal::Capped(SELECTS, ADVICE),
-        )?;
+        require(self.budget == u32::MAX || selects <= SELECTS.most, Refusal::Capped(SELECTS, ADVICE))?;
         Ok(hoisted)
     }
 
@@ -159,10 +155,8 @@ impl Diamond {
         let (branch, anchor) = (editor.terminator(self.head).value(), editor.first_after_phis(self.join));
         let (mut budget, mut splats) = (self.budget, SmallVec::new());
         for phi in editor.phi_values(self.join) {
-            let slice = editor
-                .type_of(phi)
-                .filter(|&ty| editor.allows_select(ty))
-                .and_then(|_| self.slice(editor.body(), phi, dominators, budget));
+            let slice =
+                selects_for(editor.body(), phi).and_then(|_| self.slice(editor.body(), phi, dominators, budget));
             let Some((hoisted, left)) = slice else { continue };
             budget = left;
             hoisted.into_iter().for_each(|value| editor.move_before(value, branch));
@@ -206,8 +200,8 @@ impl Diamond {
             splats.push((lanes, condition));
         }
         editor.move_before(phi, anchor);
-        editor.rewrite(phi, Op::Select, &[condition, if_true, if_false], &[]);
         editor.set_location(phi, editor.inst(anchor).location());
+        become_select(editor, phi, condition, [if_true, if_false]);
     }
 }
 

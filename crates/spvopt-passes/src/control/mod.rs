@@ -3,6 +3,7 @@
 mod empty_blocks;
 mod if_conversion;
 mod merge_blocks;
+mod selects;
 mod speculation;
 mod unreachable_in_loops;
 
@@ -17,7 +18,7 @@ pub const PASSES: &[Entry] = &[
         "eliminate-dead-branches",
         |module, options| {
             values::sweep(module, options, Work::PRUNE);
-            module.edit_each(|editor| editor.dissolve_wrappers());
+            module.edit_each(|editor| editor.dissolve_wrappers_adding_no_switch());
         },
         "Decide the branches on constants, and remove the code and the constructs that this leaves unused.",
     ),
@@ -30,7 +31,7 @@ pub const PASSES: &[Entry] = &[
         "merge-blocks",
         |module, _| {
             module.edit_each(|editor| {
-                editor.dissolve_wrappers();
+                editor.dissolve_wrappers_adding_no_switch();
                 merge_blocks(editor);
             });
         },

@@ -4,6 +4,7 @@ use super::evaluate;
 use super::limits::{MAX_REBUILT_PARTS, may_rebuild};
 use super::site::{Outcome, Site};
 use super::vector::{self, Lane};
+use crate::portability::may_name_part;
 use smallvec::SmallVec;
 use spvopt_format::Op;
 use spvopt_ir::{Cap, Form, Query, Type, Value};
@@ -26,7 +27,7 @@ pub fn extract(site: &mut Site<'_, '_>) -> Outcome {
         match (site.ty(ty), site.form(composite)) {
             (Type::Cooperative { .. }, _) if composite == start => return None,
             (Type::Cooperative { .. }, _) => return site.becomes_with(Op::CompositeExtract, &[composite], &path),
-            _ if composite.is_global() && site.op(composite) != Op::SpecConstantOp => {
+            _ if composite.is_global() && has_usable_part(site, composite, index) => {
                 site.part_type(ty, index).filter(|&part| evaluate::allows_constants(site, part))?;
                 composite = site.editor.globals.constant_part(composite, index)?;
                 path.remove(0);
@@ -59,6 +60,13 @@ pub fn extract(site: &mut Site<'_, '_>) -> Outcome {
         }
     }
     None
+}
+
+/// Whether a part of a global value is a value of its own, which code may use.
+fn has_usable_part(site: &Site<'_, '_>, composite: Value, index: u32) -> bool {
+    let inst = site.inst(composite);
+    inst.op() != Op::SpecConstantOp
+        && inst.args().get(index as usize).is_none_or(|&part| may_name_part(site, composite, part))
 }
 
 /// Whether `OpCopyLogical` leaves a part of this type as it is.

@@ -3,6 +3,7 @@
 use super::evaluate::Kind;
 use super::licence::Licence;
 use super::site::{Outcome, Site};
+use crate::portability::may_become;
 use smallvec::SmallVec;
 use spvopt_format::Op;
 use spvopt_ir::{Marks, Query, Value};
@@ -88,7 +89,11 @@ pub fn strip_sign_casts(site: &mut Site<'_, '_>) -> Outcome {
     let uncast = |operand| uncast(site, operand, least_width);
     let args = site.inst(site.value).args();
     args.iter().filter(|&&arg| site.op(arg) == Op::Bitcast).find_map(|&arg| uncast(arg))?;
-    let args: SmallVec<[Value; 8]> = args.iter().map(|&arg| uncast(arg).unwrap_or(arg)).collect();
+    let all: SmallVec<[Value; 8]> = args.iter().map(|&arg| uncast(arg).unwrap_or(arg)).collect();
+    // Translators may need the cast of a shift's base, and never that of its amount.
+    let all_but_first = args.iter().take(1).chain(all.iter().skip(1)).copied().collect();
+    let mut candidates = [all, all_but_first].into_iter().filter(|candidate| **candidate != *args);
+    let args = candidates.find(|candidate| may_become(site.editor.body(), site.value, site.op, candidate, &[]))?;
     site.is_respelled(site.op, &args)
 }
 

@@ -1,6 +1,6 @@
 //! Comparisons of integers.
 
-use super::integer::offset_of;
+use super::integer::{negated, offset_of};
 use super::site::{Outcome, Site};
 use spvopt_format::Op;
 use spvopt_ir::analysis::{Known, Relation};
@@ -44,11 +44,12 @@ fn cancel_offsets(site: &mut Site<'_, '_>, left: Value, right: Value, width: u32
 
 /// Undoes an invertible operation on the left of an equality with a constant.
 fn solve(site: &mut Site<'_, '_>, left: Value, right: Value, bound: u64) -> Outcome {
+    let negation = negated(site, left);
     let (x, bits) = match (offset_of(site, left), site.parts(left), site.parts(left)) {
         (Some((x, offset)), ..) => (x, bound.wrapping_sub(offset)),
+        _ if negation.is_some() => (negation?, bound.wrapping_neg()),
         (_, Some((Op::ISub | Op::BitwiseXor, [x, y])), _) if bound == 0 => return site.becomes(site.op, &[x, y]),
         (_, Some((Op::BitwiseXor, [x, mask])), _) => (x, bound ^ site.bits(mask)?),
-        (.., Some((Op::SNegate, [x]))) => (x, bound.wrapping_neg()),
         (.., Some((Op::Not, [x]))) => (x, !bound),
         (.., Some((Op::UConvert, [narrow]))) if site.shape_of(narrow)?.width < site.shape_of(left)?.width => {
             let fits = truncate(bound, site.shape_of(narrow)?.width) == bound;

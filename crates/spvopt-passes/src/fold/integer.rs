@@ -32,6 +32,22 @@ pub fn factor_of(site: &Site<'_, '_>, value: Value) -> Option<(Value, u64)> {
     }
 }
 
+/// The `x` of `-x`, in either spelling.
+pub fn negated(site: &Site<'_, '_>, value: Value) -> Option<Value> {
+    let subtrahend = || site.made_by(Op::ISub, value).filter(|&[zero, _]| site.bits(zero) == Some(0)).map(|[_, x]| x);
+    site.made_by(Op::SNegate, value).map(|[x]| x).or_else(subtrahend)
+}
+
+/// The result is `-x`, or `0 - x` where translators take no negation.
+#[track_caller]
+fn negation(site: &mut Site<'_, '_>, x: Value) -> Outcome {
+    if let Some(folded) = site.becomes(Op::SNegate, &[x]) {
+        return Some(folded);
+    }
+    let zero = site.constant(0);
+    site.becomes(Op::ISub, &[zero, x])
+}
+
 /// The result is `x op constant`.
 #[track_caller]
 pub fn with_constant(site: &mut Site<'_, '_>, op: Op, x: Value, bits: u64) -> Outcome {
@@ -77,7 +93,7 @@ pub fn add(site: &mut Site<'_, '_>) -> Outcome {
         return add_constant(site, left, offset);
     }
     for (a, b) in [(left, right), (right, left)] {
-        if let Some([x]) = site.made_by(Op::SNegate, a) {
+        if let Some(x) = negated(site, a) {
             return site.becomes(Op::ISub, &[b, x]);
         }
         if let Some([x, _]) = site.made_by(Op::ISub, a).filter(|&[_, y]| y == b) {
@@ -122,23 +138,23 @@ pub fn subtract(site: &mut Site<'_, '_>) -> Outcome {
         return site.gives_bits(first.wrapping_sub(second));
     }
     match site.bits(left) {
-        Some(0) => return site.becomes(Op::SNegate, &[right]),
+        Some(0) => return site.becomes(Op::SNegate, &[right]).or_else(|| negate_operand(site, right)),
         Some(minuend) if y != right => {
             let minuend = site.constant(minuend.wrapping_sub(second));
             return site.becomes(Op::ISub, &[minuend, y]);
         }
         _ => {}
     }
-    if let Some([y]) = site.made_by(Op::SNegate, right) {
+    if let Some(y) = negated(site, right) {
         return site.becomes(Op::IAdd, &[left, y]);
     }
     match (site.parts(left), site.parts(right)) {
         (Some((Op::IAdd, [a, b])), _) if b == right => site.gives(a),
         (Some((Op::IAdd, [a, b])), _) if a == right => site.gives(b),
-        (Some((Op::ISub, [a, b])), _) if a == right => site.becomes(Op::SNegate, &[b]),
+        (Some((Op::ISub, [a, b])), _) if a == right => negation(site, b),
         (_, Some((Op::ISub, [a, b]))) if a == left => site.gives(b),
-        (_, Some((Op::IAdd, [a, b]))) if a == left => site.becomes(Op::SNegate, &[b]),
-        (_, Some((Op::IAdd, [a, b]))) if b == left => site.becomes(Op::SNegate, &[a]),
+        (_, Some((Op::IAdd, [a, b]))) if a == left => negation(site, b),
+        (_, Some((Op::IAdd, [a, b]))) if b == left => negation(site, a),
         (Some((Op::IAdd, [a, b] | [b, a])), Some((Op::IAdd, [c, d] | [d, c]))) if a == c => {
             site.becomes(Op::ISub, &[b, d])
         }
@@ -156,7 +172,11 @@ pub fn subtract(site: &mut Site<'_, '_>) -> Outcome {
 
 pub fn negate(site: &mut Site<'_, '_>) -> Outcome {
     let [operand] = site.operands()?;
-    if let Some([x]) = site.made_by(Op::SNegate, operand) {
+    negate_operand(site, operand)
+}
+
+fn negate_operand(site: &mut Site<'_, '_>, operand: Value) -> Outcome {
+    if let Some(x) = negated(site, operand) {
         return site.gives(x);
     }
     if let Some([a, b]) = site.made_by(Op::ISub, operand) {
@@ -169,18 +189,18 @@ pub fn negate(site: &mut Site<'_, '_>) -> Outcome {
 pub fn multiply(site: &mut Site<'_, '_>) -> Outcome {
     let [left, right] = site.operands()?;
     let Some(factor) = site.bits(right) else {
-        return match (site.made_by(Op::SNegate, left), site.made_by(Op::SNegate, right)) {
-            (Some([x]), Some([y])) => site.becomes(Op::IMul, &[x, y]),
+        return match (negated(site, left), negated(site, right)) {
+            (Some(x), Some(y)) => site.becomes(Op::IMul, &[x, y]),
             _ => merge_constants(site, left, right),
         };
     };
     match signed(factor, site.width()) {
         0 => return site.gives_bits(0),
         1 => return site.gives(left),
-        -1 => return site.becomes(Op::SNegate, &[left]),
+        -1 => return negation(site, left),
         _ => {}
     }
-    if let Some([x]) = site.made_by(Op::SNegate, left) {
+    if let Some(x) = negated(site, left) {
         return with_constant(site, Op::IMul, x, factor.wrapping_neg());
     }
     if let Some((x, first)) = factor_of(site, left) {
@@ -199,7 +219,7 @@ pub fn divide(site: &mut Site<'_, '_>) -> Outcome {
     let is_signed = !matches!(site.op, Op::UDiv | Op::UMod);
     match signed(divisor, width) {
         1 if is_quotient => return site.gives(x),
-        -1 if site.op == Op::SDiv => return site.becomes(Op::SNegate, &[x]),
+        -1 if site.op == Op::SDiv => return negation(site, x),
         1 => return site.gives_bits(0),
         ..=-1 if is_signed => return None,
         _ => {}

@@ -3,6 +3,7 @@
 use super::evaluate::{self, Operation, Shape};
 use super::licence::Licence;
 use super::policy::{FloatPolicy, Modes};
+use crate::portability::may_become;
 use spvopt_format::Op;
 use spvopt_ir::analysis::{Dominators, Known, Uses, may_be_poison};
 use spvopt_ir::{Editor, Globals, Inst, Marks, Query, Value};
@@ -227,7 +228,7 @@ impl Site<'_, '_> {
         }
     }
 
-    /// The instruction becomes another.
+    /// The instruction becomes another, if [translators](crate::portability) take that one.
     #[track_caller]
     pub fn becomes(&mut self, op: Op, args: &[Value]) -> Outcome {
         self.becomes_with(op, args, &[])
@@ -235,6 +236,9 @@ impl Site<'_, '_> {
 
     #[track_caller]
     pub fn becomes_with(&mut self, op: Op, args: &[Value], literals: &[u32]) -> Outcome {
+        if !may_become(self.editor.body(), self.value, op, args, literals) {
+            return None;
+        }
         if self.marks.contains(Marks::OTHER) {
             self.editor.drop_wrap_promises(self.value);
         }
@@ -246,6 +250,9 @@ impl Site<'_, '_> {
     /// The instruction does the same arithmetic under another spelling, and so keeps its promises not to wrap.
     #[track_caller]
     pub fn is_respelled(&mut self, op: Op, args: &[Value]) -> Outcome {
+        if !may_become(self.editor.body(), self.value, op, args, &[]) {
+            return None;
+        }
         self.editor.rewrite(self.value, op, args, &[]);
         Some(self.setting.answer(Folded::Rewritten))
     }

@@ -6,6 +6,7 @@
 use super::evaluate;
 use super::limits::{MAX_REBUILT_PARTS, may_rebuild};
 use super::site::{Outcome, Site};
+use crate::portability::may_name_part;
 use smallvec::SmallVec;
 use spvopt_format::Op;
 use spvopt_ir::{Cap, Form, Query, Type, Value};
@@ -98,7 +99,11 @@ pub fn trace(code: &impl Query, mut vector: Value, mut index: u32) -> Option<Lan
             _ if inst.op() == Op::Undef => return Some(Lane::default()),
             _ => {
                 let is_listed = matches!(inst.op(), Op::ConstantComposite | Op::SpecConstantComposite);
-                let scalar = inst.args().get(index as usize).copied().filter(|_| is_listed);
+                let scalar = inst
+                    .args()
+                    .get(index as usize)
+                    .copied()
+                    .filter(|&part| is_listed && may_name_part(code, vector, part));
                 return Some(Lane { scalar, source: Some((inst.value(), index)) });
             }
         }

@@ -32,7 +32,7 @@ pub fn split_loops(editor: &mut Editor<'_>, options: &Options, context: &Context
             (Memory::new(body, &context.memory), Pressure::new(body, &nest), Uses::new(body));
         let splits = nest.plan_disjoint(|header| {
             let planned = Loop::at(&body, header).ok_or(Refusal::IRREGULAR_LOOP).and_then(|of_loop| {
-                let (live, size) = (pressure.of(&of_loop), of_loop.size(body));
+                let (live, size) = (pressure.with_variables(body, &of_loop), of_loop.size(body));
                 require(live > registers, Refusal::Pressure { live, registers })?;
                 require(budget.copies_of(size) > 0, budget.refusal())?;
                 // With one exit, what the first loop computes is available after the second without any phi.

@@ -69,7 +69,7 @@ pub const PASSES: &[Entry] = &[
                 module.edit_each(|editor| fission::split_loops(editor, options, &context, registers));
             })
         },
-        "Split each loop in which more than REGISTERS values are live, if its work has independent parts.",
+        "Split each loop that keeps more than REGISTERS values and variables live, if its work has independent parts.",
     ),
     Entry::plain(
         "loop-peeling",

@@ -86,7 +86,7 @@ pub fn peel_loops(editor: &mut Editor<'_>, options: &Options) {
             body.remark(subject, PEELED, || format!("its {end} {} iterations", plan.count));
             plan.apply(editor, &of_loop, &mut copies);
         }
-        editor.dissolve_wrappers();
+        editor.dissolve_wrappers_adding_no_switch();
     }
 }
 

@@ -5,12 +5,13 @@
 //! ```
 //!
 //! Invocations that ran `a` together would then be apart, so either the condition is the same for all of them, or the
-//! loop has nothing convergent.
+//! loop has nothing convergent. A condition that may be poison counts only if the loop will reach its branch.
 
-use super::invariance::Invariance;
+use super::invariance::{EntryTest, Invariance};
 use super::{Budget, ROUNDS, shape};
 use crate::Options;
 use crate::refusal::{Planned, Refusal, or_explain, require};
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 use spvopt_format::Op;
 use spvopt_ir::analysis::{GlobalMemory, Loop, LoopNest, Memory, Move, is_uniform};
@@ -22,9 +23,11 @@ const VERSIONS: Cap = Cap::new(16, "versions of one loop");
 const UNSWITCHED: &str = "unswitched";
 
 struct Plan {
-    /// A selection on the condition, and what computes that in the loop, each after its operands.
+    /// A branch on the condition, and what computes that in the loop, each after its operands.
     branch: Block,
     slice: Vec<Value>,
+    /// What must hold for the condition to be safe to branch on.
+    guard: Option<EntryTest>,
 }
 
 pub fn unswitch_loops(editor: &mut Editor<'_>, options: &Options, globals: &GlobalMemory) {
@@ -44,12 +47,12 @@ pub fn unswitch_loops(editor: &mut Editor<'_>, options: &Options, globals: &Glob
             let planned = Loop::at(&body, header).ok_or(Refusal::IRREGULAR_LOOP).and_then(|of_loop| {
                 require(nest.deepest(header) + 1 < MAX_NESTING, Refusal::TOO_DEEP)?;
                 let size = of_loop.size(body);
-                let admits = |ways: usize| {
-                    require(ways * versions[header] <= VERSIONS.most, VERSIONS)?;
-                    require(ways <= budget.copies_of(size.saturating_mul(versions[header])) as usize, budget.refusal())
+                let admits = |count: usize| {
+                    require(count * versions[header] <= VERSIONS.most, VERSIONS)?;
+                    require(count <= budget.copies_of(size.saturating_mul(versions[header])) as usize, budget.refusal())
                 };
                 Plan::new(body, &of_loop, &memory, admits)
-                    .inspect(|plan| budget.spend(body.successors(plan.branch).len() as u64 - 1, size))
+                    .inspect(|plan| budget.spend(ways(body, plan.branch) as u64 - 1, size))
             });
             Some((header, or_explain(planned, body, Subject::Loop(header), UNSWITCHED)?))
         }))
@@ -75,8 +78,13 @@ pub fn unswitch_loops(editor: &mut Editor<'_>, options: &Options, globals: &Glob
         if !has_changed {
             return;
         }
-        editor.dissolve_wrappers();
+        editor.dissolve_wrappers_adding_no_switch();
     }
+}
+
+/// How many different targets a block has.
+fn ways(body: Body<'_>, branch: Block) -> usize {
+    body.successors(branch).iter().collect::<FxHashSet<_>>().len()
 }
 
 impl Plan {
@@ -89,15 +97,21 @@ impl Plan {
             let (terminator, targets) = (body.terminator(branch), body.successors(branch));
             let &[condition] = terminator.args() else { continue };
             let is_candidate = targets.windows(2).any(|pair| pair[0] != pair[1])
-                && body.header(branch).is_some_and(|header| !header.is_loop())
+                && !targets.iter().any(|&target| !body.order().is_forward(branch, target))
                 && !body.is_constant(condition);
-            let Some(slice) = is_candidate.then(|| invariance.slice(terminator.value(), condition)).flatten() else {
+            let Some(slice) = is_candidate.then(|| invariance.slice(condition)).flatten() else {
                 continue;
             };
-            refusal = match (admit(targets.len()), tied) {
+            let is_safe = invariance.may_decide_early(terminator.value(), condition);
+            let guard = (!is_safe).then(|| invariance.entry_test(terminator.value())).flatten();
+            if !is_safe && guard.is_none() {
+                continue;
+            }
+            let is_shared = || is_uniform(body, condition) && is_safe;
+            refusal = match (admit(ways(body, branch)), tied) {
                 (Err(refusal), _) => refusal,
-                (_, Some(tied)) if !is_uniform(body, condition) => tied.into(),
-                _ => return Ok(Self { branch, slice }),
+                (_, Some(tied)) if !is_shared() => tied.into(),
+                _ => return Ok(Self { branch, slice, guard }),
             };
         }
         Err(refusal)
@@ -108,8 +122,11 @@ impl Plan {
         let preheader = editor.ensure_preheader(of_loop);
         self.slice.into_iter().for_each(|value| editor.move_to_end(value, preheader));
         let (branch, targets) = (editor.terminator(self.branch), editor.successors(self.branch).to_vec());
-        let (op, args, literals) = (branch.op(), branch.args().to_vec(), branch.literals().to_vec());
+        let (op, mut args, literals) = (branch.op(), branch.args().to_vec(), branch.literals().to_vec());
         let (initial, exits) = (editor.phi_inputs(header, preheader), editor.predecessors(merge).to_vec());
+        if let (Some(guard), [condition]) = (self.guard, args.as_mut_slice()) {
+            *condition = guarded(editor, *condition, guard, header, preheader, copies);
+        }
 
         // The loop's own blocks are the first way.
         let ways = editor.distinct_successors(self.branch);
@@ -133,6 +150,33 @@ impl Plan {
         editor.set_terminator(preheader, op, &args, &literals, &targets);
         editor.declare_selection(preheader, merge);
     }
+}
+
+/// The condition if the loop will pass its entry test, and otherwise zero. A select stops poison that it does not choose.
+fn guarded(
+    editor: &mut Editor<'_>,
+    condition: Value,
+    guard: EntryTest,
+    header: Block,
+    preheader: Block,
+    copies: &mut Copies,
+) -> Value {
+    copies.clear();
+    for (phi, initial) in editor.phi_values(header).into_iter().zip(editor.phi_inputs(header, preheader)) {
+        copies.map(phi, initial);
+    }
+    let anchor = editor.terminator(preheader).value();
+    for value in guard.slice {
+        let copy = editor.insert_copy(anchor, value);
+        for index in 0..editor.inst(copy).args().len() {
+            editor.set_arg(copy, index, copies.value(editor.resolve(editor.inst(copy).args()[index])));
+        }
+        copies.map(value, copy);
+    }
+    let ty = editor.type_of(condition).expect("a condition has a type");
+    let (test, zero) = (copies.value(guard.condition), editor.globals.null_constant(ty));
+    let args = if guard.stays_if { [test, condition, zero] } else { [test, zero, condition] };
+    editor.insert(anchor, Op::Select, Some(ty), &args, &[])
 }
 
 /// Sends a branch to its target number `side` in a copy of the loop, and with it the other selections on the same

@@ -112,6 +112,7 @@ pub fn expand_copies(editor: &mut Editor<'_>) {
             !editor.contents(ty).intersects(Contents::RUNTIME_ARRAY | Contents::OPAQUE) && !editor.is_storage_only(ty)
         }) {
             let value = editor.insert(copy, Op::Load, ty, &[source], &[]);
+            editor.inherit_precision(value, root_of(editor, source));
             editor.rewrite(copy, Op::Store, &[target, value], &[]);
         }
     }

@@ -108,11 +108,12 @@ pub(super) fn promote_with(editor: &mut Editor<'_>, uses: &VariableUses, which: 
     let phis = plan.apply(editor, &variables, |editor, number, whole| {
         let (instruction, part) = survey.accessors[number];
         let part = &survey.parts[part as usize];
+        let variable = survey.variables[part.variable as usize];
         let Form::Store { value, .. } = editor.form(instruction) else {
-            read(editor, instruction, part, whole?);
+            read(editor, instruction, variable, part, whole?);
             return None;
         };
-        let value = whole.map_or(value, |whole| write(editor, instruction, part, whole, value));
+        let value = whole.map_or(value, |whole| write(editor, instruction, variable, part, whole, value));
         if !descriptions.is_empty() && !editor.is_undef(value) {
             announce(editor, part.variable, instruction, value);
         }
@@ -155,10 +156,10 @@ fn declarations(
     (descriptions, Lists::group(variables.len(), &pairs))
 }
 
-fn read(editor: &mut Editor<'_>, load: Value, part: &Part, whole: Value) {
+fn read(editor: &mut Editor<'_>, load: Value, variable: Value, part: &Part, whole: Value) {
     match part.component {
         Some(index) => {
-            let vector = extract(editor, load, part, whole);
+            let vector = extract(editor, load, variable, part, whole);
             editor.rewrite(load, Op::VectorExtractDynamic, &[vector, index], &[]);
         }
         None if part.path.is_empty() => _ = editor.forward(load, whole),
@@ -167,24 +168,26 @@ fn read(editor: &mut Editor<'_>, load: Value, part: &Part, whole: Value) {
 }
 
 /// Returns the variable's new value.
-fn write(editor: &mut Editor<'_>, store: Value, part: &Part, whole: Value, mut value: Value) -> Value {
+fn write(editor: &mut Editor<'_>, store: Value, variable: Value, part: &Part, whole: Value, mut value: Value) -> Value {
     if let Some(index) = part.component {
-        let vector = extract(editor, store, part, whole);
+        let vector = extract(editor, store, variable, part, whole);
         value = editor.insert(store, Op::VectorInsertDynamic, Some(part.ty), &[vector, value, index], &[]);
+        editor.inherit_precision(value, variable);
     }
-    if part.path.is_empty() {
-        value
-    } else {
-        editor.insert(store, Op::CompositeInsert, editor.type_of(whole), &[value, whole], &part.path)
+    if !part.path.is_empty() {
+        value = editor.insert(store, Op::CompositeInsert, editor.type_of(whole), &[value, whole], &part.path);
+        editor.inherit_precision(value, variable);
     }
+    value
 }
 
-fn extract(editor: &mut Editor<'_>, anchor: Value, part: &Part, whole: Value) -> Value {
+fn extract(editor: &mut Editor<'_>, anchor: Value, variable: Value, part: &Part, whole: Value) -> Value {
     if part.path.is_empty() {
-        whole
-    } else {
-        editor.insert(anchor, Op::CompositeExtract, Some(part.ty), &[whole], &part.path)
+        return whole;
     }
+    let value = editor.insert(anchor, Op::CompositeExtract, Some(part.ty), &[whole], &part.path);
+    editor.inherit_precision(value, variable);
+    value
 }
 
 impl Survey {

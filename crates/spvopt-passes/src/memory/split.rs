@@ -290,7 +290,9 @@ impl Tree {
             } else {
                 (Op::Load, smallvec![self.variable(editor, part)])
             };
-            editor.insert(anchor, op, Some(self.nodes[part].ty), &args, &[])
+            let value = editor.insert(anchor, op, Some(self.nodes[part].ty), &args, &[]);
+            editor.inherit_precision(value, self.nodes[part].variable.unwrap_or(anchor));
+            value
         };
         parts.into_iter().map(&mut load).collect()
     }
@@ -315,6 +317,9 @@ impl Tree {
                 self.store_parts(editor, anchor, part, value);
             } else {
                 let variable = self.variable(editor, part);
+                if known.is_none() {
+                    editor.inherit_precision(value, variable);
+                }
                 editor.insert(anchor, Op::Store, None, &[variable, value], &[]);
             }
         }

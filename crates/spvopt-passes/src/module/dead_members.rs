@@ -8,6 +8,7 @@
 //! it.
 
 use crate::debug::{self, Description};
+use crate::portability::{Droppable, droppable_members};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use spvopt_format::{Capability, Op, StorageClass};
@@ -18,20 +19,27 @@ use spvopt_ir::{
 /// For each struct that loses members, each member's new index.
 type Renumbering = FxHashMap<Value, Vec<Option<u32>>>;
 
-pub fn remove_dead_members(module: &mut Module) {
+/// Whether a struct with offsets may be left with gaps, which translators cannot spell.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Gaps {
+    Allowed,
+    Avoided,
+}
+
+pub fn remove_dead_members(module: &mut Module, gaps: Gaps) {
     let globals = &module.globals;
-    let has_hidden_users = [Capability::Linkage, Capability::UntypedPointersKHR, Capability::LongCompositesINTEL]
+    let has_hidden_users = [Capability::UntypedPointersKHR, Capability::LongCompositesINTEL]
         .iter()
         .any(|&one| globals.has_capability(one));
     if !globals.is_structured()
         || has_hidden_users
         || !module.unknown().is_empty()
-        || module.functions().iter().any(|function| !function.is_editable())
+        || module.functions().iter().any(|function| function.is_frozen())
     {
         return;
     }
     module.tidy();
-    let renumbering = Usage::of(module).renumbering(&module.globals);
+    let renumbering = Usage::of(module).renumbering(&module.globals, gaps);
     if renumbering.is_empty() {
         return;
     }
@@ -58,6 +66,9 @@ pub fn remove_dead_members(module: &mut Module) {
             && matches!(globals.storage_class(value), Some(StorageClass::Private | StorageClass::Workgroup))
             && globals.pointee(value).is_some_and(|ty| is_reshaped.contains(&ty))
     });
+    for value in globals.values_in(Section::Declarations) {
+        renumber_spec_operation(globals, value, &renumbering);
+    }
     for value in globals.values_in(Section::Declarations) {
         let inst = globals.inst(value);
         let is_list = matches!(inst.op(), Op::TypeStruct | Op::ConstantComposite | Op::SpecConstantComposite);
@@ -103,6 +114,11 @@ impl Usage {
                     usage.mark_whole(globals, pointee)
                 }
                 _ if globals.is_debug_inst(inst) => {}
+                _ if is_linked(globals, inst.value()) => usage.mark_operands(globals, inst),
+                (Op::SpecConstantOp, _) => match spec_path(globals, inst) {
+                    Some((ty, path)) => usage.mark_path(globals, Some(ty), path.iter().copied()),
+                    None => usage.mark_operands(globals, inst),
+                },
                 (Op::TypeStruct, _) if is_buffer_block() => usage.mark_whole(globals, inst.value()),
                 (
                     Op::Variable | Op::Undef | Op::ConstantNull | Op::ConstantComposite | Op::SpecConstantComposite,
@@ -120,6 +136,9 @@ impl Usage {
             }
         }
         for body in module.bodies() {
+            if is_linked(globals, body.value()) {
+                usage.mark_operands(globals, globals.inst(body.value()));
+            }
             body.all_insts().for_each(|inst| usage.visit(body, inst));
         }
         usage
@@ -128,14 +147,10 @@ impl Usage {
     fn visit(&mut self, body: Body<'_>, inst: Inst<'_>) {
         match (inst.form(), inst.op(), inst.args(), inst.literals()) {
             (Form::Chain { base, indices, kind: ChainKind::Plain | ChainKind::Ptr }, ..) => {
-                self.members.extend(
-                    struct_steps(&body, body.pointee(base), constant_path(&body, indices)).map(|step| (step.1, step.2)),
-                );
+                self.mark_path(&body, body.pointee(base), constant_path(&body, indices));
             }
             (Form::Extract { composite, path }, ..) => {
-                self.members.extend(
-                    struct_steps(&body, body.type_of(composite), path.iter().copied()).map(|step| (step.1, step.2)),
-                );
+                self.mark_path(&body, body.type_of(composite), path.iter().copied());
             }
             (_, Op::ArrayLength, &[block], &[member]) => {
                 self.members.extend(body.pointee(block).map(|ty| (ty, member)))
@@ -152,9 +167,15 @@ impl Usage {
             (Form::Select { .. } | Form::Phi { .. } | Form::Call { .. } | Form::Return { .. }, ..)
             | (_, Op::FunctionParameter | Op::Undef, ..) => {}
             (Form::Store { pointer, value, .. }, ..) if body.pointee(pointer) == body.type_of(value) => {}
+            (Form::CopyMemory { target, source, .. }, Op::CopyMemory, ..)
+                if body.pointee(target) == body.pointee(source) => {}
             _ if body.globals.is_debug_inst(inst) => {}
             _ => self.mark_operands(&body, inst),
         }
+    }
+
+    fn mark_path(&mut self, code: &impl Query, ty: Option<Value>, path: impl Iterator<Item = u32>) {
+        self.members.extend(struct_steps(code, ty, path).map(|(_, ty, member)| (ty, member)));
     }
 
     fn mark_operands(&mut self, code: &impl Query, inst: Inst<'_>) {
@@ -167,7 +188,10 @@ impl Usage {
         let mut pending = SmallVec::<[Value; 8]>::from_slice(&[ty]);
         while let Some(ty) = pending.pop() {
             if ty.is_global()
-                && matches!(globals.op(ty), Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray)
+                && matches!(
+                    globals.op(ty),
+                    Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray | Op::TypePointer | Op::TypeFunction
+                )
                 && self.whole.insert(ty)
             {
                 pending.extend_from_slice(globals.inst(ty).args());
@@ -175,7 +199,7 @@ impl Usage {
         }
     }
 
-    fn renumbering(&self, globals: &Globals) -> Renumbering {
+    fn renumbering(&self, globals: &Globals, gaps: Gaps) -> Renumbering {
         let structs = globals
             .section(Section::Declarations)
             .filter(|inst| inst.op() == Op::TypeStruct && !self.whole.contains(&inst.value()));
@@ -186,6 +210,13 @@ impl Usage {
             if !is_kept.contains(&true) {
                 *is_kept.first_mut()? = true;
             }
+            let least =
+                match if gaps == Gaps::Allowed { Droppable::Any } else { droppable_members(globals, inst.value()) } {
+                    Droppable::Any => 0,
+                    Droppable::Trailing => is_kept.iter().rposition(|&kept| kept)?,
+                    Droppable::None => return None,
+                };
+            is_kept[..least].fill(true);
             let mut numbers = 0..;
             let indices = is_kept.iter().map(|&kept| if kept { numbers.next() } else { None });
             is_kept.contains(&false).then(|| (inst.value(), indices.collect()))
@@ -201,6 +232,39 @@ fn is_closed(globals: &Globals, storage: StorageClass) -> bool {
         StorageClass::Workgroup => !globals.has_capability(Capability::WorkgroupMemoryExplicitLayoutKHR),
         _ => false,
     }
+}
+
+fn is_linked(globals: &Globals, value: Value) -> bool {
+    globals.marks(value).contains(Marks::LINKAGE)
+}
+
+/// The type that a specialization constant extracts from or inserts into, and the path.
+fn spec_path<'a>(globals: &Globals, inst: Inst<'a>) -> Option<(Value, &'a [u32])> {
+    match inst.form() {
+        Form::SpecConstantOp {
+            op: Op::CompositeExtract | Op::CompositeInsert,
+            operands: &[.., composite],
+            literals,
+        } => Some((globals.type_of(composite)?, literals)),
+        _ => None,
+    }
+}
+
+fn renumber_spec_operation(globals: &mut Globals, value: Value, renumbering: &Renumbering) {
+    let inst = globals.inst(value);
+    let Some((ty, path)) = spec_path(globals, inst) else { return };
+    let (args, mut literals) = (inst.args().to_vec(), inst.literals().to_vec());
+    let first = literals.len() - path.len();
+    for (step, ty, member) in struct_steps(globals, Some(ty), path.iter().copied()) {
+        literals[first + step] = new_index(renumbering, ty, member).unwrap_or(member);
+    }
+    if literals != inst.literals() {
+        globals.rewrite(value, Op::SpecConstantOp, &args, &literals);
+    }
+}
+
+fn new_index(renumbering: &Renumbering, ty: Value, member: u32) -> Option<u32> {
+    renumbering.get(&ty).map_or(Some(member), |indices| *indices.get(member as usize)?)
 }
 
 /// A chain's indices as numbers. Only those into structs matter, and they are constant.
@@ -225,8 +289,7 @@ fn struct_steps<'a>(
 fn renumber(editor: &mut Editor<'_>, value: Value, renumbering: &Renumbering) {
     let inst = editor.inst(value);
     let (op, mut args, mut literals) = (inst.op(), inst.args().to_vec(), inst.literals().to_vec());
-    let new_index =
-        |ty: Value, member: u32| renumbering.get(&ty).map_or(Some(member), |indices| *indices.get(member as usize)?);
+    let new_index = |ty, member| new_index(renumbering, ty, member);
     match inst.form() {
         Form::Chain { base, indices, kind: ChainKind::Plain | ChainKind::Ptr } => {
             let first = args.len() - indices.len();

@@ -17,7 +17,7 @@ pub use dead_globals::{
     acts_unread, forget_removed, remove_dead_functions, remove_dead_globals, remove_dead_types,
     remove_orphaned_descriptions,
 };
-pub use dead_members::remove_dead_members;
+pub use dead_members::{Gaps, remove_dead_members};
 pub use duplicates::merge_types;
 pub use interfaces::{unlist_unused, used_variables};
 pub use settings::mark_forward_references;
@@ -41,9 +41,10 @@ pub const PASSES: &[Entry] = &[
     ),
 Entry::plain(
     "eliminate-dead-members",
-    |module, _| remove_dead_members(module),
+    |module, _| remove_dead_members(module, Gaps::Allowed),
     "Remove the struct members that nothing reads, keeping the others' offsets.\n\
-     Storage buffers and the interfaces between stages stay whole.",
+     Storage buffers and the interfaces between stages stay whole. GLSL and WGSL may have no way to spell the gaps \
+     that this leaves in a uniform block; -Os leaves none.",
 ),
     Entry::plain(
         "strip-debug",

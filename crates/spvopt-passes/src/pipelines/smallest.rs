@@ -9,7 +9,7 @@ use crate::Options;
 use crate::calls::{Which, merge_identical_functions, remove_needless_parameters};
 use crate::constants::respell_negative_indices;
 use crate::loops::{Unrolling, unroll_loops};
-use crate::module::{merge_types, remove_dead_globals, remove_dead_members, strip_debug};
+use crate::module::{Gaps, merge_types, remove_dead_globals, remove_dead_members, strip_debug};
 use crate::step::{Halt, Runner, Step};
 use spvopt_format::Op;
 use spvopt_ir::analysis::CallGraph;
@@ -86,7 +86,7 @@ impl Candidate {
 fn trim_declarations(module: &mut Module, options: &Options) {
     respell_negative_indices(module);
     remove_dead_globals(module, options);
-    remove_dead_members(module);
+    remove_dead_members(module, Gaps::Avoided);
     merge_types(module);
     remove_dead_globals(module, options);
     module.resolve_aliases();

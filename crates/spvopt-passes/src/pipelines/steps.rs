@@ -7,7 +7,7 @@ use crate::control::{Conversion, bypass_empty_blocks, convert_ifs, merge_blocks}
 use crate::legalize::{has_resource_variables, inline_mistyped_calls, number_resources, trace_resources};
 use crate::loops::{UNROLL_ROUNDS, Unrolling, unroll_loops};
 use crate::memory::{expand_copies, private_to_local, propagate_copies, split_and_promote};
-use crate::module::{remove_dead_functions, remove_dead_globals, remove_dead_members};
+use crate::module::{Gaps, remove_dead_functions, remove_dead_globals, remove_dead_members};
 use crate::step::Context;
 use crate::step::Step::{self, After, Each, Function, While};
 use crate::values::{
@@ -49,7 +49,8 @@ pub const INLINE: Step = Step::Module("inline", |module, options| inline(module,
 pub const PRIVATE_TO_LOCAL: Step = Step::Module("private-to-local", |module, _| private_to_local(module));
 pub const REMOVE_DEAD_FUNCTIONS: Step =
     Step::Module("remove-dead-functions", |module, _| remove_dead_functions(module));
-pub const REMOVE_DEAD_MEMBERS: Step = Step::Module("remove-dead-members", |module, _| remove_dead_members(module));
+pub const REMOVE_DEAD_MEMBERS: Step =
+    Step::Module("remove-dead-members", |module, _| remove_dead_members(module, Gaps::Avoided));
 pub const REMOVE_DEAD_GLOBALS: Step = Step::Module("remove-dead-globals", remove_dead_globals);
 
 const EXPAND_COPIES: Step = Function("expand-copies", |editor, _| changes(editor, expand_copies));

@@ -14,7 +14,7 @@ mod variants;
 
 pub use policy::Which;
 
-use super::returns::merge_returns;
+use super::returns::{merge_returns, merge_returns_adding_no_switch};
 use crate::refusal::{Planned, Refusal, require};
 use callee::{Callee, Site, sites_in};
 use foresight::has_only_plain_pointers;
@@ -70,6 +70,7 @@ pub struct Inliner {
     copies: Copies,
     /// Whether the callers are simplified afterwards.
     will_simplify: bool,
+    may_add_switches: bool,
     round: Round,
     has_deferred: bool,
     /// Found out only for the later rounds.
@@ -88,6 +89,7 @@ impl Inliner {
             is_required: Vec::new(),
             copies: Copies::default(),
             will_simplify: false,
+            may_add_switches: true,
             round: Round::Only,
             has_deferred: false,
             has_only_plain_pointers: false,
@@ -97,6 +99,11 @@ impl Inliner {
     /// Exempts some functions, by index, from the limit on growth.
     pub fn requiring(self, is_required: Vec<bool>) -> Self {
         Self { is_required, ..self }
+    }
+
+    /// Leaves the functions whose returns only a switch with one case could merge.
+    pub fn adding_no_switch(self) -> Self {
+        Self { may_add_switches: false, ..self }
     }
 
     pub fn run(mut self, module: &mut Module) {
@@ -270,6 +277,13 @@ impl Inliner {
         }
     }
 
+    fn merge_returns(&self, callee: &mut Editor<'_>) -> Planned<()> {
+        match self.may_add_switches {
+            true => require(merge_returns(callee), "its returns cannot be merged"),
+            false => require(merge_returns_adding_no_switch(callee), "it returns from nested code; see --merge-return"),
+        }
+    }
+
     /// Examines every function that flattening one may copy. Returns about how many instructions and blocks it will.
     fn prepare_callees(&mut self, module: &mut Module, index: usize) -> (usize, usize) {
         let (mut instructions, mut blocks) = (0, 0);
@@ -281,7 +295,7 @@ impl Inliner {
                 continue;
             }
             let admitted = (self.which.admits(&self.graph, module.body(callee), callee))
-                .and_then(|()| require(merge_returns(&mut module.edit(callee)), "its returns cannot be merged"));
+                .and_then(|()| self.merge_returns(&mut module.edit(callee)));
             self.functions[callee] =
                 admitted.map_or_else(Readiness::Never, |()| Readiness::Ready(Callee::of(module.body(callee))));
             if admitted.is_ok() && !self.is_flat[callee] {
