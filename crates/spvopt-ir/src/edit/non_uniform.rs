@@ -8,9 +8,11 @@
 //! which were in different functions or passed through variables.
 
 use super::Editor;
-use crate::analysis::{Uses, descriptor_indices, descriptor_sources, effects_of, non_uniform_capability, root_of};
+use crate::analysis::{
+    Uses, descriptor_indices, descriptor_sources, effects_of, names_descriptor, non_uniform_capability, root_of,
+};
 use crate::{Inst, Marks, Query, Value};
-use spvopt_format::{Capability, Version};
+use spvopt_format::{Capability, Op, Version};
 
 impl Editor<'_> {
     /// Says that a pointer chooses among descriptors by an index that may differ between lanes.
@@ -41,7 +43,8 @@ impl Editor<'_> {
             for &user in uses.of(source) {
                 let inst = self.inst(user);
                 let is_choice = descriptor_indices(self, inst).contains(&source);
-                let is_descriptor = is_choice || descriptor_sources(self, inst).contains(&source);
+                let is_joined = matches!(inst.op(), Op::Phi | Op::Select) && names_descriptor(self, source);
+                let is_descriptor = is_choice || is_joined || descriptor_sources(self, inst).contains(&source);
                 // A subgroup operation or a load may well give all lanes the same.
                 let is_computed = effects_of(self, inst).is_pure() && self.storage_class(user).is_none();
                 if (is_descriptor || is_computed) && differs.insert(user) {

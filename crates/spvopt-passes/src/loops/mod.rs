@@ -9,6 +9,7 @@ mod invariance;
 mod layout;
 mod lookahead;
 mod partial;
+mod payoff;
 mod peeling;
 mod phases;
 mod shape;

@@ -1,13 +1,14 @@
 //! Choosing the loops to unroll, and the order to do it in.
 
+use super::payoff::Payoff;
 use super::{Budget, layout, partial, shape};
 use crate::Options;
 use crate::refusal::{Planned, Refusal, or_explain, require};
 use rustc_hash::FxHashSet;
 use spvopt_format::{LoopControl, Op};
-use spvopt_ir::analysis::{Effects, Loop, LoopNest, TripCount, Uncounted, effects};
+use spvopt_ir::analysis::{Loop, LoopNest, TripCount, Uncounted};
 use spvopt_ir::edit::Copies;
-use spvopt_ir::{Block, Body, Cap, Editor, Header, Query, Subject, Value};
+use spvopt_ir::{Block, Body, Cap, Editor, Header, Query, Subject};
 
 const UNROLLED: &str = "unrolled";
 /// Sizing a loop up takes running its tests, and a longer one shrinks only if nearly all of it folds away.
@@ -16,6 +17,8 @@ const UNHINTED_TRIPS: Cap = Cap::new(16, "iterations of a loop without a hint");
 const UNCERTAIN_TRIPS: Cap = Cap::new(32, "iterations of a loop whose count is only a maximum");
 /// The same goes for a longer loop that may leave early, but one with a short body is still worth it.
 const SIZE_WITH_EXITS: Cap = Cap::new(4096, "instructions in copies that each may leave the loop");
+/// Growth of up to this many instructions is not worth going against a hint for.
+const NEGLIGIBLE_GROWTH: usize = 128;
 /// With fewer copies of a loop, simplifying its unrolled inner loops first saves less than a round costs.
 const MIN_TRIPS_TO_WAIT: u64 = 4;
 /// How long the tests of a loop are run to find its residue. A longer one is counted in closed form, or keeps its tests.
@@ -116,10 +119,13 @@ impl Unroller {
     /// Prepares the loops that have a plan, and returns them, outer ones first, with their counts.
     fn choose(&self, editor: &mut Editor<'_>, nest: &LoopNest) -> (Vec<Loop>, Vec<Option<TripCount>>) {
         let (mut chosen, mut repair, start) = (Vec::new(), shape::Repair::default(), editor.revision());
-        for &header in nest.headers() {
-            let (body, subject) = (editor.body(), Subject::Loop(header));
-            let planned = self.examine(body, header, nest.has_inner_loop(header));
-            let Some((of_loop, plan)) = or_explain(planned, body, subject, UNROLLED) else { continue };
+        for (of_loop, plan) in self.plan_all(editor.body(), nest).into_iter().rev() {
+            let (header, subject) = (of_loop.header, Subject::Loop(of_loop.header));
+            // Preparing the loops around it may have added to it.
+            let Some(of_loop) = (if editor.revision() == start { Some(of_loop) } else { Loop::at(editor, header) })
+            else {
+                continue;
+            };
             let body_start = match plan.trips() {
                 Some(trips) => Some((trips.test, trips.stay)),
                 None => of_loop.only_exit(editor.body()).map(|test| (test.block, test.stay)),
@@ -140,6 +146,47 @@ impl Unroller {
             ))
         };
         chosen.into_iter().filter_map(refresh).unzip()
+    }
+
+    /// The loops that have a plan, inner ones first.
+    fn plan_all(&self, body: Body<'_>, nest: &LoopNest) -> Vec<(Loop, Plan)> {
+        let (mut plans, mut going, mut around_staying) = (Vec::new(), FxHashSet::default(), FxHashSet::default());
+        for &header in nest.headers().iter().rev() {
+            let keeps_a_loop = around_staying.contains(&header);
+            let planned = self.examine(body, header, nest.has_inner_loop(header)).and_then(|(of_loop, plan)| {
+                self.check_payoff(body, &of_loop, plan, keeps_a_loop, &going).map(|()| (of_loop, plan))
+            });
+            let planned = or_explain(planned, body, Subject::Loop(header), UNROLLED);
+            going.extend(matches!(planned, Some((_, Plan::Full(_)))).then_some(header));
+            if keeps_a_loop || !going.contains(&header) {
+                around_staying.extend(nest.constructs().around(header).loop_header);
+            }
+            plans.extend(planned);
+        }
+        plans
+    }
+
+    /// The pipelines obey a hint outright where a plain count becomes straight code. Other copies keep loops or jumps
+    /// of their own, or are the steps of a reduction, and must earn their size. The hint stays for the driver.
+    fn check_payoff(
+        &self,
+        body: Body<'_>,
+        of_loop: &Loop,
+        plan: Plan,
+        keeps_a_loop: bool,
+        going: &FxHashSet<Block>,
+    ) -> Planned<()> {
+        let (Unrolling::HintedOrNoLarger, Plan::Full(trips)) = (self.which, plan) else { return Ok(()) };
+        let has_continues =
+            of_loop.continue_target != of_loop.header && body.predecessors(of_loop.continue_target).len() > 1;
+        if !keeps_a_loop && !has_continues && of_loop.closed_trip_count(body).is_some() {
+            return Ok(());
+        }
+        let (size, Payoff { unrolled_size, has_gain }) = (of_loop.size(body), Payoff::of(body, of_loop, trips, going));
+        require(
+            has_gain || unrolled_size <= size + NEGLIGIBLE_GROWTH,
+            Refusal::Unprofitable { from: size, to: unrolled_size },
+        )
     }
 
     /// Whether a loop whose inner loops have just been unrolled should wait until they are simplified. Most of their
@@ -173,7 +220,7 @@ impl Unroller {
                 Refusal::Capped(UNHINTED_TRIPS, (self.which != Unrolling::NoLarger).then_some("mark it Unroll"))
             }
         })?;
-        let unrolled = unrolled_size(body, &of_loop, trips);
+        let unrolled = Payoff::of(body, &of_loop, trips, &FxHashSet::default()).unrolled_size;
         require(unrolled <= size, Refusal::Larger { from: size, to: unrolled })?;
         Ok((of_loop, Plan::Full(trips)))
     }
@@ -224,40 +271,4 @@ impl Unroller {
             && (body.predecessors(of_loop.merge).len() > 1 || of_loop.blocks.iter().any(ends_function));
         require(!is_left_to_driver, Refusal::Capped(SIZE_WITH_EXITS, Some("--loop-unroll would unroll it")))
     }
-}
-
-/// An estimate of the code that a loop unrolls to, once what depends only on its counters has folded.
-fn unrolled_size(body: Body<'_>, of_loop: &Loop, trips: TripCount) -> usize {
-    let mut constants: FxHashSet<Value> = FxHashSet::default();
-    let is_counter = |phi: Value| {
-        let is_step = |update: Value| body.inst(update).args().iter().all(|&arg| arg == phi || body.is_constant(arg));
-        of_loop.initial_value(body, phi).is_some_and(|start| body.is_constant(start))
-            && body.phi_input(phi, of_loop.latch).is_some_and(is_step)
-    };
-    constants.extend(body.phis(of_loop.header).map(|phi| phi.value()).filter(|&phi| is_counter(phi)));
-
-    let (mut total, mut runs) = (0, trips.stays as usize + 1);
-    for &block in &of_loop.blocks {
-        let mut size = if block != of_loop.header && body.header(block).is_some() {
-            2 * body.successors(block).len() + 3
-        } else {
-            0
-        };
-        for inst in body.insts(block).filter(|inst| !(inst.op() == Op::Phi && block == of_loop.header)) {
-            let effects = effects(&body, inst.value());
-            let is_known = |&arg: &Value| body.is_constant(arg) || constants.contains(&arg);
-            if effects.is_pure() && inst.op() != Op::Phi && inst.args().iter().all(is_known) {
-                constants.insert(inst.value());
-            } else if effects != Effects::DEBUG && !inst.op().is_terminator() {
-                size += 1;
-            } else if block != trips.test && inst.op() == Op::BranchConditional {
-                size += 2;
-            }
-        }
-        total += size * runs;
-        if block == trips.test {
-            runs -= 1;
-        }
-    }
-    total
 }

@@ -20,6 +20,8 @@ pub enum Refusal {
     UnknownCount(Block),
     /// The code would grow from so many instructions to so many.
     Larger { from: usize, to: usize },
+    /// The same, for nothing that a driver could not do as well.
+    Unprofitable { from: usize, to: usize },
     /// The number of live values is on the wrong side of the number of registers.
     Pressure { live: u32, registers: u32 },
 }
@@ -38,6 +40,10 @@ impl Refusal {
             Self::Tied(value, ties) => format!("it has an {}, which {}", body.op(value), ties.reason()),
             Self::UnknownCount(header) => bounds::unknown_count(body, header),
             Self::Larger { from, to } => format!("its {from} instructions would become about {to}"),
+            Self::Unprofitable { from, to } => format!(
+                "its {from} instructions would become about {to}, and no index, offset or branch would become a \
+                 constant; --loop-unroll would unroll it"
+            ),
             Self::Pressure { live, registers } if live > registers => {
                 format!("{live} values would be live, more than {registers}")
             }
