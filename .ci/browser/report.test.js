@@ -23,7 +23,7 @@ after(async () => {
 });
 
 /** Runs `use` on the report of a run. Any error, dialog or request is a failure. */
-async function withReport(flags, use, options = {}) {
+async function withReport(flags, use, { address = "#view=code", ...options } = {}) {
   const path = join(folder, "report.html");
   rmSync(path, { force: true });
   spawnSync(process.env.SPVOPT, [...flags, `--report=${path}`]);
@@ -33,7 +33,7 @@ async function withReport(flags, use, options = {}) {
   page.on("console", (message) => faults.push(message.text()));
   page.on("dialog", (dialog) => faults.push(dialog.message()) && dialog.dismiss());
   page.on("request", (request) => request.isNavigationRequest() || faults.push(request.url()));
-  await page.goto(pathToFileURL(path).href);
+  await page.goto(pathToFileURL(path).href + address);
   await use(page);
   await page.close();
   assert.deepEqual(faults, []);
@@ -58,6 +58,17 @@ function longShader(count) {
   writeFileSync(join(folder, "long.spvasm"), text);
   return join(folder, "long.spvasm");
 }
+
+test("the page opens on a summary", () =>
+  withReport(
+    ["-O", BLUR],
+    async (page) => {
+      assert.match((await texts(page, ".summary tr")).join("\n"), /loops10−1/);
+      assert.match((await texts(page, ".summary .refused")).join(), /branch not flattened: /);
+      assert.match((await texts(page, ".summary .done")).join(), /1 × loop unrolled/);
+    },
+    { address: "" },
+  ));
 
 test("each pass has its size, its time and its diff", () =>
   withReport(["--inline-entry-points-exhaustive", "--eliminate-dead-functions", BLUR], async (page) => {
@@ -168,7 +179,7 @@ test("a narrow, dark window holds every view", () =>
   withReport(
     ["-O", BLUR],
     async (page) => {
-      for (const key of "123") {
+      for (const key of "0123") {
         await page.keyboard.press(key);
         assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
         assert.ok((await page.locator("#view").boundingBox()).height > 300);

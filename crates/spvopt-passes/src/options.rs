@@ -10,6 +10,8 @@ pub struct Options {
     pub preserve_interface: bool,
     /// Keeps unused specialization constants that have an id.
     pub preserve_spec_constants: bool,
+    /// Lets a specialization pass over the constants that a module lacks.
+    pub allows_absent_constants: bool,
     /// The most instructions that one loop may be unrolled to.
     pub unroll_limit: usize,
     /// The most instructions that peeling may add for one loop.
@@ -23,6 +25,7 @@ impl Default for Options {
             preserve_bindings: false,
             preserve_interface: false,
             preserve_spec_constants: false,
+            allows_absent_constants: false,
             unroll_limit: 200_000,
             peeling_threshold: 1000,
         }

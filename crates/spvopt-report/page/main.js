@@ -1,7 +1,7 @@
 // The frame around the views: totals, the list of passes, and the keys. The address holds the pass and the view.
 
-const VIEWS = { code: CodeView, flow: FlowView, remarks: RemarksView };
-const state = { pass: 0, view: "code" };
+const VIEWS = { summary: SummaryView, code: CodeView, flow: FlowView, remarks: RemarksView };
+const state = { pass: 0, view: "summary" };
 let view;
 
 const duration = (milliseconds) => `${milliseconds.toFixed(milliseconds < 10 ? 2 : 1)} ms`;
@@ -69,7 +69,7 @@ function followAddress() {
   const wanted = new URLSearchParams(location.hash.slice(1));
   const pass = Number(wanted.get("pass"));
   state.pass = steps[pass] ? pass : 0;
-  state.view = Object.hasOwn(VIEWS, wanted.get("view")) ? wanted.get("view") : "code";
+  state.view = Object.hasOwn(VIEWS, wanted.get("view")) ? wanted.get("view") : "summary";
   show();
 }
 
@@ -78,6 +78,7 @@ const KEYS = {
   k: () => go({ pass: Math.max(0, state.pass - 1) }),
   n: () => view.move(1),
   p: () => view.move(-1),
+  0: () => go({ view: "summary" }),
   1: () => go({ view: "code" }),
   2: () => go({ view: "flow" }),
   3: () => go({ view: "remarks" }),

@@ -5,13 +5,14 @@ use crate::{Report, data};
 const MARKUP: &str = include_str!("../page/page.html");
 const STYLE: &str = include_str!("../page/page.css");
 /// They share one scope, and each uses only those before it.
-const SCRIPTS: [&str; 7] = [
+const SCRIPTS: [&str; 8] = [
     include_str!("../page/dom.js"),
     include_str!("../page/model.js"),
     include_str!("../page/code.js"),
     include_str!("../page/layout.js"),
     include_str!("../page/flow.js"),
     include_str!("../page/remarks.js"),
+    include_str!("../page/summary.js"),
     include_str!("../page/main.js"),
 ];
 

@@ -71,6 +71,10 @@ impl Error {
         Self { excerpt, ..self }
     }
 
+    pub(crate) fn with_advice(self, advice: &str) -> Self {
+        Self { message: format!("{}; {advice}", self.message), ..self }
+    }
+
     /// Turns a rule that the output breaks into a failure of the pass that produced it.
     pub(crate) fn blame(self, pass: &str) -> Self {
         Self {

@@ -1,6 +1,6 @@
 //! Between a module's words and the contents of its file.
 
-use crate::{Error, TargetEnv};
+use crate::{Error, ErrorKind, TargetEnv};
 use spvopt_format::{binary, text};
 use std::borrow::Cow;
 
@@ -65,6 +65,9 @@ pub fn read_module(file: &[u8], env: TargetEnv) -> Result<Vec<u32>, Error> {
     // No text holds a null or the magic number's bell character, and every header has both.
     if contents.iter().take(SNIFFED_BYTES).any(|byte| matches!(byte, 0x00 | 0x07)) {
         from_binary(file)
+    } else if is_shader_source(&contents) {
+        let advice = "this looks like a shader's source: compile it to SPIR-V first, as with glslang -V or dxc -spirv";
+        Err(Error::new(ErrorKind::InvalidText, advice))
     } else if text::is_hex(&contents) {
         from_binary(&text::bytes_from_hex(&contents).map_err(Error::from_text)?)
     } else {
@@ -72,6 +75,16 @@ pub fn read_module(file: &[u8], env: TargetEnv) -> Result<Vec<u32>, Error> {
         let options = text::AssembleOptions { target_env, preserve_numeric_ids: true };
         text::assemble(contents, &options).map_err(Error::from_text)
     }
+}
+
+/// A listing begins with a number, and assembly has a memory model. Source has functions, and neither of those.
+fn is_shader_source(text: &[u8]) -> bool {
+    let has = |part: &[u8]| text.windows(part.len()).any(|window| window == part);
+    !has(b"OpMemoryModel")
+        && !has(b"OpCapability")
+        && !has(b"0x07230203")
+        && [b"(", b")", b"{", b"}"].iter().all(|&mark| has(mark))
+        && !text::is_hex(text)
 }
 
 /// The contents of a module's binary file, in little-endian order.

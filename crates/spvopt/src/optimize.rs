@@ -221,6 +221,14 @@ impl Optimizer {
         self
     }
 
+    /// Makes a specialization pass over each constant that the module lacks, with an
+    /// [`Event::AbsentConstant`](crate::Event::AbsentConstant) in place of an error. One list can then serve many shaders.
+    #[must_use]
+    pub fn allow_absent_constants(mut self, allow: bool) -> Self {
+        self.options.allows_absent_constants = allow;
+        self
+    }
+
     /// The most instructions that one loop may be unrolled to. The default is 200,000.
     #[must_use]
     pub fn unroll_limit(mut self, instructions: usize) -> Self {

@@ -64,6 +64,12 @@ pub enum Event<'a> {
         /// The decision.
         remark: &'a crate::Remark,
     },
+    /// The module lacks a specialization constant, in a run that [allows that](Optimizer::allow_absent_constants).
+    #[non_exhaustive]
+    AbsentConstant {
+        /// Its id or its name, as it was given.
+        constant: &'a str,
+    },
     /// A pass is about to run. A pipeline is several passes.
     #[non_exhaustive]
     BeforePass {
@@ -225,7 +231,7 @@ impl<'a> Run<'a> {
         let module = if self.optimizer.skips_validation {
             guard("reading the module", || load_sound(self.input))
         } else {
-            self.validate(self.input)
+            self.validate(self.input).map_err(|error| self.with_advice_on_hlsl(error))
         }?;
         if let Some(unknown) = module.unknown().first() {
             self.has_unknowns = true;
@@ -233,6 +239,16 @@ impl<'a> Run<'a> {
             (self.observe)(Event::Warning { message: &message });
         }
         Ok(module)
+    }
+
+    /// Says what to do if an input is refused for what an HLSL front end leaves to legalization.
+    fn with_advice_on_hlsl(&self, error: Error) -> Error {
+        let has_copies = |module: Module| Ok(spvopt_passes::explain_illegality(&module).is_some());
+        if guard("legalization", || load_sound(self.input).and_then(has_copies)) != Ok(true) {
+            return error;
+        }
+        let flags = if self.optimizer.legalizes() { "--skip-validation" } else { "--skip-validation --legalize-hlsl" };
+        error.with_advice(&format!("this looks like an HLSL compiler's output from before legalization: add {flags}"))
     }
 
     /// Runs the last passes, and writes the module.
@@ -258,6 +274,9 @@ impl<'a> Run<'a> {
                 Halt::Panicked(step, cause) => Error::panicked(step, &cause),
                 Halt::Stopped => self.failure.take().expect("it has a reason to stop"),
             })?;
+            for constant in std::mem::take(&mut module.globals.absent_constants) {
+                (self.observe)(Event::AbsentConstant { constant: &constant });
+            }
             for inner in module.globals.take_remarks() {
                 (self.observe)(Event::Remark { remark: &crate::Remark { inner } });
             }

@@ -186,3 +186,82 @@ fn the_reference_page_lists_every_pass() {
     }
     assert_eq!(fs::read_to_string(path).unwrap().replace("\r\n", "\n"), page, "run UPDATE_EXPECT=1 cargo test");
 }
+
+#[test]
+fn a_response_file_stands_for_its_words() {
+    let folder = folder_with(&[
+        ("words", b"-O blur.spv # the input\r\n-o\r\n\"out put\"\r\n"),
+        ("self", b"-O blur.spv -o self"),
+    ]);
+    succeed(&folder, "@words");
+    assert_eq!(fs::read(folder.path().join("out put")).unwrap(), succeed(&folder, "-O blur.spv -o -"));
+    assert!(fail(&folder, "@self").contains("is the input 'self'"));
+    assert!(fail(&folder, "@absent").starts_with("error: cannot read 'absent'"));
+}
+
+#[test]
+fn a_depfile_names_all_that_was_read() {
+    let folder = folder_with(&[("flags#$", b"-O"), ("words", b"blur.spv -o 'a b'")]);
+    succeed(&folder, "-Oconfig=flags#$ @words --depfile deps");
+    assert_eq!(fs::read_to_string(folder.path().join("deps")).unwrap(), "a\\ b: blur.spv words flags\\#$$\n");
+    succeed(&folder, "--out-dir out sum.spv --depfile deps");
+    let rule = format!("{}: sum.spv\n", Path::new("out").join("sum.spv").display());
+    assert_eq!(fs::read_to_string(folder.path().join("deps")).unwrap(), rule);
+    assert!(fail(&folder, "blur.spv -o - --depfile deps").contains("needs an output file"));
+}
+
+#[test]
+fn an_unchanged_output_can_keep_its_time() {
+    let folder = folder_with(&[]);
+    succeed(&folder, "-O blur.spv -o out");
+    let (out, long_ago) = (folder.path().join("out"), std::time::UNIX_EPOCH);
+    fs::File::options().write(true).open(&out).unwrap().set_modified(long_ago).unwrap();
+    let time_after = |flags: &str| {
+        succeed(&folder, &format!("{flags} blur.spv -o out --keep-unchanged"));
+        fs::metadata(&out).unwrap().modified().unwrap()
+    };
+    assert_eq!(time_after("-O"), long_ago);
+    assert_ne!(time_after("-Oz"), long_ago);
+}
+
+#[test]
+fn the_output_can_be_text() {
+    let folder = folder_with(&[]);
+    succeed(&folder, "-O blur.spv -o text --output-format=assembly");
+    assert_eq!(
+        succeed(&folder, "-O blur.spv -o - --output-format=assembly"),
+        fs::read(folder.path().join("text")).unwrap()
+    );
+    succeed(&folder, "val text sum.spv");
+    succeed(&folder, "blur.spv -o 3-tap.spv.h --output-format=c");
+    let header = fs::read_to_string(folder.path().join("3-tap.spv.h")).unwrap();
+    let (start, listing) = header.split_once('{').unwrap();
+    assert_eq!(start, "#include <stdint.h>\n\nstatic const uint32_t shader_3_tap_spv[] = ");
+    let listing = listing.strip_suffix("};\n").unwrap();
+    assert_eq!(spvopt::read_module(listing.as_bytes(), Default::default()).unwrap(), example("blur"));
+    succeed(&folder, "--out-dir out sum.spv --output-format=c");
+    assert!(folder.path().join("out/sum.h").exists());
+}
+
+#[test]
+fn a_batch_needs_each_constant_in_some_module() {
+    let folder = folder_with(&[]);
+    succeed(&folder, "--specialize=TERMS=2 -O --out-dir out blur.spv sum.spv");
+    let alone = succeed(&folder, "--specialize=TERMS=2 -O sum.spv -o -");
+    assert_eq!(fs::read(folder.path().join("out/sum.spv")).unwrap(), alone);
+    assert!(folder.path().join("out/blur.spv").exists());
+    let message = fail(&folder, "--specialize=TERMS=2,TURNS=1 --out-dir out blur.spv sum.spv");
+    assert_eq!(message, "error: specialize: no module has the specialization constant 'TURNS'\n");
+}
+
+#[test]
+fn a_wrong_start_is_told_what_to_do() {
+    let raw = include_str!("passes/legalize/counter-chosen.spvasm").split(";; expected").next().unwrap();
+    let folder = folder_with(&[("a.frag", b"#version 450\nvoid main() {}"), ("raw", raw.as_bytes())]);
+    assert_eq!(succeed(&folder, "help"), succeed(&folder, "--help"));
+    assert_eq!(succeed(&folder, "help dis"), succeed(&folder, "dis --help"));
+    assert!(fail(&folder, "verfy a b").contains("did you mean 'spvopt verify'?"));
+    assert!(fail(&folder, "validate a").contains("did you mean 'spvopt val'?"));
+    assert!(fail(&folder, "-O a.frag -o out").contains("compile it to SPIR-V first"));
+    assert!(fail(&folder, "-O raw -o out").contains("add --skip-validation --legalize-hlsl"));
+}

@@ -66,6 +66,8 @@ pub struct Globals {
     pub(crate) pinned: FxHashSet<Value>,
     pub(crate) journal: Option<crate::remark::Journal>,
     pub growth: crate::Growth,
+    /// The specialization constants that a run has asked for and not found, as it named them.
+    pub absent_constants: Vec<String>,
     pub(crate) changed: bool,
     /// A number that grows when something that code computes with changes: a type, a constant or a mode.
     pub(crate) revision: u64,
@@ -118,6 +120,7 @@ impl Globals {
             pinned: FxHashSet::default(),
             journal: None,
             growth: crate::Growth::default(),
+            absent_constants: Vec::new(),
             changed: false,
             revision: 0,
             has_aliases: false,

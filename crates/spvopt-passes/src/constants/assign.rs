@@ -166,6 +166,10 @@ fn specialize(module: &mut Module, options: &Options, pairs: &[(SpecKey, SpecVal
             (_, Some(None)) => {
                 return Err(PassError(format!("several specialization constants are called '{key}'; give an id")));
             }
+            _ if options.allows_absent_constants => {
+                globals.absent_constants.push(key.to_string());
+                continue;
+            }
             _ => return Err(unknown(globals, &constants, key)),
         };
         if givens.insert(id, given).is_some() {

@@ -52,6 +52,12 @@ Entry::plain(
         "Remove names, sources, lines and the debug-information sets.",
     ),
     Entry::plain(
+        "strip-debug-keep-interface",
+        |module, _| strip::strip_debug_but_interface(module),
+        "Do as --strip-debug does, but keep the names that reflection needs.\n\
+         Those are of resources, inputs, outputs and specialization constants, and of their types and members.",
+    ),
+    Entry::plain(
         "strip-nonsemantic",
         |module, _| strip::strip_non_semantic(module),
         "Remove non-semantic instructions and reflection decorations.",

@@ -1,8 +1,33 @@
 //! Removing what does not affect execution: debug information, reflection and other non-semantic instructions.
 
 use rustc_hash::FxHashSet;
-use spvopt_format::{Decoration, ExtSet, Op};
-use spvopt_ir::{Annotations, Inst, Module, Notes, Query, Section, Value};
+use spvopt_format::{Decoration, ExtSet, Op, StorageClass};
+use spvopt_ir::{Annotations, GlobalSet, Inst, Marks, Module, Notes, Query, Section, Value};
+
+/// Keeps the names that a program binds by: those of resources, inputs, outputs and specialization constants, and of
+/// the types in them with their members.
+pub fn strip_debug_but_interface(module: &mut Module) {
+    let globals = &module.globals;
+    let is_reflected = |inst: &Inst<'_>| {
+        let is_own =
+            matches!(globals.storage_class(inst.value()), Some(StorageClass::Private | StorageClass::Workgroup));
+        matches!(inst.op(), Op::Variable | Op::UntypedVariableKHR) && !is_own
+            || globals.marks(inst.value()).contains(Marks::SPEC_ID)
+    };
+    let mut pending: Vec<Value> =
+        globals.section(Section::Declarations).filter(is_reflected).map(Inst::value).collect();
+    let (mut is_seen, mut kept) = (GlobalSet::new(globals, false), Vec::new());
+    while let Some(inst) = pending.pop().map(|value| globals.inst(value)) {
+        if is_seen.insert(inst.value()) {
+            kept.push((inst.value(), inst.notes()));
+            pending.extend(
+                inst.ty().into_iter().chain(inst.args().iter().copied()).filter(|&part| globals.op(part).is_type()),
+            );
+        }
+    }
+    strip_debug(module);
+    kept.into_iter().for_each(|(value, notes)| module.globals.set_notes(value, notes));
+}
 
 pub fn strip_debug(module: &mut Module) {
     module.map_notes(|_, notes| Notes { names: Annotations::default(), ..notes });

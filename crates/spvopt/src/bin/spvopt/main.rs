@@ -51,13 +51,36 @@ const TOOLS: &[Tool] = &[
 
 fn run<C: Command>(arguments: &[OsString]) -> Result {
     let mut command = C::default();
-    let request = flags::read(&mut command, lexopt::Parser::from_args(arguments));
+    let request = flags::words::expand_response_files(arguments).and_then(|(arguments, files)| {
+        command.note_response_files(files);
+        flags::read(&mut command, lexopt::Parser::from_args(arguments))
+    });
     match request.map_err(|failure| failure.with_status(C::MISUSE_STATUS))? {
         None => command.run(),
         Some(Request::Help(topic)) => console::print(&help::text(&Manual::of::<C>(), topic.as_deref())?),
         Some(Request::Version) => {
             console::print(concat!("spvopt ", env!("CARGO_PKG_VERSION"), "\nTarget: SPIR-V 1.6\n"))
         }
+    }
+}
+
+/// Runs the subcommand that the first word names, or else the optimizer.
+fn dispatch(arguments: &[OsString]) -> Result {
+    let named = |word: &OsString| TOOLS.iter().find(|tool| tool.about.name.is_some_and(|name| name == word));
+    let Some((first, rest)) = arguments.split_first() else { return run::<optimize::Settings>(arguments) };
+    if let Some(tool) = named(first) {
+        return (tool.run)(rest);
+    }
+    // A bare word that is no file was meant for a subcommand.
+    let is_bare = |word: &&str| word.starts_with(char::is_alphabetic) && !word.contains(['.', '/', '\\']);
+    match (first.to_str().filter(is_bare).filter(|word| !Path::new(word).exists()), rest) {
+        (None, _) => run::<optimize::Settings>(arguments),
+        (Some("help"), []) => run::<optimize::Settings>(&["--help".into()]),
+        (Some("help"), [topic, ..]) => match named(topic) {
+            Some(tool) => (tool.run)(&["--help".into()]),
+            None => run::<optimize::Settings>(&[format!("--help={}", topic.display()).into()]),
+        },
+        (Some(word), _) => Err(help::unknown_subcommand(word, TOOLS.iter().filter_map(|tool| tool.about.name))),
     }
 }
 
@@ -71,15 +94,6 @@ fn main() -> ExitCode {
     let (program, arguments) = arguments.split_at(arguments.len().min(1));
     let program = program.first().and_then(|path| Path::new(path).file_stem()).unwrap_or_default();
 
-    console::finish(
-        if let Some(tool) = TOOLS.iter().find(|tool| tool.about.replaces.is_some_and(|name| name == program)) {
-            (tool.run)(arguments)
-        } else if let Some((first, rest)) = arguments.split_first()
-            && let Some(tool) = TOOLS.iter().find(|tool| tool.about.name.is_some_and(|name| name == first))
-        {
-            (tool.run)(rest)
-        } else {
-            run::<optimize::Settings>(arguments)
-        },
-    )
+    let replacement = TOOLS.iter().find(|tool| tool.about.replaces.is_some_and(|name| name == program));
+    console::finish(replacement.map_or_else(|| dispatch(arguments), |tool| (tool.run)(arguments)))
 }

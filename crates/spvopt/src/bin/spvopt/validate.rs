@@ -4,11 +4,11 @@ use crate::console::{Failure, Result};
 use crate::files::{self, Found, Input};
 use crate::flags::{About, Command, Flag, Offer};
 use crate::validation_flags::{self, Rules};
-use std::{ffi::OsString, fs};
+use std::{ffi::OsString, fs, path::PathBuf};
 
 #[derive(Default)]
 pub struct Validate {
-    input: Input,
+    paths: Vec<PathBuf>,
     rules: Rules,
 }
 
@@ -22,8 +22,8 @@ impl Command for Validate {
     const ABOUT: About = About {
         name: Some("val"),
         replaces: Some("spirv-val"),
-        summary: "Checks that a SPIR-V module keeps the rules.",
-        usage: &["spvopt val [OPTIONS] [PATH]"],
+        summary: "Checks that SPIR-V modules keep the rules.",
+        usage: &["spvopt val [OPTIONS] [PATH...]"],
         notes: "PATH is binary, a hexadecimal listing or assembly; or a directory, to check every .spv file under it.\n\
             With no PATH, or with -, it reads standard input. It prints nothing if all is well.",
         operands: Offer::Files,
@@ -34,20 +34,26 @@ impl Command for Validate {
     }
 
     fn operand(&mut self, word: OsString) -> Result {
-        self.input.set(word)
+        self.paths.push(word.into());
+        Ok(())
     }
 
     fn run(self) -> Result {
-        let (path, options) = (self.input.path(), self.rules.options());
+        let options = self.rules.options();
         let check = |file: &[u8]| spvopt::validate(&spvopt::read_module(file, self.rules.env)?, &options);
-        if path.as_os_str() == files::STANDARD || !path.is_dir() {
-            return Ok(check(&self.input.read()?)?);
+        match self.paths.as_slice() {
+            [] => return Ok(check(&Input::default().read()?)?),
+            [only] if only.as_os_str() == files::STANDARD || !only.is_dir() => {
+                return Ok(check(&Input::read_file(only)?)?);
+            }
+            _ => {}
         }
         let fault = |Found { path, size }| match size.and_then(|_| fs::read(&path).map_err(|error| error.to_string())) {
             Ok(file) => check(&file).err().map(|error| format!("{}: {error:#}", path.display())),
             Err(cause) => Some(format!("cannot read '{}': {cause}", path.display())),
         };
-        let faults: Vec<String> = files::modules_under(path, None).filter_map(fault).collect();
+        let faults: Vec<String> =
+            self.paths.iter().flat_map(|path| files::modules_under(path, None)).filter_map(fault).collect();
         if faults.is_empty() { Ok(()) } else { Err(Failure::new(faults.join("\nerror: "))) }
     }
 }

@@ -44,10 +44,11 @@ impl Output {
         console::unless_reader_left(self.write_file(bytes)).map_err(|error| self.failure(error))
     }
 
-    /// Writes a module in binary. If `input` is the binary of these same words, it keeps its byte order.
-    pub fn write_module(&self, words: &[u32], input: &[u8]) -> Result {
-        let is_big_endian_input = input.iter().copied().eq(words.iter().flat_map(|word| word.to_be_bytes()));
-        if is_big_endian_input { self.write(input) } else { self.write(&spvopt::module_bytes(words)) }
+    /// Whether it is a file with these very contents.
+    pub fn holds(&self, bytes: &[u8]) -> bool {
+        self.path.as_os_str() != STANDARD
+            && fs::metadata(&self.path).is_ok_and(|old| old.is_file() && old.len() == bytes.len() as u64)
+            && fs::read(&self.path).is_ok_and(|old| old == bytes)
     }
 
     fn write_file(&self, bytes: &[u8]) -> io::Result<()> {
@@ -93,6 +94,12 @@ impl Output {
             _ = earlier.and_then(|earlier| overwrite(&mut old, &earlier).or_else(|_| old.set_len(metadata.len())));
         })
     }
+}
+
+/// A module in binary. If `input` is the binary of these same words, it keeps its byte order.
+pub fn binary_like(words: &[u32], input: &[u8]) -> Vec<u8> {
+    let is_big_endian_input = input.iter().copied().eq(words.iter().flat_map(|word| word.to_be_bytes()));
+    if is_big_endian_input { input.to_vec() } else { spvopt::module_bytes(words) }
 }
 
 /// Whether a file begins as a big-endian module does.

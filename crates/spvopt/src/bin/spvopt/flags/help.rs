@@ -73,11 +73,23 @@ fn wrapped(flags: &[Spec]) -> String {
     lines.join("\n") + "\n"
 }
 
+fn nearest(name: &str, known: impl Iterator<Item = &'static str>) -> Option<&'static str> {
+    let best = known.map(|known| (strsim::jaro_winkler(name, known), known)).max_by(|a, b| a.0.total_cmp(&b.0));
+    best.filter(|&(likeness, _)| likeness > MIN_LIKENESS).map(|(_, known)| known)
+}
+
+pub fn unknown_subcommand(word: &str, known: impl Iterator<Item = &'static str> + Clone) -> Failure {
+    let begins_it = known.clone().find(|&name| word.starts_with(name) && name.len() > 2);
+    Failure::new(match nearest(word, known).or(begins_it) {
+        Some(name) => format!("'{word}' is neither a subcommand nor a file: did you mean 'spvopt {name}'?"),
+        None => format!("'{word}' is neither a subcommand nor a file (see 'spvopt help')"),
+    })
+}
+
 pub fn unknown_flag(manual: &Manual, name: &str) -> Failure {
     let known = manual.flags.iter().map(|flag| flag.name).filter(|known| known.len() > 2);
-    let nearest = known.map(|known| (strsim::jaro_winkler(name, known), known)).max_by(|a, b| a.0.total_cmp(&b.0));
-    Failure::new(match nearest.filter(|&(likeness, _)| likeness > MIN_LIKENESS) {
-        Some((_, known)) => format!("unknown flag '{}': did you mean '{}'?", dashed(name), dashed(known)),
+    Failure::new(match nearest(name, known) {
+        Some(known) => format!("unknown flag '{}': did you mean '{}'?", dashed(name), dashed(known)),
         None => format!("unknown flag '{}' (see --help)", dashed(name)),
     })
 }

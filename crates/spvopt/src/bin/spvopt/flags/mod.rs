@@ -5,6 +5,7 @@ pub mod help;
 mod parse;
 #[cfg(test)]
 mod reference;
+pub mod words;
 
 use crate::console::{Failure, Result};
 pub use parse::{Request, read};
@@ -21,6 +22,9 @@ pub trait Command: Default + 'static {
     fn flags() -> impl Iterator<Item = Flag<Self>>;
     /// Takes a word that is no flag.
     fn operand(&mut self, word: OsString) -> Result;
+    /// Hears of the `@FILE`s that its words came from.
+    fn note_response_files(&mut self, _: Vec<PathBuf>) {}
+
     fn run(self) -> Result;
 }
 

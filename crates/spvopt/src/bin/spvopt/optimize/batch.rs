@@ -1,5 +1,6 @@
 //! `--out-dir`: optimizing a tree of modules on all cores.
 
+use super::depfile;
 use super::progress::say;
 use super::settings::Settings;
 use super::stats::{self, Row};
@@ -28,7 +29,11 @@ struct Outcome {
     words: std::result::Result<Vec<u32>, spvopt::Error>,
     warnings: Vec<String>,
     verifications: Vec<Verification>,
+    absent_constants: Vec<String>,
 }
+
+/// The constants of `--specialize` that no module so far has had, once there has been a module.
+type NeverFound = Mutex<Option<Vec<String>>>;
 
 /// The outcomes for inputs that may come again, which are those that share their size with another.
 type Shared = Mutex<HashMap<Vec<u8>, Arc<OnceLock<Outcome>>>>;
@@ -40,13 +45,15 @@ pub fn run(settings: &Settings, folder: &Path) -> Result {
     if settings.report.is_some() {
         return Err(Failure::new("--report describes one module: use -o, or --stats"));
     }
-    let (mut jobs, mut rows) = find_jobs(settings, folder)?;
+    let (mut jobs, mut rows, depfile) = find_jobs(settings, folder)?;
+    let rule = |job: &Job| depfile::rule(job.output.path(), [&*job.input].into_iter().chain(settings.other_inputs()));
+    let rules = depfile.as_ref().map(|_| jobs.iter().map(rule).collect::<Result<String>>()).transpose()?;
     // The largest go first, so that no core is left with one at the end.
     jobs.sort_by_key(|job| Reverse(job.size));
 
     let bar = if settings.progress.is_quiet { ProgressBar::hidden() } else { ProgressBar::new(jobs.len() as u64) };
     bar.set_style(ProgressStyle::with_template("{wide_bar} {pos}/{len} modules").expect("the template is well formed"));
-    let (next, shared) = (AtomicUsize::new(0), Shared::default());
+    let (next, shared, never_found) = (AtomicUsize::new(0), Shared::default(), NeverFound::default());
     let work = || -> Vec<Row> {
         heap::grow();
         let indices =
@@ -58,7 +65,7 @@ pub fn run(settings: &Settings, folder: &Path) -> Result {
                 .any(|&other| jobs.get(other).is_some_and(|other| other.size == job.size));
             let started = Instant::now();
             let mut verifications = Vec::new();
-            let sizes = optimize(settings, job, has_twin.then_some(&shared), &bar, &mut verifications);
+            let sizes = optimize(settings, job, has_twin.then_some(&shared), &bar, &never_found, &mut verifications);
             bar.inc(1);
             let (input, output) = (job.input.clone(), job.output.path().to_owned());
             let sizes = sizes.map_err(|failure| failure.to_string());
@@ -86,20 +93,23 @@ pub fn run(settings: &Settings, folder: &Path) -> Result {
     if let Some(format) = settings.stats {
         console::print(&stats::render(format, &rows))?;
     }
-    if failures.is_empty() {
-        Ok(())
-    } else {
-        Err(Failure::new(format!("{} of {} files failed", failures.len(), rows.len())))
+    if !failures.is_empty() {
+        return Err(Failure::new(format!("{} of {} files failed", failures.len(), rows.len())));
     }
+    if let Some(constant) = never_found.into_inner().unwrap_or_else(PoisonError::into_inner).iter().flatten().next() {
+        return Err(Failure::new(format!("specialize: no module has the specialization constant '{constant}'")));
+    }
+    depfile.zip(rules).map_or(Ok(()), |(depfile, rules)| depfile.write(rules.as_bytes()))
 }
 
-/// The files to optimize, and a failed row for each place that cannot be read.
-fn find_jobs(settings: &Settings, folder: &Path) -> Result<(Vec<Job>, Vec<Row>)> {
+/// The files to optimize, a failed row for each place that cannot be read, and the depfile.
+fn find_jobs(settings: &Settings, folder: &Path) -> Result<(Vec<Job>, Vec<Row>, Option<Output>)> {
     let (mut found, mut unreadable) = (Vec::new(), Vec::new());
     for root in &settings.inputs {
         for Found { path: input, size } in files::modules_under(root, Some(folder)) {
             let relative = input.strip_prefix(root).ok().filter(|relative| !relative.as_os_str().is_empty());
             let output = folder.join(relative.or(input.file_name().map(Path::new)).unwrap_or(&input));
+            let output = settings.format.name_for(output);
             match size {
                 Ok(size) => found.push((input, output, size)),
                 Err(cause) => unreadable.push(Row {
@@ -115,10 +125,13 @@ fn find_jobs(settings: &Settings, folder: &Path) -> Result<(Vec<Job>, Vec<Row>)>
     if found.is_empty() && unreadable.is_empty() {
         return Err(Failure::new("--out-dir has nothing to optimize: name files, or folders that hold .spv files"));
     }
-    let claims: Vec<_> = found.iter().map(|(input, output, _)| Claim::new_form(output, input)).collect();
-    let outputs = files::plan(&claims, &settings.other_inputs().collect::<Vec<_>>())?;
+    let depfile = settings.depfile.as_deref().map(|path| Claim::other(path, "the depfile"));
+    let claims: Vec<_> = found.iter().map(|(input, output, _)| Claim::new_form(output, input)).chain(depfile).collect();
+    let mut outputs = files::plan(&claims, &settings.other_inputs().collect::<Vec<_>>())?;
+    let depfile = depfile.and_then(|_| outputs.pop()?);
     let jobs = found.into_iter().zip(outputs);
-    Ok((jobs.filter_map(|((input, _, size), output)| Some(Job { input, output: output?, size })).collect(), unreadable))
+    let jobs = jobs.filter_map(|((input, _, size), output)| Some(Job { input, output: output?, size }));
+    Ok((jobs.collect(), unreadable, depfile))
 }
 
 /// Returns the bytes of the input and of the output.
@@ -127,6 +140,7 @@ fn optimize(
     job: &Job,
     shared: Option<&Shared>,
     bar: &ProgressBar,
+    never_found: &NeverFound,
     verifications: &mut Vec<Verification>,
 ) -> Result<(usize, usize)> {
     let file = fs::read(&job.input).map_err(Failure::new)?;
@@ -134,26 +148,31 @@ fn optimize(
         .map(|shared| shared.lock().unwrap_or_else(PoisonError::into_inner).entry(file.clone()).or_default().clone());
     let slot = slot.unwrap_or_default();
     let outcome = slot.get_or_init(|| {
-        let (mut warnings, mut verifications) = (Vec::new(), Vec::new());
+        let (mut warnings, mut verifications, mut absent_constants) = (Vec::new(), Vec::new(), Vec::new());
         let words = spvopt::read_module(&file, settings.rules.env).and_then(|words| {
             settings.optimizer.run_with(&words, |event| match event {
                 Event::Warning { message, .. } => warnings.push(message.to_owned()),
                 Event::Verified { verification, .. } => verifications.push(verification.clone()),
+                Event::AbsentConstant { constant, .. } => absent_constants.push(constant.to_owned()),
                 _ => {}
             })
         });
-        Outcome { words, warnings, verifications }
+        Outcome { words, warnings, verifications, absent_constants }
     });
     verifications.clone_from(&outcome.verifications);
     for warning in outcome.warnings.iter().filter(|_| !settings.progress.is_quiet) {
         bar.suspend(|| say(&format!("warning: {}: {warning}\n", job.input.display())));
     }
     let words = outcome.words.as_ref().map_err(Failure::new)?;
+    let absent = &outcome.absent_constants;
+    (never_found.lock().unwrap_or_else(PoisonError::into_inner))
+        .get_or_insert_with(|| absent.clone())
+        .retain(|constant| absent.contains(constant));
     if let Some(parent) = job.output.path().parent().filter(|parent| !parent.is_dir()) {
         fs::create_dir_all(parent)
             .map_err(|error| Failure::new(format!("cannot create '{}': {error}", parent.display())))?;
     }
     job.output.refuse_pipe()?;
-    job.output.write_module(words, &file)?;
+    settings.write(&job.output, words, &file)?;
     Ok((file.len(), 4 * words.len()))
 }

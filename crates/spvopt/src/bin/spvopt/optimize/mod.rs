@@ -1,6 +1,8 @@
 //! `spvopt` with no subcommand, which stands in for `spirv-opt`.
 
 mod batch;
+mod depfile;
+mod format;
 mod progress;
 mod report;
 mod settings;
@@ -14,7 +16,7 @@ use report::Recorder;
 pub use settings::Settings;
 use spvopt::Event;
 use stats::Row;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::{ffi::OsString, time::Instant};
 
 impl Command for Settings {
@@ -28,7 +30,7 @@ impl Command for Settings {
             "spvopt as | dis | val | link | cfg | run | verify | link-names | completions ...   (each has its own --help)",
         ],
         notes: "FILE is binary, a hexadecimal listing or assembly. With no FILE, or with -, it reads standard input.\n\
-            Passes run from left to right; start with -O. Options apply wherever they stand.",
+            Passes run from left to right; start with -O. Options apply wherever they stand. @FILE stands for its words.",
         operands: Offer::Files,
     };
 
@@ -38,6 +40,10 @@ impl Command for Settings {
 
     fn operand(&mut self, word: OsString) -> Result {
         self.add_input(word)
+    }
+
+    fn note_response_files(&mut self, files: Vec<PathBuf>) {
+        self.other_inputs.extend(files);
     }
 
     fn run(self) -> Result {
@@ -58,10 +64,13 @@ fn run_one(settings: &Settings, destination: Option<&Path>) -> Result {
     settings.inputs.iter().try_for_each(|path| input.set(path.into()))?;
     let module = destination.map(|path| Claim::new_form(path, input.path()));
     let page = settings.report.as_deref().map(|path| Claim::other(path, "the report"));
-    let claims: Vec<Claim<'_>> = module.into_iter().chain(page).collect();
+    let depfile = settings.depfile.as_deref().map(|path| Claim::other(path, "the depfile"));
+    let reads = [input.path()].into_iter().chain(settings.other_inputs());
+    let rule = depfile.map(|_| depfile::rule(destination.unwrap_or(files::STANDARD.as_ref()), reads)).transpose()?;
+    let claims: Vec<Claim<'_>> = [module, page, depfile].into_iter().flatten().collect();
     let kept: Vec<&Path> = settings.other_inputs().chain(module.is_none().then(|| input.path())).collect();
     let mut outputs = files::plan(&claims, &kept)?.into_iter().flatten();
-    let (output, page) = (module.and_then(|_| outputs.next()), outputs.next());
+    let [output, page, depfile] = [module, page, depfile].map(|claim| claim.and_then(|_| outputs.next()));
     // This is asked now, since writing may put another file in the place of the one that is printed to.
     let is_printing_taken =
         settings.stats.is_some() && claims.iter().any(|claim| files::shares_standard_output(claim.path));
@@ -86,9 +95,11 @@ fn run_one(settings: &Settings, destination: Option<&Path>) -> Result {
         }
     });
     recorder.map(|recorder| recorder.finish(optimized.as_ref().err())).transpose()?;
+    progress.explain();
     let optimized = optimized?;
     progress.finish(&optimized);
-    output.map(|output| output.write_module(&optimized, &file)).transpose()?;
+    output.map(|output| settings.write(&output, &optimized, &file)).transpose()?;
+    depfile.zip(rule).map(|(depfile, rule)| depfile.write(rule.as_bytes())).transpose()?;
 
     if let (Some(format), Some(started)) = (settings.stats, started) {
         let sizes = Ok((4 * words.len(), 4 * optimized.len()));

@@ -1,14 +1,16 @@
 //! What an optimizing run says on standard error: warnings, `--explain`, `--print-all` and `--time-report`.
 
-use spvopt::{DisassembleOptions, Error, Event, Remark};
+use spvopt::{DisassembleOptions, Error, Event, Remark, Subject};
 use std::io::{self, Write};
 use std::time::{Duration, Instant};
 
-#[derive(Clone, Debug)]
+/// More lines than this about inlining would hide the rest.
+const MAX_LISTED_CALLS: usize = 10;
+
+#[derive(Clone, Copy, Debug)]
 pub enum Explanations {
     Text,
-    /// The remarks so far.
-    Json(Vec<serde_json::Value>),
+    Json,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -17,6 +19,7 @@ pub struct Progress {
     pub prints_modules: bool,
     pub reports_times: bool,
     pub explanations: Option<Explanations>,
+    remarks: Vec<Remark>,
     started: Option<Instant>,
     times: Vec<(String, Duration)>,
 }
@@ -25,11 +28,7 @@ impl Progress {
     pub fn observe(&mut self, event: &Event<'_>) {
         match *event {
             Event::Warning { message, .. } if !self.is_quiet => say(&format!("warning: {message}\n")),
-            Event::Remark { remark, .. } => match &mut self.explanations {
-                Some(Explanations::Json(remarks)) => remarks.push(remark_json(remark)),
-                Some(Explanations::Text) => say(&format!("{remark}\n")),
-                None => {}
-            },
+            Event::Remark { remark, .. } if self.explanations.is_some() => self.remarks.push(remark.clone()),
             Event::BeforePass { name, module, .. } => {
                 if self.prints_modules {
                     print_module(&format!("before pass {name}"), module.to_words());
@@ -43,10 +42,30 @@ impl Progress {
         }
     }
 
-    pub fn finish(&self, output: &[u32]) {
-        if let Some(Explanations::Json(remarks)) = &self.explanations {
-            say(&format!("{:#}\n", serde_json::json!({ "remarks": remarks })));
+    /// Says what was not done first, since that is what a reader can act on. Inlined calls are many, and only counted.
+    pub fn explain(&self) {
+        let is_inlining = |remark: &&Remark| remark.is_done() && remark.subject() == Subject::Call;
+        match self.explanations {
+            None => {}
+            Some(Explanations::Json) => {
+                let remarks: Vec<_> = self.remarks.iter().map(remark_json).collect();
+                say(&format!("{:#}\n", serde_json::json!({ "remarks": remarks })));
+            }
+            Some(Explanations::Text) => {
+                let inlined = self.remarks.iter().filter(is_inlining).count();
+                let are_listed = inlined <= MAX_LISTED_CALLS;
+                let mut listed: Vec<&Remark> =
+                    self.remarks.iter().filter(|remark| are_listed || !is_inlining(remark)).collect();
+                listed.sort_by_key(|remark| remark.is_done());
+                say(&listed.iter().map(|remark| format!("{remark}\n")).collect::<String>());
+                if !are_listed {
+                    say(&format!("{inlined} calls inlined; --explain=json lists them\n"));
+                }
+            }
         }
+    }
+
+    pub fn finish(&self, output: &[u32]) {
         if self.prints_modules {
             print_module("after last pass", Ok(output.to_vec()));
         }

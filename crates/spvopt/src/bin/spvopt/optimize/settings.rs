@@ -1,15 +1,15 @@
 //! The optimizer's flags, and the files of them that `-Oconfig` names.
 
+use super::format::Format;
 use super::progress::{Explanations, Progress};
 use super::stats;
 use crate::console::{Failure, Result};
-use crate::files::Input;
-use crate::flags::{self, Flag, Given, Offer, Presence, Value};
+use crate::files::{Input, Output};
+use crate::flags::{self, Flag, Given, Offer, Presence, Value, words};
 use crate::optimizer_flags;
 use crate::validation_flags::{self, Rules};
 use crate::verification::{self, Comparison};
 use spvopt::Optimizer;
-use spvopt_format::text;
 use std::path::{Path, PathBuf};
 use std::{ffi::OsString, fmt::Display, mem, num::NonZeroUsize};
 
@@ -21,12 +21,15 @@ pub struct Settings {
     pub destination: Option<PathBuf>,
     pub folder: Option<PathBuf>,
     pub report: Option<PathBuf>,
+    pub depfile: Option<PathBuf>,
+    pub format: Format,
+    pub keeps_unchanged: bool,
     pub jobs: Option<NonZeroUsize>,
     pub stats: Option<stats::Format>,
     pub progress: Progress,
     comparison: Comparison,
     /// The files that flags have read.
-    other_inputs: Vec<PathBuf>,
+    pub other_inputs: Vec<PathBuf>,
     /// Whether the flags that are being read come from a file.
     is_in_file: bool,
 }
@@ -43,6 +46,12 @@ const OPTIONS: &[Row] = &[
     Row::valued("out-dir", Value::FOLDER,
         "Optimize many files, and every .spv file under each folder, into a mirror of their tree",
         |this, given| given.path().map(|path| this.folder = Some(path))),
+    Row::valued("output-format", Value::text("binary|assembly|c"), "Write a binary, assembly text or a C array",
+        |this, given| given.parse().map(|format| this.format = format)).default("binary"),
+    Row::valued("depfile", Value::FILE, "Write a rule for Make or Ninja that names every file that was read",
+        |this, given| given.path().map(|path| this.depfile = Some(path))),
+    Row::switch("keep-unchanged", "Leave an output and its time alone if it already has the right contents",
+        |this| this.keeps_unchanged = true),
     Row::valued("jobs", Value::NUMBER, "How many files to optimize at once",
         |this, given| given.parse().map(|jobs| this.jobs = Some(jobs))).short('j').default("one for each core"),
     Row::valued("stats", Value::text("table|json").optional(),
@@ -100,12 +109,20 @@ impl AsMut<Comparison> for Settings {
 impl Settings {
     /// Hands the optimizer the options that several flags make up.
     pub fn complete(mut self) -> Result<Self> {
-        self.optimizer = self.comparison.added_to(self.optimizer.validate_options(self.rules.options()))?;
+        let optimizer =
+            self.optimizer.validate_options(self.rules.options()).allow_absent_constants(self.folder.is_some());
+        self.optimizer = self.comparison.added_to(optimizer)?;
         Ok(self)
     }
 
     pub fn other_inputs(&self) -> impl Iterator<Item = &Path> {
         self.other_inputs.iter().map(PathBuf::as_path)
+    }
+
+    /// Writes an optimized module. `input` is the file that it came from.
+    pub fn write(&self, output: &Output, words: &[u32], input: &[u8]) -> Result {
+        let bytes = self.format.encode(words, input, output.path())?;
+        if self.keeps_unchanged && output.holds(&bytes) { Ok(()) } else { output.write(&bytes) }
     }
 
     pub fn add_input(&mut self, word: OsString) -> Result {
@@ -124,7 +141,7 @@ impl Settings {
     fn choose_explanations(&mut self, given: Given) -> Result {
         self.progress.explanations = Some(match given.optional_text()? {
             None | Some("text") => Explanations::Text,
-            Some("json") => Explanations::Json(Vec::new()),
+            Some("json") => Explanations::Json,
             Some(_) => return Err(given.refuse("choose text or json")),
         });
         optimizer_flags::set(self, Optimizer::explain, true);
@@ -145,19 +162,12 @@ impl Settings {
         Ok(())
     }
 
-    /// Reads flags that are separated by white space. `#` begins a comment, and quotes keep spaces in an argument.
     fn read_file(&mut self, path: PathBuf) -> Result {
         if mem::replace(&mut self.is_in_file, true) {
             return Err(Failure::new("-Oconfig cannot be used inside its own file"));
         }
-        let text = text::utf8(&Input::read_file(&path)?);
-        for (line, number) in String::from_utf8_lossy(&text).replace("\r\n", "\n").split(['\n', '\r']).zip(1..) {
-            let in_place = |cause: &dyn Display| Failure::new(format!("{}, line {number}: {cause}", path.display()));
-            let spaced = line.replace(char::is_whitespace, " ").replace('\\', "\\\\");
-            let words = shlex::split(&spaced).ok_or_else(|| in_place(&"a quote is not closed"))?;
-            if words.iter().any(|word| word.contains([char::REPLACEMENT_CHARACTER, '\0'])) {
-                return Err(in_place(&"this is not UTF-8, or UTF-16 with a byte-order mark"));
-            }
+        for (words, number) in words::words_by_line(&path)?.into_iter().zip(1..) {
+            let in_place = |cause: &dyn Display| words::at_line(&path, number, cause);
             if flags::read(self, lexopt::Parser::from_args(words)).map_err(|cause| in_place(&cause))?.is_some() {
                 return Err(in_place(&"--help and --version cannot be used in this file"));
             }
