@@ -4,7 +4,7 @@ use super::duplicates::merge_types;
 use crate::debug::{self, Description};
 use rustc_hash::FxHashSet;
 use spvopt_format::{Capability, Class, Op, StorageClass};
-use spvopt_ir::{Body, ChainKind, Contents, Editor, Form, Inst, Module, Query, Section, Type, Value};
+use spvopt_ir::{Body, ChainKind, Contents, Editor, Form, Inst, Marks, Module, Query, Section, Type, Value};
 
 pub fn convert_to_untyped(module: &mut Module) {
     if !module.globals.is_structured() || !module.unknown().is_empty() {
@@ -70,16 +70,18 @@ fn convertible_classes(module: &Module) -> Vec<StorageClass> {
     ];
     if module.globals.has_capability(Capability::WorkgroupMemoryExplicitLayoutKHR) {
         let has_block = |variable: Inst<'_>| {
-            module
-                .globals
-                .pointee(variable.value())
-                .is_none_or(|ty| module.globals.marks(ty).contains(spvopt_ir::Marks::BLOCK))
+            module.globals.pointee(variable.value()).is_none_or(|ty| module.globals.marks(ty).contains(Marks::BLOCK))
         };
         let mut shared = module
             .globals
             .variables()
             .filter(|inst| module.globals.storage_class(inst.value()) == Some(StorageClass::Workgroup));
         classes.extend(shared.all(has_block).then_some(StorageClass::Workgroup));
+    }
+    // Behind an untyped pointer, a part of a `BufferBlock` would be held to a uniform block's layout.
+    let is_buffer_block = |inst: Inst<'_>| module.globals.marks(inst.value()).contains(Marks::BUFFER_BLOCK);
+    if module.globals.section(Section::Declarations).any(is_buffer_block) {
+        classes.retain(|&class| class != StorageClass::Uniform);
     }
     // An abort's message may hold physical pointers, but only typed ones.
     if module.globals.has_capability(Capability::AbortKHR) {
