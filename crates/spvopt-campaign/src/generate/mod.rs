@@ -5,6 +5,7 @@
 
 mod descriptors;
 mod dispatch;
+mod echoes;
 mod expressions;
 mod globals;
 mod graphics;

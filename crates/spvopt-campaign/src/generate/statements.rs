@@ -15,7 +15,8 @@ impl Generator {
         let has_barriers = self.dialect.invocations > 1 && !self.dialect.is_graphics();
         let has_waterfalls = self.features.descriptor_arrays && self.dialect.has_subgroups();
         let statement = match self.random.below(40) {
-            0..6 if may_nest => Some(self.selection()),
+            0..2 if may_nest => return self.echo(out),
+            2..6 if may_nest => Some(self.selection()),
             6..8 if may_nest => Some(self.switch()),
             8..10 if may_nest => Some(self.wrapper()),
             10..15 if may_repeat => return self.random_loop(out),

@@ -9,6 +9,7 @@ mod dominators;
 mod effects;
 mod evolution;
 mod global_memory;
+mod interference;
 mod interval;
 mod lists;
 mod loops;

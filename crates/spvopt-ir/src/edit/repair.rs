@@ -16,7 +16,7 @@ pub(super) struct Use {
 /// What a block does with a value that is being repaired.
 #[derive(Clone, Copy, Debug)]
 enum Event {
-    Defined,
+    Defined(Value),
     Forgotten,
     Used(Use),
 }
@@ -100,7 +100,7 @@ impl Editor<'_> {
                 let number = *numbers.entry(value).or_insert_with(|| {
                     values.push(value);
                     let number = values.len() as u32 - 1;
-                    uses_in.entry(home).or_default().push((number, Event::Defined));
+                    uses_in.entry(home).or_default().push((number, Event::Defined(value)));
                     // A use never saw the value of an earlier iteration, so no loop need carry it.
                     let outer = |&block: &Block| constructs.around(block).loop_header;
                     for header in std::iter::successors(outer(&home), outer) {
@@ -117,7 +117,40 @@ impl Editor<'_> {
         }
 
         // No block both defines a value and has a broken use of it, so the order within blocks does not matter.
-        let (mut accesses, mut events) = (Vec::new(), Vec::new());
+        self.reach_uses(&values, uses_in, |_| Notes::default());
+        true
+    }
+
+    /// Makes each use of a value whose block is no longer reached use whichever of its copies has run. `copies` pairs
+    /// such values with their copies, and must be given before the function is tidied. All may pass through phis.
+    pub fn use_copies(&mut self, copies: &[(Value, Value)]) {
+        let mut events: FxHashMap<Block, Vec<(u32, Event)>> = FxHashMap::default();
+        let (mut numbers, mut values) = (FxHashMap::default(), Vec::new());
+        for &(original, copy) in copies {
+            let number = *numbers.entry(original).or_insert_with(|| {
+                values.push(original);
+                values.len() as u32 - 1
+            });
+            let home = self.inst(copy).block().expect("the copy is in a block");
+            events.entry(home).or_default().push((number, Event::Defined(copy)));
+        }
+        // A debug instruction must not cause a phi, and goes with the original.
+        let users = self.all_insts().filter(|&user| !self.globals.is_debug_inst(user));
+        for operand in self.distant_uses_among(users, |value, _, _| numbers.contains_key(&value)) {
+            let Some((site, _)) = self.site(operand) else { continue };
+            events.entry(site).or_default().push((numbers[&self.operand(operand)], Event::Used(operand)));
+        }
+        self.reach_uses(&values, events, |inst| if inst.op() == Op::Phi { inst.notes() } else { Notes::default() });
+    }
+
+    /// Gives each use the last definition of its value, through phis that get `notes`. Events number the `values`.
+    fn reach_uses(
+        &mut self,
+        values: &[Value],
+        mut uses_in: FxHashMap<Block, Vec<(u32, Event)>>,
+        notes: impl Fn(Inst<'_>) -> Notes,
+    ) {
+        let (mut accesses, mut events, dominators) = (Vec::new(), Vec::new(), self.dominators().clone());
         for &block in dominators.preorder() {
             for (variable, event) in uses_in.remove(&block).unwrap_or_default() {
                 accesses.push(Access {
@@ -130,16 +163,17 @@ impl Editor<'_> {
         }
         let variables: Vec<_> = values
             .iter()
-            .map(|&value| self.type_of(value).map(|ty| SsaVariable { ty, initial: None, notes: Notes::default() }))
+            .map(|&value| {
+                self.type_of(value).map(|ty| SsaVariable { ty, initial: None, notes: notes(self.inst(value)) })
+            })
             .collect();
         let phis = SsaPlan::new(self, values.len(), &accesses).apply(self, &variables, |editor, number, seen| {
             if let (Event::Used(operand), Some(seen)) = (events[number], seen) {
                 editor.set_arg(operand.user, operand.index, seen);
             }
-            matches!(events[number], Event::Defined).then(|| values[accesses[number].variable as usize])
+            if let Event::Defined(value) = events[number] { Some(value) } else { None }
         });
         phis.into_iter().for_each(|(number, phi)| self.inherit_precision(phi, values[number as usize]));
-        true
     }
 
     /// Whether every value can pass through a phi or be recomputed.

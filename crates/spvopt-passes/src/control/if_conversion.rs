@@ -31,12 +31,12 @@ pub enum Conversion {
 
 /// A conditional branch whose two sides meet again in a block with no other predecessor.
 #[derive(Clone, Copy, Debug)]
-struct Diamond {
-    head: Block,
-    join: Block,
-    condition: Value,
+pub(super) struct Diamond {
+    pub head: Block,
+    pub join: Block,
+    pub condition: Value,
     /// The join's predecessors on the true side and on the false side.
-    ends: [Block; 2],
+    pub ends: [Block; 2],
     budget: u32,
 }
 
@@ -73,6 +73,12 @@ pub fn convert_ifs(editor: &mut Editor<'_>, conversion: Conversion) -> bool {
 }
 
 impl Diamond {
+    /// The selection that a block heads.
+    pub fn declared(body: Body<'_>, head: Block, dominators: &Dominators) -> Option<Self> {
+        let header = body.header(head).filter(|header| !header.is_loop())?;
+        Self::at(body, head, header.merge, header.selection_control(), dominators).ok()
+    }
+
     /// In a kernel, where the true side shows which block the two would meet in.
     fn undeclared(body: Body<'_>, head: Block, dominators: &Dominators) -> Option<Self> {
         let &[if_true, _] = body.successors(head) else { return None };

@@ -1,17 +1,27 @@
 //! Passes over branches and blocks.
 
+mod common_code;
+mod common_tails;
+mod conditions;
 mod empty_blocks;
+mod exits;
 mod if_conversion;
 mod merge_blocks;
 mod selects;
 mod speculation;
+mod threading;
 mod unreachable_in_loops;
 
 use crate::pass::Entry;
 use crate::values::{self, Work};
+pub use common_code::hoist_common_code;
+pub use common_tails::sink_common_tails;
+pub use conditions::join_conditions;
 pub use empty_blocks::bypass_empty_blocks;
+pub use exits::merge_equal_exits;
 pub use if_conversion::{Conversion, convert_ifs};
 pub use merge_blocks::{merge_blocks, merge_chain};
+pub use threading::thread_selections;
 
 pub const PASSES: &[Entry] = &[
     Entry::plain(
@@ -41,6 +51,27 @@ pub const PASSES: &[Entry] = &[
         "if-conversion",
         |module, _| module.edit_each(|editor| _ = convert_ifs(editor, Conversion::EveryPhi)),
         "Turn phis into selects, hoisting cheap and safe operands, and remove the branches that this empties.",
+    ),
+    Entry::plain(
+        "share-common-code",
+        |module, _| {
+            module.edit_each(|editor| {
+                hoist_common_code(editor);
+                sink_common_tails(editor);
+            });
+        },
+        "Do once, before a branch or after it, the work that several of its ways do.",
+    ),
+    Entry::plain(
+        "merge-selections",
+        |module, _| {
+            module.edit_each(|editor| {
+                merge_equal_exits(editor);
+                thread_selections(editor);
+                join_conditions(editor);
+            });
+        },
+        "Make one selection of two that are nested, lead to the same exit, or of which the first decides the second.",
     ),
     Entry::plain(
         "workaround-1209",

@@ -3,7 +3,7 @@
 use super::integer::{negated, offset_of};
 use super::site::{Outcome, Site};
 use spvopt_format::Op;
-use spvopt_ir::analysis::{Known, Relation};
+use spvopt_ir::analysis::Relation;
 use spvopt_ir::integer::{binary, truncate};
 use spvopt_ir::{Query, Value};
 
@@ -14,10 +14,10 @@ pub fn integers(site: &mut Site<'_, '_>) -> Outcome {
         return site.gives_bits(binary(site.op, 0, 0, width)?);
     }
     let is_equality = matches!(site.op, Op::IEqual | Op::INotEqual);
-    let Some(bound) = site.bits(right) else { return is_equality.then(|| cancel_offsets(site, left, right, width))? };
-    if let Some(answer) = decide(site.op, site.known_here(left)?, bound) {
+    if let Some(answer) = decide(site, left, right) {
         return site.gives_bits(answer.into());
     }
+    let Some(bound) = site.bits(right) else { return is_equality.then(|| cancel_offsets(site, left, right, width))? };
     match (site.op, bound) {
         (Op::UGreaterThan, 0) => site.becomes(Op::INotEqual, &[left, right]),
         (Op::ULessThanEqual, 0) => site.becomes(Op::IEqual, &[left, right]),
@@ -25,10 +25,10 @@ pub fn integers(site: &mut Site<'_, '_>) -> Outcome {
     }
 }
 
-/// The answer, if it is the same for every value that the left operand may have.
-fn decide(op: Op, left: Known, bound: u64) -> Option<bool> {
-    let (tested, is_signed) = Relation::tested_by(op)?;
-    let possible = left.relation_to(Known::exactly(bound, left.width), is_signed);
+/// The answer, if it is the same for every value that the operands may have.
+fn decide(site: &Site<'_, '_>, left: Value, right: Value) -> Option<bool> {
+    let (tested, is_signed) = Relation::tested_by(site.op)?;
+    let possible = site.relation_here(left, right, is_signed)?;
     if tested.contains(possible) { Some(true) } else { (!tested.intersects(possible)).then_some(false) }
 }
 

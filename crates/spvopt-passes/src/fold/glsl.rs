@@ -5,7 +5,7 @@ use super::licence::Licence;
 use super::site::{Outcome, Site};
 use smallvec::SmallVec;
 use spvopt_format::{ExtSet, Glsl, Op};
-use spvopt_ir::analysis::{Known, Relation};
+use spvopt_ir::analysis::Relation;
 use spvopt_ir::{Query, Value};
 
 type Operands = SmallVec<[Value; 4]>;
@@ -111,24 +111,30 @@ fn integer_extreme(site: &mut Site<'_, '_>, function: Glsl, x: Value, y: Value) 
         return becomes_call(site, function, &[y, x]);
     }
     let is_signed = matches!(function, Glsl::SMin | Glsl::SMax);
-    let (lesser, greater) = match relation_to_constant(site, x, y, is_signed)? {
+    let (lesser, greater) = match site.relation_here(x, y, is_signed)? {
         possible if !possible.contains(Relation::GREATER) => (x, y),
         possible if !possible.contains(Relation::LESS) => (y, x),
-        _ => return None,
+        _ => return integer_clamp(site, function, x, y),
     };
     site.gives(if matches!(function, Glsl::UMin | Glsl::SMin) { lesser } else { greater })
 }
 
-/// The ways that an integer may stand to a constant.
-fn relation_to_constant(site: &Site<'_, '_>, x: Value, bound: Value, is_signed: bool) -> Option<Relation> {
-    let bound = Known::exactly(site.bits(bound)?, site.width());
-    Some(site.known_here(x)?.relation_to(bound, is_signed))
+/// `min(max(x, low), high)` is the definition of a clamp, for bounds that do not cross.
+fn integer_clamp(site: &mut Site<'_, '_>, function: Glsl, raised: Value, high: Value) -> Outcome {
+    let (inner, operands) = call(site, raised)?;
+    let (clamp, x, low) = match (inner, &*operands, function) {
+        (Glsl::UMax, &[x, low], Glsl::UMin) => (Glsl::UClamp, x, low),
+        (Glsl::SMax, &[x, low], Glsl::SMin) => (Glsl::SClamp, x, low),
+        _ => return None,
+    };
+    let are_ordered = !site.relation_here(low, high, clamp == Glsl::SClamp)?.contains(Relation::GREATER);
+    let are_constants = site.is_constant(low) && site.is_constant(high);
+    (are_ordered && are_constants).then(|| becomes_call(site, clamp, &[x, low, high]))?
 }
 
-/// Whether an integer already lies between two constants.
+/// Whether an integer already lies between two others.
 fn is_within(site: &Site<'_, '_>, x: Value, low: Value, high: Value, is_signed: bool) -> bool {
-    let never =
-        |relation, bound| relation_to_constant(site, x, bound, is_signed).is_some_and(|r| !r.contains(relation));
+    let never = |relation, bound| site.relation_here(x, bound, is_signed).is_some_and(|r| !r.contains(relation));
     never(Relation::GREATER, high) && never(Relation::LESS, low)
 }
 

@@ -10,6 +10,7 @@ mod aggregate;
 mod arms;
 mod bits;
 mod canonical;
+mod chains;
 mod compare;
 mod convert;
 pub mod evaluate;
@@ -25,6 +26,7 @@ mod select;
 mod site;
 mod vector;
 
+pub use canonical::inverse;
 pub use licence::Licence;
 pub use policy::FloatPolicy;
 pub use site::{Folded, Trace};
@@ -196,16 +198,18 @@ fn arithmetic(site: &mut Site<'_, '_>) -> Outcome {
     let commutative =
         |site: &mut Site<'_, '_>, rules: Rules| canonical::strip_sign_casts(site).or_else(|| ordered(site, rules));
     match site.op {
-        Op::IAdd => commutative(site, integer::add),
-        Op::IMul => commutative(site, integer::multiply),
-        Op::ISub => sign_blind(site, integer::subtract),
+        Op::IAdd => commutative(site, integer::add).or_else(|| chains::gather_constants(site)),
+        Op::IMul => commutative(site, integer::multiply).or_else(|| chains::gather_constants(site)),
+        Op::ISub => sign_blind(site, integer::subtract).or_else(|| chains::gather_constants(site)),
         Op::SNegate => sign_blind(site, integer::negate),
         Op::SDiv | Op::SRem | Op::SMod => sign_blind(site, integer::divide),
         Op::UDiv | Op::UMod => integer::divide(site),
 
-        Op::BitwiseAnd => commutative(site, bits::and).or_else(|| bits::extract_field(site)),
-        Op::BitwiseOr => commutative(site, bits::or),
-        Op::BitwiseXor => commutative(site, bits::xor),
+        Op::BitwiseAnd => commutative(site, bits::and)
+            .or_else(|| bits::extract_field(site))
+            .or_else(|| chains::gather_constants(site)),
+        Op::BitwiseOr => commutative(site, bits::or).or_else(|| chains::gather_constants(site)),
+        Op::BitwiseXor => commutative(site, bits::xor).or_else(|| chains::gather_constants(site)),
         Op::Not => sign_blind(site, bits::not),
         Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic => {
             sign_blind(site, bits::shift).or_else(|| bits::extract_field(site))

@@ -5,7 +5,7 @@ use super::licence::Licence;
 use super::policy::{FloatPolicy, Modes};
 use crate::portability::may_become;
 use spvopt_format::Op;
-use spvopt_ir::analysis::{Dominators, Known, Uses, may_be_poison};
+use spvopt_ir::analysis::{Dominators, Known, Relation, Uses, may_be_poison};
 use spvopt_ir::{Editor, Globals, Inst, Marks, Query, Value};
 use std::cell::RefCell;
 use std::panic::Location;
@@ -131,6 +131,12 @@ impl Site<'_, '_> {
     /// The same with what the branches above the instruction tell. That costs more, and says little about single bits.
     pub fn known_here(&self, value: Value) -> Option<Known> {
         Known::at(self.editor.body(), value, self.inst(self.value).block()?, self.setting.dominators)
+    }
+
+    /// The ways that one integer may stand to another at the instruction.
+    pub fn relation_here(&self, left: Value, right: Value, is_signed: bool) -> Option<Relation> {
+        let block = self.inst(self.value).block()?;
+        Relation::at(self.editor.body(), [left, right], is_signed, block, self.setting.dominators)
     }
 
     /// Whether a value may take the place of an undefined one. That is some value of its type, and poison is worse.

@@ -17,6 +17,7 @@ mod sinking;
 mod strength;
 mod unroll;
 mod unswitch;
+mod watchdogs;
 
 use crate::fold::FloatPolicy;
 use crate::pass::{Entry, Run, number};
@@ -28,6 +29,7 @@ use spvopt_ir::analysis::{COMPARED_ACCESSES, GlobalMemory, LoopMemory, MemoryAcc
 use spvopt_ir::{Cap, Editor, Module};
 use std::sync::Arc;
 pub use unroll::{Unrolling, unroll_loops};
+pub use watchdogs::remove_watchdogs;
 
 /// Unrolling one loop can give others their trip counts. Each round follows that one step further.
 pub const UNROLL_ROUNDS: Cap = Cap::new(16, "rounds of unrolling");

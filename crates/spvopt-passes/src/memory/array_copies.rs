@@ -2,6 +2,7 @@
 //!
 //! ```text
 //! a = uniforms.table;  x = a[i];     →    x = uniforms.table[i];
+//! t = tile;  x = t[i];               →    x = tile[i], if nothing may write the tile in between
 //! a = {1, 2};  b = {1, 2};  b[i];    →    a variable initialized to {1, 2}, and a[i]
 //! ```
 
@@ -9,7 +10,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spvopt_format::{Decoration, MemoryAccess, Op, StorageClass, Version};
 use spvopt_ir::analysis::{
-    Link, LoopNest, Move, PointerUse, Uses, VariableUses, is_ordinary_variable, is_uniform, may_move, root_of,
+    Link, LoopNest, Memory, Move, PointerUse, Uses, VariableUses, is_ordinary_variable, is_uniform, may_move, root_of,
     visit_pointer_uses,
 };
 use spvopt_ir::{Body, Cap, Editor, Form, Query, Type, Value};
@@ -70,7 +71,7 @@ pub fn propagate_copies(editor: &mut Editor<'_>) {
     let mut tables: FxHashMap<_, Value> = FxHashMap::default();
     // Once a variable is a source, its snapshot of uses is out of date.
     let mut is_settled = editor.value_map(false);
-    let nest = OnceCell::new();
+    let (nest, memory, global_memory) = (OnceCell::new(), OnceCell::new(), editor.globals.memory().clone());
     for (variable, usage) in variables.iter().filter_map(|variable| Some((*variable, usages.get(variable)?))) {
         if let Some(constant) = only_constant(editor.body(), variable, usage) {
             usage.stores.iter().for_each(|&store| editor.remove(store));
@@ -91,8 +92,20 @@ pub fn propagate_copies(editor: &mut Editor<'_>) {
             [only] => precedes(editor, only, source.load),
             ref stores => stores.is_empty(),
         });
+        // A copy of memory that can change is how a program caches it, for the loops that follow.
+        let is_no_cache = || {
+            let nest = nest.get_or_init(|| LoopNest::new(editor));
+            let loop_of = |value| editor.inst(value).block().and_then(|block| nest.innermost(block));
+            editor.is_structured() && usage.loads.iter().all(|&(load, _)| loop_of(load) == loop_of(source.load))
+        };
+        let is_intact = || {
+            let memory = memory.get_or_init(|| Memory::new(editor.body(), &global_memory));
+            memory.is_intact_at(editor.body(), source.load, usage.loads.iter().map(|&(load, _)| load))
+        };
         let may_read_later = |how: Move| {
-            may_move(editor.body(), source.load, if is_never_rewritten { how.past_no_writes() } else { how }).is_ok()
+            let allows = |how| may_move(editor.body(), source.load, how).is_ok();
+            allows(if is_never_rewritten { how.past_no_writes() } else { how })
+                || allows(how.past_no_aliases()) && is_no_cache() && is_intact()
         };
         let stays_in_its_loop = || {
             let nest = nest.get_or_init(|| LoopNest::new(editor));

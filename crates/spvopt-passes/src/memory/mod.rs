@@ -2,6 +2,7 @@
 
 mod alignment;
 mod array_copies;
+mod dead_stores;
 mod narrow_loads;
 mod private_to_local;
 mod promote;
@@ -9,6 +10,8 @@ mod split;
 
 use crate::pass::{self, Entry};
 pub use array_copies::propagate_copies;
+pub use dead_stores::{remove_overwritten_stores, remove_unread_stores};
+pub use narrow_loads::narrow_sparse_loads;
 pub use private_to_local::private_to_local;
 pub use promote::{Promotion, promote};
 pub use split::split_aggregates;
@@ -64,6 +67,15 @@ pub const PASSES: &[Entry] = &[
         "copy-propagate-arrays",
         |module, _| module.edit_each(propagate_copies),
         "Read from the original instead of from a local copy that is never changed.",
+    ),
+    Entry::plain(
+        "eliminate-dead-stores",
+        |module, _| {
+            module.edit_each(|editor| _ = remove_overwritten_stores(editor));
+            remove_unread_stores(module, |_| {});
+        },
+        "Remove the stores that every path overwrites or discards, and those to Workgroup and Private variables that \
+         nothing reads.",
     ),
     Entry::configured(
         "reduce-load-size",

@@ -22,16 +22,34 @@ pub fn bind(argument: &str) -> Result<Run> {
     }))
 }
 
+/// Each part costs an access chain, so the pipelines narrow only where most of a load is waste.
+const SPARSE_SHARE: f64 = 0.34;
+
+/// Returns whether it made any change.
+pub fn narrow_sparse_loads(editor: &mut Editor<'_>) -> bool {
+    let before = editor.revision();
+    narrow_loads(editor, SPARSE_SHARE);
+    editor.revision() != before
+}
+
 /// Narrows each load that is only taken apart, if less than the share `threshold` of its parts is used.
 fn narrow_loads(editor: &mut Editor<'_>, threshold: f64) {
-    let uses = Uses::new(editor.body());
-    for load in editor.all_values() {
+    editor.resolve_aliases();
+    let is_aggregate = |ty| matches!(editor.ty(ty), Type::Struct { .. } | Type::Array { .. });
+    let loads = editor.all_insts().filter(|inst| inst.op() == Op::Load && inst.ty().is_some_and(is_aggregate));
+    let loads: Vec<Value> = loads.map(|inst| inst.value()).collect();
+    if loads.is_empty() {
+        return;
+    }
+    let mut is_load = editor.local_set(false);
+    loads.iter().for_each(|&load| _ = is_load.insert(load));
+    let uses = Uses::among(editor.body(), editor.all_insts().filter(|user| is_load.contains_any(user.args())));
+    for load in loads {
         let (Form::Load { pointer, access }, Some(ty)) = (editor.form(load), editor.type_of(load)) else { continue };
-        let is_aggregate = editor.is_present(load) && matches!(editor.ty(ty), Type::Struct { .. } | Type::Array { .. });
         let is_plain = access == MemoryAccess::None
             && editor.pointee(pointer).is_some()
             && may_move(editor.body(), load, Move::REGROUP_ACCESS).is_ok();
-        if !is_aggregate || !is_plain {
+        if !is_plain {
             continue;
         }
         let as_extract = |&user: &Value| match editor.form(user) {

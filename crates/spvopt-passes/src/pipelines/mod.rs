@@ -33,8 +33,8 @@ pub const PASSES: &[Entry] = &[
 ];
 
 const PERFORMANCE: Pipeline = Pipeline {
-    prepare: &[SETTLE_CONSTANTS, INLINE, PRIVATE_TO_LOCAL, INTO_VALUES, PROPAGATE, RESHAPE],
-    finish: &[unrolling(&[UNROLL]), POLISH, REMOVE_DEAD_FUNCTIONS, REMOVE_DEAD_GLOBALS],
+    prepare: &[SETTLE_CONSTANTS, INLINE, PRIVATE_TO_LOCAL, INTO_VALUES, PROPAGATE, RESHAPE, UNGUARD_LOOPS],
+    finish: &[unrolling(&[UNROLL]), POLISH, REMOVE_DEAD_FUNCTIONS, REMOVE_UNREAD_STORES, REMOVE_DEAD_GLOBALS],
 };
 
 const SIZE: Pipeline = Pipeline {
@@ -54,6 +54,12 @@ mod tests {
         ("promote-variables", "unroll-loops", "a trip count needs its counter to be a phi"),
         ("unroll-loops", "propagate-array-copies", "unrolling turns indices into constants"),
         ("unroll-loops", "convert-ifs", "unrolling removes branches that would otherwise become selects"),
+        ("remove-watchdogs", "unroll-loops", "every copy of an iteration would have the watchdog's test"),
+        ("hoist-common-code", "remove-overwritten-stores", "stores are compared by their pointers"),
+        ("sink-common-tails", "convert-ifs", "an arm with a store cannot become a select"),
+        ("convert-ifs", "thread-selections", "threading makes arms too long to convert"),
+        ("thread-selections", "bypass-empty-blocks", "a conditional break is threaded only while it is a selection"),
+        ("remove-dead-functions", "remove-unread-stores", "a function that nothing calls may read the variable"),
         ("convert-ifs", "bypass-empty-blocks", "bypassing drops the selections that conversion works on"),
         ("convert-ifs", "remove-dead-globals", "folding leaves constants and variables unused"),
     ];

@@ -19,8 +19,17 @@ use spvopt_ir::{Module, Section};
 const POLICIES: [Which; 4] =
     [Which::Small { slack: 0 }, Which::Small { slack: 6 }, Which::Small { slack: 24 }, Which::Permitted];
 
-const AFTER_INLINING: &[Step] =
-    &[PRIVATE_TO_LOCAL, INTO_VALUES, PROPAGATE, RESHAPE, unrolling(&[UNROLL_SMALL]), POLISH, REMOVE_DEAD_FUNCTIONS];
+const AFTER_INLINING: &[Step] = &[
+    PRIVATE_TO_LOCAL,
+    INTO_VALUES,
+    PROPAGATE,
+    RESHAPE,
+    UNGUARD_LOOPS,
+    unrolling(&[UNROLL_SMALL]),
+    POLISH,
+    REMOVE_DEAD_FUNCTIONS,
+    REMOVE_UNREAD_STORES,
+];
 
 /// Once calls have gone and functions have shrunk, more may be worth inlining.
 const SECOND_ROUND: &[Step] = &[

@@ -3,10 +3,16 @@
 use crate::Options;
 use crate::calls::{Inliner, Which, pass_by_value};
 use crate::constants::settle;
-use crate::control::{Conversion, bypass_empty_blocks, convert_ifs, merge_blocks};
+use crate::control::{
+    Conversion, bypass_empty_blocks, convert_ifs, hoist_common_code, join_conditions, merge_blocks, merge_equal_exits,
+    sink_common_tails, thread_selections,
+};
 use crate::legalize::{has_resource_variables, inline_mistyped_calls, number_resources, trace_resources};
-use crate::loops::{UNROLL_ROUNDS, Unrolling, unroll_loops};
-use crate::memory::{expand_copies, private_to_local, propagate_copies, split_and_promote};
+use crate::loops::{UNROLL_ROUNDS, Unrolling, remove_watchdogs, unroll_loops};
+use crate::memory::{
+    expand_copies, narrow_sparse_loads, private_to_local, propagate_copies, remove_overwritten_stores,
+    remove_unread_stores, split_and_promote,
+};
 use crate::module::{Gaps, remove_dead_functions, remove_dead_globals, remove_dead_members};
 use crate::step::Context;
 use crate::step::Step::{self, After, Each, Function, While};
@@ -38,17 +44,32 @@ pub const fn unrolling(unroll: &'static [Step]) -> Step {
 /// What waits for unrolling, which turns many indices into constants and removes many branches.
 pub const POLISH: Step = Each(&[
     After(&[TRACE_RESOURCES], &[INTO_VALUES, RESHAPE]),
-    After(&[PROPAGATE_ARRAY_COPIES, CONVERT_IFS, REMOVE_DEAD_COMPONENTS], &[MERGE_BLOCKS, SIMPLIFY, RESHAPE]),
+    After(&[TRIM_ACCESSES, REMOVE_BRANCHES, REMOVE_DEAD_COMPONENTS], &[MERGE_BLOCKS, SIMPLIFY, RESHAPE]),
     After(&[NUMBER_RESOURCES], &[INTO_VALUES, RESHAPE]),
     BYPASS_EMPTY_BLOCKS,
     MERGE_BLOCKS,
 ]);
+
+const TRIM_ACCESSES: Step = Each(&[PROPAGATE_ARRAY_COPIES, NARROW_LOADS, HOIST_COMMON_CODE, REMOVE_OVERWRITTEN_STORES]);
+
+/// Arms that have lost what they share may become selects. The selections that are left are then neighbours.
+const REMOVE_BRANCHES: Step =
+    Each(&[SINK_COMMON_TAILS, CONVERT_IFS, MERGE_BLOCKS, MERGE_EQUAL_EXITS, THREAD_SELECTIONS, JOIN_CONDITIONS]);
+
+/// A loop without its watchdog may be unrolled, here or by the driver.
+pub const UNGUARD_LOOPS: Step = After(&[REMOVE_WATCHDOGS], &[SIMPLIFY, RESHAPE]);
 
 pub const SETTLE_CONSTANTS: Step = Step::Module("settle-constants", settle);
 pub const INLINE: Step = Step::Module("inline", |module, options| inline(module, options, Which::Permitted));
 pub const PRIVATE_TO_LOCAL: Step = Step::Module("private-to-local", |module, _| private_to_local(module));
 pub const REMOVE_DEAD_FUNCTIONS: Step =
     Step::Module("remove-dead-functions", |module, _| remove_dead_functions(module));
+pub const REMOVE_UNREAD_STORES: Step = Step::Module("remove-unread-stores", |module, _| {
+    remove_unread_stores(module, |editor| {
+        remove_dead_code(editor);
+        merge_blocks(editor);
+    })
+});
 pub const REMOVE_DEAD_MEMBERS: Step =
     Step::Module("remove-dead-members", |module, _| remove_dead_members(module, Gaps::Avoided));
 pub const REMOVE_DEAD_GLOBALS: Step = Step::Module("remove-dead-globals", remove_dead_globals);
@@ -77,6 +98,15 @@ const TRACE_RESOURCES: Step =
 const NUMBER_RESOURCES: Step =
     Function("number-resources", |editor, _| has_resource_variables(editor) && number_resources(editor));
 const PROPAGATE_ARRAY_COPIES: Step = Function("propagate-array-copies", |editor, _| changes(editor, propagate_copies));
+const REMOVE_WATCHDOGS: Step = Function("remove-watchdogs", |editor, _| remove_watchdogs(editor));
+const NARROW_LOADS: Step = Function("narrow-loads", |editor, _| narrow_sparse_loads(editor));
+const HOIST_COMMON_CODE: Step = Function("hoist-common-code", |editor, _| hoist_common_code(editor));
+const SINK_COMMON_TAILS: Step = Function("sink-common-tails", |editor, _| sink_common_tails(editor));
+const REMOVE_OVERWRITTEN_STORES: Step =
+    Function("remove-overwritten-stores", |editor, _| remove_overwritten_stores(editor));
+const MERGE_EQUAL_EXITS: Step = Function("merge-equal-exits", |editor, _| merge_equal_exits(editor));
+const THREAD_SELECTIONS: Step = Function("thread-selections", |editor, _| thread_selections(editor));
+const JOIN_CONDITIONS: Step = Function("join-conditions", |editor, _| join_conditions(editor));
 pub const CONVERT_IFS: Step = Function("convert-ifs", |editor, _| convert_ifs(editor, Conversion::WholeBranches));
 const REMOVE_DEAD_COMPONENTS: Step = Function("remove-dead-components", |editor, _| remove_dead_components(editor));
 const BYPASS_EMPTY_BLOCKS: Step = Function("bypass-empty-blocks", |editor, _| changes(editor, bypass_empty_blocks));

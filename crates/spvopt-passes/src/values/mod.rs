@@ -14,6 +14,7 @@ use crate::fold::FloatPolicy;
 use crate::pass::Entry;
 pub use dead_code::remove_dead_code;
 pub use dead_components::remove_dead_components;
+pub use numbering::Numbering;
 pub use optimism::may_gain_from_optimism;
 pub use propagate::propagate_constants;
 pub use simplify::{Work, prune_constant_branches, simplify, trace_folding};

@@ -1,6 +1,6 @@
 //! Value numbering: finding an earlier instruction that computes the same.
 
-use spvopt_ir::{Block, Body, Inst, Query, Value};
+use spvopt_ir::{Body, Inst, Query, Value};
 
 /// The instructions seen so far in a walk of the dominator tree.
 ///
@@ -16,21 +16,21 @@ impl Numbering {
         Self { slots: vec![(0, None); (2 * instructions).next_power_of_two().max(16)], taken: 0 }
     }
 
-    /// An equal instruction whose block `is_available`, or else none, and `inst` takes its place: once the walk has
+    /// An equal instruction that `is_available`, or else none, and `inst` takes its place: once the walk has
     /// left a subtree, nothing in it is of use again.
     #[inline(always)]
     pub fn find_or_add(
         &mut self,
         body: Body<'_>,
         inst: Inst<'_>,
-        is_available: impl Fn(Block) -> bool,
+        is_available: impl FnOnce(Inst<'_>) -> bool,
     ) -> Option<Value> {
         let (hash, mask) = (hash(inst), self.slots.len() - 1);
         let mut index = hash as usize & mask;
         while let (other_hash, Some(other)) = self.slots[index] {
             if other_hash == hash && are_equal(inst, body.inst(other)) {
                 let earlier = body.inst(other);
-                if earlier.value() != inst.value() && earlier.block().is_some_and(is_available) {
+                if earlier.value() != inst.value() && earlier.block().is_some() && is_available(earlier) {
                     return Some(earlier.value());
                 }
                 self.slots[index].1 = Some(inst.value());

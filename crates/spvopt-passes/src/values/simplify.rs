@@ -14,7 +14,7 @@ use crate::fold::{FloatPolicy, Folded, Folder, Trace};
 use smallvec::SmallVec;
 use spvopt_format::Op;
 use spvopt_ir::analysis::{Dominators, Effects, Move, effects_of};
-use spvopt_ir::{Block, BlockMap, Cap, Editor, Form, Module, Query, Subject, Value, ValueMap};
+use spvopt_ir::{Block, BlockMap, Cap, Editor, Form, Inst, Module, Query, Subject, Value, ValueMap};
 use std::panic::Location;
 
 /// A sweep cannot see what it later finds out about a loop's back edge, so it is repeated. Each time follows one more
@@ -61,6 +61,7 @@ fn sweep(editor: &mut Editor<'_>, floats: &FloatPolicy, work: Work, trace: Optio
         dominators: &dominators,
         folder: Folder::new(floats, editor.body(), &dominators).traced(trace),
         numbering: Numbering::with_capacity(editor.inst_count().min(MAX_RESERVED)),
+        polls: None,
         memory: work.contains(Work::FORWARD).then(|| KnownMemory::new(editor.body(), &memory)),
         reach: editor.block_map(Reach::Unvisited),
         conditions: ValueMap::new(if editor.block_count() > 1 { editor.value_count() } else { 0 }, None),
@@ -116,6 +117,8 @@ struct Sweep<'a> {
     dominators: &'a Dominators,
     folder: Folder<'a>,
     numbering: Numbering,
+    /// The subgroup operations since the active lanes may last have changed.
+    polls: Option<Numbering>,
     memory: Option<KnownMemory<'a>>,
     reach: BlockMap<Reach>,
     /// The value that a condition has in the blocks that one block dominates.
@@ -229,13 +232,26 @@ impl Sweep<'_> {
         let touches_memory = effects.intersects(Effects::READS | Effects::WRITES | Effects::READS_IMAGE);
         if !touches_memory && Move::REUSE_IN_BLOCK.check(editor.body(), inst, effects).is_ok() {
             let looks_far = looks_far && Move::REUSE.check(editor.body(), inst, effects).is_ok();
-            let is_available = |home| home == block || looks_far && dominators.dominates(home, block);
+            let is_available = |earlier: Inst<'_>| {
+                earlier.block().is_some_and(|home| home == block || looks_far && dominators.dominates(home, block))
+            };
             if self.work.contains(Work::NUMBER)
                 && let Some(earlier) = self.numbering.find_or_add(editor.body(), inst, is_available)
             {
                 editor.replace(value, earlier);
             }
-        } else if let Some(memory) = self.memory.as_mut().filter(|_| effects != Effects::DEBUG) {
+            return;
+        }
+        if effects.may_change_lanes() {
+            self.polls = None;
+        } else if effects.contains(Effects::POLLS)
+            && self.work.contains(Work::NUMBER)
+            && let polls = self.polls.get_or_insert_with(|| Numbering::with_capacity(0))
+            && let Some(earlier) = polls.find_or_add(editor.body(), inst, |earlier| earlier.block() == Some(block))
+        {
+            return editor.replace(value, earlier);
+        }
+        if let Some(memory) = self.memory.as_mut().filter(|_| effects != Effects::DEBUG) {
             memory
                 .visit(editor, value, effects, |home| home == block || looks_far && dominators.dominates(home, block));
         }
@@ -250,7 +266,8 @@ impl Sweep<'_> {
             return editor.forward(phi, only);
         }
         if self.work.contains(Work::NUMBER)
-            && let Some(earlier) = self.numbering.find_or_add(editor.body(), editor.inst(phi), |home| home == block)
+            && let Some(earlier) =
+                self.numbering.find_or_add(editor.body(), editor.inst(phi), |earlier| earlier.block() == Some(block))
         {
             editor.replace(phi, earlier);
             return true;

@@ -36,6 +36,8 @@ bitflags::bitflags! {
         const DEBUG = 1 << 11;
         /// Another invocation may be waiting for it, or it may be waiting for another.
         const SIGNALS = 1 << 12;
+        /// It varies only with which invocations are active, and with their operands.
+        const POLLS = 1 << 13;
 
         /// What keeps an unused instruction from being removed.
         const SIDE_EFFECTS = Self::WRITES.bits() | Self::WRITES_IMAGE.bits() | Self::SYNCHRONIZES.bits()
@@ -49,6 +51,12 @@ impl Effects {
     #[inline]
     pub fn has_side_effects(self) -> bool {
         self.intersects(Self::SIDE_EFFECTS)
+    }
+
+    /// Whether other invocations may be active after it than before.
+    #[inline]
+    pub fn may_change_lanes(self) -> bool {
+        self.intersects(Self::CLOBBERS | Self::SYNCHRONIZES)
     }
 
     /// Whether its result follows from its operands and it does nothing else, though it may need its guard.
@@ -68,6 +76,7 @@ const COHERENT: Effects = Effects::VARIES.union(Effects::SIGNALS);
 const VOLATILE: Effects = COHERENT.union(Effects::OBSERVABLE);
 const DERIVATIVE: Effects = Effects::CONVERGENT.union(Effects::GUARDED);
 const ACROSS_INVOCATIONS: Effects = DERIVATIVE.union(Effects::VARIES);
+const POLL: Effects = ACROSS_INVOCATIONS.union(Effects::POLLS);
 const RENDEZVOUS: Effects = Effects::SYNCHRONIZES.union(Effects::CONVERGENT).union(Effects::SIGNALS);
 
 /// The effects of an instruction. Terminators are observable; a phi has none, but cannot be moved.

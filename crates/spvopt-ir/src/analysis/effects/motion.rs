@@ -66,6 +66,8 @@ impl Move {
 
     /// It runs earlier, with the same lanes, in a place from which they are certain to reach it.
     pub const HOIST: Self = Self::REUSE.and(Ties::FIXED).and(Ties::HANDLES);
+    /// It runs earlier, once for the lanes of several branches that were each certain to reach an equal one.
+    pub const UNITE: Self = Self::HOIST.and(Ties::UNIFORM);
     /// It runs earlier, also in lanes that would not have run it.
     pub const SPECULATE: Self = Self::HOIST.and(Ties::GUARDED).and(Ties::UNIFORM);
     /// Its result decides a branch in lanes where it did not.
@@ -80,6 +82,8 @@ impl Move {
 
     /// It enters a branch that only some of its lanes take, and that the others soon rejoin.
     pub const DIVERGE: Self = Self(Ties::CONVERGENT);
+    /// It runs with the same lanes, which no longer wait for those that took another branch before it.
+    pub const OVERTAKE: Self = Self(Ties::SIGNALS);
     /// Its lanes are sent through separate copies of its loop, one group after the other.
     pub const PART_LANES: Self = Self::DIVERGE.and(Ties::SIGNALS);
     /// It moves into a merge block or a continue target, where its lanes meet others.
@@ -99,6 +103,12 @@ impl Move {
     #[must_use]
     pub const fn past_no_writes(self) -> Self {
         Self(self.0.difference(Ties::READS))
+    }
+
+    /// The same, where that includes every buffer that may be bound in its place.
+    #[must_use]
+    pub const fn past_no_aliases(self) -> Self {
+        Self(self.past_no_writes().0.difference(Ties::BOUND_TWICE))
     }
 
     /// [`may_move`] for a caller that has the effects at hand.

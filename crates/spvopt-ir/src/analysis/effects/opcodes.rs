@@ -1,6 +1,6 @@
 //! The effects that follow from an opcode, or from an extended instruction's number, whatever the operands are.
 
-use super::{ACROSS_INVOCATIONS, DERIVATIVE, Effects, LOAD, PURE, RENDEZVOUS, STORE, VOLATILE};
+use super::{ACROSS_INVOCATIONS, DERIVATIVE, Effects, LOAD, POLL, PURE, RENDEZVOUS, STORE, VOLATILE};
 use spvopt_format::{Class, ExtSet, Glsl, Op, OpenCl};
 
 /// Whether an opcode is a derivative, or takes its level of detail from one.
@@ -98,11 +98,11 @@ pub(super) const fn of_opcode(op: Op) -> Effects {
         | Op::SubgroupAnyKHR
         | Op::SubgroupAllEqualKHR
         | Op::SubgroupReadInvocationKHR
-        | Op::GroupNonUniformRotateKHR => ACROSS_INVOCATIONS,
+        | Op::GroupNonUniformRotateKHR => POLL,
 
         _ => match op.class() {
             Class::Arithmetic | Class::Bit | Class::RelationalAndLogical | Class::Conversion | Class::Composite => PURE,
-            Class::NonUniform => ACROSS_INVOCATIONS,
+            Class::NonUniform => POLL,
             Class::Atomic => Effects::EVERYTHING.difference(Effects::CLOBBERS).difference(Effects::CONVERGENT),
             Class::Barrier => RENDEZVOUS.union(VOLATILE),
             _ => Effects::EVERYTHING,

@@ -19,6 +19,17 @@ pub struct Guard {
     pub is_signed: bool,
 }
 
+impl Guard {
+    /// What it tells about the two when they are read as signed, or as unsigned.
+    pub fn relation_when(self, is_signed: bool) -> Relation {
+        if self.is_signed == is_signed || !self.relation.is_ordering() {
+            self.relation
+        } else {
+            self.relation | Relation::UNEQUAL
+        }
+    }
+}
+
 pub type Guards = SmallVec<[Guard; 16]>;
 
 /// Adds what holds throughout a block.

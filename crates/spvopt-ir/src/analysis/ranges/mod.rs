@@ -11,13 +11,16 @@ mod operations;
 pub(crate) use built_ins::WorkgroupSize;
 pub use known::Known;
 
-use super::Dominators;
+use super::{Dominators, Relation};
+use crate::integer::signed;
 use crate::{Block, Body, Form, Inst, Marks, Query, Type, Value};
 use guards::{Guard, Guards};
 use spvopt_format::Op;
 
 /// How many definitions deep a question goes. Each level may double its cost, and index arithmetic is rarely deeper.
 const MAX_DEPTH: u32 = 5;
+/// The same for the questions that are seldom decided: two variables compared, and a loop counter's direction.
+const SHALLOW_DEPTH: u32 = 3;
 /// The most inputs of a phi, or parts of a vector, that are looked at, since each multiplies the cost.
 const MAX_ALTERNATIVES: usize = 4;
 
@@ -35,13 +38,39 @@ impl Known {
     }
 }
 
+impl Relation {
+    /// The ways that one integer may stand to another in one block, in each component.
+    pub fn at(
+        body: Body<'_>,
+        pair: [Value; 2],
+        is_signed: bool,
+        block: Block,
+        dominators: &Dominators,
+    ) -> Option<Self> {
+        let mut guards = Guards::new();
+        guards::add_at(&mut guards, body, dominators, block);
+        let [left, right] = pair.map(|value| body.resolve(value));
+        let tested = guards.iter().filter(|guard| (guard.subject, guard.bound) == (left, right));
+        let possible = tested.fold(Self::all(), |possible, guard| possible & guard.relation_when(is_signed));
+        let question = Question { body, dominators: Some(dominators), guards: &guards, phi: None };
+        let bound = Question { dominators: None, ..question }.answer(right, SHALLOW_DEPTH)?;
+        // Next to nothing is decided against a bound that may be anything, so the other side is not worth asking about.
+        if bound == Known::anything(bound.width) {
+            return Some(possible);
+        }
+        let depth = if bound.constant().is_some() { MAX_DEPTH } else { SHALLOW_DEPTH };
+        let known = question.answer(left, depth).filter(|known| known.width == bound.width)?;
+        Some(possible & known.relation_to(bound, is_signed))
+    }
+}
+
 #[derive(Clone, Copy)]
 struct Question<'a> {
     body: Body<'a>,
     dominators: Option<&'a Dominators>,
     guards: &'a [Guard],
-    /// The phi whose input is in question. Going round its loop again would tell nothing new.
-    phi: Option<Value>,
+    /// The phi whose input is in question, and what is assumed of its earlier values.
+    phi: Option<(Value, Known)>,
 }
 
 impl Question<'_> {
@@ -82,7 +111,7 @@ impl Question<'_> {
         let loaded = |pointer, component| Some(Known::wrapping(built_ins::loaded(body, pointer, component)?, width));
         let (op, operands) = match inst.form() {
             Form::Load { pointer, .. } => return loaded(pointer, None),
-            Form::Phi { inputs } => return self.of_phi(inst, inputs, depth),
+            Form::Phi { inputs } => return self.of_phi(inst, inputs, width, depth),
             Form::Extract { composite, path: &[lane] } => {
                 return match body.form(composite) {
                     Form::Load { pointer, .. } if self.is_as_defined(body.inst(composite)) => {
@@ -106,17 +135,42 @@ impl Question<'_> {
         }
     }
 
-    /// An input may be from an earlier iteration than the guards are about, so it gets those of its own edge.
-    fn of_phi(&self, phi: Inst<'_>, inputs: &[Value], depth: u32) -> Option<Known> {
-        let block = phi.block().filter(|_| self.phi != Some(phi.value()))?;
-        one_of(inputs.iter().zip(self.body.predecessors(block)).map(|(&input, &from)| {
-            let mut guards = Guards::new();
-            if let Some(dominators) = self.dominators.filter(|_| !self.body.is_constant(input)) {
-                guards::add_on_edge(&mut guards, self.body, from, block);
-                guards::add_at(&mut guards, self.body, dominators, from);
-            }
-            Question { guards: &guards, phi: Some(phi.value()), ..*self }.answer(input, depth)
-        }))
+    fn of_phi(&self, phi: Inst<'_>, inputs: &[Value], width: u32, depth: u32) -> Option<Known> {
+        if let Some((_, assumed)) = self.phi.filter(|&(own, _)| own == phi.value()) {
+            return Some(assumed);
+        }
+        let block = phi.block()?;
+        // An input may be from an earlier iteration than the guards are about, so it gets those of its own edge.
+        let assuming = |assumed: Known| {
+            one_of(inputs.iter().zip(self.body.predecessors(block)).map(|(&input, &from)| {
+                let mut guards = Guards::new();
+                if let Some(dominators) = self.dominators.filter(|_| !self.body.is_constant(input)) {
+                    guards::add_on_edge(&mut guards, self.body, from, block);
+                    guards::add_at(&mut guards, self.body, dominators, from);
+                }
+                Question { guards: &guards, phi: Some((phi.value(), assumed)), ..*self }.answer(input, depth)
+            }))
+        };
+        // By induction, bounds hold if every input is within them whenever the phi's earlier values were.
+        let proven = self
+            .guess_for_counter(phi, width)
+            .filter(|_| depth >= MAX_DEPTH - SHALLOW_DEPTH)
+            .and_then(|guess| assuming(guess).filter(|known| guess.interval(true).includes(known.interval(true))));
+        proven.or_else(|| assuming(Known::anything(width)))
+    }
+
+    /// That a counter never gets behind its constant start. Only a loop's test can show that it does not wrap.
+    fn guess_for_counter(&self, phi: Inst<'_>, width: u32) -> Option<Known> {
+        let (body, &[first, second]) = (self.dominators.map(|_| self.body)?, phi.args()) else { return None };
+        let (start, next) =
+            body.scalar(first).map(|bits| (bits, second)).or_else(|| Some((body.scalar(second)?, first)))?;
+        let (op @ (Op::IAdd | Op::ISub), &[counter, step]) = (body.op(next), body.inst(next).args()) else {
+            return None;
+        };
+        let goes_up = (op == Op::IAdd) == body.scalar(step).is_none_or(|step| signed(step, width) >= 0);
+        let relation = Relation::EQUAL | if goes_up { Relation::GREATER } else { Relation::LESS };
+        let guess = || Known::anything(width).assuming(relation, Known::exactly(start, width), true).sharpened();
+        (body.resolve(counter) == phi.value()).then(guess)
     }
 }
 

@@ -1,0 +1,75 @@
+//! Selections that repeat something: a condition, their arms' work, or a store. Chance alone seldom makes them.
+
+use super::{Context, Generator};
+use crate::tree::{Action, Expression, Statement};
+use crate::types::{BOOL, UINT};
+use spvopt_format::{Op, SelectionControl};
+
+fn selection(condition: Expression, arms: [Vec<Statement>; 2]) -> Statement {
+    Statement::new(Action::If(SelectionControl::None), [condition]).holding(arms)
+}
+
+impl Generator {
+    pub fn echo(&mut self, out: &mut Vec<Statement>) {
+        match self.random.below(5) {
+            0 => self.repeated_condition(out),
+            1 => self.flagged(out),
+            2 => self.twin_arms(out),
+            3 => self.nested_conditions(out),
+            _ => self.overwritten_store(out),
+        }
+    }
+
+    fn arm(&mut self) -> Vec<Statement> {
+        let context = Context { is_in_if: true, is_converged: false, ..self.context };
+        if self.random.one_in(3) { Vec::new() } else { self.block(context, 1) }
+    }
+
+    fn repeated_condition(&mut self, out: &mut Vec<Statement>) {
+        let (condition, kept) = (self.condition(1), self.new_local(BOOL, false));
+        out.push(Statement::assign(kept.clone(), condition));
+        for _ in 0..self.random.pick(&[2, 2, 3]) {
+            let condition = if self.random.one_in(3) { kept.clone().not() } else { kept.clone() };
+            out.push(selection(condition, [self.arm(), self.arm()]));
+            out.extend(self.random.one_in(3).then(|| self.assignment()));
+        }
+    }
+
+    /// One selection sets a flag that the next tests.
+    fn flagged(&mut self, out: &mut Vec<Statement>) {
+        let (condition, flag) = (self.condition(1), self.new_local(UINT, false));
+        let set = |bits| Statement::assign(flag.clone(), Expression::constant(UINT, bits));
+        out.extend([set(0), selection(condition, [[vec![set(1)], self.arm()].concat(), self.arm()])]);
+        let is_set = flag.compare(Op::INotEqual, Expression::constant(UINT, 0));
+        out.push(selection(is_set, [self.arm(), self.arm()]));
+    }
+
+    fn twin_arms(&mut self, out: &mut Vec<Statement>) {
+        let (condition, first, target) = (self.condition(1), self.assignment(), self.target());
+        let arms = [(); 2].map(|()| {
+            let last = Statement::assign(target.clone(), self.expression(target.ty, 1));
+            let mut arm = [vec![first.clone()], self.arm(), vec![last]].concat();
+            if self.random.one_in(4) {
+                arm.swap(0, 1);
+            }
+            arm
+        });
+        out.push(selection(condition, arms));
+        out.extend(self.random.one_in(3).then_some(first));
+    }
+
+    fn nested_conditions(&mut self, out: &mut Vec<Statement>) {
+        let mut body = self.arm();
+        for _ in 0..self.random.pick(&[2, 2, 3]) {
+            let arms = if self.random.one_in(4) { [Vec::new(), body] } else { [body, Vec::new()] };
+            body = vec![selection(self.condition(0), arms)];
+        }
+        out.extend(body);
+    }
+
+    fn overwritten_store(&mut self, out: &mut Vec<Statement>) {
+        let target = self.target();
+        let store = |this: &mut Self| Statement::assign(target.clone(), this.expression(target.ty, 1));
+        out.extend([store(self), selection(self.condition(1), [self.arm(), self.arm()]), store(self)]);
+    }
+}

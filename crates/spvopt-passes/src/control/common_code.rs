@@ -1,0 +1,133 @@
+//! Computing once, ahead of a branch, what several of its ways compute.
+//!
+//! ```text
+//! if (c) f(a * b); else g(a * b);    →    t = a * b;  if (c) f(t); else g(t);
+//! if (c) f(a + b);  g(a + b);        →    t = a + b;  if (c) f(t);  g(t);
+//! ```
+//!
+//! Work that both arms begin with is certain to run, so it may even be a load or a division. Any other must be safe to
+//! run regardless, and either cheap or needed again where the arms meet.
+
+use super::speculation::speculation_cost;
+use crate::values::Numbering;
+use spvopt_format::Op;
+use spvopt_ir::analysis::{Dominators, Effects, LoopNest, Move, effects_of};
+use spvopt_ir::{Block, BlockMap, Body, Editor, Form, Inst, Query, ValueMap};
+
+/// A shared value holds a register from its new place to its last use, which further off costs more than it saves.
+const MAX_DISTANCE: u32 = 96;
+/// How far up the dominator tree a common place is sought, so that each search costs the same in any function.
+const MAX_DOMINATORS: usize = 32;
+
+/// Where an instruction stands, or where a block ends.
+#[derive(Clone, Copy, Debug)]
+struct Point {
+    /// How many instructions the walk had met by then.
+    time: u32,
+    /// What those before it in its block do.
+    passed: Effects,
+}
+
+struct Places<'a> {
+    dominators: &'a Dominators,
+    nest: LoopNest,
+    ends: BlockMap<Point>,
+    /// [`Point::passed`] for each instruction.
+    passed: ValueMap<Effects>,
+}
+
+/// Returns whether it made any change.
+pub fn hoist_common_code(editor: &mut Editor<'_>) -> bool {
+    editor.tidy();
+    if editor.is_straight() {
+        return false;
+    }
+    let (before, dominators) = (editor.revision(), editor.dominators().clone());
+    let mut now = Point { time: 0, passed: Effects::empty() };
+    let (ends, passed) = (editor.block_map(now), editor.value_map(now.passed));
+    let mut places = Places { dominators: &dominators, nest: LoopNest::new(editor), ends, passed };
+    let mut numbering = Numbering::with_capacity(editor.inst_count());
+    // What the entry block computes is available everywhere already.
+    for &block in &dominators.preorder()[1..] {
+        now.passed = Effects::empty();
+        let mut next = editor.first(block);
+        while let Some(value) = next.filter(|&value| editor.next(value).is_some()) {
+            next = editor.next(value);
+            editor.resolve_args(value);
+            let inst = editor.inst(value);
+            let effects = effects_of(editor, inst);
+            places.passed[value] = now.passed;
+            now = Point { time: now.time + u32::from(effects != Effects::DEBUG), passed: now.passed | effects };
+            if !(Effects::GUARDED | Effects::READS).contains(effects) || inst.op() == Op::Phi {
+                continue;
+            }
+            let mut place = None;
+            let equal = numbering.find_or_add(editor.body(), inst, |earlier| {
+                place = places.common(editor.body(), earlier, inst, now.time);
+                place.is_some()
+            });
+            if let Some((earlier, place)) = equal.zip(place) {
+                if editor.inst(earlier).block() != Some(place) {
+                    editor.move_to_end(earlier, place);
+                    places.passed[earlier] = places.ends[place].passed;
+                }
+                editor.replace(value, earlier);
+            }
+        }
+        places.ends[block] = now;
+    }
+    editor.tidy();
+    editor.revision() != before
+}
+
+impl Places<'_> {
+    /// The block from which one of two equal instructions may stand for both, if that pays.
+    fn common(&self, body: Body<'_>, earlier: Inst<'_>, later: Inst<'_>, time: u32) -> Option<Block> {
+        let (homes, effects) = ([earlier.block()?, later.block()?], effects_of(&body, later));
+        let allows = |how: Move| how.check(body, later, effects).is_ok();
+        if self.dominators.dominates(homes[0], homes[1]) {
+            return allows(Move::REUSE).then_some(homes[0]);
+        }
+        if let Some(fork) = fork_of(body, homes) {
+            let passed = self.passed[earlier.value()] | self.passed[later.value()];
+            let how = if passed.has_side_effects() { Move::UNITE } else { Move::UNITE.past_no_writes() };
+            // A call may end the invocation before it gets that far.
+            if allows(how) && !passed.contains(Effects::CLOBBERS) {
+                return Some(fork);
+            }
+        }
+        // An address with constant indices takes neither time nor a register.
+        let is_address = matches!(later.form(), Form::Chain { .. }) && allows(Move::SPECULATE);
+        let cost = if is_address { 0 } else { speculation_cost(body, later.value()).ok()? };
+        let place = self.above(body, homes, later).filter(|_| body.is_structured())?;
+        let is_near = time - self.ends[place].time <= MAX_DISTANCE;
+        let is_needed_anyway = body.header(place).is_some_and(|header| header.merge == homes[1]);
+        (is_address || is_near && (cost <= 1 || is_needed_anyway)).then_some(place)
+    }
+
+    /// The nearest block that dominates both homes, is in no loop that either is outside, and has the operands.
+    /// A loop's header and its counter's step are left as they are, since translators make a `for` of them.
+    fn above(&self, body: Body<'_>, homes: [Block; 2], inst: Inst<'_>) -> Option<Block> {
+        let is_common = |&block: &Block| {
+            let is_around = |header| homes.iter().all(|&home| self.nest.contains(header, home));
+            self.dominators.dominates(block, homes[1])
+                && !body.is_loop_header(block)
+                && !self.nest.constructs().around(block).in_continue
+                && self.nest.innermost(block).is_none_or(is_around)
+        };
+        let ancestors = std::iter::successors(Some(homes[0]), |&block| self.dominators.parent(block));
+        let place = ancestors.take(MAX_DOMINATORS).find(is_common)?;
+        let is_in_continue = self.nest.constructs().around(homes[1]).in_continue;
+        let mut sources = inst.args().iter().filter_map(|&arg| body.inst(arg).block());
+        let is_available =
+            |source| self.dominators.dominates(source, place) && !(is_in_continue && body.is_loop_header(source));
+        sources.all(is_available).then_some(place)
+    }
+}
+
+/// The block that ends with a choice between just these two.
+fn fork_of(body: Body<'_>, arms: [Block; 2]) -> Option<Block> {
+    let &[fork] = body.predecessors(arms[0]) else { return None };
+    let is_fork = body.predecessors(arms[1]) == [fork] && body.successors(fork).len() == 2;
+    (is_fork && !body.is_loop_header(fork) && !arms.iter().any(|&arm| body.is_declared(arm))).then_some(fork)
+}
