@@ -4,6 +4,7 @@
 //! also allow things that only prose describes.
 //! So only those in [`TRIMMABLE`] are removed, and what they allow beyond the grammar is spelt out here.
 
+use super::narrow_types::is_only_stored;
 use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 use spvopt_format::binary::{decode_string, string_length};
@@ -30,6 +31,8 @@ struct Needs {
     /// Lists of capabilities, any one of which will do.
     capabilities: FxHashSet<SmallVec<[C; 4]>>,
     extensions: FxHashSet<&'static str>,
+    /// The narrow numbers that need no capability for arithmetic.
+    only_stored: Contents,
 }
 
 pub fn trim_capabilities(module: &mut Module) {
@@ -98,8 +101,14 @@ fn with_implied(capability: C) -> Vec<C> {
 impl Needs {
     fn of(module: &Module) -> Self {
         let globals = &module.globals;
-        let mut needs =
-            Self { version: globals.version(), capabilities: FxHashSet::default(), extensions: FxHashSet::default() };
+        let narrow = [Contents::INT8, Contents::INT16, Contents::HALF];
+        let only_stored = narrow.into_iter().filter(|&kind| is_only_stored(module, kind)).collect();
+        let mut needs = Self {
+            version: globals.version(),
+            capabilities: FxHashSet::default(),
+            extensions: FxHashSet::default(),
+            only_stored,
+        };
         for inst in Section::ALL.into_iter().skip(1).flat_map(|section| globals.section(section)) {
             needs.add_instruction(globals, inst);
             needs.add_type(globals, inst.value());
@@ -176,6 +185,8 @@ impl Needs {
         };
         let has_arithmetic = |capability| globals.has_capability(capability);
         let needed: &[C] = match globals.ty(ty) {
+            // The storage capability of each variable that holds one allows the type.
+            Type::Int { .. } | Type::Float { .. } if globals.contents(ty).intersects(self.only_stored) => &[],
             Type::Int { width: 8, .. } => &[C::Int8],
             Type::Int { width: 16, .. } if has_arithmetic(C::Int16) => &[C::Int16],
             Type::Float { width: 16, .. } if has_arithmetic(C::Float16) => &[C::Float16],

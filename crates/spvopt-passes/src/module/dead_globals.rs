@@ -37,10 +37,10 @@ fn unlist_others_variables(module: &mut Module, options: &Options) {
                 globals.storage_class(variable),
                 Some(StorageClass::RayPayloadKHR | StorageClass::CallableDataKHR)
             );
-            !is_needed_interface(globals, variable, options)
-                && !(options.preserve_bindings && has_binding(globals, variable))
-                && !(is_outgoing && is_named_by_location(globals, variable))
-                && !initializes_shared_blocks(globals, globals.inst(variable))
+            !(is_needed_interface(globals, variable, options)
+                || options.preserve_bindings && has_binding(globals, variable)
+                || is_outgoing && is_named_by_location(globals, variable)
+                || initializes_shared_blocks(globals, globals.inst(variable)))
         });
     }
 }

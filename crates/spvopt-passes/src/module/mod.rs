@@ -8,6 +8,7 @@ mod duplicates;
 mod ids;
 mod interfaces;
 mod memory_model;
+mod narrow_types;
 mod settings;
 mod strip;
 mod untyped;
