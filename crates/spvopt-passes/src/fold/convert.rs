@@ -82,6 +82,10 @@ pub fn from_widened(site: &mut Site<'_, '_>) -> Outcome {
     if from >= site.shape_of(source)?.width || site.is_storage_only(site.type_of(x)?) {
         return None;
     }
+    // A module that only widens what it loads needs no capability for narrow arithmetic, and a device may lack it.
+    if from < 32 && site.op(x) == Op::Load && site.op != Op::FConvert {
+        return None;
+    }
     let keeps_denormals = || site.allows(Licence::DENORMALS) && site.allows_at(source, Licence::DENORMALS);
     match (first, site.op) {
         (Op::FConvert, Op::FConvert) if from == site.width() && keeps_denormals() => site.gives(x),
