@@ -13,7 +13,7 @@ use crate::Options;
 use crate::fold::{FloatPolicy, Folded, Folder, Trace};
 use smallvec::SmallVec;
 use spvopt_format::Op;
-use spvopt_ir::analysis::{Dominators, Effects, Move, effects_of};
+use spvopt_ir::analysis::{Dominators, Effects, Move, effects_of, may_be_poison};
 use spvopt_ir::{Block, BlockMap, Cap, Editor, Form, Inst, Module, Query, Subject, Value, ValueMap};
 use std::panic::Location;
 
@@ -289,6 +289,13 @@ impl Sweep<'_> {
             }
         }
         let Some(only) = only else { return editor.type_of(phi).map(|ty| editor.globals.undef(ty)) };
+        // An undefined value is some value of its type, and poison is worse.
+        if may_be_undefined
+            && editor.type_of(only).is_some_and(|ty| editor.allows_phi(ty))
+            && may_be_poison(editor.body(), only, None)
+        {
+            return None;
+        }
         // A cycle with several entries may prove dead only later, and must not be made to define a value by itself.
         let is_available = |home| {
             self.dominators.strictly_dominates(home, block)
