@@ -3,6 +3,7 @@
 mod arguments;
 mod buffers;
 mod choices;
+mod escapes;
 mod flatten_arrays;
 mod inlining;
 mod interlocks;
@@ -19,6 +20,7 @@ mod webs;
 
 use crate::pass::{Entry, Role};
 pub use buffers::alias_buffer_copies;
+pub use escapes::mark_escaping_descriptors;
 pub use flatten_arrays::flatten_arrays;
 pub use inlining::{inline_mistyped_calls, inline_obstacles};
 pub use interlocks::place_interlocks;

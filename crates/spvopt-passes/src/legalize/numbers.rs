@@ -289,9 +289,13 @@ impl Numbering {
         let inst = editor.inst(value);
         let Some(web) = self.flow.receiver(inst).map(|receiver| self.flow.leader(receiver)) else { return };
         let is_marked = |&value: &Value| editor.marks(value).contains(Marks::NON_UNIFORM);
-        let is_chosen_apart = match inst.op() {
-            Op::Phi | Op::Select => !is_uniform(editor.body(), value),
-            Op::Store | Op::CopyMemory => inst.block().is_some_and(|block| editor.constructs().around(block).depth > 0),
+        // A loop's header runs more often for some lanes than for others.
+        let may_be_skipped = |block| editor.constructs().around(block).depth > 0 || editor.is_loop_header(block);
+        let is_chosen_apart = match inst.form() {
+            Form::Phi { .. } | Form::Select { .. } => !is_uniform(editor.body(), value),
+            Form::Store { pointer, .. } | Form::CopyMemory { target: pointer, .. } => {
+                inst.block().is_some_and(may_be_skipped) || !is_one_place(editor, pointer)
+            }
             _ => false,
         };
         self.webs.entry(web).or_default().parts_lanes |=
@@ -351,6 +355,11 @@ impl Source {
             _ => self.is_loaded && (held == wanted || differ_in_format(editor, held, wanted)),
         }
     }
+}
+
+/// Whether a pointer is to the same part of its variable in all lanes.
+fn is_one_place(editor: &Editor<'_>, pointer: Value) -> bool {
+    origin(editor, pointer).is_some_and(|origin| origin.path.iter().all(|&index| is_uniform(editor.body(), index)))
 }
 
 fn is_descriptor(editor: &Editor<'_>, root: Value) -> bool {

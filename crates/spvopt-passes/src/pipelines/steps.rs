@@ -7,7 +7,9 @@ use crate::control::{
     Conversion, bypass_empty_blocks, convert_ifs, hoist_common_code, join_conditions, merge_blocks, merge_equal_exits,
     sink_common_tails, thread_selections,
 };
-use crate::legalize::{has_resource_variables, inline_mistyped_calls, number_resources, trace_resources};
+use crate::legalize::{
+    has_resource_variables, inline_mistyped_calls, mark_escaping_descriptors, number_resources, trace_resources,
+};
 use crate::loops::{UNROLL_ROUNDS, Unrolling, remove_watchdogs, unroll_loops};
 use crate::memory::{
     expand_copies, narrow_sparse_loads, private_to_local, propagate_copies, remove_overwritten_stores,
@@ -75,7 +77,14 @@ pub const REMOVE_DEAD_MEMBERS: Step =
 pub const REMOVE_DEAD_GLOBALS: Step = Step::Module("remove-dead-globals", remove_dead_globals);
 
 const EXPAND_COPIES: Step = Function("expand-copies", |editor, _| changes(editor, expand_copies));
-const PROMOTE: Step = Function("promote-variables", |editor, _| split_and_promote(editor));
+const PROMOTE: Step = Function("promote-variables", |editor, _| {
+    let has_copies = has_resource_variables(editor);
+    let has_changed = split_and_promote(editor);
+    if has_copies {
+        mark_escaping_descriptors(editor);
+    }
+    has_changed
+});
 pub const SIMPLIFY: Step = Function("simplify", |editor, context| {
     let has_changed = changes(editor, |editor| simplify(editor, &context.floats, Work::all()));
     editor.compact();
