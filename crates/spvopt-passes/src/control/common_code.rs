@@ -22,7 +22,7 @@ const MAX_DOMINATORS: usize = 32;
 /// Where an instruction stands, or where a block ends.
 #[derive(Clone, Copy, Debug)]
 struct Point {
-    /// How many instructions the walk had met by then.
+    /// How many instructions come before it, on the longest path that takes no back edge.
     time: u32,
     /// What those before it in its block do.
     passed: Effects,
@@ -32,8 +32,7 @@ struct Places<'a> {
     dominators: &'a Dominators,
     nest: LoopNest,
     ends: BlockMap<Point>,
-    /// [`Point::passed`] for each instruction.
-    passed: ValueMap<Effects>,
+    points: ValueMap<Point>,
 }
 
 /// Returns whether it made any change.
@@ -43,33 +42,34 @@ pub fn hoist_common_code(editor: &mut Editor<'_>) -> bool {
         return false;
     }
     let (before, dominators) = (editor.revision(), editor.dominators().clone());
-    let mut now = Point { time: 0, passed: Effects::empty() };
-    let (ends, passed) = (editor.block_map(now), editor.value_map(now.passed));
-    let mut places = Places { dominators: &dominators, nest: LoopNest::new(editor), ends, passed };
+    let start = Point { time: 0, passed: Effects::empty() };
+    let (ends, points) = (editor.block_map(start), editor.value_map(start));
+    let mut places = Places { dominators: &dominators, nest: LoopNest::new(editor), ends, points };
     let mut numbering = Numbering::with_capacity(editor.inst_count());
     // What the entry block computes is available everywhere already.
     for &block in &dominators.preorder()[1..] {
-        now.passed = Effects::empty();
+        let time = editor.predecessors(block).iter().map(|&pred| places.ends[pred].time).max().unwrap_or(0);
+        let mut now = Point { time, ..start };
         let mut next = editor.first(block);
         while let Some(value) = next.filter(|&value| editor.next(value).is_some()) {
             next = editor.next(value);
             editor.resolve_args(value);
             let inst = editor.inst(value);
             let effects = effects_of(editor, inst);
-            places.passed[value] = now.passed;
+            places.points[value] = now;
             now = Point { time: now.time + u32::from(effects != Effects::DEBUG), passed: now.passed | effects };
             if !(Effects::GUARDED | Effects::READS).contains(effects) || inst.op() == Op::Phi {
                 continue;
             }
             let mut place = None;
             let equal = numbering.find_or_add(editor.body(), inst, |earlier| {
-                place = places.common(editor.body(), earlier, inst, now.time);
+                place = places.common(editor.body(), earlier, inst);
                 place.is_some()
             });
             if let Some((earlier, place)) = equal.zip(place) {
                 if editor.inst(earlier).block() != Some(place) {
                     editor.move_to_end(earlier, place);
-                    places.passed[earlier] = places.ends[place].passed;
+                    places.points[earlier] = places.ends[place];
                 }
                 editor.replace(value, earlier);
             }
@@ -82,25 +82,29 @@ pub fn hoist_common_code(editor: &mut Editor<'_>) -> bool {
 
 impl Places<'_> {
     /// The block from which one of two equal instructions may stand for both, if that pays.
-    fn common(&self, body: Body<'_>, earlier: Inst<'_>, later: Inst<'_>, time: u32) -> Option<Block> {
+    fn common(&self, body: Body<'_>, earlier: Inst<'_>, later: Inst<'_>) -> Option<Block> {
+        let points = [earlier, later].map(|inst| self.points[inst.value()]);
         let (homes, effects) = ([earlier.block()?, later.block()?], effects_of(&body, later));
         let allows = |how: Move| how.check(body, later, effects).is_ok();
         if self.dominators.dominates(homes[0], homes[1]) {
             return allows(Move::REUSE).then_some(homes[0]);
         }
         if let Some(fork) = fork_of(body, homes) {
-            let passed = self.passed[earlier.value()] | self.passed[later.value()];
+            let passed = points[0].passed | points[1].passed;
             let how = if passed.has_side_effects() { Move::UNITE } else { Move::UNITE.past_no_writes() };
             // A call may end the invocation before it gets that far.
             if allows(how) && !passed.contains(Effects::CLOBBERS) {
                 return Some(fork);
             }
         }
-        // An address with constant indices takes neither time nor a register.
-        let is_address = matches!(later.form(), Form::Chain { .. }) && allows(Move::SPECULATE);
-        let cost = if is_address { 0 } else { speculation_cost(body, later.value()).ok()? };
+        // An address with constant indices takes neither time nor a register, and an input is at hand.
+        let is_address = matches!(later.form(), Form::Chain { .. });
+        let cost = match later.form() {
+            Form::Chain { .. } | Form::Load { .. } => allows(Move::SPECULATE).then_some(1)?,
+            _ => speculation_cost(body, later.value()).ok()?,
+        };
         let place = self.above(body, homes, later).filter(|_| body.is_structured())?;
-        let is_near = time - self.ends[place].time <= MAX_DISTANCE;
+        let is_near = points.iter().all(|point| point.time <= self.ends[place].time + MAX_DISTANCE);
         let is_needed_anyway = body.header(place).is_some_and(|header| header.merge == homes[1]);
         (is_address || is_near && (cost <= 1 || is_needed_anyway)).then_some(place)
     }
