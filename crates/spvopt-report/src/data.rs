@@ -5,8 +5,8 @@
 use crate::flow::Flow;
 use crate::ids::Renumbering;
 use crate::listing::{self, Part};
-use crate::{Report, sources};
-use imara_diff::{Algorithm, Diff, InternedInput, Interner, Token};
+use crate::{Report, alignment, sources};
+use imara_diff::{Interner, Token};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::{Value, json};
 use spvopt_format::binary::DecodeError;
@@ -16,11 +16,17 @@ pub fn describe(report: &Report) -> Value {
     let mut renumbering = Renumbering::new(&report.input).ok();
     let input = store.add(&report.input).unwrap_or_default();
     let (mut last, mut steps) = (input.clone(), Vec::new());
+    let mut last_words = None;
     for step in &report.steps {
         let stored = step.output.as_ref().map_err(String::clone).and_then(|words| {
+            // Most steps change nothing.
+            if last_words == Some(words) {
+                return Ok(last.clone());
+            }
             let lasting = renumbering.as_mut().map_or_else(|| Ok(words.clone()), |ids| ids.follow(words));
             lasting.and_then(|words| store.add(&words)).map_err(|error| error.to_string())
         });
+        last_words = step.output.as_ref().ok().filter(|_| stored.is_ok());
         let module = stored.as_ref().unwrap_or(&last).clone();
         steps.push(json!({
             "name": step.name,
@@ -102,14 +108,10 @@ impl Store {
         pairs.into_iter().map(|(before, after)| json!([before, after, self.hunks(before, after)])).collect()
     }
 
-    fn hunks(&self, before: Option<usize>, after: Option<usize>) -> Vec<[u32; 4]> {
-        let lines = |part: Option<usize>| part.into_iter().flat_map(|part| &self.parts[part].lines).map(|line| line.0);
-        let mut input = InternedInput::default();
-        input.update_before(lines(before));
-        input.update_after(lines(after));
-        let mut diff = Diff::compute(Algorithm::Histogram, &input);
-        diff.postprocess_no_heuristic(&input);
-        diff.hunks().map(|hunk| [hunk.before.start, hunk.before.end, hunk.after.start, hunk.after.end]).collect()
+    fn hunks(&self, before: Option<usize>, after: Option<usize>) -> Vec<[usize; 4]> {
+        let lines = |part: Option<usize>| part.map_or(&[][..], |part| &self.parts[part].lines);
+        let hunks = if before == after { Vec::new() } else { alignment::hunks(lines(before), lines(after)) };
+        hunks.into_iter().map(|[removed, added]| [removed.start, removed.end, added.start, added.end]).collect()
     }
 }
 

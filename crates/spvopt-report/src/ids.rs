@@ -4,8 +4,8 @@
 //! have its input id takes that of the instruction in the last module that is most like it. However well that goes,
 //! the outcome is the same module under other ids.
 
+use crate::alignment::aligned_pairs;
 use crate::listing;
-use imara_diff::{Algorithm, Diff, InternedInput};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet, FxHasher};
 use spvopt_format::Op;
 use spvopt_format::binary::{DecodeError, Definitions, Header, Instruction, decode, encode};
@@ -54,7 +54,12 @@ impl Renumbering {
     pub fn follow(&mut self, words: &[u32]) -> Result<Vec<u32>, DecodeError> {
         let mut shapes = shapes(words)?;
         let mut settled = self.kept_ids(&shapes);
-        ROUNDS.into_iter().for_each(|likeness| self.inherit(&shapes, &mut settled, likeness));
+        let results = shapes.iter().filter(|shape| shape.result.is_some()).count();
+        for likeness in ROUNDS {
+            if settled.len() < results {
+                self.inherit(&shapes, &mut settled, likeness);
+            }
+        }
         for (word, _) in shapes.iter_mut().flat_map(|shape| &mut shape.words).filter(|(_, is_id)| *is_id) {
             *word = *settled.entry(*word).or_insert_with(|| self.unused_id());
         }
@@ -91,7 +96,7 @@ impl Renumbering {
         let mut taken: FxHashSet<u32> = settled.values().copied().collect();
         let old = fingerprints(&self.last, |id| taken.contains(&id).then_some(id), likeness);
         let new = fingerprints(shapes, |id| settled.get(&id).copied(), likeness);
-        for (before, after) in unique_pairs(&old, &new).into_iter().chain(aligned_pairs(&old, &new)) {
+        for (before, after) in aligned_pairs(&old, &new) {
             if let (Some(lasting), Some(id)) = (self.last[before].result, shapes[after].result)
                 && !settled.contains_key(&id)
                 && taken.insert(lasting)
@@ -140,25 +145,4 @@ fn fingerprints(shapes: &[Shape], settled: impl Fn(u32) -> Option<u32>, likeness
         hashes = shapes.iter().map(hash).collect();
     }
     hashes
-}
-
-fn unique_pairs(old: &[u64], new: &[u64]) -> Vec<(usize, usize)> {
-    let sole_places = |hashes: &[u64]| {
-        let mut places = FxHashMap::default();
-        for (place, &hash) in hashes.iter().enumerate() {
-            places.entry(hash).and_modify(|sole| *sole = None).or_insert(Some(place));
-        }
-        places
-    };
-    let (before, after) = (sole_places(old), sole_places(new));
-    new.iter().filter_map(|hash| before.get(hash)?.zip(after[hash])).collect()
-}
-
-fn aligned_pairs(old: &[u64], new: &[u64]) -> Vec<(usize, usize)> {
-    let mut input = InternedInput::default();
-    input.update_before(old.iter().copied());
-    input.update_after(new.iter().copied());
-    let diff = Diff::compute(Algorithm::Histogram, &input);
-    let before = (0..old.len()).filter(|&place| !diff.is_removed(place as u32));
-    before.zip((0..new.len()).filter(|&place| !diff.is_added(place as u32))).collect()
 }

@@ -5,6 +5,7 @@
 //! It works from words alone, so it can show a module that is not valid. The page's markup, style and scripts are in
 //! `page/`; they draw what `data` describes.
 
+mod alignment;
 mod data;
 mod flow;
 mod graphviz;
