@@ -339,6 +339,12 @@ pub trait Query {
         self.globals().member_marks_in(self.inst(ty).notes().decorations)
     }
 
+    fn is_relaxed_member(&self, ty: Value, index: u32) -> bool {
+        let decorations = self.inst(ty).notes().decorations;
+        self.member_marks(ty).contains(Marks::RELAXED_PRECISION)
+            && self.globals().find_decoration(decorations, Some(index), Decoration::RelaxedPrecision).is_some()
+    }
+
     fn built_in_of(&self, value: Value) -> Option<BuiltIn> {
         self.globals().built_in(self.inst(value).notes().decorations)
     }

@@ -23,6 +23,7 @@ mod loops;
 mod non_uniform;
 mod novelty;
 mod phis;
+mod placement;
 mod repair;
 mod ssa;
 mod tidy;

@@ -167,12 +167,13 @@ impl Editor<'_> {
                 self.type_of(value).map(|ty| SsaVariable { ty, initial: None, notes: notes(self.inst(value)) })
             })
             .collect();
-        let phis = SsaPlan::new(self, values.len(), &accesses).apply(self, &variables, |editor, number, seen| {
-            if let (Event::Used(operand), Some(seen)) = (events[number], seen) {
-                editor.set_arg(operand.user, operand.index, seen);
-            }
-            if let Event::Defined(value) = events[number] { Some(value) } else { None }
-        });
+        let phis =
+            SsaPlan::new(self.body(), values.len(), &accesses).apply(self, &variables, |editor, number, seen| {
+                if let (Event::Used(operand), Some(seen)) = (events[number], seen) {
+                    editor.set_arg(operand.user, operand.index, seen);
+                }
+                if let Event::Defined(value) = events[number] { Some(value) } else { None }
+            });
         phis.into_iter().for_each(|(number, phi)| self.inherit_precision(phi, values[number as usize]));
     }
 

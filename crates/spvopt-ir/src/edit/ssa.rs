@@ -4,8 +4,9 @@
 //! assignment when that dominates all its accesses, and only the phis that a read can see are made.
 
 use super::Editor;
-use crate::analysis::{Dominators, Lists};
-use crate::{Block, Function, Notes, Value};
+use super::placement::Placement;
+use crate::analysis::Lists;
+use crate::{Block, Body, Function, Notes, Value};
 use smallvec::SmallVec;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,20 +58,43 @@ pub struct SsaPlan<'a> {
     phis: Vec<Phi>,
     inputs: Vec<Definition>,
     needs_phi: Vec<bool>,
+    /// In rising order.
+    too_costly: Vec<u32>,
 }
 
 impl<'a> SsaPlan<'a> {
     /// `accesses` must follow the dominator tree's preorder, and the order of each block.
-    pub fn new(function: &Function, variables: usize, accesses: &'a [Access]) -> Self {
-        let seen = vec![Definition::Initial; accesses.len()];
-        let mut plan = Self { accesses, seen, phis: Vec::new(), inputs: Vec::new(), needs_phi: vec![false; variables] };
+    pub fn new(body: Body<'_>, variables: usize, accesses: &'a [Access]) -> Self {
+        Self::in_proportion(body, variables, accesses, |_| false)
+    }
+
+    /// The same, but a variable that `is_optional` may prove [too costly](Self::is_too_costly).
+    pub fn in_proportion(
+        body: Body<'_>,
+        variables: usize,
+        accesses: &'a [Access],
+        is_optional: impl Fn(u32) -> bool,
+    ) -> Self {
+        let (function, seen) = (body.function, vec![Definition::Initial; accesses.len()]);
+        let needs_phi = vec![false; variables];
+        let mut plan = Self { accesses, seen, phis: Vec::new(), inputs: Vec::new(), needs_phi, too_costly: Vec::new() };
         let scopes = plan.scopes(function);
-        plan.place_phis(function, &scopes);
+        let Placement { phis, too_costly } = Placement::new(body, accesses, &scopes, &is_optional);
+        for (variable, block) in phis {
+            plan.phis.push(Phi { variable, block, first_input: plan.inputs.len(), is_needed: false });
+            plan.inputs.extend(function.predecessors(block).iter().map(|_| Definition::Initial));
+        }
+        plan.too_costly = too_costly;
         plan.rename(function, &scopes);
         if !plan.phis.is_empty() {
             plan.mark_needed(function);
         }
         plan
+    }
+
+    /// Whether a variable's phis would be out of all proportion to its accesses. The plan does not hold for it.
+    pub fn is_too_costly(&self, variable: u32) -> bool {
+        self.too_costly.binary_search(&variable).is_ok()
     }
 
     pub fn needs_phi(&self, variable: u32) -> bool {
@@ -95,37 +119,6 @@ impl<'a> SsaPlan<'a> {
             }
         }
         scopes
-    }
-
-    /// Places each variable's phis on the iterated frontier of its writes, below its scope.
-    fn place_phis(&mut self, function: &Function, scopes: &[Block]) {
-        let is_nested_write =
-            |access: &&Access| (access.kind != AccessKind::Read) & (access.block != scopes[access.variable as usize]);
-        let mut writes: Vec<(u32, Block)> =
-            self.accesses.iter().filter(is_nested_write).map(|write| (write.variable, write.block)).collect();
-        if writes.is_empty() {
-            return;
-        }
-        writes.sort_by_key(|write| write.0);
-        writes.dedup();
-        let dominators = function.dominators();
-        let frontiers = dominance_frontiers(function, dominators);
-        let (mut placed_for, mut pending) = (function.block_map(u32::MAX), Vec::new());
-        for writes in writes.chunk_by(|a, b| a.0 == b.0) {
-            let variable = writes[0].0;
-            pending.extend(writes.iter().map(|write| write.1));
-            while let Some(written) = pending.pop() {
-                for &block in frontiers.get(written.index()) {
-                    if dominators.strictly_dominates(scopes[variable as usize], block)
-                        && std::mem::replace(&mut placed_for[block], variable) != variable
-                    {
-                        self.phis.push(Phi { variable, block, first_input: self.inputs.len(), is_needed: false });
-                        self.inputs.extend(function.predecessors(block).iter().map(|_| Definition::Initial));
-                        pending.push(block);
-                    }
-                }
-            }
-        }
     }
 
     fn rename(&mut self, function: &Function, scopes: &[Block]) {
@@ -234,22 +227,4 @@ impl<'a> SsaPlan<'a> {
         }
         made
     }
-}
-
-fn dominance_frontiers(function: &Function, dominators: &Dominators) -> Lists<Block> {
-    let mut pairs = Vec::new();
-    let mut last_join = function.block_map(None);
-    for &join in dominators.preorder().iter().filter(|&&block| function.predecessors(block).len() > 1) {
-        for &pred in function.predecessors(join).iter().filter(|&&pred| dominators.is_reachable(pred)) {
-            let mut runner = Some(pred);
-            while let Some(block) =
-                runner.filter(|&block| runner != dominators.parent(join) && last_join[block] != Some(join))
-            {
-                last_join[block] = Some(join);
-                pairs.push((block.index() as u32, join));
-                runner = dominators.parent(block);
-            }
-        }
-    }
-    Lists::group(function.block_count(), &pairs)
 }

@@ -1,9 +1,15 @@
 //! Keeping debug information true as code moves: call sites for inlined code, and values for variables.
 
 mod call_sites;
+mod names;
+mod repeats;
+mod salvage;
 mod variables;
 
 pub use call_sites::CallSite;
+pub use names::drop_repeated_names;
+pub use repeats::remove_repeats;
+pub use salvage::salvage_descriptions;
 pub use variables::{Description, described_global, make_local};
 
 use spvopt_format::{DebugOp, ExtSet, Op};

@@ -42,10 +42,30 @@ impl Description {
         self.op == DebugOp::Value
     }
 
-    /// Whether both describe the same part of the same variable, in the same inlined call.
-    pub fn is_superseded_by(&self, later: &Self, globals: &Globals) -> bool {
-        (self.op, self.source_variable, &self.indices) == (later.op, later.source_variable, &later.indices)
-            && inlined_at(globals, self.location) == inlined_at(globals, later.location)
+    /// The source variable, and the inlined call that it belongs to.
+    pub(super) fn variable(&self, globals: &Globals) -> (Value, Option<Value>) {
+        (self.source_variable, inlined_at(globals, self.location))
+    }
+
+    /// The path to the part of the variable that it is about.
+    pub(super) fn indices(&self) -> &[Value] {
+        &self.indices
+    }
+
+    pub(super) fn content(&self) -> (Value, Value) {
+        (self.subject, self.expression)
+    }
+
+    /// The same statement, of another subject and about a part.
+    fn of_part(&self, globals: &mut Globals, subject: Value, path: &[u32]) -> Self {
+        let mut description = Self { subject, ..self.clone() };
+        description.indices.extend(path.iter().map(|&index| globals.u32_constant(index)));
+        description
+    }
+
+    /// Says, just before `anchor`, that a part of the value which this describes is `piece`.
+    pub fn emit_piece(&self, editor: &mut Editor<'_>, anchor: Value, piece: Value, path: &[u32]) {
+        self.of_part(editor.globals, piece, path).emit(editor, anchor);
     }
 
     fn emit(&self, editor: &mut Editor<'_>, anchor: Value) {
@@ -56,8 +76,8 @@ impl Description {
         editor.set_location(instruction, self.location);
     }
 
-    /// Says, just before `anchor`, that the variable which this declares now has a value.
-    pub fn emit_value(&self, editor: &mut Editor<'_>, anchor: Value, value: Value) {
+    /// Says, just before `anchor`, that the variable which this declares, or a part of it, now has a value.
+    pub fn emit_value(&self, editor: &mut Editor<'_>, anchor: Value, value: Value, path: &[u32]) {
         let here = editor.inst(anchor).location();
         let scope_of = |location| editor.globals.location(location).scope.map(|scope| scope.inlined_at);
         let location = if scope_of(here) == scope_of(self.location) { here } else { self.location };
@@ -67,13 +87,13 @@ impl Description {
         } else {
             self.expression
         };
-        Self { op: DebugOp::Value, subject: value, expression, location, ..self.clone() }.emit(editor, anchor);
+        Self { op: DebugOp::Value, expression, location, ..self.of_part(editor.globals, value, path) }
+            .emit(editor, anchor);
     }
 
     /// Says, just before `anchor`, that a part of the variable which this declares lives in `part`.
     pub fn emit_part(&self, editor: &mut Editor<'_>, anchor: Value, part: Value, path: &[u32]) {
-        let mut description = Self { subject: part, ..self.clone() };
-        description.indices.extend(path.iter().map(|&index| editor.globals.u32_constant(index)));
+        let mut description = self.of_part(editor.globals, part, path);
         if !self.set.is_non_semantic(editor.globals) {
             // In the older sets only `DebugValue` takes indices.
             (description.op, description.expression) =

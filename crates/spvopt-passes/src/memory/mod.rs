@@ -3,6 +3,7 @@
 mod alignment;
 mod array_copies;
 mod dead_stores;
+mod gathered_arrays;
 mod narrow_loads;
 mod private_to_local;
 mod promote;
@@ -11,6 +12,7 @@ mod split;
 use crate::pass::{self, Entry};
 pub use array_copies::propagate_copies;
 pub use dead_stores::{remove_overwritten_stores, remove_unread_stores};
+pub use gathered_arrays::read_tables_in_place;
 pub use narrow_loads::narrow_sparse_loads;
 pub use private_to_local::private_to_local;
 pub use promote::{Promotion, promote};
@@ -94,7 +96,7 @@ pub fn split_and_promote(editor: &mut Editor<'_>) -> bool {
     }
     editor.tidy();
     let mut uses = VariableUses::new(editor.body());
-    let has_split = split::split_with(editor, &mut uses, u32::MAX);
+    let has_split = split::split_with(editor, &mut uses, u32::MAX, split::Sequel::Promotion);
     promote::promote_with(editor, &uses, Promotion::All) || has_split
 }
 

@@ -72,7 +72,8 @@ pub(super) fn promote_with(editor: &mut Editor<'_>, uses: &VariableUses, which: 
         survey.accesses.retain(|access| survey.is_promotable[access.variable as usize]);
         survey.accessors.retain(|&(_, part)| survey.is_promotable[survey.parts[part as usize].variable as usize]);
     }
-    let plan = SsaPlan::new(editor, survey.variables.len(), &survey.accesses);
+    let may_stay = |number: u32| !editor.is_resource(survey.parts[number as usize].ty);
+    let plan = SsaPlan::in_proportion(editor.body(), survey.variables.len(), &survey.accesses, may_stay);
 
     let mut relaxed = Notes::default();
     if survey.marks.contains(Marks::RELAXED_PRECISION) {
@@ -89,33 +90,34 @@ pub(super) fn promote_with(editor: &mut Editor<'_>, uses: &VariableUses, which: 
             Notes::default()
         };
         let notes = if is_forced { Notes { names: inst.notes().names, ..notes } } else { notes };
-        (survey.is_promotable[number as usize] && has_phis_if_needed).then_some(SsaVariable {
-            ty,
-            initial: inst.args().first().copied(),
-            notes,
-        })
+        (survey.is_promotable[number as usize] && has_phis_if_needed && !plan.is_too_costly(number))
+            .then_some(SsaVariable { ty, initial: inst.args().first().copied(), notes })
     };
     let variables: Vec<Option<SsaVariable>> = survey.variables.iter().zip(0..).map(describe).collect();
     survey.followers.retain(|&(variable, _)| variables[variable as usize].is_some());
     let (descriptions, declared) = declarations(editor, &survey, &variables);
-    let announce = |editor: &mut Editor<'_>, variable: u32, anchor: Value, value: Value| {
+    let announce = |editor: &mut Editor<'_>, variable: u32, anchor: Value, value: Value, path: &[u32]| {
         declared
             .get(variable as usize)
             .iter()
-            .for_each(|&number| descriptions[number].emit_value(editor, anchor, value));
+            .for_each(|&number| descriptions[number].emit_value(editor, anchor, value, path));
     };
 
     let phis = plan.apply(editor, &variables, |editor, number, whole| {
         let (instruction, part) = survey.accessors[number];
         let part = &survey.parts[part as usize];
         let variable = survey.variables[part.variable as usize];
-        let Form::Store { value, .. } = editor.form(instruction) else {
+        let Form::Store { value: stored, .. } = editor.form(instruction) else {
             read(editor, instruction, variable, part, whole?);
             return None;
         };
-        let value = whole.map_or(value, |whole| write(editor, instruction, variable, part, whole, value));
+        let value = whole.map_or(stored, |whole| write(editor, instruction, variable, part, whole, stored));
         if !descriptions.is_empty() && !editor.is_undef(value) {
-            announce(editor, part.variable, instruction, value);
+            // A struct or an array is seldom needed whole, so only its parts will last.
+            let is_aggregate = matches!(editor.value_type(value), Type::Struct { .. } | Type::Array { .. });
+            let (news, path) =
+                if is_aggregate && part.component.is_none() { (stored, &part.path[..]) } else { (value, &[][..]) };
+            announce(editor, part.variable, instruction, news, path);
         }
         editor.remove(instruction);
         Some(value)
@@ -123,7 +125,7 @@ pub(super) fn promote_with(editor: &mut Editor<'_>, uses: &VariableUses, which: 
     for (variable, phi) in phis.into_iter().filter(|&(variable, _)| !declared.get(variable as usize).is_empty()) {
         if let Some(block) = editor.inst(phi).block() {
             let anchor = editor.first_after_phis(block);
-            announce(editor, variable, anchor, phi);
+            announce(editor, variable, anchor, phi, &[]);
         }
     }
 
@@ -148,7 +150,7 @@ fn declarations(
             continue;
         };
         if let Some(initial) = variables[variable as usize].and_then(|variable| variable.initial) {
-            description.emit_value(editor, follower, initial);
+            description.emit_value(editor, follower, initial, &[]);
         }
         pairs.push((variable, descriptions.len()));
         descriptions.push(description);

@@ -20,6 +20,17 @@ const EXPANSION: Cap = Cap::new(1024, "accesses that whole copies of an aggregat
 /// Each use of a part saves an access chain and an access, and so pays for this many more.
 const EXPANSION_PER_USE: u64 = 16;
 
+/// A variable that can become one value needs no splitting, since its parts are then followed through inserts and phis
+/// at no cost for each copy. It is split only if that expands to no more than this, which is quicker.
+const EXPANSION_OF_VALUE: u64 = 32;
+
+/// What comes after splitting.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Sequel {
+    Nothing,
+    Promotion,
+}
+
 type NodeId = usize;
 
 #[derive(Debug)]
@@ -36,6 +47,8 @@ struct Node {
     whole_loads: u64,
     whole_stores: u64,
     must_stay_whole: bool,
+    /// Of a root: whether some access to it could not become an extract or an insert.
+    needs_memory: bool,
     is_split: bool,
     /// A root's variable, or the one made for a part.
     variable: Option<Value>,
@@ -60,11 +73,11 @@ struct Tree {
 /// Splits the aggregates that have at most `limit` parts. Returns whether it split any.
 pub fn split_aggregates(editor: &mut Editor<'_>, limit: u32) -> bool {
     editor.tidy();
-    split_with(editor, &mut VariableUses::new(editor.body()), limit)
+    split_with(editor, &mut VariableUses::new(editor.body()), limit, Sequel::Nothing)
 }
 
 /// It keeps `uses` up to date.
-pub(super) fn split_with(editor: &mut Editor<'_>, uses: &mut VariableUses, limit: u32) -> bool {
+pub(super) fn split_with(editor: &mut Editor<'_>, uses: &mut VariableUses, limit: u32, sequel: Sequel) -> bool {
     let mut tree = Tree::default();
     for variable in editor.variables() {
         let Some(ty) = editor.pointee(variable).filter(|&ty| is_aggregate(editor, ty)) else { continue };
@@ -75,6 +88,9 @@ pub(super) fn split_with(editor: &mut Editor<'_>, uses: &mut VariableUses, limit
                 tree.targets = editor.value_map(None);
             }
             let root = tree.add(ty, None);
+            tree.nodes[root].needs_memory = sequel == Sequel::Nothing
+                || !editor.allows_phi(ty)
+                || editor.contents(ty).intersects(Contents::POINTER | Contents::PHYSICAL_POINTER);
             (tree.nodes[root].variable, tree.targets[variable]) = (Some(variable), Some(Target::Node(root)));
         }
     }
@@ -106,6 +122,7 @@ impl Tree {
             whole_loads: 0,
             whole_stores: 0,
             must_stay_whole: false,
+            needs_memory: false,
             is_split: false,
             variable: None,
         });
@@ -160,16 +177,26 @@ impl Tree {
     /// A pointer that gets away may be used to reach any part of its variable.
     fn escape(&mut self, (Target::Node(node) | Target::Within(node)): Target) {
         let root = self.nodes[node].root;
-        self.nodes[root].must_stay_whole = true;
+        (self.nodes[root].must_stay_whole, self.nodes[root].needs_memory) = (true, true);
     }
 
     fn follow(&mut self, body: Body<'_>, start: Target, indices: &[Value]) -> Target {
-        let Target::Node(mut node) = start else { return start };
+        let (Target::Node(mut node) | Target::Within(mut node)) = start;
+        let root = self.nodes[node].root;
+        if start == Target::Within(node) {
+            self.nodes[root].needs_memory |= !indices.is_empty();
+            return start;
+        }
         for &index in indices {
             let may_split = is_aggregate(&body, self.nodes[node].ty)
                 && Cap::AGGREGATE_DEPTH.admits(self.nodes[node].depth as usize + 1, &body);
             let Some(child) = may_split.then(|| self.constant_child(&body, node, index)).flatten() else {
                 self.nodes[node].must_stay_whole = true;
+                self.nodes[root].needs_memory |= match body.ty(self.nodes[node].ty) {
+                    Type::Vector { .. } => false,
+                    Type::Matrix { .. } => body.constant_index(index).is_none(),
+                    _ => true,
+                };
                 return Target::Within(node);
             };
             self.nodes[node].uses_of_parts += 1;
@@ -184,12 +211,14 @@ impl Tree {
             let parent = self.nodes[id].parent.map(|(parent, _)| &self.nodes[parent]);
             let (is_reached, loads, stores) =
                 parent.map_or((true, 0, 0), |parent| (parent.is_split, parent.whole_loads, parent.whole_stores));
+            let needs_memory = self.nodes[self.nodes[id].root].needs_memory;
             let node = &mut self.nodes[id];
             node.whole_loads += loads;
             node.whole_stores += stores;
             let count = body.part_count(node.ty).unwrap_or(0);
             let stored_parts = if node.whole_loads > 0 { count.into() } else { node.children.len() as u64 };
             let expansion = node.whole_loads * u64::from(count) + node.whole_stores * stored_parts;
+            let unpaid = expansion.saturating_sub(EXPANSION_PER_USE * node.uses_of_parts);
             // Resources cannot pass through phis, and must not keep the data beside them from doing so.
             let mixes_in_resources = body.op(node.ty) == Op::TypeStruct && body.is_resource(node.ty);
             node.is_split = is_reached
@@ -198,7 +227,7 @@ impl Tree {
                 && !node.must_stay_whole
                 && count <= limit
                 && (node.whole_loads == 0 || Cap::PARTS.admits(count as usize, &body))
-                && EXPANSION.admits(expansion.saturating_sub(EXPANSION_PER_USE * node.uses_of_parts) as usize, &body);
+                && if needs_memory { EXPANSION.admits(unpaid as usize, &body) } else { unpaid <= EXPANSION_OF_VALUE };
         }
     }
 
@@ -356,11 +385,8 @@ impl Tree {
         let ty = self.nodes[node].ty;
         let variable = editor.add_variable(ty, initializer.filter(|&value| !editor.is_undef(value)));
 
-        let is_relaxed_member = |&(parent, index): &(NodeId, u32)| {
-            let decorations = editor.inst(self.nodes[parent].ty).notes().decorations;
-            editor.globals.member_marks_in(decorations).contains(Marks::RELAXED_PRECISION)
-                && editor.globals.find_decoration(decorations, Some(index), Decoration::RelaxedPrecision).is_some()
-        };
+        let is_relaxed_member =
+            |&(parent, index): &(NodeId, u32)| editor.is_relaxed_member(self.nodes[parent].ty, index);
         let mut notes = Notes::default();
         if editor.marks(whole).contains(Marks::RELAXED_PRECISION) || steps.iter().any(is_relaxed_member) {
             notes = editor.globals.with_decoration(notes, Decoration::RelaxedPrecision, &[]);

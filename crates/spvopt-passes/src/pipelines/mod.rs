@@ -34,7 +34,14 @@ pub const PASSES: &[Entry] = &[
 
 const PERFORMANCE: Pipeline = Pipeline {
     prepare: &[SETTLE_CONSTANTS, INLINE, PRIVATE_TO_LOCAL, INTO_VALUES, PROPAGATE, RESHAPE, UNGUARD_LOOPS],
-    finish: &[unrolling(&[UNROLL]), POLISH, REMOVE_DEAD_FUNCTIONS, REMOVE_UNREAD_STORES, REMOVE_DEAD_GLOBALS],
+    finish: &[
+        unrolling(&[UNROLL]),
+        POLISH,
+        REMOVE_DEAD_FUNCTIONS,
+        REMOVE_UNREAD_STORES,
+        DROP_REPEATED_NAMES,
+        REMOVE_DEAD_GLOBALS,
+    ],
 };
 
 const SIZE: Pipeline = Pipeline {

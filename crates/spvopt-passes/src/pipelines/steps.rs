@@ -7,30 +7,32 @@ use crate::control::{
     Conversion, bypass_empty_blocks, convert_ifs, hoist_common_code, join_conditions, merge_blocks, merge_equal_exits,
     sink_common_tails, thread_selections,
 };
+use crate::debug::drop_repeated_names;
 use crate::legalize::{
     has_resource_variables, inline_mistyped_calls, mark_escaping_descriptors, number_resources, trace_resources,
 };
 use crate::loops::{UNROLL_ROUNDS, Unrolling, remove_watchdogs, unroll_loops};
 use crate::memory::{
-    expand_copies, narrow_sparse_loads, private_to_local, propagate_copies, remove_overwritten_stores,
-    remove_unread_stores, split_and_promote,
+    expand_copies, narrow_sparse_loads, private_to_local, propagate_copies, read_tables_in_place,
+    remove_overwritten_stores, remove_unread_stores, split_and_promote,
 };
 use crate::module::{Gaps, remove_dead_functions, remove_dead_globals, remove_dead_members};
 use crate::step::Context;
 use crate::step::Step::{self, After, Each, Function, While};
 use crate::values::{
-    Work, may_gain_from_optimism, propagate_constants, remove_dead_code, remove_dead_components, simplify,
+    Work, may_gain_from_optimism, propagate_constants, remove_dead_code, remove_dead_components, simplify, split_values,
 };
 use spvopt_ir::{Cap, Editor, Module};
 
-/// Each round follows one more level of arrays that are indexed by what another array holds.
+/// Each round follows one more level of arrays that are indexed by what another array holds, or of nested aggregates.
 const PROMOTION_ROUNDS: Cap = Cap::new(8, "rounds of turning variables into values");
 
 /// Turns variables into values, and simplifies.
 pub const INTO_VALUES: Step = Each(&[EXPAND_COPIES, PROMOTE, SIMPLIFY_AND_PROMOTE]);
 
 /// Simplifying can make indices constant, and so let more variables become values.
-pub const SIMPLIFY_AND_PROMOTE: Step = Each(&[SIMPLIFY, While(&[PROMOTE], &[SIMPLIFY], PROMOTION_ROUNDS)]);
+pub const SIMPLIFY_AND_PROMOTE: Step =
+    Each(&[SIMPLIFY, While(&[PROMOTE, SPLIT_VALUES], &[SIMPLIFY], PROMOTION_ROUNDS)]);
 
 /// A sweep is cheaper and finds most constants, so propagation only gets what it leaves.
 pub const PROPAGATE: Step = After(&[PROPAGATE_CONSTANTS], &[SIMPLIFY_AND_PROMOTE]);
@@ -52,7 +54,8 @@ pub const POLISH: Step = Each(&[
     MERGE_BLOCKS,
 ]);
 
-const TRIM_ACCESSES: Step = Each(&[PROPAGATE_ARRAY_COPIES, NARROW_LOADS, HOIST_COMMON_CODE, REMOVE_OVERWRITTEN_STORES]);
+const TRIM_ACCESSES: Step =
+    Each(&[PROPAGATE_ARRAY_COPIES, READ_TABLES_IN_PLACE, NARROW_LOADS, HOIST_COMMON_CODE, REMOVE_OVERWRITTEN_STORES]);
 
 /// Arms that have lost what they share may become selects. The selections that are left are then neighbours.
 const REMOVE_BRANCHES: Step =
@@ -85,6 +88,7 @@ const PROMOTE: Step = Function("promote-variables", |editor, _| {
     }
     has_changed
 });
+const SPLIT_VALUES: Step = Function("split-values", |editor, _| split_values(editor));
 pub const SIMPLIFY: Step = Function("simplify", |editor, context| {
     let has_changed = changes(editor, |editor| simplify(editor, &context.floats, Work::all()));
     editor.compact();
@@ -108,6 +112,7 @@ const NUMBER_RESOURCES: Step =
     Function("number-resources", |editor, _| has_resource_variables(editor) && number_resources(editor));
 const PROPAGATE_ARRAY_COPIES: Step = Function("propagate-array-copies", |editor, _| changes(editor, propagate_copies));
 const REMOVE_WATCHDOGS: Step = Function("remove-watchdogs", |editor, _| remove_watchdogs(editor));
+const READ_TABLES_IN_PLACE: Step = Function("read-tables-in-place", |editor, _| read_tables_in_place(editor));
 const NARROW_LOADS: Step = Function("narrow-loads", |editor, _| narrow_sparse_loads(editor));
 const HOIST_COMMON_CODE: Step = Function("hoist-common-code", |editor, _| hoist_common_code(editor));
 const SINK_COMMON_TAILS: Step = Function("sink-common-tails", |editor, _| sink_common_tails(editor));
@@ -119,6 +124,7 @@ const JOIN_CONDITIONS: Step = Function("join-conditions", |editor, _| join_condi
 pub const CONVERT_IFS: Step = Function("convert-ifs", |editor, _| convert_ifs(editor, Conversion::WholeBranches));
 const REMOVE_DEAD_COMPONENTS: Step = Function("remove-dead-components", |editor, _| remove_dead_components(editor));
 const BYPASS_EMPTY_BLOCKS: Step = Function("bypass-empty-blocks", |editor, _| changes(editor, bypass_empty_blocks));
+pub const DROP_REPEATED_NAMES: Step = Function("drop-repeated-names", |editor, _| changes(editor, drop_repeated_names));
 
 pub fn changes<'a>(editor: &mut Editor<'a>, edit: impl FnOnce(&mut Editor<'a>)) -> bool {
     let before = editor.revision();

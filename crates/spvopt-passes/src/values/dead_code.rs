@@ -8,7 +8,7 @@
 //! so is every branch that leaves it. A store to a local variable is needed when the variable is read. A loop with no
 //! effect is taken to end, as shaders must; in a kernel every branch stays.
 
-use crate::debug::Description;
+use crate::debug::{remove_repeats, salvage_descriptions};
 use spvopt_format::Op;
 use spvopt_ir::analysis::{Constructs, Effects, Move, effects_of, root_of};
 use spvopt_ir::{Block, BlockMap, Body, Editor, Form, Inst, LocalSet, Query, Subject, Value, ValueMap};
@@ -34,9 +34,6 @@ pub fn remove_dead_code(editor: &mut Editor<'_>) {
     }
     let Marker { is_live, is_live_construct, .. } = marker;
 
-    if editor.globals.has_debug_info() {
-        forget_dead_values(editor, &is_live);
-    }
     let is_dead = |inst: &Inst<'_>| {
         !is_live.contains(inst.value())
             && !inst.op().is_terminator()
@@ -44,6 +41,10 @@ pub fn remove_dead_code(editor: &mut Editor<'_>) {
             && !editor.globals.is_debug_inst(*inst)
     };
     let dead: Vec<Value> = editor.all_insts().filter(is_dead).map(Inst::value).collect();
+    if editor.globals.has_debug_info() {
+        let parameters = editor.parameters().to_vec();
+        salvage_descriptions(editor, |value| !is_live.contains(value) && !parameters.contains(&value));
+    }
     dead.into_iter().for_each(|value| editor.remove(value));
     let is_outermost_dead = |&block: &Block| {
         !is_live_construct[block] && constructs.around(block).header.is_none_or(|outer| is_live_construct[outer])
@@ -58,42 +59,8 @@ pub fn remove_dead_code(editor: &mut Editor<'_>) {
         editor.jump(header, declaration.merge);
     }
     editor.tidy();
-}
-
-/// Makes each `DebugValue` of a dead value say that its variable is unknown, and drops those that the next overrides.
-fn forget_dead_values(editor: &mut Editor<'_>, is_live: &LocalSet) {
-    /// How far back a run of debug instructions is searched, so that a long run takes linear time.
-    const WINDOW: usize = 16;
-
-    let mut run: Vec<(Value, Description)> = Vec::new();
-    for block in editor.blocks().collect::<Vec<_>>() {
-        let mut next = editor.first(block);
-        while let Some(value) = next {
-            next = editor.next(value);
-            let Some(description) = Description::of(editor, value).filter(Description::is_value) else {
-                if is_live.contains(value) || next.is_none() {
-                    run.clear();
-                }
-                continue;
-            };
-            let subject = editor.inst(description.subject);
-            if let Some(ty) = subject
-                .ty()
-                .filter(|&ty| subject.block().is_some() && !is_live.contains(subject.value()) && editor.allows_phi(ty))
-            {
-                let undef = editor.globals.undef(ty);
-                editor.replace_arg(value, description.subject, undef);
-            }
-            if let Some(back) = run
-                .iter()
-                .rev()
-                .take(WINDOW)
-                .position(|(_, earlier)| earlier.is_superseded_by(&description, editor.globals))
-            {
-                editor.remove(run.remove(run.len() - 1 - back).0);
-            }
-            run.push((value, description));
-        }
+    if editor.globals.has_debug_info() {
+        remove_repeats(editor);
     }
 }
 

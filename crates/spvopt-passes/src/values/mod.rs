@@ -1,17 +1,20 @@
 //! Passes over values in SSA form.
 
+mod aggregates;
 mod chains;
 mod dead_code;
 mod dead_components;
 mod known_memory;
 mod numbering;
 mod optimism;
+mod part_maps;
 mod propagate;
 mod simplify;
 
 use crate::Options;
 use crate::fold::FloatPolicy;
 use crate::pass::Entry;
+pub use aggregates::split_values;
 pub use dead_code::remove_dead_code;
 pub use dead_components::remove_dead_components;
 pub use numbering::Numbering;
