@@ -91,6 +91,10 @@ pub(super) const fn of_opcode(op: Op) -> Effects {
         Op::CooperativeMatrixReduceNV | Op::CooperativeMatrixPerElementOpNV => Effects::EVERYTHING,
         Op::CompositeConstructCoopMatQCOM | Op::CompositeExtractCoopMatQCOM => ACROSS_INVOCATIONS,
         Op::CompositeConstructContinuedINTEL => Effects::EVERYTHING,
+        // Each invocation has a ray of its own.
+        Op::TraceRayKHR | Op::TraceNV | Op::RayQueryInitializeKHR => {
+            Effects::EVERYTHING.difference(Effects::CONVERGENT)
+        }
 
         Op::SubgroupBallotKHR
         | Op::SubgroupFirstInvocationKHR
