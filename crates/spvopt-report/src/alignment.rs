@@ -36,7 +36,7 @@ fn hunks_between<T: Copy + Eq + Hash>(old: &[T], new: &[T], unique: &[(usize, us
             input.clear();
             input.update_before(old[before.clone()].iter().copied());
             input.update_after(new[after.clone()].iter().copied());
-            diff.compute_with(Algorithm::Histogram, &input.before, &input.after, input.interner.num_tokens());
+            diff.compute_with(Algorithm::Myers, &input.before, &input.after, input.interner.num_tokens());
             diff.postprocess_no_heuristic(&input);
             for hunk in diff.hunks() {
                 append(&mut hunks, [shifted(hunk.before, before.start), shifted(hunk.after, after.start)]);
@@ -127,7 +127,8 @@ mod tests {
             }
             assert_eq!(patched, new);
             let pairs = aligned_pairs(&old, &new);
-            assert!(pairs.len() > old.len() / 2 && pairs.iter().all(|&(before, after)| old[before] == new[after]));
+            assert!(pairs.iter().all(|&(before, after)| old[before] == new[after]));
+            assert!(pairs.len() > old.len() / 2, "{} pairs among {kinds} kinds", pairs.len());
         }
     }
 }
