@@ -78,17 +78,16 @@ fn convertible_classes(module: &Module) -> Vec<StorageClass> {
             .filter(|inst| module.globals.storage_class(inst.value()) == Some(StorageClass::Workgroup));
         classes.extend(shared.all(has_block).then_some(StorageClass::Workgroup));
     }
-    // Behind an untyped pointer, a part of a `BufferBlock` would be held to a uniform block's layout.
-    let is_buffer_block = |inst: Inst<'_>| module.globals.marks(inst.value()).contains(Marks::BUFFER_BLOCK);
-    if module.globals.section(Section::Declarations).any(is_buffer_block) {
-        classes.retain(|&class| class != StorageClass::Uniform);
-    }
     // An abort's message may hold physical pointers, but only typed ones.
     if module.globals.has_capability(Capability::AbortKHR) {
         classes.retain(|&class| class != StorageClass::PhysicalStorageBuffer);
     }
+    let is_buffer_block = |inst: Inst<'_>| module.globals.marks(inst.value()).contains(Marks::BUFFER_BLOCK);
+    let has_buffer_blocks = module.globals.section(Section::Declarations).any(is_buffer_block);
     for body in module.bodies() {
-        for inst in body.all_insts().filter(|&inst| needs_typed_pointers(body, inst)) {
+        let needs_types =
+            |&inst: &Inst<'_>| needs_typed_pointers(body, inst) || has_buffer_blocks && takes_part_of_block(body, inst);
+        for inst in body.all_insts().filter(needs_types) {
             classes.retain(|&class| inst.args().iter().all(|&arg| body.storage_class(arg) != Some(class)));
         }
     }
@@ -112,6 +111,15 @@ fn needs_typed_pointers(body: Body<'_>, inst: Inst<'_>) -> bool {
         }
         _ => false,
     }
+}
+
+/// Behind an untyped pointer, an aggregate inside a `BufferBlock` would be held to a uniform block's layout.
+fn takes_part_of_block(body: Body<'_>, inst: Inst<'_>) -> bool {
+    inst.args().iter().any(|&pointer| {
+        pointer.is_local()
+            && body.storage_class(pointer) == Some(StorageClass::Uniform)
+            && body.pointee(pointer).is_some_and(|ty| !body.ty(body.scalar_type(ty)).is_scalar())
+    })
 }
 
 /// Makes an instruction say the type that it used to get from its pointer.
