@@ -4,9 +4,9 @@
 //! before a pass they must take after it, and a driver finds for itself whatever is forgone here. A form is barred only
 //! for a language that the module could still be bound for.
 
-use spvopt_format::{BuiltIn, Capability, Decoration, ExtSet, Glsl, Op};
-use spvopt_ir::analysis::Known;
-use spvopt_ir::{Body, Globals, Marks, Query, Type, Value};
+use spvopt_format::{BuiltIn, Capability, Decoration, ExtSet, Glsl, Op, StorageClass};
+use spvopt_ir::analysis::{Known, root_of};
+use spvopt_ir::{Body, Form, Globals, Marks, Query, Type, Value};
 
 bitflags::bitflags! {
     /// The languages that refuse, or misread, some instruction that a pass could make.
@@ -33,6 +33,20 @@ impl Languages {
         languages.set(Self::WGSL, globals.is_structured() && !BEYOND_WGSL.iter().any(|&it| globals.has_capability(it)));
         languages
     }
+}
+
+/// Whether a value must stay the first operand of its user. GLSL lets `x *= y` read a `writeonly` buffer, but not
+/// `x = y * x`, and SPIRV-Cross writes the first only for operands in that order.
+pub fn must_stay_first(body: Body<'_>, operand: Value) -> bool {
+    let Form::Load { pointer, .. } = body.form(operand) else { return false };
+    let is_write_only = |target: Value| {
+        let mut decorations = body.globals.annotations(body.inst(target).notes().decorations);
+        decorations.any(|entry| entry.decoration() == Some(Decoration::NonReadable))
+    };
+    let is_in_one =
+        |buffer| is_write_only(buffer) || body.pointee(buffer).is_some_and(|ty| is_write_only(body.innermost(ty)));
+    matches!(body.storage_class(pointer), Some(StorageClass::StorageBuffer | StorageClass::Uniform))
+        && is_in_one(root_of(&body, pointer))
 }
 
 /// Whether an instruction may be given another opcode and other operands.

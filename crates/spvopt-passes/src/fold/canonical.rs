@@ -3,7 +3,7 @@
 use super::evaluate::Kind;
 use super::licence::Licence;
 use super::site::{Outcome, Site};
-use crate::portability::may_become;
+use crate::portability::{may_become, must_stay_first};
 use smallvec::SmallVec;
 use spvopt_format::Op;
 use spvopt_ir::{Marks, Query, Value};
@@ -67,7 +67,11 @@ pub fn order_operands(site: &mut Site<'_, '_>) -> Outcome {
     // The order decides which NaN is passed on, and which product a driver fuses into a sum.
     let is_order_visible =
         || matches!(site.op, Op::FAdd | Op::FMul | Op::Dot) && !rank(left).0 && !site.allows(Licence::APPROXIMATE);
-    if left.is_local() && left <= right || rank(left) <= rank(right) || is_order_visible() {
+    if left.is_local() && left <= right
+        || rank(left) <= rank(right)
+        || is_order_visible()
+        || must_stay_first(site.editor.body(), left)
+    {
         return None;
     }
     site.is_respelled(mirror(site.op)?, &[right, left])
