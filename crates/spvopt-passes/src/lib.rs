@@ -32,7 +32,7 @@ mod step;
 pub mod table;
 mod values;
 
-pub use constants::{SpecKey, SpecValue, specialization};
+pub use constants::{SpecKey, SpecValue, settable as settable_constants, specialization};
 pub use error::{PassError, Result};
 pub use legalize::explain_illegality;
 pub use options::Options;

@@ -14,6 +14,7 @@
 //! | --- | --- |
 //! | Choose passes and options | [`Optimizer`] |
 //! | Fix specialization constants | [`Optimizer::specialize`], or [`Prepared`] for many variants |
+//! | List them, with their types and defaults | [`spec_constants`] |
 //! | Learn what was done to each loop, branch and call | [`Remark`] |
 //! | Join modules that import and export symbols | [`link`] |
 //! | Check that a module is valid | [`validate`] |
@@ -25,11 +26,18 @@
 //!
 //! # Features
 //!
-//! `cli`, on by default, builds the `spvopt` program and adds nothing to the library. Depend on the crate with
-//! `default-features = false` to leave the program's dependencies out.
+//! `cli`, on by default, builds the `spvopt` program. Depend on the crate with `default-features = false` to leave the
+//! program's dependencies out.
+//!
+//! `flags`, which `cli` turns on, adds `from_flags` to [`Optimizer`], [`ValidateOptions`] and [`VerifyOptions`]. They read
+//! options as the program does.
 
 #![warn(missing_docs, missing_debug_implementations, clippy::missing_errors_doc, clippy::return_self_not_must_use)]
 
+#[cfg(feature = "flags")]
+#[doc(hidden)]
+pub mod command_line;
+mod declaration;
 mod environment;
 mod error;
 mod file;
@@ -46,6 +54,7 @@ mod text;
 mod validate;
 mod verify;
 
+pub use declaration::{SpecDeclaration, SpecType, spec_constants};
 pub use environment::TargetEnv;
 pub use error::{Error, ErrorKind};
 pub use file::{WordOrByte, module_bytes, read_module};

@@ -161,6 +161,11 @@ impl Optimizer {
         Self { validation: self.validation.target_env(env), ..self }
     }
 
+    /// The environment that was chosen, which [`read_module`](crate::read_module) needs for assembly.
+    pub fn env(&self) -> TargetEnv {
+        self.validation.env()
+    }
+
     /// The rules that the input and the output are held to, the environment and the id bound included. It
     /// replaces an earlier [`Optimizer::target_env`].
     #[must_use]

@@ -2,6 +2,7 @@
 
 use crate::{Error, ErrorKind};
 use spvopt_passes::{Pass, SpecKey as Key, SpecValue as Value};
+use std::fmt;
 
 /// Which specialization constant is meant. It converts from an integer, its `SpecId`, or from a string, its name.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -20,6 +21,36 @@ pub struct SpecConstant(Key);
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct SpecValue(Value);
+
+impl SpecValue {
+    /// The value whose bits are these bytes, lowest first, in whatever type it meets. A Boolean is true unless all are 0.
+    pub fn from_le_bytes(bytes: &[u8]) -> Self {
+        let digits: String = bytes.iter().rev().map(|byte| format!("{byte:02x}")).collect();
+        Self(Value::Text(format!("!0x{digits}")))
+    }
+
+    /// The value, if it was made from a `bool`.
+    pub fn as_bool(&self) -> Option<bool> {
+        if let Value::Bool(truth) = self.0 { Some(truth) } else { None }
+    }
+
+    /// The value, if it was made from an integer.
+    pub fn as_integer(&self) -> Option<i128> {
+        if let Value::Integer(number) = self.0 { Some(number) } else { None }
+    }
+
+    /// The value, if it was made from a float.
+    pub fn as_float(&self) -> Option<f64> {
+        if let Value::Float(number) = self.0 { Some(number) } else { None }
+    }
+}
+
+/// As `--specialize` would take it.
+impl fmt::Display for SpecValue {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
 
 /// Conversions from each type and from references to it, which is what iterating over a map gives.
 macro_rules! conversions {

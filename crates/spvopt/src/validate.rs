@@ -50,6 +50,11 @@ impl ValidateOptions {
         self
     }
 
+    /// The environment that was chosen.
+    pub fn env(&self) -> TargetEnv {
+        TargetEnv(self.0.env)
+    }
+
     switches! {
         /// Lets logical pointers be kept in variables, chosen, passed and returned.
         relax_logical_pointer,

@@ -10,7 +10,7 @@ fn example() -> Vec<u32> {
 const _: () = {
     const fn shareable<T: Send + Sync + Unpin + std::fmt::Debug>() {}
     shareable::<(Optimizer, Prepared, PassFlag, LiveInputs, FloatMode, TargetEnv)>();
-    shareable::<(Pipeline, SpecConstant, SpecValue)>();
+    shareable::<(Pipeline, SpecConstant, SpecValue, SpecDeclaration, SpecType)>();
     shareable::<(Event<'_>, Snapshot<'_>, Remark, Subject, Error, ErrorKind)>();
     shareable::<(AssembleOptions, DisassembleOptions, LinkOptions, ValidateOptions)>();
     shareable::<(VerifyOptions, Verdict, Coverage, Difference)>();
@@ -90,4 +90,32 @@ fn a_typed_value_means_what_its_text_does() {
     }
     assert_eq!(specialized("Float 32", f32::NAN).unwrap(), specialized("Float 32", "nan").unwrap());
     assert_eq!(specialized("Float 32", -0.0f32).unwrap(), specialized("Float 32", "!0x80000000").unwrap());
+}
+
+#[test]
+fn constants_are_listed_with_their_types_and_defaults() {
+    let cases: [(&str, &str, &str, &[u8]); 9] = [
+        ("Bool", "True %t", "bool true", &[1, 0, 0, 0]),
+        ("Bool", "False %t", "bool false", &[0; 4]),
+        ("Int 8 1", " %t -2", "i8 -2", &[0xfe]),
+        ("Int 64 0", " %t 0xffffffffffffffff", "u64 18446744073709551615", &[0xff; 8]),
+        ("Float 16", " %t -1.5", "f16 -1.5", &[0, 0xbe]),
+        ("Float 16", " %t 0x1p-24", "f16 5.960464477539063e-8", &[1, 0]),
+        ("Float 32", " %t 0x1p+128", "f32 inf", &[0, 0, 0x80, 0x7f]),
+        ("Float 32", " %t 0x1.8p+128", "f32 NaN", &[0, 0, 0xc0, 0x7f]),
+        ("Float 64", " %t 0.1", "f64 0.1", &0.1f64.to_le_bytes()),
+    ];
+    for (ty, constant, shown, bytes) in cases {
+        let text = format!(
+            "OpCapability Shader OpMemoryModel Logical GLSL450 OpDecorate %c SpecId 7
+            %t = OpType{ty} %c = OpSpecConstant{constant}"
+        );
+        let listed = spec_constants(&assemble(text, &AssembleOptions::new()).unwrap()).unwrap();
+        let [constant] = &listed[..] else { panic!("{listed:?}") };
+        assert_eq!(format!("{} {}", constant.ty(), constant.default_value()), shown);
+        assert_eq!((constant.id(), constant.name(), constant.default_bytes()), (7, None, bytes));
+        let [by_bits, by_value] = [SpecValue::from_le_bytes(bytes), constant.default_value().clone()];
+        assert_eq!(specialized(ty, by_bits).unwrap(), specialized(ty, by_value).unwrap(), "{shown}");
+    }
+    assert_eq!(Optimizer::performance().prepare(&example()).unwrap().constants(), spec_constants(&example()).unwrap());
 }

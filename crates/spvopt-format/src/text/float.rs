@@ -94,6 +94,21 @@ impl FloatFormat {
         (significand, field.max(1) as i64 - self.bias() - i64::from(self.fraction_bits))
     }
 
+    /// The number that some bits stand for. A double holds that of any format exactly.
+    pub fn value(self, bits: u64) -> f64 {
+        let magnitude = bits & !self.sign_bit();
+        let size = match self {
+            DOUBLE => f64::from_bits(magnitude),
+            _ if self.is_finite(magnitude) => {
+                let (significand, exponent) = self.unpack(magnitude);
+                DOUBLE.pack(significand, exponent).map_or(f64::INFINITY, f64::from_bits)
+            }
+            _ if self.infinity() == Some(magnitude) => f64::INFINITY,
+            _ => f64::NAN,
+        };
+        if bits == magnitude { size } else { -size }
+    }
+
     pub fn parse(self, text: &str) -> Option<u64> {
         let (negative, text) = split_sign(text);
         let magnitude = match (text, strip_hex_prefix(text)) {

@@ -22,5 +22,5 @@ pub use exits::Exits;
 pub use hex::{bytes_from_hex, is_hex};
 pub use names::{Name, Names};
 pub use nesting::{NestedBlock, structured_order};
-pub use number::{describe_number, encode_float, encode_integer, parse_number};
+pub use number::{decode_float, describe_number, encode_float, encode_integer, parse_number};
 pub use source::utf8;

@@ -1,6 +1,7 @@
 //! Numeric literals of every type, to and from text.
 
 use super::float::FloatFormat;
+use crate::FPEncoding;
 use crate::binary::NumberType;
 use std::fmt::Write;
 
@@ -142,6 +143,11 @@ pub fn encode_float(ty: NumberType, number: f64) -> Result<Vec<u32>, String> {
             NumberFormat::Float(format) => format.round(number, number as f32),
         }),
     }
+}
+
+/// The number that the lowest bits stand for in a float type, if its format is known.
+pub fn decode_float(width: u32, encoding: Option<FPEncoding>, bits: u64) -> Option<f64> {
+    FloatFormat::of(width, encoding).map(|format| format.value(NumberFormat::Float(format).extend(bits)))
 }
 
 fn encode(ty: NumberType, bits: impl FnOnce(NumberFormat) -> Option<u64>) -> Result<Vec<u32>, String> {

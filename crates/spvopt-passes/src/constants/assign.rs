@@ -194,7 +194,7 @@ fn unknown(globals: &Globals, constants: &[(u32, Value)], key: &SpecKey) -> Pass
 }
 
 /// The constants that the application may set, each with its id.
-fn settable(globals: &Globals) -> Vec<(u32, Value)> {
+pub fn settable(globals: &Globals) -> Vec<(u32, Value)> {
     let scalars = globals.section(Section::Declarations).filter(|inst| is_settable(inst.op())).map(|inst| inst.value());
     scalars.filter_map(|value| Some((globals.decoration_word(value, Decoration::SpecId)?, value))).collect()
 }

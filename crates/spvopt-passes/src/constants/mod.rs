@@ -6,7 +6,7 @@ mod indices;
 mod plan;
 mod unify;
 
-pub use assign::{SpecKey, SpecValue, specialization};
+pub use assign::{SpecKey, SpecValue, settable, specialization};
 pub use indices::respell_negative_indices;
 pub use unify::unify;
 

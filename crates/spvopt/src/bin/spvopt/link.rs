@@ -3,9 +3,9 @@
 use crate::console::{Failure, Result};
 use crate::files::{self, Claim, Input};
 use crate::flags::{About, Command, Flag, Offer, Value};
-use crate::optimizer_flags;
-use crate::validation_flags::{self, Rules};
-use crate::verification::{self, Comparison};
+use spvopt::command_line::optimizer_flags;
+use spvopt::command_line::validation_flags::{self, Rules};
+use spvopt::command_line::verification_flags::{self, Comparison};
 use spvopt::{LinkOptions, Optimizer};
 use std::path::{Path, PathBuf};
 use std::{ffi::OsString, mem};
@@ -79,7 +79,10 @@ impl Command for Link {
         let for_passes = optimizer_flags::options().map(|flag| flag.in_group("With passes").abridged());
         let others = validation_flags::all().chain([ALWAYS_DONE.in_group("Always done")]).map(Row::abridged);
         let own = FLAGS.into_iter().chain([validation_flags::target_env()]);
-        own.chain(optimizer_flags::passes()).chain(for_passes).chain(verification::flags_of_passes()).chain(others)
+        own.chain(optimizer_flags::passes())
+            .chain(for_passes)
+            .chain(verification_flags::flags_of_passes())
+            .chain(others)
     }
 
     fn operand(&mut self, word: OsString) -> Result {

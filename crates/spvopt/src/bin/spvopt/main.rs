@@ -12,10 +12,8 @@ mod heap;
 mod link;
 mod link_names;
 mod optimize;
-mod optimizer_flags;
 mod run;
 mod validate;
-mod validation_flags;
 mod verification;
 mod verify;
 

@@ -5,6 +5,7 @@ use crate::console::{Failure, Result};
 use crate::files::{self, Claim, Input};
 use crate::flags::{About, Command, Flag, Offer, Value};
 use spvopt::TargetEnv;
+use spvopt::command_line::verification_flags::spec_constant;
 use spvopt_interpreter::{Buffer, Job, Written};
 use std::io::{self, Write};
 use std::{ffi::OsString, path::PathBuf};
@@ -111,11 +112,6 @@ fn execute(Run { input, destination, job, sources, saves }: Run) -> Result {
         save.write(&final_bytes(buffer, &outcome.written))?;
     }
     output.write(buffers::to_json(&outcome.written).as_bytes())
-}
-
-pub fn spec_constant(argument: &str) -> Result<(u32, String)> {
-    let setting = argument.split_once('=').and_then(|(id, value)| Some((id.parse().ok()?, value.to_owned())));
-    setting.ok_or_else(|| Failure::new(format!("--spec takes ID=VALUE, not '{argument}'")))
 }
 
 fn named_file(argument: &str) -> Result<(Name, PathBuf)> {

@@ -3,7 +3,7 @@
 use crate::console::{Failure, Result};
 use crate::files::{self, Found, Input};
 use crate::flags::{About, Command, Flag, Offer};
-use crate::validation_flags::{self, Rules};
+use spvopt::command_line::validation_flags::{self, Rules};
 use std::{ffi::OsString, fs, path::PathBuf};
 
 #[derive(Default)]

@@ -2,9 +2,10 @@
 
 use crate::console::{self, Failure, Result};
 use crate::files::Input;
-use crate::flags::{About, Command, Flag, Offer, Value};
-use crate::verification::{self, Comparison};
-use spvopt::{TargetEnv, Verdict, Verification, VerifyOptions};
+use crate::flags::{About, Command, Flag, Offer};
+use crate::verification;
+use spvopt::command_line::verification_flags::{self, Comparison};
+use spvopt::{TargetEnv, Verdict, Verification};
 use std::ffi::OsString;
 
 const DIFFERENT: u8 = 1;
@@ -21,9 +22,6 @@ type Row = Flag<Verify>;
 
 #[rustfmt::skip]
 const FLAGS: &[Row] = &[
-    Row::valued("float-mode", Value::FLOAT_MODE, "With strict, compare floats bit for bit",
-        |this, given| given.choice().map(|mode| this.comparison.set(given.name, VerifyOptions::float_mode, mode)))
-        .default("environment"),
     Row::switch("json", "Print the verdict and the coverage as JSON",
         |this| this.prints_json = true),
 ];
@@ -40,7 +38,7 @@ impl Command for Verify {
     const MISUSE_STATUS: u8 = NO_VERDICT;
 
     fn flags() -> impl Iterator<Item = Row> {
-        FLAGS.iter().copied().chain(verification::flags())
+        [verification_flags::float_mode()].into_iter().chain(FLAGS.iter().copied()).chain(verification_flags::flags())
     }
 
     fn operand(&mut self, word: OsString) -> Result {

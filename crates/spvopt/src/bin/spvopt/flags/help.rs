@@ -1,12 +1,11 @@
-//! `--help`, and what is said about a flag that a command does not know.
+//! `--help`, and what is said about a subcommand that does not exist.
 
 use super::{Manual, Presence, Spec, Style, dashed};
 use crate::console::{Failure, Result};
+use spvopt::command_line::{nearest, unknown_flag};
 
 /// The columns that a list of flags is wrapped to.
 const WIDTH: usize = 110;
-/// How alike two names must be, from 0 to 1, for one to be offered as the other misspelt.
-const MIN_LIKENESS: f64 = 0.8;
 
 /// The short help, everything for the topic `all`, or the description of one flag.
 pub fn text(manual: &Manual, topic: Option<&str>) -> Result<String> {
@@ -21,7 +20,12 @@ pub fn text(manual: &Manual, topic: Option<&str>) -> Result<String> {
             let name = flag.trim_start_matches('-');
             let is_named =
                 |flag: &&Spec| flag.name == name || flag.short.is_some_and(|letter| name.chars().eq([letter]));
-            manual.flags.iter().find(is_named).map(described).ok_or_else(|| unknown_flag(manual, name))
+            manual
+                .flags
+                .iter()
+                .find(is_named)
+                .map(described)
+                .ok_or_else(|| unknown_flag(name, manual.flags.iter().map(|flag| flag.name)))
         }
     }
 }
@@ -73,23 +77,10 @@ fn wrapped(flags: &[Spec]) -> String {
     lines.join("\n") + "\n"
 }
 
-fn nearest(name: &str, known: impl Iterator<Item = &'static str>) -> Option<&'static str> {
-    let best = known.map(|known| (strsim::jaro_winkler(name, known), known)).max_by(|a, b| a.0.total_cmp(&b.0));
-    best.filter(|&(likeness, _)| likeness > MIN_LIKENESS).map(|(_, known)| known)
-}
-
 pub fn unknown_subcommand(word: &str, known: impl Iterator<Item = &'static str> + Clone) -> Failure {
     let begins_it = known.clone().find(|&name| word.starts_with(name) && name.len() > 2);
     Failure::new(match nearest(word, known).or(begins_it) {
         Some(name) => format!("'{word}' is neither a subcommand nor a file: did you mean 'spvopt {name}'?"),
         None => format!("'{word}' is neither a subcommand nor a file (see 'spvopt help')"),
-    })
-}
-
-pub fn unknown_flag(manual: &Manual, name: &str) -> Failure {
-    let known = manual.flags.iter().map(|flag| flag.name).filter(|known| known.len() > 2);
-    Failure::new(match nearest(name, known) {
-        Some(known) => format!("unknown flag '{}': did you mean '{}'?", dashed(name), dashed(known)),
-        None => format!("unknown flag '{}' (see --help)", dashed(name)),
     })
 }

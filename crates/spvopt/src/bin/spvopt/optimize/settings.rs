@@ -6,10 +6,10 @@ use super::stats;
 use crate::console::{Failure, Result};
 use crate::files::{Input, Output};
 use crate::flags::{self, Flag, Given, Offer, Presence, Value, words};
-use crate::optimizer_flags;
-use crate::validation_flags::{self, Rules};
-use crate::verification::{self, Comparison};
 use spvopt::Optimizer;
+use spvopt::command_line::optimizer_flags;
+use spvopt::command_line::validation_flags::{self, Rules};
+use spvopt::command_line::verification_flags::{self, Comparison};
 use std::path::{Path, PathBuf};
 use std::{ffi::OsString, fmt::Display, mem, num::NonZeroUsize};
 
@@ -75,17 +75,10 @@ const OPTIONS: &[Row] = &[
         |this| this.progress.is_quiet = true),
 ];
 
-/// Passes of older releases of `spirv-opt`, which the `spirv-tools` crate can send.
-const ALWAYS_DONE: [Row; 2] = [
-    Row::switch("propagate-line-info", "Every instruction keeps its line", |_| {}),
-    Row::switch("eliminate-redundant-line-info", "Only the line instructions that are needed are written", |_| {}),
-];
-
 pub fn flags() -> impl Iterator<Item = Row> {
     let options = OPTIONS.iter().copied().chain(optimizer_flags::options()).chain([validation_flags::target_env()]);
-    let always_done = ALWAYS_DONE.into_iter().map(|flag| flag.in_group("Always done"));
-    let abridged = validation_flags::all().chain(always_done).map(Row::abridged);
-    options.chain(optimizer_flags::passes()).chain(verification::flags_of_passes()).chain(abridged)
+    let abridged = validation_flags::all().chain(optimizer_flags::always_done()).map(Row::abridged);
+    options.chain(optimizer_flags::passes()).chain(verification_flags::flags_of_passes()).chain(abridged)
 }
 
 impl AsMut<Optimizer> for Settings {
@@ -175,5 +168,15 @@ impl Settings {
         self.is_in_file = false;
         self.other_inputs.push(path);
         Ok(())
+    }
+}
+
+#[test]
+fn the_library_takes_each_flag_or_says_that_it_is_the_programs() {
+    for flag in flags().map(|flag| flags::dashed(flag.spec.name)) {
+        let refusal = Optimizer::from_flags([&flag]).err().map(|error| error.to_string()).unwrap_or_default();
+        let is_the_programs = OPTIONS.iter().any(|option| flags::dashed(option.spec.name) == flag);
+        assert_eq!(refusal.contains("only the spvopt program"), is_the_programs, "{flag}: {refusal}");
+        assert!(!refusal.contains("unknown flag"), "{refusal}");
     }
 }

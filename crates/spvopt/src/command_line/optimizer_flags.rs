@@ -1,8 +1,8 @@
 //! The flags that choose passes, and what those may do. The optimizer and `spvopt link` both take them.
 
-use crate::flags::{Flag, Spec, Value};
-use crate::verification::Comparison;
-use spvopt::{Optimizer, PassFlag};
+use super::table::{Flag, Spec, Value};
+use super::verification_flags::Comparison;
+use crate::{Optimizer, PassFlag};
 use std::mem;
 
 #[rustfmt::skip]
@@ -26,6 +26,15 @@ pub fn options<S: AsMut<Optimizer> + AsMut<Comparison>>() -> impl Iterator<Item 
             |this| set(this, Optimizer::validate_after_all, true)),
     ];
     flags.into_iter()
+}
+
+/// Passes of older releases of `spirv-opt`, which the `spirv-tools` crate can send.
+pub fn always_done<S>() -> impl Iterator<Item = Flag<S>> {
+    let flags = [
+        Flag::switch("propagate-line-info", "Every instruction keeps its line", |_| {}),
+        Flag::switch("eliminate-redundant-line-info", "Only the line instructions that are needed are written", |_| {}),
+    ];
+    flags.into_iter().map(|flag| flag.in_group("Always done"))
 }
 
 pub fn passes<S: AsMut<Optimizer>>() -> impl Iterator<Item = Flag<S>> {

@@ -1,10 +1,13 @@
 //! Reading a command line by a command's table.
 
-use super::{Action, Command, Flag, Given, Manual, Presence, Style, all_flags, dashed, help};
-use crate::console::{Failure, Result};
+use super::failure::{Failure, Result};
+use super::table::{Action, Flag, Given, Presence, Style, dashed};
 use lexopt::Arg::{Long, Short, Value};
 use lexopt::Parser;
 use std::ffi::OsString;
+
+/// How alike two names must be, from 0 to 1, for one to be offered as the other misspelt.
+const MIN_LIKENESS: f64 = 0.8;
 
 /// What was asked for in place of the command's work.
 pub enum Request {
@@ -14,25 +17,31 @@ pub enum Request {
 }
 
 /// Applies each flag and operand in turn, until one is a request.
-pub fn read<C: Command>(command: &mut C, mut arguments: Parser) -> Result<Option<Request>> {
+pub fn read<C, Rows: Iterator<Item = Flag<C>>>(
+    command: &mut C,
+    table: fn() -> Rows,
+    operand: fn(&mut C, OsString) -> Result,
+    mut arguments: Parser,
+) -> Result<Option<Request>> {
+    let unknown = |name: &str| unknown_flag(name, table().map(|flag| flag.spec.name));
     while let Some(argument) = arguments.next()? {
         let request = match argument {
-            Value(word) => command.operand(word).map(|()| None)?,
+            Value(word) => operand(command, word).map(|()| None)?,
             // `-Os` is one flag and not two, so it is read as `--Os` is.
             Short('O') => {
                 let mut word = OsString::from("--O");
                 word.push(arguments.optional_value().unwrap_or_default());
-                read(command, Parser::from_args([word]))?
+                read(command, table, operand, Parser::from_args([word]))?
             }
             Short(letter) => {
                 let is_named = |flag: &Flag<C>| flag.spec.short == Some(letter) || flag.spec.name.chars().eq([letter]);
-                let flag = all_flags().find(is_named).ok_or_else(|| unknown::<C>(&letter.to_string()))?;
+                let flag = table().find(is_named).ok_or_else(|| unknown(&letter.to_string()))?;
                 let is_required = flag.spec.value.is_some_and(|value| value.presence == Presence::Required);
                 apply(command, &flag, is_required.then(|| arguments.value()).transpose()?)?
             }
             Long(name) => {
-                let flag = all_flags().find(|flag| flag.spec.name == name && Style::of(name) != Style::Letter);
-                let flag = flag.ok_or_else(|| unknown::<C>(name))?;
+                let flag = table().find(|flag| flag.spec.name == name && Style::of(name) != Style::Letter);
+                let flag = flag.ok_or_else(|| unknown(name))?;
                 apply(command, &flag, long_value(&flag, &mut arguments)?)?
             }
         };
@@ -73,6 +82,16 @@ fn apply<C>(command: &mut C, flag: &Flag<C>, value: Option<OsString>) -> Result<
     Ok(None)
 }
 
-fn unknown<C: Command>(name: &str) -> Failure {
-    help::unknown_flag(&Manual::of::<C>(), name)
+pub fn unknown_flag(name: &str, known: impl Iterator<Item = &'static str>) -> Failure {
+    let known = known.filter(|known| known.len() > 2);
+    Failure::new(match nearest(name, known) {
+        Some(known) => format!("unknown flag '{}': did you mean '{}'?", dashed(name), dashed(known)),
+        None => format!("unknown flag '{}' (see --help)", dashed(name)),
+    })
+}
+
+/// The name that was probably meant.
+pub fn nearest(name: &str, known: impl Iterator<Item = &'static str>) -> Option<&'static str> {
+    let best = known.map(|known| (strsim::jaro_winkler(name, known), known)).max_by(|a, b| a.0.total_cmp(&b.0));
+    best.filter(|&(likeness, _)| likeness > MIN_LIKENESS).map(|(_, known)| known)
 }

@@ -1,8 +1,8 @@
 //! The flags that say which rules a module is held to. `spvopt val` and the optimizer both take them.
 
-use crate::console::Result;
-use crate::flags::{Flag, Given, Value};
-use spvopt::{TargetEnv, ValidateOptions as Options};
+use super::failure::Result;
+use super::table::{Flag, Given, Value};
+use crate::{TargetEnv, ValidateOptions as Options};
 use std::mem;
 
 /// What these flags set.
