@@ -9,7 +9,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 /// The most characters in a line of a message. Only names and types that a module spells out can reach it.
 const MAX_LINE: usize = 500;
 
-/// What sort of thing went wrong.
+/// What sort of thing went wrong. It displays as `invalid-binary`, `pass-failed` and so on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ErrorKind {
@@ -31,6 +31,22 @@ pub enum ErrorKind {
     Internal,
     /// The modules given to [`link`](crate::link()) do not fit together.
     LinkFailed,
+}
+
+impl fmt::Display for ErrorKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::InvalidBinary => "invalid-binary",
+            Self::InvalidText => "invalid-text",
+            Self::InvalidOption => "invalid-option",
+            Self::InvalidModule => "invalid-module",
+            Self::PassFailed => "pass-failed",
+            Self::LimitExceeded => "limit-exceeded",
+            Self::Miscompiled => "miscompiled",
+            Self::Internal => "internal",
+            Self::LinkFailed => "link-failed",
+        })
+    }
 }
 
 /// A failure, with its place where it has one.

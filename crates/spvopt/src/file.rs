@@ -92,3 +92,11 @@ fn is_shader_source(text: &[u8]) -> bool {
 pub fn module_bytes(words: &[u32]) -> Vec<u8> {
     binary::bytes_from_words(words)
 }
+
+/// Like [`module_bytes`], but a big-endian `input` that still holds these words comes back as it is. The program writes
+/// this, so that a run which changes nothing gives the file that it read.
+#[must_use]
+pub fn module_bytes_like(words: &[u32], input: &[u8]) -> Vec<u8> {
+    let is_big_endian_input = input.iter().copied().eq(words.iter().flat_map(|word| word.to_be_bytes()));
+    if is_big_endian_input { input.to_vec() } else { module_bytes(words) }
+}

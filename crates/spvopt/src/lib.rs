@@ -57,7 +57,7 @@ mod verify;
 pub use declaration::{SpecDeclaration, SpecType, spec_constants};
 pub use environment::TargetEnv;
 pub use error::{Error, ErrorKind};
-pub use file::{WordOrByte, module_bytes, read_module};
+pub use file::{WordOrByte, module_bytes, module_bytes_like, read_module};
 pub use flags::{PassFlag, Pipeline};
 pub use float_mode::FloatMode;
 pub use link::{LinkOptions, link};

@@ -60,7 +60,8 @@ impl LinkOptions {
         Self { names: names.into_iter().map(Into::into).collect(), ..self }
     }
 
-    fn name(&self, index: usize) -> String {
+    /// What errors call the module at this index, such as `module 1` or `'shader.spv'`.
+    pub fn name(&self, index: usize) -> String {
         self.names.get(index).map_or_else(|| format!("module {}", index + 1), |name| format!("'{name}'"))
     }
 }

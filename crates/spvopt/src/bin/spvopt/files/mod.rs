@@ -9,7 +9,7 @@ mod signals;
 mod tree;
 
 pub use input::Input;
-pub use output::{Output, binary_like, is_big_endian};
+pub use output::{Output, is_big_endian};
 pub use plan::{Claim, plan, plan_one, shares_standard_output};
 pub use signals::hold_for_all_threads;
 pub use tree::{Found, modules_under};

@@ -96,12 +96,6 @@ impl Output {
     }
 }
 
-/// A module in binary. If `input` is the binary of these same words, it keeps its byte order.
-pub fn binary_like(words: &[u32], input: &[u8]) -> Vec<u8> {
-    let is_big_endian_input = input.iter().copied().eq(words.iter().flat_map(|word| word.to_be_bytes()));
-    if is_big_endian_input { input.to_vec() } else { spvopt::module_bytes(words) }
-}
-
 /// Whether a file begins as a big-endian module does.
 pub fn is_big_endian(file: &[u8]) -> bool {
     file.starts_with(&spvopt_format::binary::MAGIC.to_be_bytes())

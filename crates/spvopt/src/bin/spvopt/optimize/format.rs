@@ -38,7 +38,7 @@ impl Format {
 
     pub fn encode(self, words: &[u32], input: &[u8], path: &Path) -> Result<Vec<u8>> {
         Ok(match self {
-            Self::Binary => files::binary_like(words, input),
+            Self::Binary => spvopt::module_bytes_like(words, input),
             Self::Assembly => spvopt::disassemble(words, &spvopt::DisassembleOptions::new())?.into_bytes(),
             Self::C => c_array(words, path).into_bytes(),
         })
