@@ -27,7 +27,8 @@ pub fn run(mut arguments: lexopt::Parser) -> Result<()> {
                     "general" => Profile::General,
                     "loops" => Profile::Loops,
                     "dispatch" => Profile::Dispatch,
-                    other => bail!("unknown profile '{other}': use general, loops or dispatch"),
+                    "front-end" => Profile::FrontEnd,
+                    other => bail!("unknown profile '{other}': use general, loops, dispatch or front-end"),
                 }
             }
             Arg::Long("passes") => {

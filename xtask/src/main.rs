@@ -2,10 +2,12 @@
 
 mod bench;
 mod campaign;
+mod dist;
 mod grammar;
 #[cfg(unix)]
 mod install;
 mod prove;
+mod toolchain;
 
 use anyhow::{Result, bail};
 use lexopt::ValueExt;
@@ -15,7 +17,9 @@ const USAGE: &str = "usage: cargo xtask TASK
 
   bench FOLDER      time and size spvopt beside spirv-opt; see `bench --help`
   campaign          test the passes on random programs (see docs/testing.md)
-      [--programs N] [--seed S] [--profile general|loops|dispatch] [--passes 'FLAGS'] [--keep FOLDER] [-j N]
+      [--programs N] [--seed S] [--profile general|loops|dispatch|front-end] [--passes 'FLAGS'] [--keep FOLDER] [-j N]
+  dist              build the program that is shipped, as target/dist/spvopt (see docs/platforms.md)
+      [--target TRIPLE] [--no-pgo]
   grammar FOLDER    regenerate the grammar tables from Khronos' JSON files in FOLDER
   install-c         install the C and C++ libraries, under DESTDIR if that is set (see docs/c-and-cpp.md)
       --prefix FOLDER [--libdir lib] [--profile release]
@@ -28,6 +32,7 @@ fn main() -> Result<()> {
     match task.string()?.as_str() {
         "bench" => bench::run(arguments),
         "campaign" => campaign::run(arguments),
+        "dist" => dist::run(arguments),
         "grammar" => grammar::generate(Path::new(&arguments.value()?)),
         #[cfg(unix)]
         "install-c" => install::run(arguments),
@@ -37,5 +42,5 @@ fn main() -> Result<()> {
 }
 
 fn workspace_root() -> &'static Path {
-    Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/.."))
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("this package is in the workspace")
 }

@@ -38,6 +38,15 @@ pub enum Profile {
     Loops,
     /// Many calls of a large function that branches on its arguments. A few general programs are of this kind too.
     Dispatch,
+    /// Shaders of a real one's size, as glslang writes them: many functions, and every value in a named variable.
+    FrontEnd,
+}
+
+impl Profile {
+    /// The program for a seed.
+    pub fn module(self, seed: u64) -> Vec<u32> {
+        lower::lower(&generate::generate(seed, self))
+    }
 }
 
 pub struct Campaign {

@@ -31,3 +31,8 @@ fn loops_keep_their_meaning() {
 fn dispatchers_keep_their_meaning() {
     run(Profile::Dispatch, 10);
 }
+
+#[test]
+fn front_end_shaders_keep_their_meaning() {
+    run(Profile::FrontEnd, 4);
+}

@@ -7,6 +7,7 @@ mod descriptors;
 mod dispatch;
 mod echoes;
 mod expressions;
+mod front_end;
 mod globals;
 mod graphics;
 mod loops;
@@ -78,6 +79,7 @@ struct Context {
 }
 
 struct Generator {
+    profile: Profile,
     random: Random,
     dialect: Dialect,
     features: Features,
@@ -104,7 +106,11 @@ pub fn generate(seed: u64, profile: Profile) -> Program {
     let is_dispatch = profile == Profile::General && seed.is_multiple_of(DISPATCH_INTERVAL);
     let profile = if is_dispatch { Profile::Dispatch } else { profile };
     let mut generator = Generator::new(Random::new(seed), profile);
-    let callees = generator.random.pick(if profile == Profile::Loops { &[0, 0, 0, 1] } else { &[0, 1, 1, 2, 3] });
+    let callees = generator.random.pick(match profile {
+        Profile::Loops => &[0, 0, 0, 1],
+        Profile::FrontEnd => &[2, 4, 8, 12, 20],
+        Profile::General | Profile::Dispatch => &[0, 1, 1, 2, 3],
+    });
     for _ in 0..callees {
         generator.callee();
     }
@@ -164,7 +170,10 @@ impl Generator {
             discards: dialect.stage == Stage::Fragment && !random.one_in(3),
             registers: random.pick(if profile == Profile::Loops { &[0, 3, 4, 4, 4] } else { &[0, 0, 2, 3, 4] }),
         };
+        let (dialect, features) =
+            if profile == Profile::FrontEnd { front_end::style(&mut random) } else { (dialect, features) };
         let mut generator = Self {
+            profile,
             random,
             dialect,
             features,
@@ -264,7 +273,7 @@ impl Generator {
         }
         self.result = (!self.random.one_in(3)).then(|| self.any_type());
         self.context = Context { weight: 1, may_return: true, ..Context::default() };
-        let budget = self.random.pick(&[1, 3, 5, 8]);
+        let budget = self.random.pick(if self.profile == Profile::FrontEnd { &[1, 3, 8, 20] } else { &[1, 3, 5, 8] });
         let mut body = self.begin(budget);
         self.fill(&mut body);
         let result = self.result.map(|ty| self.expression(ty, 2));
@@ -287,6 +296,7 @@ impl Generator {
             Profile::General => self.fill(&mut body),
             Profile::Loops => self.nests(&mut body),
             Profile::Dispatch => self.dispatches(&mut body),
+            Profile::FrontEnd => self.call_many(&mut body),
         }
         self.show_variables(&mut body);
         let control = FunctionControl::None;

@@ -1,6 +1,7 @@
 //! Random statements, other than loops.
 
 use super::{Context, Generator, MAX_WEIGHT, OUTPUT};
+use crate::Profile;
 use crate::tree::{Action, Expression, Home, Jump, Kind, Statement, Variable};
 use crate::types::{Scalar, UINT};
 use spvopt_format::{Op, SelectionControl};
@@ -10,6 +11,9 @@ const MAX_DEPTH: usize = 5;
 impl Generator {
     pub fn statement(&mut self, out: &mut Vec<Statement>) {
         self.budget = self.budget.saturating_sub(1);
+        if self.profile == Profile::FrontEnd && !self.random.one_in(3) {
+            return out.push(self.plain_statement());
+        }
         let may_nest = self.budget > 0 && self.context.depth < MAX_DEPTH;
         let may_repeat = may_nest && self.context.weight * 4 <= MAX_WEIGHT;
         let has_barriers = self.dialect.invocations > 1 && !self.dialect.is_graphics();

@@ -1,0 +1,107 @@
+//! Builds the program that is shipped: linked statically, and optimized by a profile of its own runs.
+
+mod profdata;
+mod training;
+
+use crate::toolchain::{self, output_of};
+use anyhow::{Context, Result};
+use lexopt::prelude::*;
+use profdata::Profdata;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+pub fn run(mut arguments: lexopt::Parser) -> Result<()> {
+    let host = toolchain::host()?;
+    let (mut target, mut wants_profile) = (host.clone(), true);
+    while let Some(argument) = arguments.next()? {
+        match argument {
+            Long("target") => target = arguments.value()?.string()?,
+            Long("no-pgo") => wants_profile = false,
+            _ => return Err(argument.unexpected().into()),
+        }
+    }
+    let is_native = target == host;
+    if wants_profile && !is_native {
+        eprintln!("note: a program for {target} cannot be trained on {host}, so it is built without a profile");
+    }
+    let dist = crate::workspace_root().join("target").join("dist");
+    let build = Build { linking: static_linking(&target, is_native), target, folder: dist.join("work") };
+    let profile = (wants_profile && is_native).then(|| build.profile()).transpose()?;
+    let program = build.program("final", profile.map(|profile| format!("-Cprofile-use={}", profile.display())))?;
+
+    let shipped = dist.join(build.file_name());
+    replace_with_copy(&shipped, &program).with_context(|| format!("cannot write '{}'", shipped.display()))?;
+    println!("{}", shipped.display());
+    Ok(())
+}
+
+/// Loading shared libraries takes longer than optimizing a small shader, and relocating the program nearly as long.
+fn static_linking(target: &str, is_native: bool) -> &'static [&'static str] {
+    const FLAGS: &[&str] = &["-Ctarget-feature=+crt-static", "-Crelocation-model=static"];
+    if target.contains("-linux-gnu") && is_native && !has_static_glibc() {
+        eprintln!("note: there is no libc.a, so the program will start more slowly; glibc-static has it");
+        &[]
+    } else if target.contains("-linux-gnu") || target.contains("-linux-musl") {
+        FLAGS
+    } else if target.ends_with("-windows-msvc") {
+        &FLAGS[..1]
+    } else {
+        // Apple's systems and Android have no static C library for programs to use.
+        &[]
+    }
+}
+
+fn has_static_glibc() -> bool {
+    output_of(Command::new("cc").arg("-print-file-name=libc.a")).is_ok_and(|path| Path::new(&path).is_absolute())
+}
+
+struct Build {
+    target: String,
+    linking: &'static [&'static str],
+    folder: PathBuf,
+}
+
+impl Build {
+    fn file_name(&self) -> &'static str {
+        if self.target.contains("-windows-") { "spvopt.exe" } else { "spvopt" }
+    }
+
+    /// A release build, in a folder of its own. Naming the target keeps the flags from procedural macros.
+    fn program(&self, stage: &str, profiling: Option<String>) -> Result<PathBuf> {
+        let given = env::var("RUSTFLAGS").unwrap_or_default();
+        let flags: Vec<&str> =
+            self.linking.iter().copied().chain(profiling.as_deref()).chain(given.split_whitespace()).collect();
+        let folder = self.folder.join(stage);
+        output_of(
+            toolchain::cargo()
+                .args(["build", "--locked", "--release", "--package=spvopt", "--bin=spvopt", "--target", &self.target])
+                .arg("--target-dir")
+                .arg(&folder)
+                .env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f")),
+        )?;
+        Ok(folder.join(&self.target).join("release").join(self.file_name()))
+    }
+
+    /// Builds a program that counts its branches, trains it, and returns the file of the counts.
+    fn profile(&self) -> Result<PathBuf> {
+        let profdata = Profdata::find(&self.target)?;
+        let program = self.program("counting", Some("-Cprofile-generate".into()))?;
+        let counts = training::train(&program, &self.folder.join("training"))?;
+        let (merged, profile) = (profdata.merge(&counts)?, self.folder.join("spvopt.profdata"));
+        // Cargo builds everything again if the file's time changes.
+        if fs::read(&profile).ok().as_ref() != Some(&merged) {
+            fs::write(&profile, merged)?;
+        }
+        Ok(profile)
+    }
+}
+
+/// A linker writes in scattered pieces, which Linux caches as single pages. It caches a file that is written at once in
+/// large ones, as it does an installed program, and those are mapped sooner at every start.
+fn replace_with_copy(path: &Path, program: &Path) -> Result<()> {
+    let draft = path.with_extension("tmp");
+    fs::write(&draft, fs::read(program)?)?;
+    fs::set_permissions(&draft, fs::metadata(program)?.permissions())?;
+    Ok(fs::rename(draft, path)?)
+}

@@ -1,0 +1,49 @@
+//! `llvm-profdata`, which turns a program's counts into a profile. It reads only those of its own version of LLVM.
+
+use crate::toolchain::{ask_rustc, output_of};
+use anyhow::{Context, Result};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+pub struct Profdata(PathBuf);
+
+impl Profdata {
+    pub fn find(host: &str) -> Result<Self> {
+        let version = major_version(&ask_rustc("-vV")?).context("rustc does not say which LLVM it has")?;
+        let bundled = Path::new(&ask_rustc("--print=sysroot")?).join(format!("lib/rustlib/{host}/bin/llvm-profdata"));
+        let named = env::var_os("LLVM_PROFDATA").map(PathBuf::from);
+        let on_path = [format!("llvm-profdata-{version}").into(), "llvm-profdata".into()];
+        let fits = |program: &PathBuf| {
+            let said = output_of(Command::new(program).args(["merge", "--version"]));
+            said.is_ok_and(|said| major_version(&said) == Some(version))
+        };
+        named.into_iter().chain([bundled]).chain(on_path).find(fits).map(Self).with_context(|| {
+            format!(
+                "profile-guided optimization needs the llvm-profdata of LLVM {version}. Do one of these:
+  rustup component add llvm-tools
+  install LLVM {version} (Debian: llvm-{version}; conda-forge: llvm-tools={version}), on PATH or with LLVM_PROFDATA=FILE
+  cargo xtask dist --no-pgo, for a somewhat slower program"
+            )
+        })
+    }
+
+    /// The profile of all the files of counts in a folder.
+    pub fn merge(&self, counts: &Path) -> Result<Vec<u8>> {
+        let merged = counts.with_extension("profdata");
+        output_of(Command::new(&self.0).arg("merge").arg("-o").args([&merged, counts]))?;
+        Ok(fs::read(merged)?)
+    }
+}
+
+fn major_version(said: &str) -> Option<u32> {
+    let (_, version) = said.split_once("LLVM version")?;
+    version.trim_start_matches([':', ' ']).split('.').next()?.parse().ok()
+}
+
+#[test]
+fn reads_the_versions_of_both_programs() {
+    assert_eq!(major_version("release: 1.95.0\nLLVM version: 22.1.2"), Some(22));
+    assert_eq!(major_version("LLVM (http://llvm.org/):\n  LLVM version 21.1.8-rust-1.93.1-stable\n"), Some(21));
+    assert_eq!(major_version("llvm-profdata: Unknown command!"), None);
+}
