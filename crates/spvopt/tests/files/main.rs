@@ -173,3 +173,32 @@ fn links_act_as_the_tools_that_they_are_named_for() {
     assert!(run(tool("spirv-cfg"), folder.path(), &[], binary()).stdout.starts_with(b"digraph {"));
     assert!(run(tool("spirv-dis"), folder.path(), &["--version"], "").stdout.starts_with(b"spvopt "));
 }
+
+#[test]
+fn copies_stand_in_for_links() {
+    let folder = tempdir().unwrap();
+    let tool = |name| folder.path().join(name).with_extension(env::consts::EXE_EXTENSION);
+    // The second run finds its work done.
+    for _ in 0..2 {
+        succeed(folder.path(), &["link-names", "--copy", "."], "");
+    }
+    assert!(!tool("spirv-as").is_symlink());
+    fs::rename(tool("spirv-as"), folder.path().join("SPIRV-AS.EXE")).unwrap();
+    assert_eq!(run(folder.path().join("SPIRV-AS.EXE"), folder.path(), &["-o", "-"], SOURCE).stdout, binary());
+}
+
+#[test]
+fn the_null_device_takes_an_output() {
+    let folder = tempdir().unwrap();
+    succeed(folder.path(), &["-O", "-o", if cfg!(windows) { "NUL" } else { "/dev/null" }], binary());
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 0);
+}
+
+#[test]
+fn an_output_that_is_open_elsewhere_is_replaced() {
+    let folder = examples();
+    let _reader = fs::File::open(folder.path().join("sum")).unwrap();
+    succeed(folder.path(), &["-O", "blur", "-o", "sum"], "");
+    assert_eq!(read(&folder, "sum"), optimized("blur"));
+    assert_eq!(contents(&folder).len(), 3);
+}

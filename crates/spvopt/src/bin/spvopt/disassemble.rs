@@ -1,10 +1,9 @@
 //! `spvopt dis`, which stands in for `spirv-dis`.
 
-use crate::console::Result;
+use crate::console::{self, Result};
 use crate::files::{self, Claim, Input};
 use crate::flags::{About, Command, Flag, Offer, Value};
 use spvopt::{DisassembleOptions as Options, TargetEnv};
-use std::io::{self, IsTerminal};
 use std::{env, ffi::OsString, mem, path::PathBuf};
 
 #[derive(Default)]
@@ -70,10 +69,8 @@ impl Command for Disassemble {
     fn run(self) -> Result {
         let destination = self.destination.unwrap_or_else(|| files::STANDARD.into());
         let output = files::plan_one(Claim::new_form(&destination, self.input.path()), &[])?;
-        let color = self.color.unwrap_or_else(|| {
-            let on_terminal = destination.as_os_str() == files::STANDARD && io::stdout().is_terminal();
-            on_terminal && env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
-        });
+        let on_terminal = destination.as_os_str() == files::STANDARD && console::enable_color();
+        let color = self.color.unwrap_or(on_terminal && env::var_os("NO_COLOR").is_none_or(|value| value.is_empty()));
         let words = spvopt::read_module(&self.input.read()?, TargetEnv::default())?;
         output.write(spvopt::disassemble(&words, &self.options.color(color))?.as_bytes())
     }

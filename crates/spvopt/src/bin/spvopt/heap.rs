@@ -1,6 +1,6 @@
 //! Saving glibc's allocator its system calls and page faults, which cost as much as optimizing a small shader.
 //!
-//! The blocks below are never touched, so they use no memory.
+//! The blocks below are never touched, so they use no memory. Other allocators gain nothing, and are not given them.
 
 /// glibc gives freed memory back to the system, and then pays a page fault for each page that it needs again, until
 /// it has seen a large block freed. This shows it one.
@@ -15,5 +15,7 @@ pub fn grow() {
 }
 
 fn allocate_and_free(megabytes: usize) {
-    drop(std::hint::black_box(Vec::<u8>::with_capacity(megabytes << 20)));
+    if cfg!(all(target_os = "linux", target_env = "gnu")) {
+        drop(std::hint::black_box(Vec::<u8>::with_capacity(megabytes << 20)));
+    }
 }

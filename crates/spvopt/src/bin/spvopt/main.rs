@@ -92,6 +92,8 @@ fn main() -> ExitCode {
     let (program, arguments) = arguments.split_at(arguments.len().min(1));
     let program = program.first().and_then(|path| Path::new(path).file_stem()).unwrap_or_default();
 
-    let replacement = TOOLS.iter().find(|tool| tool.about.replaces.is_some_and(|name| name == program));
+    // Windows and macOS find a program by its name in any case, and pass on what was typed.
+    let replacement =
+        TOOLS.iter().find(|tool| tool.about.replaces.is_some_and(|name| program.eq_ignore_ascii_case(name)));
     console::finish(replacement.map_or_else(|| dispatch(arguments), |tool| (tool.run)(arguments)))
 }

@@ -1,11 +1,12 @@
 //! Writing results. A file appears whole or not at all, and one that exists changes only in its contents.
 
-use super::identity::{MAX_LINKS, has_other_names, is_device};
+use super::identity::{MAX_LINKS, has_other_names, is_device, names_stream};
 use super::{STANDARD, signals};
 use crate::console::{self, Failure, Result};
 use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind, Seek, Write};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::{fmt::Display, process};
 
 /// A file that `plan` has found free to write.
@@ -54,8 +55,7 @@ impl Output {
     fn write_file(&self, bytes: &[u8]) -> io::Result<()> {
         let mut target = self.path.clone();
         for _ in 0..MAX_LINKS {
-            // These name an open descriptor, as `/dev/stdout` does, and its owner would not see a new file.
-            if (target.starts_with("/dev/fd") || target.starts_with("/proc")) && target.is_symlink() {
+            if names_stream(&target) {
                 break;
             }
             match fs::symlink_metadata(&target) {
@@ -74,22 +74,24 @@ impl Output {
     /// Replaces a file with a new one where nobody could tell, and otherwise writes into it.
     fn update(&self, target: &Path, metadata: &Metadata, bytes: &[u8]) -> io::Result<()> {
         // Renaming would get around a file's write protection.
-        let mut old = File::options().write(true).open(target)?;
+        let open = || File::options().write(true).open(target);
+        let old = open()?;
         if self.is_shared {
             let draft = Draft::beside(target)?;
             // Another's file cannot always be imitated, and keeping the other name's contents matters more.
-            _ = draft.imitate(&old, metadata);
+            _ = draft.imitate(old, metadata);
             return draft.fill(bytes)?.put_at(target);
         }
-        // The folder may be read-only, the owner another user, or the file a mount point.
+        // The folder may be read-only, the owner another user, or the file a mount point. On Windows, another program
+        // may have it open.
         if !has_other_names(metadata)
             && let Ok(draft) = Draft::beside(target)
-            && draft.imitate(&old, metadata).is_ok()
+            && draft.imitate(old, metadata).is_ok()
             && draft.fill(bytes)?.put_at(target).is_ok()
         {
             return Ok(());
         }
-        let earlier = fs::read(target);
+        let (earlier, mut old) = (fs::read(target), open()?);
         overwrite(&mut old, bytes).inspect_err(|_| {
             _ = earlier.and_then(|earlier| overwrite(&mut old, &earlier).or_else(|_| old.set_len(metadata.len())));
         })
@@ -116,11 +118,13 @@ struct Draft {
 
 impl Draft {
     fn beside(target: &Path) -> io::Result<Self> {
-        let mut attempt = 0;
+        // No name is used twice: Windows denies access to one whose file is on its way out.
+        static DRAFTS: AtomicUsize = AtomicUsize::new(0);
         loop {
-            let path = target.with_file_name(format!(".spvopt-{}-{attempt}.tmp", process::id()));
+            let number = DRAFTS.fetch_add(1, Ordering::Relaxed);
+            let path = target.with_file_name(format!(".spvopt-{}-{number}.tmp", process::id()));
             match File::create_new(&path) {
-                Err(error) if error.kind() == ErrorKind::AlreadyExists => attempt += 1,
+                Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
                 created => return Ok(Self { file: created?, path: Some(path) }),
             }
         }
@@ -128,7 +132,7 @@ impl Draft {
 
     /// Takes on a file's owner, mode and extended attributes, which hold its access list.
     #[cfg(unix)]
-    fn imitate(&self, old: &File, metadata: &Metadata) -> io::Result<()> {
+    fn imitate(&self, old: File, metadata: &Metadata) -> io::Result<()> {
         use std::os::unix::fs::{MetadataExt, fchown};
         use xattr::FileExt;
 
@@ -141,8 +145,9 @@ impl Draft {
         owned
     }
 
+    /// It closes the old file, since Windows cannot always rename over an open one.
     #[cfg(not(unix))]
-    fn imitate(&self, _: &File, metadata: &Metadata) -> io::Result<()> {
+    fn imitate(&self, _old: File, metadata: &Metadata) -> io::Result<()> {
         self.file.set_permissions(metadata.permissions())
     }
 

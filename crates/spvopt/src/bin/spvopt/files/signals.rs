@@ -1,12 +1,10 @@
 //! Putting off the signals that end a run, such as Ctrl-C, while a file is half written.
-//!
-//! No handler is installed, so a signal still ends the run as it would have, and one that is ignored stays ignored.
 
-#[cfg(unix)]
-pub use unix::{hold, hold_for_all_threads};
+pub use system::{hold, hold_for_all_threads};
 
+/// No handler is installed, so a signal still ends the run as it would have, and one that is ignored stays ignored.
 #[cfg(unix)]
-mod unix {
+mod system {
     use nix::sys::signal::{SigSet, SigmaskHow, Signal, raise};
     use std::sync::{PoisonError, RwLock};
 
@@ -44,10 +42,37 @@ mod unix {
     }
 }
 
-#[cfg(not(unix))]
-pub fn hold<T>(write: impl FnOnce() -> T) -> T {
-    write()
+#[cfg(windows)]
+mod system {
+    use std::process;
+    use std::sync::{Once, PoisonError, RwLock};
+
+    /// Each write shares it, and the handler takes it.
+    static WRITING: RwLock<()> = RwLock::new(());
+    /// The status with which Windows' own handler ends a program.
+    const STATUS_CONTROL_C_EXIT: i32 = 0xC000_013A_u32.cast_signed();
+
+    pub fn hold<T>(write: impl FnOnce() -> T) -> T {
+        hold_for_all_threads();
+        let _writing = WRITING.read().unwrap_or_else(PoisonError::into_inner);
+        write()
+    }
+
+    pub fn hold_for_all_threads() {
+        static HANDLER: Once = Once::new();
+        let end = || {
+            let _no_writing = WRITING.write().unwrap_or_else(PoisonError::into_inner);
+            process::exit(STATUS_CONTROL_C_EXIT)
+        };
+        HANDLER.call_once(|| _ = ctrlc::set_handler(end));
+    }
 }
 
-#[cfg(not(unix))]
-pub fn hold_for_all_threads() {}
+#[cfg(not(any(unix, windows)))]
+mod system {
+    pub fn hold<T>(write: impl FnOnce() -> T) -> T {
+        write()
+    }
+
+    pub fn hold_for_all_threads() {}
+}

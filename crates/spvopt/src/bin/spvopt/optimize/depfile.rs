@@ -2,7 +2,7 @@
 
 use crate::console::{Failure, Result};
 use crate::files;
-use std::path::Path;
+use std::path::{MAIN_SEPARATOR, Path};
 
 /// The rule for one output.
 pub fn rule<'a>(output: &Path, inputs: impl Iterator<Item = &'a Path>) -> Result<String> {
@@ -10,14 +10,17 @@ pub fn rule<'a>(output: &Path, inputs: impl Iterator<Item = &'a Path>) -> Result
         return Err(Failure::new("--depfile needs an output file: add -o FILE"));
     }
     let inputs = inputs.filter(|input| input.as_os_str() != files::STANDARD);
-    let inputs: String = inputs.map(|input| Ok(format!(" {}", escaped(input)?))).collect::<Result<_>>()?;
-    Ok(format!("{}:{inputs}\n", escaped(output)?))
+    let inputs: String =
+        inputs.map(|input| Ok(format!(" {}", escaped(input, MAIN_SEPARATOR)?))).collect::<Result<_>>()?;
+    Ok(format!("{}:{inputs}\n", escaped(output, MAIN_SEPARATOR)?))
 }
 
 /// As GCC escapes a path, which is what both read.
-fn escaped(path: &Path) -> Result<String> {
+fn escaped(path: &Path, separator: char) -> Result<String> {
     let text = path.to_str().filter(|text| !text.contains(char::is_control));
     let text = text.ok_or_else(|| Failure::new(format!("a depfile cannot name {path:?}")))?;
+    // Windows' separator would be taken for an escape. It takes slashes too, except in a path that begins `\\?\`.
+    let text = if text.starts_with(r"\\?\") { text.to_owned() } else { text.replace(separator, "/") };
     let mut escaped = String::new();
     for letter in text.chars() {
         match letter {
@@ -32,4 +35,13 @@ fn escaped(path: &Path) -> Result<String> {
         escaped.push(letter);
     }
     Ok(escaped)
+}
+
+#[test]
+fn paths_of_windows_get_slashes() {
+    let on_windows = |path: &str| escaped(path.as_ref(), '\\').unwrap();
+    assert_eq!(on_windows(r"C:\my game\#1\$a.spv"), r"C:/my\ game/\#1/$$a.spv");
+    assert_eq!(on_windows(r"\\server\share\a.spv"), "//server/share/a.spv");
+    assert_eq!(on_windows(r"\\?\C:\a.spv"), r"\\?\C:\a.spv");
+    assert_eq!(escaped(r"a\b\ c".as_ref(), '/').unwrap(), r"a\b\\\ c");
 }
