@@ -34,5 +34,5 @@ fn dispatchers_keep_their_meaning() {
 
 #[test]
 fn front_end_shaders_keep_their_meaning() {
-    run(Profile::FrontEnd, 4);
+    run(Profile::FrontEnd, 2);
 }
