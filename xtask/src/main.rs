@@ -4,7 +4,6 @@ mod bench;
 mod campaign;
 mod dist;
 mod grammar;
-#[cfg(unix)]
 mod install;
 mod prove;
 mod toolchain;
@@ -22,7 +21,7 @@ const USAGE: &str = "usage: cargo xtask TASK
       [--target TRIPLE] [--no-pgo]
   grammar FOLDER    regenerate the grammar tables from Khronos' JSON files in FOLDER
   install-c         install the C and C++ libraries, under DESTDIR if that is set (see docs/c-and-cpp.md)
-      --prefix FOLDER [--libdir lib] [--profile release]
+      --prefix FOLDER [--libdir lib] [--profile release] [--target TRIPLE]
   prove             prove the fold rules and the range analysis with cvc5 (see docs/proofs.md)
       [--sample N] [--seed S] [-j N]";
 
@@ -34,7 +33,6 @@ fn main() -> Result<()> {
         "campaign" => campaign::run(arguments),
         "dist" => dist::run(arguments),
         "grammar" => grammar::generate(Path::new(&arguments.value()?)),
-        #[cfg(unix)]
         "install-c" => install::run(arguments),
         "prove" => prove::run(arguments),
         _ => bail!(USAGE),

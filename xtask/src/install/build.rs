@@ -1,22 +1,25 @@
 //! Building the C libraries, and learning from Cargo's messages what it made.
 
+use super::layout::{Library, System};
+use crate::toolchain;
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
-use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
 
-pub struct Libraries {
-    pub shared: PathBuf,
-    pub archive: PathBuf,
-    /// The linker flags that the archive needs, such as `-lm -ldl`.
-    pub system_libraries: String,
+pub struct Built {
+    pub files: Vec<(Library, PathBuf)>,
+    /// The libraries that the archive needs, such as `m` and `dl`.
+    pub system_libraries: Vec<String>,
 }
 
-pub fn libraries(profile: &str, soname: &str) -> Result<Libraries> {
-    let output = Command::new(env!("CARGO"))
-        .current_dir(crate::workspace_root())
-        .args(["rustc", "--locked", "--package=spvopt-capi", "--message-format=json", "--profile", profile, "--"])
-        .args(["--print=native-static-libs", &format!("-Clink-arg=-Wl,-soname,{soname}")])
+/// Without a target it builds for the host.
+pub fn libraries(profile: &str, target: Option<&str>, system: System) -> Result<Built> {
+    let output = toolchain::cargo()
+        .args(["rustc", "--locked", "--package=spvopt-capi", "--message-format=json", "--profile", profile])
+        .args(target.map(|target| format!("--target={target}")))
+        .args(["--", "--print=native-static-libs"])
+        .args(system.soname_flag())
         .stderr(Stdio::inherit())
         .output()?;
     let messages: Vec<Value> =
@@ -25,19 +28,24 @@ pub fn libraries(profile: &str, soname: &str) -> Result<Libraries> {
     ensure!(output.status.success(), "the libraries do not build\n{}", rendered.collect::<String>());
 
     let ours = || messages.iter().filter(|message| message["target"]["name"] == "spvopt_capi");
-    let file = |suffix| {
-        let mut paths =
-            ours().filter_map(|message| message["filenames"].as_array()).flatten().filter_map(Value::as_str);
-        paths
-            .find(|path| path.ends_with(suffix))
-            .map(PathBuf::from)
-            .with_context(|| format!("Cargo made no {suffix} file"))
+    let file = |library| {
+        let name = system.built_name(library);
+        let paths = ours().filter_map(|message| message["filenames"].as_array()).flatten().filter_map(Value::as_str);
+        let path = paths.map(Path::new).find(|path| path.ends_with(&name));
+        Ok((library, path.with_context(|| format!("Cargo made no {name}"))?.to_owned()))
     };
-    let system_libraries = ours()
+    let flags = ours()
         .find_map(|message| message["message"]["message"].as_str()?.strip_prefix("native-static-libs: "))
         .context("the compiler named no system libraries")?;
-    // A C compiler adds these itself, in the form that suits a static or a dynamic program.
-    let system_libraries: Vec<_> =
-        system_libraries.split(' ').filter(|flag| !["-lc", "-lgcc_s"].contains(flag)).collect();
-    Ok(Libraries { shared: file(".so")?, archive: file(".a")?, system_libraries: system_libraries.join(" ") })
+    Ok(Built { files: system.libraries().map(file).collect::<Result<_>>()?, system_libraries: library_names(flags)? })
+}
+
+/// The libraries in a linker's flags, but for those that a C compiler adds itself, in the form that suits the program.
+pub fn library_names(flags: &str) -> Result<Vec<String>> {
+    let name = |flag: &str| {
+        let name = flag.strip_prefix("-l").or(flag.strip_suffix(".lib"));
+        name.map(str::to_owned).with_context(|| format!("the archive needs '{flag}', which is no library"))
+    };
+    let is_implied = |flag: &&str| ["-lc", "-lgcc_s", "-lSystem"].contains(flag) || flag.starts_with("/defaultlib:");
+    flags.split_whitespace().filter(|flag| !is_implied(flag)).map(name).collect()
 }
