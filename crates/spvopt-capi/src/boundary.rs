@@ -63,6 +63,24 @@ pub unsafe fn string<'a>(start: *const c_char) -> Option<Cow<'a, str>> {
     (!start.is_null()).then(|| unsafe { CStr::from_ptr(start) }.to_string_lossy())
 }
 
+/// A list that may be null only if it is empty.
+///
+/// # Safety
+///
+/// As for [`slice`].
+pub unsafe fn list<'a, T>(start: *const T, count: usize, name: &str) -> Result<&'a [T], Failure> {
+    // SAFETY: the caller's promise.
+    if count == 0 { Ok(&[]) } else { required(unsafe { slice(start, count) }, name) }
+}
+
+/// # Safety
+///
+/// As for [`slice`], and for [`string`] of each.
+pub unsafe fn flags<'a>(start: *const *const c_char, count: usize) -> Result<Vec<Cow<'a, str>>, Failure> {
+    // SAFETY: the caller's promise.
+    unsafe { list(start, count, "list of flags")?.iter().map(|&flag| required(string(flag), "flag")).collect() }
+}
+
 /// A module's words in this machine's byte order. They are borrowed if they had it already.
 ///
 /// # Safety
@@ -80,4 +98,25 @@ pub unsafe fn module<'a>(start: *const u32, count: usize) -> Result<Cow<'a, [u32
 /// A message as C can hold it.
 pub fn c_string(text: &str) -> CString {
     CString::new(text.replace('\0', "\\0")).unwrap_or_default()
+}
+
+/// A string that C sees as a `const char*` member of a struct, for as long as the struct lives.
+#[repr(transparent)]
+pub struct KeptString(*mut c_char);
+
+impl KeptString {
+    pub fn new(text: &str) -> Self {
+        Self(c_string(text).into_raw())
+    }
+
+    pub fn as_ptr(&self) -> *const c_char {
+        self.0
+    }
+}
+
+impl Drop for KeptString {
+    fn drop(&mut self) {
+        // SAFETY: it came from `into_raw`, and C only reads it.
+        drop(unsafe { CString::from_raw(self.0) });
+    }
 }

@@ -1,14 +1,24 @@
 //! Contexts: an environment, and where failures go.
 
 use crate::boundary::{required, shield};
-use crate::diagnostic::{Consumer, ConsumerWithData, DiagnosticOut, Failure, Level, Status};
+use crate::diagnostic::{Consumer, ConsumerWithData, DiagnosticOut, Failure, Level, Position, Status};
 use crate::environment::Environment;
+use spvopt::Event;
 use std::ffi::c_void;
 
 /// `spv_context_t`.
 pub struct Context {
     pub env: Environment,
     consumer: Consumer,
+}
+
+impl Context {
+    /// Tells the consumer of an event that is a warning.
+    pub fn warn_of(&self, event: &Event<'_>) {
+        if let Event::Warning { message, .. } = event {
+            self.consumer.send(Level::Warning, c"input", Position::default(), message);
+        }
+    }
 }
 
 /// Does the work of a function that takes a context. A failure goes to the diagnostic, or without one to the consumer.

@@ -1,7 +1,7 @@
 //! spvopt as a C library, with the names, signatures and layouts of SPIRV-Tools' `libspirv.h`.
 //!
 //! The headers under `include/spirv-tools` are the documentation: `libspirv.h` for the functions named `spv...`, and
-//! `spvopt.h` for those named `spvopt...`, which the C++ headers need besides.
+//! `spvopt.h` and `spvopt_variants.h` for those named `spvopt...`.
 //!
 //! # Safety
 //!
@@ -11,6 +11,7 @@
 //! where ownership moves.
 
 mod boundary;
+mod constants;
 mod context;
 mod diagnostic;
 mod environment;
@@ -21,9 +22,12 @@ mod optimizer;
 mod optimizer_options;
 mod owned;
 mod parse;
+mod pipeline_table;
+mod prepared;
 mod progress;
 #[cfg(test)]
 mod tests;
 mod text;
 mod validate;
 mod validator_options;
+mod verify;

@@ -25,6 +25,9 @@ pub struct Owned<V: View>(NonNull<V>);
 /// Where a caller wants a result. What was there is overwritten.
 pub type Out<'a, V> = Option<&'a mut MaybeUninit<Option<Owned<V>>>>;
 
+/// The same, for a result that C hands back to this library to destroy.
+pub type BoxOut<'a, T> = Option<&'a mut MaybeUninit<Option<Box<T>>>>;
+
 impl<V: View> Owned<V> {
     /// Copies the items. The view must keep the address that it is given as its array.
     pub fn new<T: Copy>(items: &[T], view: impl FnOnce(*mut T) -> V) -> Self {

@@ -15,7 +15,7 @@ typedef void (*spvopt_message_fn_t)(void* data, spv_message_level_t level, const
 typedef void (*spvopt_text_fn_t)(void* data, const char* text);
 typedef void (*spvopt_number_fn_t)(void* data, uint32_t number);
 
-// Receives the failures of the calls that are given no diagnostic.
+// Receives the failures of the calls that are given no diagnostic, and the warnings of those in spvopt_variants.h.
 void spvoptContextSetMessageConsumer(spv_context context, spvopt_message_fn_t consumer, void* data);
 
 // Allows only floating-point rewrites that are exact for every input.

@@ -4,6 +4,7 @@
 mod arguments;
 mod headers;
 mod options;
+mod variants;
 
 use crate::context::{Context, spvContextCreate};
 use crate::diagnostic::{DiagnosticOut, Position, Status};
