@@ -92,7 +92,8 @@ typedef struct spvopt_specialization_info_t {
 } spvopt_specialization_info_t;
 
 // Like spvoptSpecialize, with what a table means to Vulkan: an entry for a constant that the module lacks is ignored,
-// and a constant with no entry is fixed at its default. The table may be null, and the pipeline then needs none.
+// and a constant with no entry keeps its default. The table may be null. The variant's pipeline needs no table.
+// Defaults are fixed too, but for constants that share an id and differ in theirs, or if the flags set any constant.
 // A repeated id, a wrong size and an entry outside the data give SPV_ERROR_INVALID_VALUE.
 spv_result_t spvoptSpecializeForPipeline(spv_const_context context, const spvopt_prepared_t* prepared,
                                          const spvopt_specialization_info_t* info, spv_binary* variant,

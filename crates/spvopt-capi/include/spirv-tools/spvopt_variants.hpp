@@ -150,7 +150,7 @@ class Prepared {
     });
   }
 
-  // The optimized module with every constant fixed, as a VkSpecializationInfo says. It may be null.
+  // The optimized module for a pipeline with this VkSpecializationInfo, which may be null.
   template <class Info>
   Result<Words> SpecializeForPipeline(const Info* info) const {
     if (!info) return SpecializeForPipeline(nullptr);
