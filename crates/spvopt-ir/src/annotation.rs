@@ -112,7 +112,7 @@ pub(crate) struct AnnotationPool {
     pub args: Vec<Value>,
     literals: Vec<u32>,
     /// The marks of every decoration that anything has had.
-    pub all_marks: Marks,
+    all_marks: Marks,
     has_names: bool,
     /// Short decorations are shared, so that values that are decorated alike compare equal.
     shared: FxHashMap<(Annotations, Decoration, Option<u32>), Annotations>,
@@ -223,6 +223,12 @@ impl Globals {
     /// The name of the target itself.
     pub fn name_in(&self, list: Annotations) -> Option<String> {
         self.annotations(list).find(|name| name.op == Op::Name).map(|name| decode_string(name.literals))
+    }
+
+    /// Whether anything in the module has, or once had, one of these marks.
+    #[inline]
+    pub fn has_marks(&self, marks: Marks) -> bool {
+        self.annotation_pool.all_marks.intersects(marks)
     }
 
     /// `notes` with one more name or decoration.

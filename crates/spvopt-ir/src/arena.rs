@@ -146,7 +146,11 @@ impl Arena {
         let record = &mut self.records[value.index()];
         if args.len() <= record.args.len as usize && (op != Op::Phi || record.op == Op::Phi) {
             record.args.len = args.len() as u32;
-            self.args[record.args.range()].copy_from_slice(args);
+            match (&mut self.args[record.args.range()], args) {
+                // As in `Span::push`.
+                ([left, right], &[first, second]) => (*left, *right) = (first, second),
+                (slots, _) => slots.copy_from_slice(args),
+            }
             record.op = op;
         } else {
             (record.op, record.args) = (op, Span::push(&mut self.args, args));
@@ -179,6 +183,11 @@ impl Arena {
     #[inline]
     pub fn global(&self, value: Value) -> Inst<'_> {
         Inst { value, record: &self.records[value.global_index()], arena: self }
+    }
+
+    #[inline]
+    pub fn try_global(&self, value: Value) -> Option<Inst<'_>> {
+        self.records.get(value.global_index()).map(|record| Inst { value, record, arena: self })
     }
 
     /// The instructions in a function's arena that are not removed.

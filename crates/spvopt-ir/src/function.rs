@@ -250,6 +250,12 @@ impl Function {
         self.arena.inst(self.data(block).last.expect("a block ends with a terminator"))
     }
 
+    /// The instruction behind a local value, without following aliases. It is quicker than [`crate::Query::inst`].
+    #[inline(always)]
+    pub fn local(&self, value: Value) -> Inst<'_> {
+        self.arena.local(value).expect("the value is local")
+    }
+
     /// The opcode of a local value, without following aliases: a removed one has an opcode that names nothing.
     #[inline]
     pub fn local_op(&self, value: Value) -> Op {
@@ -330,15 +336,28 @@ impl Function {
     /// The blocks in an order that follows control flow. Like the analyses below, it is kept until control flow
     /// changes; a clone of the `Arc` is a snapshot that outlives edits.
     pub fn order(&self) -> &Arc<Order> {
-        self.cache.order.get_or_init(|| Arc::new(Order::new(self)))
+        self.cache().order.get_or_init(|| Arc::new(Order::new(self)))
     }
 
     pub fn dominators(&self) -> &Arc<Dominators> {
-        self.cache.dominators.get_or_init(|| Arc::new(Dominators::new(self)))
+        self.cache().dominators.get_or_init(|| Arc::new(Dominators::new(self)))
     }
 
     pub fn constructs(&self) -> &Arc<Constructs> {
-        self.cache.constructs.get_or_init(|| Arc::new(Constructs::new(self)))
+        self.cache().constructs.get_or_init(|| Arc::new(Constructs::new(self)))
+    }
+
+    /// Most functions are one block, and all of those have the same analyses.
+    #[inline]
+    fn cache(&self) -> &Cache {
+        static OF_ONE_BLOCK: Cache = Cache::new();
+        if self.is_one_block() { &OF_ONE_BLOCK } else { &self.cache }
+    }
+
+    /// Whether it is [straight](Self::is_straight), and holds no other block, not even a removed one.
+    #[inline]
+    pub(crate) fn is_one_block(&self) -> bool {
+        matches!(self.blocks.as_slice(), [only] if only.succs.is_empty() && only.header.is_none())
     }
 
     /// Puts an instruction that is in no block into `block`, before another or at the end.

@@ -1,6 +1,6 @@
 //! Reading instructions, types and constants.
 
-use crate::{Contents, Form, Globals, Inst, Marks, Type, Value, integer};
+use crate::{Contents, Form, Globals, Inst, Marks, Type, Value};
 use spvopt_format::{
     BuiltIn, Capability, DebugOp, Decoration, ExtSet, FunctionParameterAttribute, Glsl, Op, StorageClass, Version,
 };
@@ -38,7 +38,10 @@ pub trait Query {
     /// The view of a type.
     #[inline(always)]
     fn ty(&self, ty: Value) -> Type<'_> {
-        Type::of(self.inst(ty))
+        match self.globals().declaration(ty) {
+            Some(declaration) => Type::of(declaration),
+            None => Type::Other,
+        }
     }
 
     /// The view of a value's result type.
@@ -244,17 +247,10 @@ pub trait Query {
     fn scalar(&self, value: Value) -> Option<u64> {
         let inst = self.inst(value);
         match inst.op() {
-            _ if inst.value().is_local() => None,
             Op::ConstantTrue => Some(1),
             Op::ConstantFalse => Some(0),
             Op::ConstantNull => self.ty(inst.ty()?).is_scalar().then_some(0),
-            Op::Constant => match *inst.literals() {
-                // This fits every width, so the type need not be looked up.
-                [word] if word < 0x80 => Some(word.into()),
-                [word] => Some(integer::truncate(word.into(), self.ty(inst.ty()?).width()?)),
-                [low, high] => Some(u64::from(high) << 32 | u64::from(low)),
-                _ => None,
-            },
+            Op::Constant => self.globals().constant_bits(inst),
             _ => None,
         }
     }
@@ -268,6 +264,9 @@ pub trait Query {
     /// The bits of a constant scalar, or of every component of a constant vector whose components are equal.
     fn splat(&self, value: Value) -> Option<u64> {
         let inst = self.inst(value);
+        if inst.op() == Op::Constant {
+            return self.globals().constant_bits(inst);
+        }
         let is_vector = || matches!(self.value_type(value), Type::Vector { .. });
         match inst.op() {
             Op::ConstantNull if is_vector() => Some(0),

@@ -5,9 +5,13 @@
 
 use crate::fold::FloatPolicy;
 use crate::{Options, PassError};
+use smallvec::SmallVec;
 use spvopt_ir::{Cap, Editor, Function, Module, StepLabel};
 use std::ops::ControlFlow;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+
+/// Indices of functions. After inlining there is mostly one.
+type Functions = SmallVec<[usize; 4]>;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Pipeline {
@@ -131,7 +135,7 @@ impl<'a> Runner<'a> {
             Step::Function(..) | Step::After(..) | Step::While(..) => {
                 let is_open =
                     |function: &Function| function.is_editable() && !(self.skips_finished && function.is_finished());
-                let open: Vec<usize> =
+                let open: Functions =
                     (0..module.functions().len()).filter(|&index| is_open(&module.functions()[index])).collect();
                 self.run_in(module, std::slice::from_ref(step), &open).map(drop)
             }
@@ -139,14 +143,14 @@ impl<'a> Runner<'a> {
     }
 
     /// Takes steps in some functions. Returns those in which any left work.
-    fn run_in(&mut self, module: &mut Module, steps: &[Step], functions: &[usize]) -> Result<Vec<usize>, Halt> {
-        let mut with_work = Vec::new();
+    fn run_in(&mut self, module: &mut Module, steps: &[Step], functions: &[usize]) -> Result<Functions, Halt> {
+        let mut with_work = Functions::new();
         for &step in steps.iter().take_while(|_| !functions.is_empty()) {
             match step {
                 Step::Function(name, work) => announce(self.observer, name, module, |module| {
                     let context = self.context.get_or_insert_with(|| Context::new(module, &self.options));
                     let leaves_work = |&&index: &&usize| module.edit_in_series(index, |editor| work(editor, context));
-                    with_work.extend(functions.iter().filter(leaves_work));
+                    functions.iter().filter(leaves_work).for_each(|&index| with_work.push(index));
                     Ok(())
                 })?,
                 Step::Each(steps) => with_work.extend(self.run_in(module, steps, functions)?),
@@ -155,7 +159,7 @@ impl<'a> Runner<'a> {
                     self.run_in(module, then, &chosen)?;
                 }
                 Step::While(first, then, rounds) => {
-                    let mut chosen = functions.to_vec();
+                    let mut chosen = Functions::from_slice(functions);
                     for _ in 0..rounds.most {
                         chosen = self.run_in(module, first, &chosen)?;
                         self.run_in(module, then, &chosen)?;

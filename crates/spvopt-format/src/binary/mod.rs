@@ -168,18 +168,29 @@ impl<'a> Instructions<'a> {
         self.line
     }
 
-    /// How many instructions, labels and words come before the next `OpFunctionEnd`, for reserving space.
-    pub fn measure_function(&self) -> (usize, usize, usize) {
-        let (mut instructions, mut labels, mut offset) = (0, 0, 0);
+    /// How much comes before the next `OpFunctionEnd`.
+    pub fn measure_function(&self) -> Extent {
+        let mut extent = Extent::default();
         while let Some(&first) =
-            self.rest.get(offset).filter(|&&first| first >> 16 > 0 && first as u16 != Op::FunctionEnd.0)
+            self.rest.get(extent.words).filter(|&&first| first >> 16 > 0 && first as u16 != Op::FunctionEnd.0)
         {
-            instructions += 1;
-            labels += usize::from(first as u16 == Op::Label.0);
-            offset += (first >> 16) as usize;
+            extent.instructions += 1;
+            extent.blocks += usize::from(first as u16 == Op::Label.0);
+            extent.variables += usize::from(first as u16 == Op::Variable.0);
+            extent.words += (first >> 16) as usize;
         }
-        (instructions - labels, labels, offset)
+        Extent { instructions: extent.instructions - extent.blocks, ..extent }
     }
+}
+
+/// The size of a function's body.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Extent {
+    /// Labels aside.
+    pub instructions: usize,
+    pub blocks: usize,
+    pub variables: usize,
+    pub words: usize,
 }
 
 impl<'a> Iterator for Instructions<'a> {

@@ -4,6 +4,7 @@
 
 use super::Order;
 use crate::{Block, BlockMap, Function};
+use smallvec::SmallVec;
 
 const NONE: u32 = u32::MAX;
 
@@ -35,14 +36,21 @@ impl Dominators {
 
     fn over(function: &Function, declarers: impl Fn(Block) -> [Option<Block>; 2]) -> Self {
         let order = function.order();
-        let mut parents = vec![NONE; order.blocks().len()];
-        let mut walked_for = vec![NONE; parents.len()];
-        let mut retreating = Vec::new();
-        let mut round = |parents: &mut [u32], retreating: &mut Vec<(Block, Block)>| {
+        let mut tables = vec![NONE; 2 * order.blocks().len()];
+        let (parents, walked_for) = tables.split_at_mut(order.blocks().len());
+        let mut retreating = SmallVec::<[(Block, Block); 16]>::new();
+        let mut round = |parents: &mut [u32], retreating: &mut SmallVec<_>| {
             walked_for.fill(NONE);
             retreating.clear();
             let mut changed = false;
             for (position, &block) in order.blocks().iter().enumerate().skip(1) {
+                if let (&[only], [None, None]) = (function.predecessors(block), declarers(block))
+                    && let Some(place) = order.position(only).filter(|&place| place < position)
+                {
+                    let parent = if place == 0 || parents[place] != NONE { place as u32 } else { NONE };
+                    changed |= std::mem::replace(&mut parents[position], parent) != parent;
+                    continue;
+                }
                 let mut common = NONE;
                 let mut meet = |pred: Block| {
                     let Some(place) = order.position(pred) else { return };
@@ -50,7 +58,7 @@ impl Dominators {
                         retreating.push((pred, block));
                     }
                     if place == 0 || parents[place] != NONE {
-                        common = intersect(parents, &mut walked_for, position as u32, common, place as u32);
+                        common = intersect(parents, walked_for, position as u32, common, place as u32);
                     }
                 };
                 function.predecessors(block).iter().for_each(|&pred| meet(pred));
@@ -62,23 +70,23 @@ impl Dominators {
             changed
         };
 
-        round(&mut parents, &mut retreating);
-        let tree = Self::from_parents(function, order, &parents);
+        round(parents, &mut retreating);
+        let tree = Self::from_parents(function, order, parents);
         if retreating.iter().all(|&(from, to)| !tree.is_reachable(from) || tree.dominates(to, from)) {
             return tree;
         }
-        while round(&mut parents, &mut retreating) {}
-        Self { is_reducible: false, ..Self::from_parents(function, order, &parents) }
+        while round(parents, &mut retreating) {}
+        Self { is_reducible: false, ..Self::from_parents(function, order, parents) }
     }
 
     fn from_parents(function: &Function, order: &Order, parents: &[u32]) -> Self {
-        let mut sizes = vec![1; parents.len()];
+        let mut tables = vec![1; 2 * parents.len()];
+        let (sizes, next_child) = tables.split_at_mut(parents.len());
         for (position, &parent) in parents.iter().enumerate().rev().filter(|entry| *entry.1 != NONE) {
             sizes[parent as usize] += sizes[position];
         }
         let mut nodes = function.block_map(Node { parent: None, start: NONE, size: 0 });
         let mut preorder = vec![function.entry(); sizes.first().map_or(0, |&size| size as usize)];
-        let mut next_child = vec![1; parents.len()];
         for (position, (&block, &parent)) in order.blocks().iter().zip(parents).enumerate() {
             let size = sizes[position];
             if position == 0 {

@@ -66,7 +66,7 @@ enum Overlap {
 
 impl GlobalMemory {
     pub fn new(globals: &Globals) -> Self {
-        let has_volatile = globals.annotation_pool.all_marks.intersects(VOLATILE_MARKS);
+        let has_volatile = globals.has_marks(VOLATILE_MARKS);
         let volatile_types = if has_volatile { volatile_types(globals) } else { FxHashSet::default() };
         let describe = |variable| (variable, overlap(globals, variable), facts_of(globals, variable, &volatile_types));
         let mut members: Vec<_> = globals.variables().map(|inst| describe(inst.value())).collect();
@@ -181,7 +181,7 @@ pub fn is_ordinary_variable(code: &impl Query, variable: Value) -> bool {
         let holder = code.pointee(variable).filter(|&ty| code.contents(ty).contains(Contents::PHYSICAL_POINTER));
         holder.is_some_and(|ty| code.globals().memory().volatile_types.contains(&ty))
     };
-    !code.globals().annotation_pool.all_marks.intersects(VOLATILE_MARKS)
+    !code.globals().has_marks(VOLATILE_MARKS)
         || !code.marks(variable).intersects(VOLATILE_MARKS) && !has_volatile_reference()
 }
 

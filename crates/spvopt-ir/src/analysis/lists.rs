@@ -15,7 +15,10 @@ impl<T: Copy> Lists<T> {
         }
         let mut ends = vec![0; count + 1];
         pairs.iter().for_each(|&(index, _)| ends[index as usize + 1] += 1);
-        (1..=count).for_each(|index| ends[index] += ends[index - 1]);
+        ends.iter_mut().fold(0, |before, end| {
+            *end += before;
+            *end
+        });
         let mut entries: Vec<T> = pairs.iter().map(|pair| pair.1).collect();
         for &(index, entry) in pairs {
             entries[ends[index as usize] as usize] = entry;

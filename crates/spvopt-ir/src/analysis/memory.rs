@@ -53,10 +53,12 @@ impl<'a> Memory<'a> {
         let holds_pointer = |inst: &Inst<'_>| {
             inst.ty().is_none_or(|ty| body.contents(ty).intersects(Contents::POINTER | Contents::PHYSICAL_POINTER))
         };
-        let passes_data = |user: &Inst<'_>| {
-            takes_only_data(user.op())
-                || user.op() == Op::Load
-                || matches!(user.op(), Op::Phi | Op::Select | Op::CompositeConstruct) && !holds_pointer(user)
+        let passes_data = |user: &Inst<'_>| match (user.op(), user.args()) {
+            (op, _) if takes_only_data(op) | (op == Op::Load) => true,
+            (Op::Phi | Op::Select | Op::CompositeConstruct | Op::CompositeInsert, _) => !holds_pointer(user),
+            (Op::Store, &[_pointer, stored]) => !holds_pointer(&body.inst(stored)),
+            (Op::AccessChain, &[base, ..]) => body.inst(base).block().is_none(),
+            _ => body.globals.is_debug_inst(*user),
         };
         for user in body.all_insts().take_while(|_| count > 0).filter(|user| !passes_data(user)) {
             visit_pointer_uses(&body, user, |pointer, how| {

@@ -65,3 +65,9 @@ pub(crate) struct Cache {
     pub dominators: OnceLock<Arc<Dominators>>,
     pub constructs: OnceLock<Arc<Constructs>>,
 }
+
+impl Cache {
+    pub const fn new() -> Self {
+        Self { order: OnceLock::new(), dominators: OnceLock::new(), constructs: OnceLock::new() }
+    }
+}

@@ -12,24 +12,26 @@ pub struct LoopNest {
     headers: Vec<Block>,
     /// Where each loop's blocks stand in the order.
     spans: BlockMap<Range<usize>>,
-    has_inner_loop: BlockMap<bool>,
+    heights: BlockMap<u32>,
 }
 
 impl LoopNest {
     pub fn new(function: &Function) -> Self {
         let (order, constructs) = (function.order().clone(), function.constructs().clone());
-        let (mut headers, mut spans, mut has_inner_loop) = (Vec::new(), BlockMap::default(), BlockMap::default());
+        let (mut headers, mut spans, mut heights) = (Vec::new(), BlockMap::default(), BlockMap::<u32>::default());
         for (start, &block) in order.blocks().iter().enumerate() {
             let Some(header) = function.header(block).filter(|header| header.is_loop()) else { continue };
             headers.push(block);
             if function.is_structured() {
                 spans[block] = start..order.position(header.merge).unwrap_or(order.blocks().len());
             }
-            if let Some(outer) = constructs.around(block).loop_header {
-                has_inner_loop[outer] = true;
+        }
+        for &inner in headers.iter().rev() {
+            if let Some(outer) = constructs.around(inner).loop_header {
+                heights[outer] = heights[outer].max(heights[inner] + 1);
             }
         }
-        Self { order, constructs, headers, spans, has_inner_loop }
+        Self { order, constructs, headers, spans, heights }
     }
 
     /// The loops' headers in the function's order, so each before those inside it.
@@ -52,7 +54,12 @@ impl LoopNest {
     }
 
     pub fn has_inner_loop(&self, header: Block) -> bool {
-        self.has_inner_loop[header]
+        self.height(header) > 0
+    }
+
+    /// How many levels of loops are inside a loop.
+    pub fn height(&self, header: Block) -> usize {
+        self.heights[header] as usize
     }
 
     pub fn contains(&self, header: Block, block: Block) -> bool {

@@ -16,8 +16,12 @@ impl Uses {
     pub fn among<'a>(body: Body<'_>, users: impl Iterator<Item = Inst<'a>>) -> Self {
         let mut pairs = Vec::with_capacity(2 * body.inst_count());
         for user in users {
-            let operands = user.args().iter().map(|&arg| body.resolve(arg)).filter(|arg| arg.is_local());
-            pairs.extend(operands.map(|arg| (arg.index() as u32, user.value())));
+            for &arg in user.args() {
+                let operand = if body.has_aliases { body.resolve(arg) } else { arg };
+                if operand.is_local() {
+                    pairs.push((operand.index() as u32, user.value()));
+                }
+            }
         }
         Self(Lists::group(body.value_count(), &pairs))
     }

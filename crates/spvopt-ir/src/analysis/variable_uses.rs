@@ -22,7 +22,7 @@ impl VariableUses {
                     phis.push(inst);
                 } else if pointers.contains_any(inst.args()) {
                     users.push(inst.value());
-                    if Link::of(inst).is_some() {
+                    if !matches!(inst.op(), Op::Load | Op::Store) && Link::of(inst).is_some() {
                         pointers.insert(inst.value());
                     }
                 }

@@ -22,8 +22,13 @@ impl Editor<'_> {
 
     /// The block that alone enters a loop and does nothing else but branch to it. One is added if need be.
     pub fn ensure_preheader(&mut self, of_loop: &Loop) -> Block {
-        let header = of_loop.header;
-        let entries: SmallVec<[Block; 2]> = of_loop.entries(self).collect();
+        self.ensure_preheader_of(of_loop.header, of_loop.latch)
+    }
+
+    /// The same for a loop whose other blocks are not known.
+    pub fn ensure_preheader_of(&mut self, header: Block, latch: Block) -> Block {
+        let entries: SmallVec<[Block; 2]> =
+            self.predecessors(header).iter().copied().filter(|&pred| pred != latch).collect();
         let (merge_of, continue_of) =
             (self.merge_of(header), self.continue_of(header).filter(|&owner| owner != header));
         if let ([only], None, None) = (entries.as_slice(), merge_of, continue_of)

@@ -270,10 +270,10 @@ impl<'a> Editor<'a> {
         false
     }
 
-    #[inline]
+    #[inline(always)]
     fn retire(&mut self, value: Value, replacement: Option<Value>) {
         self.function.unlink(value);
-        self.function.removed_count += usize::from(!self.function.arena.inst(value).is_removed());
+        self.function.removed_count += usize::from(!self.local(value).is_removed());
         self.record(value).remove(replacement);
         self.function.has_removals = true;
         self.function.has_aliases |= replacement.is_some();

@@ -29,7 +29,7 @@ impl Editor<'_> {
 
     /// Marks each descriptor that is chosen by, or made from, something that is marked.
     pub(super) fn spread_non_uniform(&mut self) {
-        if !self.globals.annotation_pool.all_marks.contains(Marks::NON_UNIFORM) {
+        if !self.globals.has_marks(Marks::NON_UNIFORM) {
             return;
         }
         let is_marked = |inst: &Inst<'_>| self.globals.marks_in(inst.notes().decorations).contains(Marks::NON_UNIFORM);

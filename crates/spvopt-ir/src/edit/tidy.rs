@@ -7,14 +7,19 @@ use spvopt_format::Op;
 
 impl Editor<'_> {
     /// Does the work that earlier edits have left: see the [module's documentation](super).
+    #[inline]
     pub fn tidy(&mut self) {
-        self.tidy_control_flow();
-        self.resolve_aliases();
+        if self.function.is_untidy | self.function.has_aliases | self.function.has_removals {
+            self.tidy_control_flow();
+            self.resolve_aliases();
+        }
     }
 
     /// Tidies all but the uses of replaced values, for a walk that will [resolve](Self::resolve_args) those as it goes.
     pub fn tidy_control_flow(&mut self) {
-        if self.function.is_untidy {
+        if self.function.is_untidy && self.is_one_block() {
+            self.function.is_untidy = false;
+        } else if self.function.is_untidy {
             let reached = self.reached_blocks();
             let choiceless = self.review_branches(&reached);
             self.remove_unreached(&reached);

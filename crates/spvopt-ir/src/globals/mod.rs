@@ -134,6 +134,30 @@ impl Globals {
         }
     }
 
+    /// The instruction behind a value, following aliases, unless the value is local.
+    #[inline(always)]
+    pub(crate) fn declaration(&self, value: Value) -> Option<Inst<'_>> {
+        let inst = self.arena.try_global(value)?;
+        Some(if inst.is_removed() { self.follow_aliases(value) } else { inst })
+    }
+
+    #[cold]
+    fn follow_aliases(&self, value: Value) -> Inst<'_> {
+        self.inst(value)
+    }
+
+    /// The bits of an `OpConstant`, zero-extended.
+    #[inline]
+    pub(crate) fn constant_bits(&self, constant: Inst<'_>) -> Option<u64> {
+        match *constant.literals() {
+            // This fits every width, so the type need not be looked up.
+            [word] if word < 0x80 => Some(word.into()),
+            [word] => Some(crate::integer::truncate(word.into(), self.ty(constant.ty()?).width()?)),
+            [low, high] => Some(u64::from(high) << 32 | u64::from(low)),
+            _ => None,
+        }
+    }
+
     /// One more than the largest index of a global value.
     pub fn value_count(&self) -> usize {
         self.arena.records.len()

@@ -1,12 +1,12 @@
 //! Reading a function: its blocks, their edges and their phis.
 
 use super::{Definition, Loader, Result, Stage, fail};
-use crate::arena::Span;
+use crate::arena::{Arena, Span};
 use crate::function::BlockData;
 use crate::{Block, Function, Header, Value};
 use smallvec::SmallVec;
 use spvopt_format::Op;
-use spvopt_format::binary::{Context, Instruction};
+use spvopt_format::binary::{Context, Extent, Instruction};
 
 /// What may still come in the current block.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -65,6 +65,13 @@ impl OpenFunction {
         self.branches.push(Labelled { op, block, value: None, labels, position });
     }
 
+    /// Notes the labels that a phi names.
+    #[inline]
+    pub fn name_parents(&mut self, phi: Value, block: Block, labels: &[u32], position: usize) {
+        let labels = Span::push(&mut self.labels, labels);
+        self.phis.push(Labelled { op: Op::Phi, block, value: Some(phi), labels, position });
+    }
+
     /// Makes a block a header. Its merge block and continue target are filled in when the function ends.
     #[inline]
     pub fn declare(&mut self, function: &mut Function, op: Op, block: Block, control: u32, parameters: &[u32]) {
@@ -77,12 +84,14 @@ impl OpenFunction {
 impl<'a> Loader<'a> {
     pub(super) fn open_function(&mut self, value: Value) {
         let mut function = Function::new(value, self.module.globals.is_structured());
-        let (insts, blocks, words) = self.rest.measure_function();
-        function.arena.records.reserve(insts + insts / 4);
-        function.arena.positions.reserve(insts);
-        function.arena.args.reserve(words / 2);
-        function.arena.literals.reserve(insts / 4 + words.saturating_sub(4 * insts));
-        function.blocks.reserve(blocks);
+        let Extent { instructions: insts, blocks, variables, words } = self.rest.measure_function();
+        function.arena = Arena {
+            records: Vec::with_capacity(insts + insts / 4),
+            args: Vec::with_capacity(words / 2),
+            literals: Vec::with_capacity(insts / 2 + words.saturating_sub(4 * insts)),
+            positions: Vec::with_capacity(insts),
+        };
+        (function.variables, function.blocks) = (Vec::with_capacity(variables), Vec::with_capacity(blocks));
         self.module.functions.push(function);
         let mut open = std::mem::take(&mut self.closed);
         open.labels.clear();
@@ -192,18 +201,16 @@ impl<'a> Loader<'a> {
     }
 
     fn add_phi(&mut self, instruction: &Instruction<'a>, ids: &[u32]) -> Result<()> {
-        let (mut inputs, first_label) = (SmallVec::<[u32; 8]>::new(), self.open().labels.len());
+        let (mut inputs, mut parents) = (SmallVec::<[u32; 8]>::new(), SmallVec::<[u32; 8]>::new());
         for &[input, parent] in ids.as_chunks().0 {
             inputs.push(input);
-            self.open().labels.push(parent);
+            parents.push(parent);
         }
         let phi = self.add_record(instruction, &inputs, &[], Some(self.module.functions.len() - 1))?;
         let (block, function) = (self.current_block(), self.function());
         function.arena.pad_phi(function.arena.records[phi.index()].args);
         function.link(phi, block, None);
-        let open = self.open();
-        let labels = Span::since(&open.labels, first_label);
-        open.phis.push(Labelled { op: Op::Phi, block, value: Some(phi), labels, position: instruction.line });
+        self.open().name_parents(phi, block, &parents, instruction.line);
         Ok(())
     }
 
@@ -264,11 +271,11 @@ impl<'a> Loader<'a> {
             Some(block) => Ok(block),
             None => fail(position, format_args!("%{id} is not a label in this function")),
         };
-        Ok(match *labels {
-            [only] => SmallVec::from_slice(&[block(only)?]),
-            [first, second] => SmallVec::from_slice(&[block(first)?, block(second)?]),
-            _ => labels.iter().copied().map(block).collect::<Result<_>>()?,
-        })
+        let mut blocks = SmallVec::new();
+        for &id in labels {
+            blocks.push(block(id)?);
+        }
+        Ok(blocks)
     }
 
     fn connect(&mut self, branch: &Labelled, targets: SmallVec<[Block; 4]>) -> Result<()> {
@@ -311,7 +318,7 @@ impl<'a> Loader<'a> {
             let parents = self.blocks_named(&open.labels[phi.labels.range()], phi.position)?;
             let function = self.function();
             let (Some(value), preds) = (phi.value, function.predecessors(phi.block)) else { continue };
-            if parents.as_slice() == preds {
+            if parents.iter().eq(preds) {
                 continue;
             }
             let args = function.arena.records[value.index()].args.range();

@@ -26,6 +26,8 @@ use std::fmt;
 const MAX_WORDS: usize = 1 << 28;
 /// Few modules have more globals, however long their functions are.
 const MAX_RESERVED_GLOBALS: usize = 2048;
+/// Enough for most embedded sources.
+const MAX_RESERVED_LITERALS: usize = 1 << 17;
 
 /// Why some words cannot be loaded.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -151,7 +153,7 @@ impl<'a> Loader<'a> {
         globals.arena.records.reserve(expected);
         globals.arena.positions.reserve(expected);
         globals.arena.args.reserve(2 * expected);
-        globals.arena.literals.reserve(words.min(1 << 16));
+        globals.arena.literals.reserve(words.min(MAX_RESERVED_LITERALS));
         globals.sections[Section::Declarations as usize].reserve(expected);
         globals.contents.reserve(expected);
         self.annotations.reserve(expected);

@@ -4,6 +4,7 @@
 //! signed type only, and an index is read as signed whatever its type, so the same bits in an unsigned one will do.
 
 use spvopt_format::Op;
+use spvopt_ir::analysis::takes_only_data;
 use spvopt_ir::{Form, GlobalSet, Globals, Inst, Module, Query, Section, Type};
 
 /// The width and bits of a constant that is negative in a signed type.
@@ -28,7 +29,7 @@ pub fn respell_negative_indices(module: &mut Module) {
     constants.for_each(|constant| _ = negatives.insert(constant.value()));
     let mut found = Vec::new();
     for (function, body) in module.bodies().enumerate().filter(|(_, body)| body.is_editable()) {
-        for chain in body.all_insts() {
+        for chain in body.all_insts().filter(|inst| !takes_only_data(inst.op())) {
             let Form::Chain { indices, .. } = chain.form() else { continue };
             for (place, &index) in (chain.args().len() - indices.len()..).zip(indices) {
                 if negatives.contains(index) {

@@ -7,7 +7,6 @@
 use spvopt_format::Op;
 use spvopt_ir::analysis::{Move, may_move};
 use spvopt_ir::{Block, Body, Editor};
-use std::cell::OnceCell;
 
 pub fn merge_blocks(editor: &mut Editor<'_>) {
     editor.tidy();
@@ -19,15 +18,27 @@ pub fn merge_blocks(editor: &mut Editor<'_>) {
     let follows = |block| matches!(*body.predecessors(block), [pred] if only_follower(body, pred) == Some(block));
     let heads: Vec<Block> =
         body.blocks().filter(|&block| only_follower(body, block).is_some() && !follows(block)).collect();
-    let constructs = OnceCell::new();
+    // What depends on the nesting waits, since that is much quicker to find once the chains are gone.
+    let mut waiting = Vec::new();
     for mut block in heads {
         while let Some(next) = only_follower(editor.body(), block) {
-            let innermost = || constructs.get_or_init(|| editor.constructs().clone()).around(block).header;
-            if can_absorb(editor.body(), block, next, innermost) {
+            let wait = || {
+                waiting.push(block);
+                None
+            };
+            if can_absorb(editor.body(), block, next, wait) {
                 editor.absorb_successor(block);
             } else {
                 block = next;
             }
+        }
+    }
+    let constructs = (!waiting.is_empty()).then(|| editor.constructs().clone());
+    for block in waiting {
+        let innermost = || constructs.as_ref()?.around(block).header;
+        while only_follower(editor.body(), block).is_some_and(|next| can_absorb(editor.body(), block, next, innermost))
+        {
+            editor.absorb_successor(block);
         }
     }
 }

@@ -12,7 +12,8 @@ pub fn drop_repeated_names(editor: &mut Editor<'_>) {
         |inst: &Inst<'_>| !inst.notes().names.is_empty() && inst.block().is_some() && inst.id().is_none();
     let (mut firsts, mut repeats) = (FxHashMap::default(), Vec::<Value>::new());
     for copy in editor.all_insts().filter(is_named_copy).map(Inst::value) {
-        let first = *firsts.entry(editor.name(copy)).or_insert(copy);
+        let name = editor.globals.annotations(editor.local(copy).notes().names).next().map(|name| name.literals);
+        let first = *firsts.entry(name).or_insert(copy);
         if first != copy {
             repeats.extend([first, copy]);
         }

@@ -60,18 +60,18 @@ fn partner(op: Op, pairs: &[(Op, Op)]) -> Option<Op> {
 }
 
 /// Puts locals first, in the order that they were made, then other globals, then constants.
-#[inline]
+#[inline(always)]
 pub fn order_operands(site: &mut Site<'_, '_>) -> Outcome {
     let [left, right] = site.operands()?;
+    if left.is_local() && left <= right { None } else { swap_operands(site, left, right) }
+}
+
+fn swap_operands(site: &mut Site<'_, '_>, left: Value, right: Value) -> Outcome {
     let rank = |value: Value| (value.is_global() && site.is_constant(value), value);
     // The order decides which NaN is passed on, and which product a driver fuses into a sum.
     let is_order_visible =
         || matches!(site.op, Op::FAdd | Op::FMul | Op::Dot) && !rank(left).0 && !site.allows(Licence::APPROXIMATE);
-    if left.is_local() && left <= right
-        || rank(left) <= rank(right)
-        || is_order_visible()
-        || must_stay_first(site.editor.body(), left)
-    {
+    if rank(left) <= rank(right) || is_order_visible() || must_stay_first(site.editor.body(), left) {
         return None;
     }
     site.is_respelled(mirror(site.op)?, &[right, left])
@@ -86,13 +86,18 @@ pub fn uncast(site: &Site<'_, '_>, operand: Value, least_width: u32) -> Option<V
 }
 
 /// Looks through casts that only change signedness, for an instruction that reads its integers by its opcode.
-#[inline]
+#[inline(always)]
 pub fn strip_sign_casts(site: &mut Site<'_, '_>) -> Outcome {
+    let is_cast = |&operand: &Value| operand.is_local() && site.editor.local_op(operand) == Op::Bitcast;
+    if site.editor.local(site.value).args().iter().any(is_cast) { strip_casts_of_signs(site) } else { None }
+}
+
+fn strip_casts_of_signs(site: &mut Site<'_, '_>) -> Outcome {
     let least_width =
         if matches!(site.op, Op::AccessChain | Op::InBoundsAccessChain) { LEAST_SIGN_BLIND_INDEX } else { 0 };
     let uncast = |operand| uncast(site, operand, least_width);
     let args = site.inst(site.value).args();
-    args.iter().filter(|&&arg| site.op(arg) == Op::Bitcast).find_map(|&arg| uncast(arg))?;
+    args.iter().find_map(|&arg| uncast(arg))?;
     let all: SmallVec<[Value; 8]> = args.iter().map(|&arg| uncast(arg).unwrap_or(arg)).collect();
     // Translators may need the cast of a shift's base, and never that of its amount.
     let all_but_first = args.iter().take(1).chain(all.iter().skip(1)).copied().collect();

@@ -5,7 +5,7 @@ use super::licence::Licence;
 use super::reassociate;
 use super::site::{Outcome, Site};
 use spvopt_format::Op;
-use spvopt_ir::{Query, Value};
+use spvopt_ir::{Query, Type, Value};
 
 const IDENTITY: Licence = Licence::IDENTITY;
 const ANY_ZERO: Licence = IDENTITY.union(Licence::NO_SIGNED_ZERO);
@@ -15,10 +15,13 @@ pub const FINITE_ANY_ZERO: Licence = ANY_ZERO.union(Licence::FINITE);
 #[inline]
 pub fn number(site: &Site<'_, '_>, value: Value) -> Option<f64> {
     let bits = site.bits(value)?;
-    Some(to_float(bits, site.shape_of(value)?.width))
+    match site.ty(site.scalar_type(site.type_of(value)?)) {
+        Type::Float { width: width @ (16 | 32 | 64), encoding: None } => Some(to_float(bits, width)),
+        _ => None,
+    }
 }
 
-#[inline]
+#[inline(always)]
 fn negated(site: &Site<'_, '_>, value: Value) -> Option<Value> {
     site.made_by(Op::FNegate, value).map(|[x]| x).filter(|_| site.allows(IDENTITY))
 }

@@ -13,7 +13,9 @@ type Operands = SmallVec<[Value; 4]>;
 /// The function and operands of the call that defines a value.
 pub fn call(site: &Site<'_, '_>, value: Value) -> Option<(Glsl, Operands)> {
     let (function, operands) = site.glsl(value).filter(|_| value == site.value || site.definition(value).is_some())?;
-    Some((function, operands.iter().map(|&operand| site.resolve(operand)).collect()))
+    let mut resolved = Operands::new();
+    operands.iter().for_each(|&operand| resolved.push(site.resolve(operand)));
+    Some((function, resolved))
 }
 
 /// The instruction becomes a call, if the module imports the set.

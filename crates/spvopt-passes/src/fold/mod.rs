@@ -15,6 +15,7 @@ mod compare;
 mod convert;
 pub mod evaluate;
 mod float;
+mod glance;
 mod glsl;
 mod integer;
 mod licence;
@@ -80,8 +81,17 @@ impl<'a> Folder<'a> {
     }
 
     /// Simplifies an instruction that is neither a phi nor a terminator, and whose operands are resolved.
+    #[inline(always)]
     pub fn fold(&mut self, editor: &mut Editor<'_>, value: Value) -> Folded {
-        let inst = editor.inst(value);
+        if glance::is_plainly_irreducible(editor, editor.local(value)) {
+            debug_assert_eq!(self.fold_by_rules(editor, value), Folded::Unchanged, "a glance has missed a rule");
+            return Folded::Unchanged;
+        }
+        self.fold_by_rules(editor, value)
+    }
+
+    fn fold_by_rules(&mut self, editor: &mut Editor<'_>, value: Value) -> Folded {
+        let inst = editor.local(value);
         match (inst.op(), inst.ty(), inst.args()) {
             (Op::Load, ..) | (_, None, _) => Folded::Unchanged,
             (Op::ExtInst, ..) if editor.globals.is_debug_inst(inst) => Folded::Unchanged,
@@ -115,7 +125,7 @@ impl<'a> Folder<'a> {
 
     #[inline]
     fn apply_rules(&self, editor: &mut Editor<'_>, value: Value, op: Op, ty: Value) -> Outcome {
-        let inst = editor.inst(value);
+        let inst = editor.local(value);
         let (args, marks) = (inst.args(), editor.globals.marks_in(inst.notes().decorations));
         let is_constant = are_known(editor, op, args);
         if is_constant {
@@ -150,7 +160,7 @@ impl<'a> Folder<'a> {
 
     /// The constant that a local instruction gives when its id operands are the global values `args`.
     pub fn evaluate(&self, editor: &mut Editor<'_>, value: Value, args: &[Value]) -> Option<Value> {
-        let inst = editor.inst(value);
+        let inst = editor.local(value);
         let (op, ty, literals) = (inst.op(), inst.ty()?, SmallVec::<[u32; 8]>::from_slice(inst.literals()));
         if op == Op::CompositeInsert {
             literals.iter().try_fold(ty, |whole, &index| {
@@ -174,7 +184,7 @@ impl<'a> Folder<'a> {
 /// A short cut for what unrolling leaves most of: an undecorated operation on two 32-bit integer constants.
 #[inline]
 fn integer_result(editor: &Editor<'_>, value: Value) -> Option<u64> {
-    let inst = editor.inst(value);
+    let inst = editor.local(value);
     let &[left, right] = inst.args() else { return None };
     let is_plain = inst.notes().decorations.is_empty()
         && matches!(editor.value_type(left), spvopt_ir::Type::Int { width: 32, .. });
@@ -184,8 +194,8 @@ fn integer_result(editor: &Editor<'_>, value: Value) -> Option<u64> {
 /// Whether all of an instruction's operands are constant or undefined.
 #[inline(always)]
 fn are_known(editor: &Editor<'_>, op: Op, args: &[Value]) -> bool {
-    args.iter().all(|arg| arg.is_global())
-        && args.iter().skip(usize::from(op == Op::ExtInst)).all(|&arg| evaluate::is_known(editor, arg))
+    let operands = args.get(usize::from(op == Op::ExtInst)..).unwrap_or_default();
+    operands.iter().all(|arg| arg.is_global()) && operands.iter().all(|&arg| evaluate::is_known(editor, arg))
 }
 
 type Rules = fn(&mut Site<'_, '_>) -> Outcome;

@@ -195,7 +195,7 @@ fn spread(module: &Module, mut pending: Vec<(Value, Modes)>) -> FxHashMap<Value,
 /// The types and variables that are `Invariant`, in whole or in part.
 fn invariant_declarations(globals: &Globals) -> FxHashSet<Value> {
     let mut found = FxHashSet::default();
-    for inst in globals.section(Section::Declarations) {
+    for inst in globals.section(Section::Declarations).take_while(|_| globals.has_marks(Marks::INVARIANT)) {
         let decorations = inst.notes().decorations;
         let inherits = || inst.ty().iter().chain(inst.args()).any(|part| found.contains(part));
         if (globals.marks_in(decorations) | globals.member_marks_in(decorations)).contains(Marks::INVARIANT)

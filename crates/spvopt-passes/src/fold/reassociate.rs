@@ -43,10 +43,12 @@ impl Step {
     fn of(site: &Site<'_, '_>, family: Family, value: Value) -> Option<Self> {
         let inst = site.inst(value);
         let &[left, right] = inst.args() else { return None };
+        if inst.op() != family.direct && inst.op() != family.inverse {
+            return None;
+        }
         let left = Term { value: site.resolve(left), is_inverted: false };
         let right = Term { value: site.resolve(right), is_inverted: inst.op() == family.inverse };
         match (site.is_constant(left.value), site.is_constant(right.value)) {
-            _ if inst.op() != family.direct && inst.op() != family.inverse => None,
             (false, true) => Some(Self { variable: left, constant: right }),
             (true, false) if family != SCALINGS => Some(Self { variable: right, constant: left }),
             _ => None,
@@ -74,6 +76,11 @@ pub fn scaling(site: &mut Site<'_, '_>) -> Outcome {
 }
 
 fn merge(site: &mut Site<'_, '_>, family: Family) -> Outcome {
+    let [left, right] = site.operands()?;
+    let inner_op = site.op(if left.is_local() { left } else { right });
+    if left.is_local() && right.is_local() || inner_op != family.direct && inner_op != family.inverse {
+        return None;
+    }
     let outer = Step::of(site, family, site.value)?;
     let operand = site.definition(outer.variable.value)?.value();
     let inner = Step::of(site, family, operand)?.within(outer.variable);

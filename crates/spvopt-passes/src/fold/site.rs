@@ -70,7 +70,7 @@ impl Query for Site<'_, '_> {
         self.editor.globals
     }
 
-    #[inline]
+    #[inline(always)]
     fn inst(&self, value: Value) -> Inst<'_> {
         self.editor.inst(value)
     }
@@ -80,7 +80,7 @@ impl Site<'_, '_> {
     /// The instruction's id operands, if it has `N`.
     #[inline]
     pub fn operands<const N: usize>(&self) -> Option<[Value; N]> {
-        self.inst(self.value).args().try_into().ok()
+        self.editor.local(self.value).args().try_into().ok()
     }
 
     /// The shape of a value's type.
@@ -108,13 +108,15 @@ impl Site<'_, '_> {
     #[inline]
     pub fn parts<const N: usize>(&self, operand: Value) -> Option<(Op, [Value; N])> {
         let inst = self.definition(operand)?;
-        Some((inst.op(), <[Value; N]>::try_from(inst.args()).ok()?.map(|arg| self.resolve(arg))))
+        let mut args = <[Value; N]>::try_from(inst.args()).ok()?;
+        args.iter_mut().for_each(|arg| *arg = self.resolve(*arg));
+        Some((inst.op(), args))
     }
 
     /// The operands of an operand's definition, if that is an `op`.
     #[inline(always)]
     pub fn made_by<const N: usize>(&self, op: Op, operand: Value) -> Option<[Value; N]> {
-        if self.op(operand) == op { self.parts(operand).map(|(_, args)| args) } else { None }
+        if operand.is_local() && self.op(operand) == op { self.parts(operand).map(|(_, args)| args) } else { None }
     }
 
     /// The bits of a constant scalar, or of each component of a vector of equal constants.

@@ -70,12 +70,12 @@ fn trace_all(code: &impl Query, mut vector: Value, count: u32) -> Option<SmallVe
 
 pub fn trace(code: &impl Query, mut vector: Value, mut index: u32) -> Option<Lane> {
     let is_counted_by_id = |&value: &Value| matches!(code.value_type(value), Type::Cooperative { .. });
-    let mut step = 0;
+    let (mut step, has_long_vectors) = (0, code.globals().has_long_vectors());
     while Cap::EXPRESSION.allows_round(&mut step, code) {
         let inst = code.inst(vector);
         match inst.form() {
             // Such a vector's length is the value of a constant, which may be specialized.
-            _ if code.globals().has_long_vectors() && inst.args().iter().chain([&vector]).any(is_counted_by_id) => {
+            _ if has_long_vectors && inst.args().iter().chain([&vector]).any(is_counted_by_id) => {
                 return None;
             }
             Form::Insert { object, path, .. } if path == [index] => return Some(of_scalar(code, object)),

@@ -9,7 +9,7 @@
 use crate::debug;
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvopt_format::{Op, StorageClass};
-use spvopt_ir::analysis::{Link, PointerUse, root_of, visit_pointer_uses};
+use spvopt_ir::analysis::{Link, PointerUse, root_of, takes_only_data, visit_pointer_uses};
 use spvopt_ir::{Editor, Form, GlobalSet, Inst, Marks, Module, Query, Section, Value, ValueMap};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -75,7 +75,7 @@ fn owners(module: &Module, candidates: &[Value]) -> ValueMap<Owner> {
         let is_user = |inst: &Inst<'_>| {
             inst.args().iter().fold(false, |any, &arg| any | of_interest.contains(arg) | derived.contains(arg))
         };
-        for inst in body.all_insts().filter(is_user) {
+        for inst in body.all_insts().filter(|inst| !takes_only_data(inst.op())).filter(is_user) {
             if let Form::Call { callee, .. } = inst.form() {
                 runs_once.remove(&callee);
             }
@@ -117,18 +117,20 @@ fn move_into(editor: &mut Editor<'_>, variables: impl Iterator<Item = Value>, de
             debug::make_local(editor, description, local);
         }
     }
+    let mut links = Vec::new();
     for value in editor.all_values() {
-        editor.map_args(value, |arg| if moved.contains(arg) { locals[arg].unwrap_or(arg) } else { arg });
+        if !takes_only_data(editor.local_op(value)) {
+            editor.map_args(value, |arg| if moved.contains(arg) { locals[arg].unwrap_or(arg) } else { arg });
+            links.extend(Link::of(editor.local(value)).map(|link| link.pointer));
+        }
     }
-    for value in editor.all_values() {
-        if editor.is_present(value)
-            && Link::of(editor.inst(value)).is_some()
-            && editor.storage_class(value) == Some(StorageClass::Private)
-            && editor.storage_class(root_of(editor, value)) == Some(StorageClass::Function)
-            && let Some(pointee) = editor.pointee(value)
+    for link in links {
+        if editor.storage_class(link) == Some(StorageClass::Private)
+            && editor.storage_class(root_of(editor, link)) == Some(StorageClass::Function)
+            && let Some(pointee) = editor.pointee(link)
         {
             let ty = editor.globals.pointer_type(StorageClass::Function, pointee);
-            editor.set_type(value, ty);
+            editor.set_type(link, ty);
         }
     }
 }

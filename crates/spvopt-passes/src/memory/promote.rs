@@ -107,7 +107,7 @@ pub(super) fn promote_with(editor: &mut Editor<'_>, uses: &VariableUses, which: 
         let (instruction, part) = survey.accessors[number];
         let part = &survey.parts[part as usize];
         let variable = survey.variables[part.variable as usize];
-        let Form::Store { value: stored, .. } = editor.form(instruction) else {
+        let Form::Store { value: stored, .. } = editor.local(instruction).form() else {
             read(editor, instruction, variable, part, whole?);
             return None;
         };

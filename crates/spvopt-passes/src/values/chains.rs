@@ -13,7 +13,7 @@ const INDICES: Cap = Cap::new(64, "indices in a combined access chain");
 
 /// Returns whether the chain was rewritten.
 pub fn combine_chains(editor: &mut Editor<'_>, chain: Value) -> bool {
-    let Form::Chain { base, indices, kind: ChainKind::Plain } = editor.form(chain) else { return false };
+    let Form::Chain { base, indices, kind: ChainKind::Plain } = editor.local(chain).form() else { return false };
     if base.is_global() {
         return false;
     }

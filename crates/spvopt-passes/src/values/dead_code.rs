@@ -10,7 +10,7 @@
 
 use crate::debug::{remove_repeats, salvage_descriptions};
 use spvopt_format::Op;
-use spvopt_ir::analysis::{Constructs, Effects, Move, effects_of, root_of};
+use spvopt_ir::analysis::{Constructs, Effects, Move, effects_of, may_move, root_of};
 use spvopt_ir::{Block, BlockMap, Body, Editor, Form, Inst, LocalSet, Query, Subject, Value, ValueMap};
 
 pub fn remove_dead_code(editor: &mut Editor<'_>) {
@@ -25,14 +25,18 @@ pub fn remove_dead_code(editor: &mut Editor<'_>) {
         earlier_store: ValueMap::new(if editor.variables().next().is_some() { editor.value_count() } else { 0 }, None),
         queue: vec![editor.value(); editor.value_count() + 1],
         queued: 0,
+        done: 0,
     };
-    marker.mark_roots();
-    let mut done = 0;
-    while done < marker.queued {
-        marker.mark_needs(marker.queue[done]);
-        done += 1;
+    let reads = marker.mark_roots();
+    marker.mark_all_needs();
+    // Most reads are needed by now, which spares asking about their memory.
+    for read in reads {
+        if !marker.is_live.contains(read) && may_move(marker.body, read, Move::DISCARD_READ).is_err() {
+            marker.mark(read);
+        }
     }
-    let Marker { is_live, is_live_construct, .. } = marker;
+    marker.mark_all_needs();
+    let Marker { is_live, is_live_construct, queue: mut dead, .. } = marker;
 
     let is_dead = |inst: &Inst<'_>| {
         !is_live.contains(inst.value())
@@ -40,7 +44,8 @@ pub fn remove_dead_code(editor: &mut Editor<'_>) {
             && inst.op() != Op::FunctionParameter
             && !editor.globals.is_debug_inst(*inst)
     };
-    let dead: Vec<Value> = editor.all_insts().filter(is_dead).map(Inst::value).collect();
+    dead.clear();
+    editor.all_insts().filter(is_dead).for_each(|inst| dead.push(inst.value()));
     if editor.globals.has_debug_info() {
         let parameters = editor.parameters().to_vec();
         salvage_descriptions(editor, |value| !is_live.contains(value) && !parameters.contains(&value));
@@ -75,17 +80,24 @@ struct Marker<'a> {
     /// The live values in the order that they were found, and room for the rest.
     queue: Vec<Value>,
     queued: usize,
+    /// How many of those have had their needs marked.
+    done: usize,
 }
 
 impl Marker<'_> {
-    fn mark_roots(&mut self) {
-        let body = self.body;
+    /// Marks what has an effect. Returns the reads, which have one only if their memory is volatile.
+    fn mark_roots(&mut self) -> Vec<Value> {
+        let (body, mut reads) = (self.body, Vec::with_capacity(self.body.inst_count() / 2));
         let is_local = |pointer| {
             Some(root_of(&body, pointer)).is_some_and(|root| root.is_local() && body.op(root) == Op::Variable)
         };
         for inst in body.all_insts() {
             let (value, effects) = (inst.value(), effects_of(&body, inst));
             if !effects.intersects(Effects::SIDE_EFFECTS | Effects::READS | Effects::READS_IMAGE) {
+                continue;
+            }
+            if !effects.has_side_effects() {
+                reads.push(value);
                 continue;
             }
             let is_root = match (inst.form(), inst.block()) {
@@ -101,11 +113,19 @@ impl Marker<'_> {
                     self.defer_store(value, pointer);
                     false
                 }
-                _ => effects.has_side_effects() || Move::DISCARD_READ.check(body, inst, effects).is_err(),
+                _ => true,
             };
             if is_root {
                 self.mark(value);
             }
+        }
+        reads
+    }
+
+    fn mark_all_needs(&mut self) {
+        while self.done < self.queued {
+            self.mark_needs(self.queue[self.done]);
+            self.done += 1;
         }
     }
 
@@ -124,7 +144,7 @@ impl Marker<'_> {
     #[inline]
     fn mark_needs(&mut self, value: Value) {
         let body = self.body;
-        let inst = body.inst(value);
+        let inst = body.function.local(value);
         inst.args().iter().for_each(|&arg| self.mark(arg));
         let Some(block) = inst.block() else {
             // Whatever needs a variable may read it.
@@ -136,16 +156,16 @@ impl Marker<'_> {
             return;
         };
         if !std::mem::replace(&mut self.is_live_block[block], true) {
-            let innermost =
-                if self.body.is_loop_header(block) { Some(block) } else { self.constructs.around(block).header };
-            innermost
-                .into_iter()
-                .chain(self.constructs.around(block).header)
-                .for_each(|header| self.mark_construct(header));
+            if body.is_loop_header(block) {
+                self.mark_construct(block);
+            }
+            if let Some(header) = self.constructs.around(block).header.filter(|&outer| !self.is_live_construct[outer]) {
+                self.mark_construct(header);
+            }
         }
         if inst.op() == Op::Phi {
             self.mark_edges_into(block);
-        } else if inst.op().is_terminator() && self.body.header(block).is_some() {
+        } else if body.next(value).is_none() && body.header(block).is_some() {
             self.mark_construct(block);
         }
     }

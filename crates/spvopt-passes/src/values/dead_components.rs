@@ -66,7 +66,7 @@ fn live_components(body: Body<'_>) -> ValueMap<Components> {
         }
     }
     while let Some(value) = pending.pop() {
-        let (inst, wanted) = (body.inst(value), live[value]);
+        let (inst, wanted) = (body.function.local(value), live[value]);
         let mut add = |operand: Value, demand: Components| {
             if operand.is_local() && demand & !live[operand] != 0 {
                 live[operand] |= demand;

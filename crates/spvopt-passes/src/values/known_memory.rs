@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use spvopt_format::Op;
 use spvopt_ir::analysis::{
     Effects, GlobalMemory, Memory, Move, Place, Region, RegionFacts, effects_of, pointer_operands, root_of,
+    takes_only_data,
 };
 use spvopt_ir::{Block, BlockMap, Body, Cap, Editor, Form, Marks, Query, Value};
 use std::cell::OnceCell;
@@ -88,7 +89,8 @@ impl<'a> KnownMemory<'a> {
         let constructs = body.constructs();
         for &block in body.order().blocks().iter().rev() {
             let Some(header) = constructs.inside(&body, block).loop_header else { continue };
-            let writers = body.insts(block).map(|inst| (inst.value(), effects_of(&body, inst)));
+            let writers = body.insts(block).filter(|inst| !takes_only_data(inst.op()));
+            let writers = writers.map(|inst| (inst.value(), effects_of(&body, inst)));
             let writers = writers.filter(|(_, effects)| effects.has_side_effects());
             let written = writers.fold(0, |all, (value, effects)| all | self.summary(body, value, effects));
             self.loop_writes[header] |= written;
@@ -136,8 +138,8 @@ impl<'a> KnownMemory<'a> {
         effects: Effects,
         is_available: impl Fn(Block) -> bool,
     ) {
-        let Some(block) = editor.inst(value).block() else { return };
-        let (pointer, stored) = match editor.form(value) {
+        let Some(block) = editor.local(value).block() else { return };
+        let (pointer, stored) = match editor.local(value).form() {
             Form::Load { pointer, .. } => (pointer, None),
             Form::Store { pointer, value, .. } => (pointer, Some(value)),
             _ => return self.visit_other(editor.body(), value, effects),

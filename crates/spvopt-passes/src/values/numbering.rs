@@ -28,8 +28,10 @@ impl Numbering {
         let (hash, mask) = (hash(inst), self.slots.len() - 1);
         let mut index = hash as usize & mask;
         while let (other_hash, Some(other)) = self.slots[index] {
-            if other_hash == hash && are_equal(inst, body.inst(other)) {
-                let earlier = body.inst(other);
+            if other_hash == hash
+                && let earlier = body.inst(other)
+                && are_equal(inst, earlier)
+            {
                 if earlier.value() != inst.value() && earlier.block().is_some() && is_available(earlier) {
                     return Some(earlier.value());
                 }
@@ -64,8 +66,15 @@ impl Numbering {
 fn hash(inst: Inst<'_>) -> u32 {
     let mix = |hash: u64, word: u32| (hash.rotate_left(26) ^ u64::from(word)).wrapping_mul(0x9E37_79B9_7F4A_7C15);
     let start = u64::from(inst.op().0) << 20 ^ u64::from(inst.ty().map_or(0, Value::bits));
-    let with_args = inst.args().iter().fold(start, |hash, &arg| mix(hash, arg.bits()));
-    (inst.literals().iter().fold(with_args, |hash, &literal| mix(hash, literal)) >> 32) as u32
+    // The usual one or two operands take no loop, whose end would be hard to predict.
+    let (args, literals) = (inst.args(), inst.literals());
+    let ends = [args.first(), args.last()].map(|arg| arg.map_or(0, |arg| arg.bits()));
+    let mut hash = mix(mix(start ^ u64::from(literals.first().copied().unwrap_or(0)) << 40, ends[0]), ends[1]);
+    if args.len() > 2 || literals.len() > 1 {
+        hash = args.iter().fold(hash, |hash, &arg| mix(hash, arg.bits()));
+        hash = literals.iter().fold(hash, |hash, &literal| mix(hash, literal));
+    }
+    (hash >> 32) as u32
 }
 
 #[inline]

@@ -8,10 +8,10 @@
 //! cannot: a value that is carried around a loop and never changes.
 
 use crate::fold::{FloatPolicy, Folder};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use spvopt_format::Op;
-use spvopt_ir::analysis::{Uses, effects};
+use spvopt_ir::analysis::effects;
 use spvopt_ir::{Block, Body, Editor, Form, Query, Value, ValueMap};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,15 +31,15 @@ pub fn propagate_constants(editor: &mut Editor<'_>, floats: &FloatPolicy) -> boo
         taken: FxHashSet::default(),
         blocks: vec![editor.entry()],
         changed: Vec::new(),
+        watchers: FxHashMap::default(),
     };
-    let uses = Uses::new(editor.body());
     let mut is_visited = editor.block_map(false);
     let mut joins: Vec<Value> = Vec::new();
     let mut is_queued = editor.value_map(false);
     loop {
         if let Some(value) = solver.changed.pop() {
-            for &user in uses.of(value) {
-                let Some(block) = editor.inst(user).block().filter(|&block| is_visited[block]) else { continue };
+            for user in solver.watchers.remove(&value).unwrap_or_default() {
+                let Some(block) = editor.inst(user).block() else { continue };
                 if editor.op(user) != Op::Phi {
                     solver.visit(editor, block, user);
                 } else if !std::mem::replace(&mut is_queued[user], true) {
@@ -84,7 +84,10 @@ struct Solver<'a> {
     taken: FxHashSet<(Block, Block)>,
     /// The blocks with a newly taken edge.
     blocks: Vec<Block>,
+    /// The values that have turned out to vary after all.
     changed: Vec<Value>,
+    /// For each value, the users that are constant only while it is. Few are, so this spares listing all uses.
+    watchers: FxHashMap<Value, SmallVec<[Value; 4]>>,
 }
 
 impl Solver<'_> {
@@ -111,8 +114,15 @@ impl Solver<'_> {
             return;
         }
         self.known[value] = new;
-        if !editor.op(value).is_terminator() {
-            return self.changed.push(value);
+        if new != Known::Varying {
+            let may_change = |&&operand: &&Value| operand.is_local() && self.known[operand] != Known::Varying;
+            for &operand in editor.local(value).args().iter().filter(may_change) {
+                self.watchers.entry(operand).or_default().push(value);
+            }
+        }
+        if editor.next(value).is_some() {
+            // No user has seen a value before its first visit: a phi looks only along the edges that are taken.
+            return self.changed.extend((old != Known::Unreached).then_some(value));
         }
         let decided = if let Known::Constant(operand) = new { editor.scalar(operand) } else { None };
         let only = decided.map(|bits| editor.body().target_for(block, bits));
@@ -125,7 +135,7 @@ impl Solver<'_> {
 
     fn evaluate(&self, editor: &mut Editor<'_>, block: Block, value: Value) -> Known {
         let body = editor.body();
-        match body.form(value) {
+        match body.local(value).form() {
             Form::Phi { inputs } => {
                 let taken = inputs
                     .iter()
@@ -152,6 +162,10 @@ impl Solver<'_> {
                     Op::LogicalOr => Some(1),
                     _ => None,
                 };
+                let varies = |&arg: &Value| arg.is_local() && self.known[arg] == Known::Varying;
+                if decisive.is_none() && body.local(value).args().iter().any(varies) {
+                    return Known::Varying;
+                }
                 let (mut args, mut outcome) = (SmallVec::<[Value; 4]>::new(), None);
                 for &arg in body.inst(value).args() {
                     match self.of(body, arg) {

@@ -98,15 +98,17 @@ pub fn effects_of(code: &impl Query, inst: Inst<'_>) -> Effects {
         Some(&Some(effects)) if is_ordinary(Contents::COOPERATIVE) => effects,
         _ if inst.op() == Op::Load && inst.literals().is_empty() && is_ordinary(Contents::HANDLE) => LOAD,
         _ if inst.op() == Op::Store && inst.literals().is_empty() => STORE,
-        _ if inst.op() == Op::ExtInst && is_pure_glsl(code, inst) => PURE,
+        _ if inst.op() == Op::ExtInst => of_call(code, inst),
         _ => examine(code, inst.value()),
     }
 }
 
-#[inline(always)]
-fn is_pure_glsl(code: &impl Query, inst: Inst<'_>) -> bool {
-    let (&[import, ..], &[number]) = (inst.args(), inst.literals()) else { return false };
-    code.globals().ext_set(import) == Some(ExtSet::Glsl) && of_extended(ExtSet::Glsl, number, || false) == PURE
+#[inline]
+fn of_call(code: &impl Query, inst: Inst<'_>) -> Effects {
+    match (inst.args().first().and_then(|&import| code.globals().ext_set(import)), inst.literals()) {
+        (Some(set @ (ExtSet::Glsl | ExtSet::ShaderDebugInfo)), &[number]) => of_extended(set, number, || true),
+        _ => examine(code, inst.value()),
+    }
 }
 
 /// The effects of each core opcode, unless [`examine`] needs to see its operands.

@@ -175,6 +175,11 @@ impl Question<'_> {
 }
 
 fn one_of(mut alternatives: impl ExactSizeIterator<Item = Option<Known>>) -> Option<Known> {
-    let first = (alternatives.len() <= MAX_ALTERNATIVES).then(|| alternatives.next())???;
-    alternatives.try_fold(first, |all, other| Some(all.or_else(other.filter(|other| other.width == all.width)?)))
+    let mut all = (alternatives.len() <= MAX_ALTERNATIVES).then(|| alternatives.next())???;
+    while all != Known::anything(all.width)
+        && let Some(other) = alternatives.next()
+    {
+        all = all.or_else(other.filter(|other| other.width == all.width)?);
+    }
+    Some(all)
 }

@@ -15,14 +15,17 @@ pub fn core(op: Op, width: u32, operand: impl Fn(usize) -> Option<Known>) -> Opt
     let between = |min: u64, max: u64| Known { min, max, ..anything };
     let same_width = |index| operand(index).filter(|known: &Known| known.width == width);
     let both = || Some((same_width(0)?, same_width(1)?));
+    // Where one operand that may be anything makes the result so, the other is not worth asking about.
+    let telling = |index| same_width(index).filter(|known| *known != anything);
+    let both_telling = || Some((telling(0)?, telling(1)?));
     Some(match op {
         Op::CopyObject | Op::Bitcast => same_width(0)?,
-        Op::Select => same_width(1)?.or_else(same_width(2)?),
+        Op::Select => telling(1)?.or_else(same_width(2)?),
         Op::UConvert | Op::SConvert => resize(operand(0)?, width, op == Op::SConvert),
         Op::Not => complement(same_width(0)?),
         Op::SNegate => sum(Known::exactly(1, width), complement(same_width(0)?), 0),
-        Op::IAdd => both().map(|(a, b)| sum(a, b, 0))?,
-        Op::ISub => both().map(|(a, b)| sum(a, complement(b), 1))?,
+        Op::IAdd => both_telling().map(|(a, b)| sum(a, b, 0))?,
+        Op::ISub => both_telling().map(|(a, b)| sum(a, complement(b), 1))?,
         Op::IMul => both().map(|(a, b)| product(a, b))?,
         Op::BitwiseAnd => {
             both().map(|(a, b)| between(0, a.max.min(b.max)).with_bits(a.ones & b.ones, a.set & b.set))?
@@ -30,7 +33,7 @@ pub fn core(op: Op, width: u32, operand: impl Fn(usize) -> Option<Known>) -> Opt
         Op::BitwiseOr => {
             both().map(|(a, b)| between(a.min.max(b.min), anything.max).with_bits(a.ones | b.ones, a.set | b.set))?
         }
-        Op::BitwiseXor => both().map(|(a, b)| {
+        Op::BitwiseXor => both_telling().map(|(a, b)| {
             anything.with_bits((a.ones | b.ones) & !(a.set & b.set), a.set & !b.ones | b.set & !a.ones)
         })?,
         Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic => {

@@ -60,6 +60,11 @@ impl Code<'_> {
             (Op::CompositeExtract, &[ty, id, composite, index]) => {
                 self.append(Parts::of_value(op, ty, id, &[composite], &[index]))
             }
+            (Op::Phi, &[ty, id, first, first_parent, second, second_parent]) if expecting == Expecting::Phis => {
+                let phi = self.add(Parts::of_value(op, ty, id, &[first, second], &[]), Some(self.block()))?;
+                self.open.name_parents(phi, self.block(), &[first_parent, second_parent], self.position);
+                Some(())
+            }
             (Op::Variable, &[ty, id, storage]) => {
                 (expecting == Expecting::Variables && StorageClass(storage) == StorageClass::Function).then_some(())?;
                 let variable = self.add(Parts::of_value(op, ty, id, &[], &[storage]), None)?;

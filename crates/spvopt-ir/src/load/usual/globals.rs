@@ -78,10 +78,16 @@ impl Loader<'_> {
                 Parts { later_ids, ..Parts::of_value(op, ty, id, &words[2..3], &words[3..4]) }
             }
             (Op::TypePointer, &[id, storage, _]) if is_known(storage) => of_type(id, &words[2..], &words[1..2]),
-            (Op::TypeVector, &[id, _, _]) => of_type(id, &words[1..2], &words[2..]),
-            (Op::TypeStruct, &[id, ..]) | (Op::TypeFunction, &[id, _, ..]) | (Op::TypeArray, &[id, _, _]) => {
-                of_type(id, &words[1..], &[])
+            (Op::TypeVoid | Op::TypeBool, &[id]) => of_type(id, &[], &[]),
+            (Op::TypeInt, &[id, _, _]) | (Op::TypeFloat, &[id, _]) => of_type(id, &[], &words[1..]),
+            (Op::Undef | Op::ConstantTrue | Op::ConstantFalse | Op::ConstantNull, &[ty, id]) => {
+                Parts::of_value(op, ty, id, &[], &[])
             }
+            (Op::TypeVector | Op::TypeMatrix, &[id, _, _]) => of_type(id, &words[1..2], &words[2..]),
+            (Op::TypeStruct, &[id, ..])
+            | (Op::TypeFunction, &[id, _, ..])
+            | (Op::TypeArray, &[id, _, _])
+            | (Op::TypeRuntimeArray, &[id, _]) => of_type(id, &words[1..], &[]),
             _ => return None,
         };
         let value = self.add_global(Section::Declarations, parts, position)?;

@@ -54,6 +54,9 @@ impl Which {
 /// A copy of the callee has no parameter left to carry the decoration.
 pub(super) fn keeps_access_marks(caller: Body<'_>, call: Value, source: &Function) -> bool {
     let Form::Call { arguments, .. } = caller.form(call) else { return true };
+    if !caller.globals.has_marks(Marks::VOLATILE | Marks::COHERENT) {
+        return true;
+    }
     let callee = Body { globals: caller.globals, function: source };
     source.parameters().iter().zip(arguments).all(|(&parameter, &argument)| {
         let needed = callee.marks(parameter) & (Marks::VOLATILE | Marks::COHERENT);
