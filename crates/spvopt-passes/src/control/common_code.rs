@@ -8,14 +8,12 @@
 //! Work that both arms begin with is certain to run, so it may even be a load or a division. Any other must be safe to
 //! run regardless, and either cheap or needed again where the arms meet.
 
-use super::speculation::speculation_cost;
+use super::speculation::{MAX_SHARING_DISTANCE, speculation_cost};
 use crate::values::Numbering;
 use spvopt_format::Op;
 use spvopt_ir::analysis::{Dominators, Effects, LoopNest, Move, effects_of};
-use spvopt_ir::{Block, BlockMap, Body, Editor, Form, Inst, Query, ValueMap};
+use spvopt_ir::{Block, BlockMap, Body, Editor, Form, Inst, Query, Value, ValueMap};
 
-/// A shared value holds a register from its new place to its last use, which further off costs more than it saves.
-const MAX_DISTANCE: u32 = 96;
 /// How far up the dominator tree a common place is sought, so that each search costs the same in any function.
 const MAX_DOMINATORS: usize = 32;
 
@@ -35,6 +33,21 @@ struct Places<'a> {
     points: ValueMap<Point>,
 }
 
+/// The instructions that a later one may turn out to equal. Most use a value of their own block, and can have no equal
+/// on another way until that value is hoisted.
+struct Seen {
+    numbering: Numbering,
+    behind: ValueMap<Links>,
+}
+
+/// The lists of the instructions that each value holds back.
+#[derive(Clone, Copy, Debug, Default)]
+struct Links {
+    /// The first that it holds back, and the next in the list that it is in itself.
+    first: Option<Value>,
+    next: Option<Value>,
+}
+
 /// Returns whether it made any change.
 pub fn hoist_common_code(editor: &mut Editor<'_>) -> bool {
     editor.tidy();
@@ -45,7 +58,10 @@ pub fn hoist_common_code(editor: &mut Editor<'_>) -> bool {
     let start = Point { time: 0, passed: Effects::empty() };
     let (ends, points) = (editor.block_map(start), editor.value_map(start));
     let mut places = Places { dominators: &dominators, nest: LoopNest::new(editor), ends, points };
-    let mut numbering = Numbering::with_capacity(editor.inst_count());
+    let mut seen = Seen {
+        numbering: Numbering::with_capacity(editor.inst_count() / 2),
+        behind: editor.value_map(Links::default()),
+    };
     // What the entry block computes is available everywhere already.
     for &block in &dominators.preorder()[1..] {
         let time = editor.predecessors(block).iter().map(|&pred| places.ends[pred].time).max().unwrap_or(0);
@@ -53,16 +69,21 @@ pub fn hoist_common_code(editor: &mut Editor<'_>) -> bool {
         let mut next = editor.first(block);
         while let Some(value) = next.filter(|&value| editor.next(value).is_some()) {
             next = editor.next(value);
-            editor.resolve_args(value);
-            let inst = editor.inst(value);
+            if editor.revision() != before {
+                editor.resolve_args(value);
+            }
+            let inst = editor.local(value);
             let effects = effects_of(editor, inst);
             places.points[value] = now;
             now = Point { time: now.time + u32::from(effects != Effects::DEBUG), passed: now.passed | effects };
-            if !(Effects::GUARDED | Effects::READS).contains(effects) || inst.op() == Op::Phi {
+            if !(Effects::GUARDED | Effects::READS).contains(effects)
+                || inst.op() == Op::Phi
+                || seen.holds_back(editor.body(), inst)
+            {
                 continue;
             }
             let mut place = None;
-            let equal = numbering.find_or_add(editor.body(), inst, |earlier| {
+            let equal = seen.numbering.find_or_add(editor.body(), inst, |earlier| {
                 place = places.common(editor.body(), earlier, inst);
                 place.is_some()
             });
@@ -70,6 +91,7 @@ pub fn hoist_common_code(editor: &mut Editor<'_>) -> bool {
                 if editor.inst(earlier).block() != Some(place) {
                     editor.move_to_end(earlier, place);
                     places.points[earlier] = places.ends[place];
+                    seen.release_users(editor.body(), earlier);
                 }
                 editor.replace(value, earlier);
             }
@@ -78,6 +100,28 @@ pub fn hoist_common_code(editor: &mut Editor<'_>) -> bool {
     }
     editor.tidy();
     editor.revision() != before
+}
+
+impl Seen {
+    /// Keeps an instruction out of the table while an operand is in its own block.
+    #[inline(always)]
+    fn holds_back(&mut self, body: Body<'_>, inst: Inst<'_>) -> bool {
+        let is_neighbour = |&&operand: &&Value| operand.is_local() && body.local(operand).block() == inst.block();
+        let Some(&operand) = inst.args().iter().rev().find(is_neighbour) else { return false };
+        self.behind[inst.value()].next = self.behind[operand].first.replace(inst.value());
+        true
+    }
+
+    /// Enters what was held back only by a value that has left its block.
+    fn release_users(&mut self, body: Body<'_>, hoisted: Value) {
+        let mut next = self.behind[hoisted].first.take();
+        while let Some(user) = next.map(|user| body.function.local(user)) {
+            next = self.behind[user.value()].next;
+            if !self.holds_back(body, user) {
+                self.numbering.find_or_add(body, user, |_| false);
+            }
+        }
+    }
 }
 
 impl Places<'_> {
@@ -104,7 +148,7 @@ impl Places<'_> {
             _ => speculation_cost(body, later.value()).ok()?,
         };
         let place = self.above(body, homes, later).filter(|_| body.is_structured())?;
-        let is_near = points.iter().all(|point| point.time <= self.ends[place].time + MAX_DISTANCE);
+        let is_near = points.iter().all(|point| point.time <= self.ends[place].time + MAX_SHARING_DISTANCE);
         let is_needed_anyway = body.header(place).is_some_and(|header| header.merge == homes[1]);
         (is_address || is_near && (cost <= 1 || is_needed_anyway)).then_some(place)
     }

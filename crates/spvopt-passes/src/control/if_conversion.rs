@@ -4,7 +4,7 @@
 //! if (c) { a = x + 1; }  r = phi(a, y);    →    a = x + 1;  r = c ? a : y;
 //! ```
 //!
-//! An arm is hoisted only if running it regardless is safe and cheap. Inner selections go first, so nests flatten.
+//! A switch with one case counts as a branch. An arm is hoisted only if running it regardless is safe and cheap. Inner selections go first, so nests flatten.
 
 use super::selects::{SELECTS, become_select, selects_for};
 use super::speculation::speculation_cost;
@@ -29,11 +29,12 @@ pub enum Conversion {
     EveryPhi,
 }
 
-/// A conditional branch whose two sides meet again in a block with no other predecessor.
+/// A conditional branch, or a switch with one case, whose two sides meet again in a block with no other predecessor.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Diamond {
     pub head: Block,
     pub join: Block,
+    /// A switch's selector stands here until it is compared. The default is then the true side.
     pub condition: Value,
     /// The join's predecessors on the true side and on the false side.
     pub ends: [Block; 2],
@@ -64,7 +65,7 @@ pub fn convert_ifs(editor: &mut Editor<'_>, conversion: Conversion) -> bool {
                 format!("{} selects, after {} hoisted instructions", body.phis(diamond.join).count(), arms.len())
             });
             diamond.flatten(editor, &arms);
-        } else if conversion == Conversion::EveryPhi {
+        } else if conversion == Conversion::EveryPhi && !diamond.is_switch(body) {
             diamond.convert_phis(editor, &dominators);
         }
     }
@@ -73,10 +74,16 @@ pub fn convert_ifs(editor: &mut Editor<'_>, conversion: Conversion) -> bool {
 }
 
 impl Diamond {
-    /// The selection that a block heads.
+    /// The selection that a block's conditional branch heads.
     pub fn declared(body: Body<'_>, head: Block, dominators: &Dominators) -> Option<Self> {
         let header = body.header(head).filter(|header| !header.is_loop())?;
-        Self::at(body, head, header.merge, header.selection_control(), dominators).ok()
+        Self::at(body, head, header.merge, header.selection_control(), dominators)
+            .ok()
+            .filter(|found| !found.is_switch(body))
+    }
+
+    fn is_switch(self, body: Body<'_>) -> bool {
+        body.terminator(self.head).op() == Op::Switch
     }
 
     /// In a kernel, where the true side shows which block the two would meet in.
@@ -96,11 +103,15 @@ impl Diamond {
         const APART: Refusal =
             Refusal::Because("an arm returns, breaks or continues, or the arms meet before its merge block");
         require(!control.contains(SelectionControl::DontFlatten), "it is marked DontFlatten")?;
-        let (Form::BranchConditional { condition }, &[if_true, if_false]) =
+        let (Form::BranchConditional { condition } | Form::Switch { selector: condition, .. }, &[if_true, if_false]) =
             (body.terminator(head).form(), body.successors(head))
         else {
             return Err("it is a switch".into());
         };
+        require(
+            body.type_of(condition).is_some_and(|ty| !body.is_storage_only(ty)),
+            "its selector cannot be compared",
+        )?;
         require(!body.is_loop_header(join), "its merge block begins a loop")?;
         let &[first, second] = body.predecessors(join) else { return Err(APART) };
         let is_on_side = |end: Block, side: Block| {
@@ -119,8 +130,8 @@ impl Diamond {
     }
 
     /// The instructions of both arms, if all can be hoisted and every phi can be a select.
-    fn hoistable_arms(self, body: Body<'_>) -> Planned<Vec<Value>> {
-        let (mut hoisted, mut cost) = (Vec::new(), 0u32);
+    fn hoistable_arms(self, body: Body<'_>) -> Planned<SmallVec<[Value; 16]>> {
+        let (mut hoisted, mut cost) = (SmallVec::new(), 0u32);
         for (&side, end) in body.successors(self.head).iter().zip(self.ends).filter(|&(&side, _)| side != self.join) {
             let (mut last, mut length) = (None, 0);
             for block in straight_run(body, side) {
@@ -143,8 +154,13 @@ impl Diamond {
         Ok(hoisted)
     }
 
-    fn flatten(self, editor: &mut Editor<'_>, arms: &[Value]) {
+    fn flatten(mut self, editor: &mut Editor<'_>, arms: &[Value]) {
         let branch = editor.terminator(self.head).value();
+        let case = editor.body().cases(self.head).next().filter(|_| self.is_switch(editor.body()));
+        if let Some(((bits, _), ty)) = case.zip(editor.type_of(self.condition)) {
+            let (case, bool_type) = (editor.globals.scalar_constant(ty, bits), editor.globals.bool_type());
+            self.condition = editor.insert(branch, Op::INotEqual, Some(bool_type), &[self.condition, case], &[]);
+        }
         arms.iter().for_each(|&value| editor.move_before(value, branch));
         let mut splats = SmallVec::new();
         for phi in editor.phi_values(self.join) {

@@ -7,6 +7,10 @@ use spvopt_ir::{Body, Form, Query, Value};
 /// The cost of a division, a matrix product or a transcendental function, in simple instructions.
 const COSTLY: u32 = 4;
 
+/// A shared value holds a register from its definition to its last use, which further off than this many instructions
+/// costs more than it saves.
+pub const MAX_SHARING_DISTANCE: u32 = 96;
+
 /// The cost in simple instructions, or else what keeps it under its guard.
 pub fn speculation_cost(body: Body<'_>, value: Value) -> Result<u32, Ties> {
     may_move(body, value, Move::SPECULATE)?;

@@ -8,6 +8,7 @@
 //! Each arm of the first gets a copy of the few instructions between the two, and goes on into its arm of the second.
 
 use super::if_conversion::Diamond;
+use super::speculation::MAX_SHARING_DISTANCE;
 use crate::fold::inverse;
 use smallvec::SmallVec;
 use spvopt_format::Op;
@@ -41,10 +42,16 @@ pub fn thread_selections(editor: &mut Editor<'_>) -> bool {
 /// The last comes first, so that in a run of selections each is joined to what the rest have become.
 fn plan(body: Body<'_>) -> Vec<Thread> {
     let (dominators, mut threads) = (body.dominators(), Vec::new());
-    let (holds_signal, holds_tie) = (OnceCell::new(), OnceCell::new());
-    let arms_allow = |head: Block, how, table: &OnceCell<BlockMap<bool>>| {
-        let is_tied = table.get_or_init(|| tied_subtrees(body, dominators, how));
-        body.successors(head).iter().all(|&arm| body.merge_of(arm) == Some(head) || !is_tied[arm])
+    let (holds_signal, holds_tie, sizes) = (OnceCell::new(), OnceCell::new(), OnceCell::new());
+    let arms = |head| body.function.successors(head).iter().filter(move |&&arm| body.merge_of(arm) != Some(head));
+    let arms_allow = |head: Block, how, table: &OnceCell<BlockMap<usize>>| {
+        let count = |block| body.insts(block).filter(|inst| may_move(body, inst.value(), how).is_err()).count();
+        let tied = table.get_or_init(|| sum_subtrees(body, dominators, count));
+        arms(head).all(|&arm| tied[arm] == 0)
+    };
+    let has_long_arm = |head: Block| {
+        let sizes = sizes.get_or_init(|| sum_subtrees(body, dominators, |block| body.block_size(block)));
+        arms(head).any(|&arm| sizes[arm] > MAX_SHARING_DISTANCE as usize)
     };
     // The selections that are to have an arm from which control does not reach the merge block.
     let mut will_leave = BlockMap::new(0, false);
@@ -59,6 +66,10 @@ fn plan(body: Body<'_>) -> Vec<Thread> {
         let Some(thread) = Diamond::declared(body, head, dominators).and_then(|first| Thread::of(body, first)) else {
             continue;
         };
+        // Beside a long arm, testing again costs nothing. Joined arms would share values, and hold their registers.
+        if thread.is_retest(body) && has_long_arm(head) {
+            continue;
+        }
         // An arm that goes on into a break is no longer on its loop's cycle, and drivers may run it after the loop.
         let leaves = will_leave[header.merge] || Diamond::declared(body, header.merge, dominators).is_none();
         if arms_allow(header.merge, Move::OVERTAKE, &holds_signal)
@@ -71,15 +82,16 @@ fn plan(body: Body<'_>) -> Vec<Thread> {
     threads
 }
 
-/// For each block, whether it dominates an instruction that may not be moved in this way.
-fn tied_subtrees(body: Body<'_>, dominators: &Dominators, how: Move) -> BlockMap<bool> {
-    let mut is_tied = body.block_map(false);
+/// For each block, the sum of a count over the blocks that it dominates.
+fn sum_subtrees(body: Body<'_>, dominators: &Dominators, count: impl Fn(Block) -> usize) -> BlockMap<usize> {
+    let mut sums = body.block_map(0);
     for &block in dominators.preorder().iter().rev() {
-        if is_tied[block] || body.insts(block).any(|inst| may_move(body, inst.value(), how).is_err()) {
-            [block].into_iter().chain(dominators.parent(block)).for_each(|block| is_tied[block] = true);
+        sums[block] += count(block);
+        if let Some(parent) = dominators.parent(block) {
+            sums[parent] += sums[block];
         }
     }
-    is_tied
+    sums
 }
 
 impl Thread {
@@ -100,6 +112,13 @@ impl Thread {
             && code().filter(|inst| inst.op() != Op::Phi).count() <= MAX_COPIED
             && code().all(can_copy))
         .then_some(Self { first, outcomes })
+    }
+
+    /// Whether the second tests the first's own condition, and not a flag that its arms have set.
+    fn is_retest(&self, body: Body<'_>) -> bool {
+        let Form::BranchConditional { condition } = body.terminator(self.first.join).form() else { return false };
+        let (second, first) = (body.inst(condition), body.inst(self.first.condition));
+        second.block() != Some(self.first.join) || second.args() == first.args()
     }
 
     /// Adds each value of the block between the two to `copies`, once with each of its copies.

@@ -11,10 +11,11 @@ use super::known_memory::KnownMemory;
 use super::numbering::Numbering;
 use crate::Options;
 use crate::fold::{FloatPolicy, Folded, Folder, Trace};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spvopt_format::Op;
 use spvopt_ir::analysis::{Dominators, Effects, Move, effects_of, may_be_poison};
-use spvopt_ir::{Block, BlockMap, Cap, Editor, Form, Inst, Module, Query, Subject, Value, ValueMap};
+use spvopt_ir::{Block, BlockMap, Body, Cap, Editor, Form, Inst, Module, Query, Subject, Value, ValueMap};
 use std::panic::Location;
 
 /// A sweep cannot see what it later finds out about a loop's back edge, so it is repeated. Each time follows one more
@@ -22,6 +23,8 @@ use std::panic::Location;
 const SWEEPS: Cap = Cap::new(8, "sweeps in a row");
 /// Rules only go downhill, so this guards against a pair that undo each other. It counts what folding adds, too.
 const REWRITES: Cap = Cap::new(256, "rewrites of one instruction");
+/// Each case of one is looked for in the other.
+const CASES: Cap = Cap::new(32, "cases of a switch that is compared with another");
 
 bitflags::bitflags! {
     /// What a sweep does.
@@ -64,7 +67,8 @@ fn sweep(editor: &mut Editor<'_>, floats: &FloatPolicy, work: Work, trace: Optio
         polls: None,
         memory: work.contains(Work::FORWARD).then(|| KnownMemory::new(editor.body(), &memory)),
         reach: editor.block_map(Reach::Unvisited),
-        conditions: ValueMap::new(if editor.block_count() > 1 { editor.value_count() } else { 0 }, None),
+        conditions: ValueMap::new(if editor.is_straight() { 0 } else { editor.value_count() }, None),
+        cases: FxHashMap::default(),
         loop_headers: Vec::new(),
     };
     dominators.preorder().iter().for_each(|&block| sweep.visit_block(editor, block));
@@ -98,10 +102,27 @@ fn prune(editor: &mut Editor<'_>, block: Block) {
     if let Form::BranchConditional { condition: operand } | Form::Switch { selector: operand, .. } =
         editor.terminator(block).form()
         && let Some(bits) = editor.scalar(operand)
-        && editor.fold_branch(block, editor.body().target_for(block, bits))
     {
+        take_only(editor, block, editor.body().target_for(block, bits));
+    }
+}
+
+fn take_only(editor: &mut Editor<'_>, block: Block, target: Block) {
+    if editor.fold_branch(block, target) {
         editor.body().remark(Subject::Branch(block), "removed", || "its condition is known".into());
     }
+}
+
+/// Where a switch goes for every value with which an `outer` one on the same selector goes to `case`.
+fn target_within_case(body: Body<'_>, switch: Block, case: Block, outer: Block) -> Option<Block> {
+    let (ways, outer_ways) = (body.successors(switch), body.successors(outer));
+    CASES.admits(ways.len().max(outer_ways.len()), &body).then_some(())?;
+    let listed = body.cases(outer).chain(body.cases(switch)).map(|(bits, _)| bits);
+    let possible = listed.filter(|&bits| body.target_for(outer, bits) == case);
+    // The values that neither lists take both defaults.
+    let unlisted = ways.first().copied().filter(|_| outer_ways.first() == Some(&case));
+    let mut targets = possible.map(|bits| body.target_for(switch, bits)).chain(unlisted);
+    targets.next().filter(|&first| targets.all(|other| other == first))
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -123,6 +144,8 @@ struct Sweep<'a> {
     reach: BlockMap<Reach>,
     /// The value that a condition has in the blocks that one block dominates.
     conditions: ValueMap<Option<(Block, bool)>>,
+    /// For a selector, the case that the walk last entered, and the block that switches to it.
+    cases: FxHashMap<Value, (Block, Block)>,
     loop_headers: Vec<Block>,
 }
 
@@ -143,13 +166,16 @@ impl Sweep<'_> {
             self.memory.iter_mut().for_each(|memory| memory.enter_loop(block));
         }
         self.reach[block] = Reach::Live;
-        if let &[only] = preds
-            && let &[if_true, if_false] = editor.successors(only)
-            && let Form::BranchConditional { condition } = editor.terminator(only).form()
-            && condition.is_local()
-            && if_true != if_false
-        {
-            self.conditions[condition] = Some((block, block == if_true));
+        if let &[only] = preds {
+            match (editor.terminator(only).form(), editor.successors(only)) {
+                (Form::BranchConditional { condition }, &[if_true, if_false])
+                    if condition.is_local() && if_true != if_false =>
+                {
+                    self.conditions[condition] = Some((block, block == if_true));
+                }
+                (Form::Switch { selector, .. }, [_, _, ..]) => _ = self.cases.insert(selector, (block, only)),
+                _ => {}
+            }
         }
 
         let mut next = editor.first(block);
@@ -214,8 +240,8 @@ impl Sweep<'_> {
     /// Returns whether any operand was a condition that a dominating branch decides.
     fn apply_conditions(&self, editor: &mut Editor<'_>, block: Block, user: Value) -> bool {
         let before = editor.revision();
-        for index in 0..editor.inst(user).args().len() {
-            let known = self.conditions[editor.inst(user).args()[index]];
+        for index in 0..editor.local(user).args().len() {
+            let known = self.conditions[editor.local(user).args()[index]];
             if let Some((_, truth)) = known.filter(|&(under, _)| self.dominators.dominates(under, block)) {
                 let constant = editor.globals.bool_constant(truth);
                 editor.set_arg(user, index, constant);
@@ -226,7 +252,7 @@ impl Sweep<'_> {
 
     #[inline]
     fn reuse(&mut self, editor: &mut Editor<'_>, block: Block, value: Value) {
-        let inst = editor.inst(value);
+        let inst = editor.local(value);
         let effects = effects_of(editor, inst);
         let (dominators, looks_far) = (self.dominators, self.work.contains(Work::ACROSS_BLOCKS));
         let touches_memory = effects.intersects(Effects::READS | Effects::WRITES | Effects::READS_IMAGE);
@@ -323,6 +349,13 @@ impl Sweep<'_> {
             );
         }
         self.apply_conditions(editor, block, terminator);
+        if let Form::Switch { selector, .. } = editor.form(terminator)
+            && let Some(&(case, outer)) = self.cases.get(&selector)
+            && self.dominators.dominates(case, block)
+            && let Some(target) = target_within_case(editor.body(), block, case, outer)
+        {
+            return take_only(editor, block, target);
+        }
         prune(editor, block);
     }
 
