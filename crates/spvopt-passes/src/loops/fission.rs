@@ -8,7 +8,7 @@
 //! other instructions fall into strands that share no value. The loop is cut between two strands, near the middle,
 //! where no dependence is reversed.
 
-use super::{Budget, Context, ROUNDS, comparable_accesses};
+use super::{Budget, Context, ROUNDS, comparable_accesses, whole_loop};
 use crate::Options;
 use crate::refusal::{Planned, Refusal, or_explain, require};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -31,7 +31,7 @@ pub fn split_loops(editor: &mut Editor<'_>, options: &Options, context: &Context
         let (memory, pressure, uses) =
             (Memory::new(body, &context.memory), Pressure::new(body, &nest), Uses::new(body));
         let splits = nest.plan_disjoint(|header| {
-            let planned = Loop::at(&body, header).ok_or(Refusal::IRREGULAR_LOOP).and_then(|of_loop| {
+            let planned = whole_loop(body, &nest, header).and_then(|of_loop| {
                 let (live, size) = (pressure.with_variables(body, &of_loop), of_loop.size(body));
                 require(live > registers, Refusal::Pressure { live, registers })?;
                 require(budget.copies_of(size) > 0, budget.refusal())?;

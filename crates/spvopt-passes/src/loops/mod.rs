@@ -21,12 +21,12 @@ mod watchdogs;
 
 use crate::fold::FloatPolicy;
 use crate::pass::{Entry, Run, number};
-use crate::refusal::{Planned, require};
+use crate::refusal::{Planned, Refusal, require};
 use crate::values::{Work, simplify};
 use crate::{Options, PassError, Result};
 use budget::Budget;
-use spvopt_ir::analysis::{COMPARED_ACCESSES, GlobalMemory, LoopMemory, MemoryAccess, QuietFunctions};
-use spvopt_ir::{Cap, Editor, Module};
+use spvopt_ir::analysis::{COMPARED_ACCESSES, GlobalMemory, Loop, LoopMemory, LoopNest, MemoryAccess, QuietFunctions};
+use spvopt_ir::{Block, Body, Cap, Editor, Module};
 use std::sync::Arc;
 pub use unroll::{Unrolling, unroll_loops};
 pub use watchdogs::remove_watchdogs;
@@ -36,6 +36,9 @@ pub const UNROLL_ROUNDS: Cap = Cap::new(16, "rounds of unrolling");
 /// A round of the other passes computes the analyses once, and transforms loops that share no block. So it takes one
 /// level of a nest, or halves a chain.
 const ROUNDS: Cap = Cap::new(16, "rounds over a function's loops");
+/// To examine a loop as a whole is to walk all the loops inside it, so each level costs another walk of the innermost.
+/// Shaders nest half as many.
+const LEVELS: Cap = Cap::new(8, "levels of loops inside a loop that is examined as a whole");
 
 pub const PASSES: &[Entry] = &[
     Entry::plain(
@@ -122,6 +125,12 @@ impl Context {
         let memory = GlobalMemory::new(&module.globals);
         Self { quiet: QuietFunctions::new(module, &memory), memory }
     }
+}
+
+/// The loop that a block heads, unless its nest is too tall to walk.
+fn whole_loop(body: Body<'_>, nest: &LoopNest, header: Block) -> Planned<Loop> {
+    require(nest.height(header) <= LEVELS.most, LEVELS)?;
+    Loop::at(&body, header).ok_or(Refusal::IRREGULAR_LOOP)
 }
 
 /// A loop's accesses, if it has no other effects and they are few enough to compare.

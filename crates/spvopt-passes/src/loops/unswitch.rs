@@ -8,7 +8,7 @@
 //! loop has nothing convergent. A condition that may be poison counts only if the loop will reach its branch.
 
 use super::invariance::{EntryTest, Invariance};
-use super::{Budget, ROUNDS, shape};
+use super::{Budget, ROUNDS, shape, whole_loop};
 use crate::Options;
 use crate::refusal::{Planned, Refusal, or_explain, require};
 use rustc_hash::FxHashSet;
@@ -44,7 +44,7 @@ pub fn unswitch_loops(editor: &mut Editor<'_>, options: &Options, globals: &Glob
         }
         let memory = Memory::new(body, globals);
         let (headers, plans): (Vec<Block>, Vec<Plan>) = (nest.plan_disjoint(|header| {
-            let planned = Loop::at(&body, header).ok_or(Refusal::IRREGULAR_LOOP).and_then(|of_loop| {
+            let planned = whole_loop(body, &nest, header).and_then(|of_loop| {
                 require(nest.deepest(header) + 1 < MAX_NESTING, Refusal::TOO_DEEP)?;
                 let size = of_loop.size(body);
                 let admits = |count: usize| {
