@@ -9,7 +9,7 @@ mod returns;
 use crate::pass::Entry;
 pub use controls::{allow_inlining, wrap_kills};
 pub use identical::merge_identical_functions;
-pub use inline::{Inliner, Which};
+pub use inline::{Cleaning, Inliner, Which};
 pub use parameters::{pass_by_value, remove_needless_parameters};
 pub use returns::merge_returns;
 

@@ -12,7 +12,6 @@ use crate::constants::is_specializable;
 use crate::pass::{Pass, Role};
 use crate::step::Pipeline;
 use crate::step::Step::{self, After, Function};
-use crate::values::prune_constant_branches;
 
 /// Does once what each variant of a prepared module would otherwise do.
 const ANTICIPATE: &[Step] = &[
@@ -30,7 +29,7 @@ const ANTICIPATE: &[Step] = &[
 /// unrolling.
 const CATCH_UP: &[Step] = &[
     SETTLE_CONSTANTS,
-    Function("prune-branches", |editor, _| changes(editor, prune_constant_branches)),
+    PRUNE_BRANCHES,
     MERGE_BLOCKS,
     After(&[UNROLL], &[MERGE_BLOCKS]),
     SIMPLIFY_AND_PROMOTE,

@@ -1,7 +1,7 @@
 //! The steps that the pipelines share: first the groups, and then the single steps with their names.
 
 use crate::Options;
-use crate::calls::{Inliner, Which, pass_by_value};
+use crate::calls::{Cleaning, Inliner, Which, pass_by_value};
 use crate::constants::settle;
 use crate::control::{
     Conversion, bypass_empty_blocks, convert_ifs, hoist_common_code, join_conditions, merge_blocks, merge_equal_exits,
@@ -20,7 +20,8 @@ use crate::module::{Gaps, remove_dead_functions, remove_dead_globals, remove_dea
 use crate::step::Context;
 use crate::step::Step::{self, After, Each, Function, While};
 use crate::values::{
-    Work, may_gain_from_optimism, propagate_constants, remove_dead_code, remove_dead_components, simplify, split_values,
+    Work, may_gain_from_optimism, propagate_constants, prune_constant_branches, remove_dead_code,
+    remove_dead_components, simplify, split_values,
 };
 use spvopt_ir::{Cap, Editor, Module};
 
@@ -67,7 +68,7 @@ const REMOVE_BRANCHES: Step =
     Each(&[SINK_COMMON_TAILS, CONVERT_IFS, MERGE_BLOCKS, MERGE_EQUAL_EXITS, THREAD_SELECTIONS, JOIN_CONDITIONS]);
 
 /// A loop without its watchdog may be unrolled, here or by the driver.
-pub const UNGUARD_LOOPS: Step = After(&[REMOVE_WATCHDOGS], &[SIMPLIFY, RESHAPE]);
+pub const UNGUARD_LOOPS: Step = After(&[REMOVE_WATCHDOGS], &[PRUNE_BRANCHES, RESHAPE]);
 
 pub const SETTLE_CONSTANTS: Step = Step::Module("settle-constants", settle);
 pub const INLINE: Step = Step::Module("inline", |module, options| inline(module, options, Which::Permitted));
@@ -99,6 +100,7 @@ pub const SIMPLIFY: Step = Function("simplify", |editor, context| {
     editor.compact();
     has_changed
 });
+pub const PRUNE_BRANCHES: Step = Function("prune-branches", |editor, _| changes(editor, prune_constant_branches));
 const PROPAGATE_CONSTANTS: Step = Function("propagate-constants", |editor, context| {
     may_gain_from_optimism(editor.body()) && propagate_constants(editor, &context.floats)
 });
@@ -139,7 +141,10 @@ pub fn changes<'a>(editor: &mut Editor<'a>, edit: impl FnOnce(&mut Editor<'a>)) 
 
 /// Inlines, and cleans each shared function once before it is copied.
 pub fn inline(module: &mut Module, options: &Options, which: Which) {
-    const CLEAN: &[Step] = &[INTO_VALUES, REMOVE_DEAD_CODE, MERGE_BLOCKS];
+    let steps_for = |cleaning| match cleaning {
+        Cleaning::OnlyVariables => &[EXPAND_COPIES, PROMOTE][..],
+        Cleaning::Thorough => &[INTO_VALUES, REMOVE_DEAD_CODE, MERGE_BLOCKS],
+    };
     if module.functions().len() > 1 {
         // Simplifying a callee first would trust the storage classes of its parameters.
         inline_mistyped_calls(module);
@@ -148,6 +153,7 @@ pub fn inline(module: &mut Module, options: &Options, which: Which) {
             pass_by_value(module);
         }
         let context = Context::new(module, options);
-        Inliner::new(module, which).run_cleaning(module, |editor| _ = context.run(editor, CLEAN));
+        Inliner::new(module, which)
+            .run_cleaning(module, |editor, cleaning| _ = context.run(editor, steps_for(cleaning)));
     }
 }

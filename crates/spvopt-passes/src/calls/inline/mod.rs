@@ -2,12 +2,12 @@
 //!
 //! A function with several callers is flattened first, and cleaned once, so that each caller copies as little as
 //! possible. One with a single caller is copied as it stands, outermost first, since flattening a long chain from the
-//! bottom would be quadratic. A large shared function that is called under a condition may wait for a later round: in
-//! an uber-shader, simplifying the caller shows most such calls to be dead, and the arguments of the others decide most
-//! of the callee's branches.
+//! bottom would be quadratic. Calls may [wait](patience) until their callers have been simplified. Those are then inlined
+//! from the roots down, a level in each round, for as long as more is waiting than the rounds have cost.
 
 mod callee;
 mod foresight;
+mod patience;
 mod policy;
 mod splice;
 mod variants;
@@ -18,6 +18,7 @@ use super::returns::{merge_returns, merge_returns_adding_no_switch};
 use crate::refusal::{Planned, Refusal, require};
 use callee::{Callee, Site, sites_in};
 use foresight::has_only_plain_pointers;
+use patience::Weights;
 use policy::keeps_access_marks;
 use splice::splice;
 use spvopt_ir::analysis::CallGraph;
@@ -27,9 +28,6 @@ use variants::Variants;
 
 /// Copies of shared functions may add this many instructions in a whole run, and [`Growth::FACTOR`] times the input.
 const GROWTH_ALLOWANCE: usize = 500_000;
-/// A function's conditional calls wait if it has this many instructions, and all its copies would have this many.
-const LARGE: usize = 200;
-const MANY: usize = 2500;
 /// Calls may be refused, so no more room than this is made for their copies beforehand.
 const MAX_RESERVED: usize = 1 << 14;
 
@@ -48,18 +46,26 @@ enum Round {
     /// The roots' calls that waited are inlined, and those that they bring in wait. From here on the shared functions
     /// are clean already.
     Descending,
-    /// No call waits.
-    Remaining,
+    /// The same, but no call waits.
+    Last,
 }
 
 impl Round {
     fn is_later(self) -> bool {
-        matches!(self, Self::Descending | Self::Remaining)
+        matches!(self, Self::Descending | Self::Last)
     }
+}
+
+/// How much is done to a function between inlining into it and copying it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cleaning {
+    OnlyVariables,
+    Thorough,
 }
 
 pub struct Inliner {
     graph: CallGraph,
+    weights: Weights,
     which: Which,
     functions: Vec<Readiness>,
     is_flat: Vec<bool>,
@@ -79,9 +85,10 @@ pub struct Inliner {
 
 impl Inliner {
     pub fn new(module: &Module, which: Which) -> Self {
-        let count = module.functions().len();
+        let (count, graph) = (module.functions().len(), CallGraph::new(module));
         Self {
-            graph: CallGraph::new(module),
+            weights: Weights::new(module, &graph),
+            graph,
             which,
             functions: vec![Readiness::Unexamined; count],
             is_flat: vec![false; count],
@@ -107,26 +114,28 @@ impl Inliner {
     }
 
     pub fn run(mut self, module: &mut Module) {
-        self.flatten_all(module, &mut |_| {});
+        self.flatten_all(module, &mut |_, _| {});
     }
 
     /// Inlines, gives each shared function to `clean` before it is copied, and removes those that are no longer called.
-    pub fn run_cleaning(mut self, module: &mut Module, mut clean: impl FnMut(&mut Editor<'_>)) {
+    pub fn run_cleaning(mut self, module: &mut Module, mut clean: impl FnMut(&mut Editor<'_>, Cleaning)) {
         self.will_simplify = true;
         self.round = if self.which == Which::Permitted { Round::Deferring } else { Round::Only };
         self.flatten_all(module, &mut clean);
-        for round in [Round::Descending, Round::Descending, Round::Remaining] {
-            if !self.has_deferred {
-                break;
-            }
+        let mut spent = 0;
+        while self.has_deferred {
             for index in self.graph.bottom_up().iter().copied().filter(|&index| self.graph.is_root(index)) {
                 if module.functions()[index].is_editable() {
-                    clean(&mut module.edit(index));
+                    clean(&mut module.edit(index), Cleaning::Thorough);
                 }
             }
             // What follows can then reuse their memory.
             crate::module::remove_dead_functions(module);
-            self = Self { will_simplify: true, round, ..Self::new(module, self.which) };
+            self = Self { will_simplify: true, ..Self::new(module, self.which) };
+            spent += self.weights.of_module();
+            let at_stake =
+                self.weights.below_roots(&self.graph).min(self.budget(module.globals.growth, usize::MAX).most);
+            self.round = if at_stake > spent { Round::Descending } else { Round::Last };
             self.has_only_plain_pointers = has_only_plain_pointers(&module.globals);
             self.flatten_all(module, &mut clean);
         }
@@ -135,11 +144,9 @@ impl Inliner {
         crate::module::forget_removed(&mut module.globals);
     }
 
-    fn flatten_all(&mut self, module: &mut Module, clean: &mut dyn FnMut(&mut Editor<'_>)) {
-        let starts = |&index: &usize| match self.round {
-            Round::Descending => self.graph.is_root(index),
-            _ => !self.is_moved(index),
-        };
+    fn flatten_all(&mut self, module: &mut Module, clean: &mut dyn FnMut(&mut Editor<'_>, Cleaning)) {
+        let starts =
+            |&index: &usize| if self.round.is_later() { self.graph.is_root(index) } else { !self.is_moved(index) };
         let mut pending: Vec<usize> = self.graph.bottom_up().iter().rev().copied().filter(starts).collect();
         while let Some(index) = pending.pop() {
             if std::mem::replace(&mut self.is_flat[index], true) {
@@ -154,7 +161,8 @@ impl Inliner {
             self.functions[index] = Readiness::Unexamined;
             let is_clean = self.round.is_later() && module.functions()[index].revision() == before;
             if self.graph.call_count(index) > 1 && !is_clean && self.may_be_copied(module, index) {
-                clean(&mut module.edit(index));
+                let is_quick = self.round == Round::Deferring && !self.weights.is_worth_simplifying(index);
+                clean(&mut module.edit(index), if is_quick { Cleaning::OnlyVariables } else { Cleaning::Thorough });
             }
         }
     }
@@ -205,15 +213,17 @@ impl Inliner {
         self.graph.call_count(index) == 1 && !self.graph.is_root(index)
     }
 
-    /// Whether a call whose copy would add `cost` instructions is left for a later round.
-    fn waits(&self, caller: usize, site: Site, callee: usize, cost: usize) -> bool {
+    /// Whether a call is left for a later round.
+    fn waits(&self, caller: usize, site: Site, target: usize) -> bool {
+        let Readiness::Ready(callee) = &self.functions[target] else { return false };
+        let has_choices = callee.depth > 0 || !callee.sites.is_empty();
         match self.round {
-            Round::Deferring if cost < LARGE => false,
+            Round::Deferring if self.is_moved(target) => false,
             // There is another round in any case, which knows more about the arguments.
-            Round::Deferring if self.has_deferred && self.graph.is_root(caller) => true,
-            Round::Deferring => site.depth > 0 && cost * self.graph.call_count(callee) as usize >= MANY,
+            Round::Deferring if self.has_deferred && self.graph.is_root(caller) && has_choices => true,
+            Round::Deferring => site.depth > 0 && self.weights.is_worth_a_round(target),
             Round::Descending => site.is_copied,
-            Round::Only | Round::Remaining => false,
+            Round::Only | Round::Last => false,
         }
     }
 
@@ -236,7 +246,7 @@ impl Inliner {
             let Form::Call { callee, .. } = editor.form(site.call) else { continue };
             let Some(target) = self.graph.index_of(callee) else { continue };
             let (cost, subject) = (self.cost(target), Subject::Call(site.call));
-            if matches!(self.functions[target], Readiness::Ready(_)) && self.waits(index, site, target, cost) {
+            if self.waits(index, site, target) {
                 self.has_deferred = true;
                 continue;
             }
