@@ -1,5 +1,6 @@
 //! Times and sizes spvopt beside `spirv-opt`, on any folder of modules.
 
+mod library;
 mod variants;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -12,11 +13,14 @@ use wait4::Wait4;
 
 const USAGE: &str = "usage: cargo xtask bench FOLDER [OPTIONS]
 
-Each subfolder of FOLDER that holds .spv files is a set, and so is FOLDER itself. spirv-opt must be on PATH.
+Each subfolder of FOLDER that holds .spv files is a set, and so is FOLDER itself. spirv-opt must be on PATH,
+with its libraries in ../lib. The program is built as by `cargo xtask dist`, unless SPVOPT names one; the C library as by
+`cargo build --release`, unless SPVOPT_LIBRARY does.
 
   --flags=FLAGS       spvopt's flags [default: -O]
   --peer-flags=FLAGS  spirv-opt's flags [default: the same]
   --strip             first put each input through spirv-opt --strip-nonsemantic --strip-debug
+  --no-library        do not time the libraries, which takes a C compiler and flags that are passes
   --only=TEXT,...     only the modules whose path holds one of these
   --sample=N          at most N modules of each set, evenly spaced
   --variants[=ID=VALUE,...]
@@ -38,6 +42,7 @@ struct Settings {
     flags: Option<String>,
     peer_flags: Option<String>,
     strips: bool,
+    skips_library: bool,
     only: Vec<String>,
     sample: Option<usize>,
     variants: Option<String>,
@@ -51,6 +56,7 @@ pub fn run(mut arguments: lexopt::Parser) -> Result<()> {
             Long("flags") => settings.flags = Some(arguments.value()?.string()?),
             Long("peer-flags") => settings.peer_flags = Some(arguments.value()?.string()?),
             Long("strip") => settings.strips = true,
+            Long("no-library") => settings.skips_library = true,
             Long("only") => settings.only = arguments.value()?.string()?.split(',').map(String::from).collect(),
             Long("sample") => settings.sample = Some(arguments.value()?.parse()?),
             Long("variants") => settings.variants = Some(arguments.optional_value().unwrap_or_default().string()?),
@@ -91,21 +97,9 @@ fn sets_in(folder: &Path, settings: &Settings) -> Result<Vec<(String, Vec<PathBu
     Ok(sets)
 }
 
-/// The release build, unless `SPVOPT` names another.
+/// The program that is shipped, unless `SPVOPT` names another.
 fn program() -> Result<PathBuf> {
-    if let Some(path) = env::var_os("SPVOPT") {
-        return Ok(path.into());
-    }
-    let root = crate::workspace_root();
-    ensure!(
-        Command::new(env!("CARGO"))
-            .args(["build", "--quiet", "--release", "-p", "spvopt"])
-            .current_dir(root)
-            .status()?
-            .success(),
-        "the build failed"
-    );
-    Ok(root.join(format!("target/release/spvopt{}", env::consts::EXE_SUFFIX)))
+    env::var_os("SPVOPT").map_or_else(crate::dist::for_host, |path| Ok(path.into()))
 }
 
 fn compare(sets: &[(String, Vec<PathBuf>)], settings: &Settings) -> Result<()> {
@@ -114,13 +108,28 @@ fn compare(sets: &[(String, Vec<PathBuf>)], settings: &Settings) -> Result<()> {
     let peer_flags = settings.peer_flags.as_ref().map_or(flags.clone(), |flags| flags.split_whitespace().collect());
     let (stripped, output) = (scratch.path().join("stripped.spv"), scratch.path().join("output.spv"));
 
+    println!("program: {}", program.display());
+    let library = (!settings.skips_library).then(library::ours).transpose()?;
+    library.iter().for_each(|library| println!("library: {}", library.display()));
+    let timers = library.map(|library| library::timers(&library, scratch.path())).transpose()?;
+
     println!(
-        "{:18}{:>8}{:>10}{:>10}{:>8}{:>8}{:>14}{:>7}{:>9}{:>9}",
-        "set", "modules", "ours ms", "peer ms", "speed", "batch", "instructions", "bytes", "ours MB", "peer MB"
+        "{:18}{:>8}{:>10}{:>10}{:>9}{:>8}{:>8}{:>14}{:>7}{:>9}{:>9}",
+        "set",
+        "modules",
+        "ours ms",
+        "peer ms",
+        "library",
+        "process",
+        "batch",
+        "instructions",
+        "bytes",
+        "ours MB",
+        "peer MB"
     );
     let mut ratios = Vec::new();
     for (name, modules) in sets {
-        let (mut ours, mut peer, mut count) = (Cost::default(), Cost::default(), 0);
+        let (mut ours, mut peer, mut inputs) = (Cost::default(), Cost::default(), Vec::new());
         let measured = tempfile::tempdir()?;
         for module in modules {
             let is_stripped = settings.strips
@@ -132,36 +141,45 @@ fn compare(sets: &[(String, Vec<PathBuf>)], settings: &Settings) -> Result<()> {
                     .with_context(|| format!("spvopt fails on {}", module.display()))?,
             );
             peer.add(theirs);
-            count += 1;
-            fs::copy(input, measured.path().join(format!("{count}.spv")))?;
+            let copy = measured.path().join(format!("{}.spv", inputs.len()));
+            fs::copy(input, &copy)?;
+            inputs.push(copy);
         }
+        let count = inputs.len();
         if count == 0 {
             continue;
         }
         let row = [
+            match &timers {
+                Some([ours, peer]) => peer.seconds(&peer_flags, &inputs)? / ours.seconds(&flags, &inputs)?,
+                None => f64::NAN,
+            },
             peer.seconds / ours.seconds,
             peer.seconds / batch_seconds(&program, &flags, measured.path())?,
             ours.instructions as f64 / peer.instructions as f64,
             ours.bytes as f64 / peer.bytes as f64,
         ];
-        let each = |cost: Cost| 1e3 * cost.seconds / f64::from(count);
+        let each = |cost: Cost| 1e3 * cost.seconds / count as f64;
         let megabytes = |cost: Cost| cost.peak_bytes as f64 / 1e6;
+        let (times, memory) = ([each(ours), each(peer)], [megabytes(ours), megabytes(peer)]);
         println!(
-            "{name:18}{count:8}{:10.2}{:10.1}{:8.1}{:8.1}{:14.3}{:7.3}{:9.1}{:9.1}",
-            each(ours),
-            each(peer),
-            row[0],
-            row[1],
-            row[2],
-            row[3],
-            megabytes(ours),
-            megabytes(peer)
+            "{name:18}{count:8}{:10.2}{:10.1}{}{:9.1}{:9.1}",
+            times[0],
+            times[1],
+            columns(row),
+            memory[0],
+            memory[1]
         );
         ratios.push(row);
     }
-    let mean = |column: usize| geometric_mean(ratios.iter().map(|row| row[column]));
-    println!("{:46}{:8.1}{:8.1}{:14.3}{:7.3}", "geometric mean", mean(0), mean(1), mean(2), mean(3));
+    let means = std::array::from_fn(|column| geometric_mean(ratios.iter().map(|row| row[column])));
+    println!("{:46}{}", "geometric mean", columns(means));
     Ok(())
+}
+
+fn columns([library, process, batch, instructions, bytes]: [f64; 5]) -> String {
+    let library = if library.is_nan() { "-".to_owned() } else { format!("{library:.1}") };
+    format!("{library:>9}{process:8.1}{batch:8.1}{instructions:14.3}{bytes:7.3}")
 }
 
 fn geometric_mean(ratios: impl ExactSizeIterator<Item = f64>) -> f64 {

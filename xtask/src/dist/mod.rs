@@ -21,6 +21,17 @@ pub fn run(mut arguments: lexopt::Parser) -> Result<()> {
             _ => return Err(argument.unexpected().into()),
         }
     }
+    println!("{}", build(target, &host, wants_profile)?.display());
+    Ok(())
+}
+
+/// Builds the program for this machine, and returns its path.
+pub fn for_host() -> Result<PathBuf> {
+    let host = toolchain::host()?;
+    build(host.clone(), &host, true)
+}
+
+fn build(target: String, host: &str, wants_profile: bool) -> Result<PathBuf> {
     let is_native = target == host;
     if wants_profile && !is_native {
         eprintln!("note: a program for {target} cannot be trained on {host}, so it is built without a profile");
@@ -32,8 +43,7 @@ pub fn run(mut arguments: lexopt::Parser) -> Result<()> {
 
     let shipped = dist.join(build.file_name());
     replace_with_copy(&shipped, &program).with_context(|| format!("cannot write '{}'", shipped.display()))?;
-    println!("{}", shipped.display());
-    Ok(())
+    Ok(shipped)
 }
 
 /// Loading shared libraries takes longer than optimizing a small shader, and relocating the program nearly as long.
