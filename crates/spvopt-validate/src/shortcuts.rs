@@ -272,7 +272,8 @@ impl<'a> Shortcuts<'a> {
             let shape = self.operand(index).filter(|index| !index.is_negative)?.shape?;
             Ty { cx, shape }.is(INT).then_some(())?;
             ty = if ty.op == Op::TypeStruct {
-                cx.ty(*ty.members().get(cx.globals.scalar(index.is_global().then_some(index)?)? as usize)?)
+                let number = cx.globals.scalar(index.is_global().then_some(index)?)?;
+                cx.ty(*ty.members().get(usize::try_from(number).ok()?)?)
             } else {
                 is_homogeneous(ty).then(|| ty.part())?
             };

@@ -22,7 +22,7 @@ pub struct Private {
 
 #[inline]
 fn word(bytes: &mut [u8], address: u64) -> Result<&mut [u8; 8], Stop> {
-    let word = bytes.get_mut((address - PRIVATE) as usize..).and_then(|rest| rest.first_chunk_mut());
+    let word = usize::try_from(address - PRIVATE).ok().and_then(|start| bytes.get_mut(start..)?.first_chunk_mut());
     word.ok_or(Stop::new(Cause::Undefined, "an access outside a variable"))
 }
 

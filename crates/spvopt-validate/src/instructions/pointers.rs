@@ -133,7 +133,8 @@ fn follow<'a>(site: &Site<'a>, mut ty: Ty<'a>, indices: &[Def<'_>]) -> Result<Ty
         require!(site, is_allowed, "the index {index} of {op} cannot be negative");
         ty = if ty.op == Op::TypeStruct {
             let Some(number) = index.integer() else { fail!(site, "the index {index} into {ty} must be a constant") };
-            let Some(&member) = ty.members().get(number as usize) else { fail!(site, "{ty} has no member {number}") };
+            let member = usize::try_from(number).ok().and_then(|number| ty.members().get(number));
+            let Some(&member) = member else { fail!(site, "{ty} has no member {number}") };
             cx.ty(member)
         } else {
             require!(site, is_homogeneous(ty), "{op} cannot index into {ty}");
