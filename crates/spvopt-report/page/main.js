@@ -47,7 +47,8 @@ const viewButtons = Object.keys(VIEWS).map((name) => html("button", { click: () 
 function show() {
   const step = steps[state.pass];
   stepItems.forEach((item, index) => item.firstChild.setAttribute("aria-current", index === state.pass));
-  stepItems[state.pass].scrollIntoView({ block: "nearest", inline: "nearest" });
+  // In a frame this scrolls the page around it too, which merely opening must not do.
+  if (view || state.pass > 0) stepItems[state.pass].scrollIntoView({ block: "nearest", inline: "nearest" });
   Object.entries(VIEWS).forEach(([name, { title }], index) => {
     viewButtons[index].replaceChildren(title, name === "remarks" ? span("badge", count(step.remarks.length)) : "");
     viewButtons[index].setAttribute("aria-pressed", name === state.view);

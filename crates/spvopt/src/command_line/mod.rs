@@ -8,6 +8,8 @@ mod failure;
 mod from_flags;
 pub mod optimizer_flags;
 mod parse;
+#[cfg(feature = "report")]
+pub mod report;
 mod table;
 pub mod validation_flags;
 pub mod verification_flags;

@@ -86,7 +86,7 @@ fn run_one(settings: &Settings, destination: Option<&Path>) -> Result {
         Vec::new()
     };
     let mut progress = settings.progress.clone();
-    let mut recorder = page.map(|page| Recorder::new(page, input.path(), &words));
+    let mut recorder = page.is_some().then(|| report::recorder(input.path(), &words));
     let mut verifications = Vec::new();
     let optimized = settings.optimizer.run_with(&words, |event| {
         observe(&event, &mut progress, recorder.as_mut());
@@ -94,7 +94,7 @@ fn run_one(settings: &Settings, destination: Option<&Path>) -> Result {
             verifications.push(verification.clone());
         }
     });
-    recorder.map(|recorder| recorder.finish(optimized.as_ref().err())).transpose()?;
+    page.zip(recorder).map(|(page, recorder)| report::write(&page, recorder, optimized.as_ref().err())).transpose()?;
     progress.explain();
     let optimized = optimized?;
     progress.finish(&optimized);

@@ -1,5 +1,6 @@
 //! What an optimizing run says on standard error: warnings, `--explain`, `--print-all` and `--time-report`.
 
+use spvopt::command_line::report::remark_json;
 use spvopt::{DisassembleOptions, Error, Event, Remark, Subject};
 use std::io::{self, Write};
 use std::time::{Duration, Instant};
@@ -75,20 +76,6 @@ impl Progress {
             say(&self.times.iter().chain([&total]).map(row).collect::<String>());
         }
     }
-}
-
-pub fn remark_json(remark: &Remark) -> serde_json::Value {
-    serde_json::json!({
-        "pass": remark.pass(),
-        "subject": remark.subject().to_string(),
-        "action": remark.action(),
-        "done": remark.is_done(),
-        "detail": remark.detail(),
-        "function": remark.function(),
-        "id": remark.id(),
-        "file": remark.source().map(|source| source.0),
-        "line": remark.source().map(|source| source.1),
-    })
 }
 
 fn print_module(when: &str, words: Result<Vec<u32>, Error>) {
