@@ -68,7 +68,8 @@ impl Output {
                 Err(error) => return Err(error),
             }
         }
-        fs::write(&self.path, bytes)
+        // Windows' devices can be neither created nor truncated.
+        File::options().write(true).truncate(cfg!(unix)).open(&self.path)?.write_all(bytes)
     }
 
     /// Replaces a file with a new one where nobody could tell, and otherwise writes into it.
