@@ -97,11 +97,11 @@ impl Build {
     fn profile(&self) -> Result<PathBuf> {
         let profdata = Profdata::find(&self.target)?;
         let program = self.program("counting", Some("-Cprofile-generate".into()))?;
-        let counts = training::train(&program, &self.folder.join("training"))?;
-        let (merged, profile) = (profdata.merge(&counts)?, self.folder.join("spvopt.profdata"));
-        // Cargo builds everything again if the file's time changes.
-        if fs::read(&profile).ok().as_ref() != Some(&merged) {
-            fs::write(&profile, merged)?;
+        let profile = self.folder.join("spvopt.profdata");
+        // A new profile would make Cargo build everything again. The training's inputs come from xtask itself.
+        let time_of = |path: &Path| fs::metadata(path).and_then(|metadata| metadata.modified()).ok();
+        if time_of(&profile) <= time_of(&program).max(time_of(&env::current_exe()?)) {
+            profdata.merge(&training::train(&program, &self.folder.join("training"))?, &profile)?;
         }
         Ok(profile)
     }

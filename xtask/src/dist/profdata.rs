@@ -2,9 +2,9 @@
 
 use crate::toolchain::{ask_rustc, output_of};
 use anyhow::{Context, Result};
+use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, fs};
 
 pub struct Profdata(PathBuf);
 
@@ -28,11 +28,9 @@ impl Profdata {
         })
     }
 
-    /// The profile of all the files of counts in a folder.
-    pub fn merge(&self, counts: &Path) -> Result<Vec<u8>> {
-        let merged = counts.with_extension("profdata");
-        output_of(Command::new(&self.0).arg("merge").arg("-o").args([&merged, counts]))?;
-        Ok(fs::read(merged)?)
+    /// Makes a profile of all the files of counts in a folder.
+    pub fn merge(&self, counts: &Path, profile: &Path) -> Result<()> {
+        output_of(Command::new(&self.0).args(["merge", "-o"]).args([profile, counts])).map(drop)
     }
 }
 

@@ -1,4 +1,4 @@
-//! The runs that the shipped program is optimized for. They are the same every time, and hold no benchmark's shaders.
+//! The runs that the shipped program is optimized for. Their inputs are fixed, and none is a benchmark's.
 //!
 //! Generated shaders give the proportions. The compiler optimizes for size whatever never ran, so the campaigns' other
 //! programs and the tests' modules are there to reach the rest.
