@@ -13,7 +13,7 @@ use spvopt_ir::analysis::{
     Link, LoopNest, Memory, Move, PointerUse, Uses, VariableUses, is_ordinary_variable, is_uniform, may_move, root_of,
     visit_pointer_uses,
 };
-use spvopt_ir::{Body, Cap, Editor, Form, Query, Type, Value};
+use spvopt_ir::{Body, Cap, Editor, Form, Marks, Query, Type, Value};
 use std::cell::OnceCell;
 
 /// Each level looks at its first part twice, so the cost doubles with it.
@@ -76,7 +76,9 @@ pub fn propagate_copies(editor: &mut Editor<'_>) {
         if let Some(constant) = only_constant(editor.body(), variable, usage) {
             usage.stores.iter().for_each(|&store| editor.remove(store));
             let alignment = editor.decoration_word(variable, Decoration::Alignment);
-            match *tables.entry((editor.type_of(variable), constant, alignment)).or_insert(variable) {
+            // A relaxed variable may hold its elements in fewer bits.
+            let is_relaxed = editor.marks(variable).contains(Marks::RELAXED_PRECISION);
+            match *tables.entry((editor.type_of(variable), constant, alignment, is_relaxed)).or_insert(variable) {
                 first if first != variable => editor.replace(variable, first),
                 _ if usage.stores.is_empty() => {}
                 _ => editor.rewrite(variable, Op::Variable, &[constant], &[StorageClass::Function.0]),

@@ -222,9 +222,9 @@ impl Splitter {
         if !rest.is_empty() {
             let old = self.part(editor, version, index);
             let new = editor.insert(insert, Op::CompositeInsert, Some(ty), &[object, old], rest);
-            inherit_part_precision(editor, new, composite, index);
+            inherit_part_precision(editor, new, insert, index);
             if has_separable_parts(editor, editor.inst(new)) {
-                self.versions[new] = self.write(editor, insert, old, rest, object);
+                self.versions[new] = self.write(editor, new, old, rest, object);
             }
             object = new;
         }
