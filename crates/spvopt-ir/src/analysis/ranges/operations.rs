@@ -160,7 +160,8 @@ fn signed_division(op: Op, a: Interval, divisor: Interval) -> Interval {
             min: (a.min / divisor.min).min(a.min / divisor.max),
             max: (a.max / divisor.min).max(a.max / divisor.max),
         },
-        Op::SMod if a.min < 0 => Interval { min: 0, max: largest },
+        // Vulkan leaves this undefined, translators make it a `%` that truncates, and programs add the divisor back.
+        Op::SMod if a.min < 0 => Interval { min: a.min.max(-largest), max: largest },
         _ => Interval { min: a.min.clamp(-largest, 0), max: a.max.clamp(0, largest) },
     }
 }
