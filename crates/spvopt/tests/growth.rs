@@ -73,3 +73,29 @@ fn copies_of_a_wide_aggregate_cost_nothing() {
     let output = optimized("-O", &declarations, &variables, &(steps + &last));
     assert!(!output.contains("OpComposite") && !output.contains("OpTypeArray"), "{output}");
 }
+
+/// Each function calls the next, and again under a flag that `main` gives as false. The flag goes through variables, as
+/// in glslang's output.
+#[test]
+fn a_long_chain_of_shared_functions_is_inlined_without_its_dead_calls() {
+    const LENGTH: usize = 600;
+    let start =
+        "%f# = OpFunction %uint None %link %a# = OpFunctionParameter %uint %flag# = OpFunctionParameter %local_bool
+        %start# = OpLabel %first# = OpVariable %local_bool Function %second# = OpVariable %local_bool Function
+        %twice# = OpLoad %bool %flag# %b# = OpBitReverse %uint %a# %c# = OpIAdd %uint %b# %a#";
+    let calls = "OpStore %first# %twice# %once# = OpFunctionCall %uint %next %c# %first#
+        OpSelectionMerge %end# None OpBranchConditional %twice# %then# %end#
+        %then# = OpLabel OpStore %second# %twice# %again# = OpFunctionCall %uint %next %once# %second# OpBranch %end#
+        %end# = OpLabel %d# = OpPhi %uint %once# %start# %again# %then# OpReturnValue %d#";
+    let functions = lines(LENGTH + 1, |n| {
+        let rest =
+            if n == LENGTH { "OpReturnValue %c#".into() } else { calls.replace("%next", &format!("%f{}", n + 1)) };
+        format!("{start} {rest} OpFunctionEnd").replace('#', &n.to_string())
+    });
+    let declarations = format!(
+        "%local_bool = OpTypePointer Function %bool %link = OpTypeFunction %uint %uint %local_bool {functions}"
+    );
+    let code = "OpStore %flag %false %result = OpFunctionCall %uint %f0 %x %flag";
+    let text = optimized("-O", &declarations, "%flag = OpVariable %local_bool Function", code);
+    assert_eq!(["OpFunctionCall", "OpBitReverse"].map(|op| text.matches(op).count()), [0, LENGTH + 1]);
+}

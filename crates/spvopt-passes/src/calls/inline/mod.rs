@@ -14,6 +14,7 @@ mod variants;
 
 pub use policy::Which;
 
+use super::parameters::pass_by_value;
 use super::returns::{merge_returns, merge_returns_adding_no_switch};
 use crate::refusal::{Planned, Refusal, require};
 use callee::{Callee, Site, sites_in};
@@ -79,6 +80,8 @@ pub struct Inliner {
     may_add_switches: bool,
     round: Round,
     has_deferred: bool,
+    /// The size of the copies so far that have brought calls with them.
+    unfinished_copies: usize,
     /// Found out only for the later rounds.
     has_only_plain_pointers: bool,
 }
@@ -99,6 +102,7 @@ impl Inliner {
             may_add_switches: true,
             round: Round::Only,
             has_deferred: false,
+            unfinished_copies: 0,
             has_only_plain_pointers: false,
         }
     }
@@ -124,24 +128,39 @@ impl Inliner {
         self.flatten_all(module, &mut clean);
         let mut spent = 0;
         while self.has_deferred {
-            for index in self.graph.bottom_up().iter().copied().filter(|&index| self.graph.is_root(index)) {
-                if module.functions()[index].is_editable() {
-                    clean(&mut module.edit(index), Cleaning::Thorough);
-                }
-            }
+            self.clean_each(module, |index| self.graph.is_root(index), &mut clean);
             // What follows can then reuse their memory.
             crate::module::remove_dead_functions(module);
             self = Self { will_simplify: true, ..Self::new(module, self.which) };
             spent += self.weights.of_module();
-            let at_stake =
-                self.weights.below_roots(&self.graph).min(self.budget(module.globals.growth, usize::MAX).most);
+            let waiting = self.weights.below_roots(&self.graph);
+            let at_stake = waiting.min(self.budget(module.globals.growth, usize::MAX).most);
             self.round = if at_stake > spent { Round::Descending } else { Round::Last };
+            if self.round == Round::Last && waiting > spent {
+                // What is left fits the budget only if foresight prunes it, and that follows a constant through any
+                // number of parameters, but through only one variable.
+                pass_by_value(module);
+                self.clean_each(module, |_| true, &mut clean);
+            }
             self.has_only_plain_pointers = has_only_plain_pointers(&module.globals);
             self.flatten_all(module, &mut clean);
         }
         let mut is_live = (0..self.is_called.len()).map(|index| self.is_called[index] || self.graph.is_root(index));
         module.retain_functions(|_| is_live.next().unwrap_or(true));
         crate::module::forget_removed(&mut module.globals);
+    }
+
+    fn clean_each(
+        &self,
+        module: &mut Module,
+        is_chosen: impl Fn(usize) -> bool,
+        clean: &mut dyn FnMut(&mut Editor<'_>, Cleaning),
+    ) {
+        for index in self.graph.bottom_up().iter().copied().filter(|&index| is_chosen(index)) {
+            if module.functions()[index].is_editable() {
+                clean(&mut module.edit(index), Cleaning::Thorough);
+            }
+        }
     }
 
     fn flatten_all(&mut self, module: &mut Module, clean: &mut dyn FnMut(&mut Editor<'_>, Cleaning)) {
@@ -216,11 +235,16 @@ impl Inliner {
     /// Whether a call is left for a later round.
     fn waits(&self, caller: usize, site: Site, target: usize) -> bool {
         let Readiness::Ready(callee) = &self.functions[target] else { return false };
-        let has_choices = callee.depth > 0 || !callee.sites.is_empty();
+        let has_calls = !callee.sites.is_empty();
+        let has_choices = callee.depth > 0 || has_calls;
         match self.round {
             Round::Deferring if self.is_moved(target) => false,
             // There is another round in any case, which knows more about the arguments.
             Round::Deferring if self.has_deferred && self.graph.is_root(caller) && has_choices => true,
+            // Along a chain, each function would come to hold the waiting calls of all those below it.
+            Round::Deferring if self.has_deferred && has_calls && self.unfinished_copies > self.weights.of_module() => {
+                true
+            }
             Round::Deferring => site.depth > 0 && self.weights.is_worth_a_round(target),
             Round::Descending => site.is_copied,
             Round::Only | Round::Last => false,
@@ -268,6 +292,7 @@ impl Inliner {
             };
             // Finding a smaller variant takes as much work as copying the whole.
             editor.globals.growth.by_inlining += cost;
+            self.unfinished_copies += if known.sites.is_empty() { 0 } else { cost };
             let variant = variants.as_mut().and_then(|variants| variants.for_call(&mut editor, site.call, source));
             let (source, known) = variant
                 .filter(|variant| variant.callee.fits(site).is_ok())
