@@ -34,19 +34,34 @@ fn a_condition_is_tested_again_after_a_long_arm() {
     assert_eq!([branches_left(10), branches_left(200)], [1, 2]);
 }
 
-#[test]
-fn a_value_rises_through_a_tall_nest_as_far_as_its_operands_allow() {
-    const DEPTH: usize = 14;
+/// Loops of one iteration each around some code. Their counters are `%i0` and up.
+fn nest(depth: usize, control: &str, innermost: &str) -> String {
     let open =
         "%head# = OpLabel %i# = OpPhi %uint %uint_0 %before# %next# %latch# %more# = OpULessThan %bool %i# %uint_1
         OpLoopMerge %done# %latch# None OpBranchConditional %more# %body# %done# %body# = OpLabel\n";
     let close =
         "OpBranch %latch# %latch# = OpLabel %next# = OpIAdd %uint %i# %uint_1 OpBranch %head# %done# = OpLabel\n";
-    let open = format!("OpBranch %before# %before# = OpLabel OpBranch %head# {open}");
-    let mut code: String = (0..DEPTH).map(|level| open.replace('#', &level.to_string())).collect();
-    code += "%square = OpIMul %uint %x %x %mixed = OpBitwiseXor %uint %square %i1 OpStore %out %mixed\n";
-    code.extend((0..DEPTH).rev().map(|level| close.replace('#', &level.to_string())));
+    let open = format!("OpBranch %before# %before# = OpLabel OpBranch %head# {}", open.replace("None", control));
+    let mut code: String = (0..depth).map(|level| open.replace('#', &level.to_string())).collect();
+    code += innermost;
+    code.extend((0..depth).rev().map(|level| close.replace('#', &level.to_string())));
+    code
+}
 
+#[test]
+fn a_tall_nest_is_unrolled_in_several_rounds() {
+    let code = nest(100, "Unroll", "OpStore %out %x\n");
+    assert_eq!(["-O", "--loop-unroll"].map(|flag| optimized(flag, &code).contains("OpLoopMerge")), [false; 2]);
+}
+
+#[test]
+fn a_value_rises_through_a_tall_nest_as_far_as_its_operands_allow() {
+    const DEPTH: usize = 14;
+    let code = nest(
+        DEPTH,
+        "None",
+        "%square = OpIMul %uint %x %x %mixed = OpBitwiseXor %uint %square %i1 OpStore %out %mixed\n",
+    );
     let text = optimized("--loop-invariant-code-motion", &code);
     let loops_before = |op| text.split_once(op).unwrap().0.matches("OpLoopMerge").count();
     assert_eq!(["OpIMul", "OpBitwiseXor", "OpStore"].map(loops_before), [0, 2, DEPTH]);

@@ -8,7 +8,7 @@
 //! pairs, so a chain takes a logarithmic number of rounds, and a nest one for each level.
 
 use super::congruence::twin_counters;
-use super::{Context, ROUNDS, comparable_accesses, shape};
+use super::{Context, ROUNDS, comparable_accesses, shape, whole_loop};
 use crate::refusal::{Planned, Refusal, or_explain, require};
 use rustc_hash::FxHashSet;
 use spvopt_format::{LoopControl, Op};
@@ -32,7 +32,7 @@ pub fn fuse_loops(editor: &mut Editor<'_>, context: &Context, registers: u32) {
             if taken.is_some_and(|second| nest.contains(second, header)) {
                 return None;
             }
-            let planned = Pair::starting_at(body, header).and_then(|pair| {
+            let planned = Pair::starting_at(body, &nest, header).and_then(|pair| {
                 let live = pressure.of_fused(body, &pair.first, &pair.second);
                 require(live <= registers, Refusal::Pressure { live, registers })?;
                 require(nest.deepest(pair.second.header) < MAX_NESTING, Refusal::TOO_DEEP)?;
@@ -74,9 +74,9 @@ struct Plan {
 }
 
 impl Pair {
-    fn starting_at(body: Body<'_>, header: Block) -> Planned<Self> {
+    fn starting_at(body: Body<'_>, nest: &LoopNest, header: Block) -> Planned<Self> {
         const ALONE: Refusal = Refusal::Because("no loop follows it directly");
-        let first = Loop::at(&body, header).ok_or(Refusal::IRREGULAR_LOOP)?;
+        let first = whole_loop(body, nest, header)?;
         let (mut between, mut next) = (Vec::new(), first.merge);
         loop {
             let entries = body.predecessors(next).len() - usize::from(body.is_loop_header(next));
@@ -92,7 +92,8 @@ impl Pair {
                 _ => return Err(ALONE),
             }
         }
-        let second = Loop::at(&body, next).ok_or(ALONE)?;
+        require(body.is_loop_header(next), ALONE)?;
+        let second = whole_loop(body, nest, next)?;
         let tests = [
             first.only_exit(body).ok_or("it has several exits, or none")?,
             second.only_exit(body).ok_or("the next loop has several exits, or none")?,

@@ -7,7 +7,7 @@
 
 use super::lookahead::{Lookahead, run_ahead};
 use super::phases::{Phase, Switchover};
-use super::{Budget, ROUNDS, layout, shape};
+use super::{Budget, ROUNDS, layout, shape, whole_loop};
 use crate::Options;
 use crate::refusal::{Planned, Refusal, or_explain, require};
 use spvopt_format::LoopControl;
@@ -46,7 +46,7 @@ pub fn peel_loops(editor: &mut Editor<'_>, options: &Options) {
         let nest = LoopNest::new(editor);
         let chosen = nest.plan_disjoint(|header| {
             let body = editor.body();
-            let planned = Loop::at(&body, header).ok_or(Refusal::IRREGULAR_LOOP).and_then(|of_loop| {
+            let planned = whole_loop(body, &nest, header).and_then(|of_loop| {
                 require(nest.deepest(header) + 2 < MAX_NESTING, Refusal::TOO_DEEP)?;
                 let size = of_loop.size(body);
                 let (affordable, allowed) = (u64::from(budget.copies_of(size)), (allowance[header] / size) as u64);

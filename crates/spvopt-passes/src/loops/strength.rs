@@ -5,6 +5,7 @@
 //! for (i = a; ; i += s) use(i * k);     →    for (i = a, p = a * k; ; i += s, p += s * k) use(p);
 //! ```
 
+use super::whole_loop;
 use spvopt_format::Op;
 use spvopt_ir::analysis::{Loop, LoopNest};
 use spvopt_ir::{Block, Body, Cap, Editor, Marks, Query, Type, Value};
@@ -16,7 +17,7 @@ pub fn reduce_strength(editor: &mut Editor<'_>) {
     editor.all_values().for_each(|value| _ = use_bit_operation(editor, value));
     let nest = LoopNest::new(editor);
     for &header in nest.headers().iter().rev() {
-        let Some(of_loop) = Loop::at(editor, header) else { continue };
+        let Ok(of_loop) = whole_loop(editor.body(), &nest, header) else { continue };
         let code = of_loop.blocks.iter().flat_map(|&block| editor.insts(block));
         let products = code.filter_map(|inst| Product::of(editor.body(), &of_loop, inst.value()));
         let products: Vec<Product> = products

@@ -17,6 +17,8 @@ const UNHINTED_TRIPS: Cap = Cap::new(16, "iterations of a loop without a hint");
 const UNCERTAIN_TRIPS: Cap = Cap::new(32, "iterations of a loop whose count is only a maximum");
 /// The same goes for a longer loop that may leave early, but one with a short body is still worth it.
 const SIZE_WITH_EXITS: Cap = Cap::new(4096, "instructions in copies that each may leave the loop");
+/// Each level walks all those inside it. A taller loop has its turn in a later round, if enough of them have gone.
+const HINTED_LEVELS: Cap = Cap::new(32, "levels of loops inside a loop that is unrolled");
 /// Growth of up to this many instructions is not worth going against a hint for.
 const NEGLIGIBLE_GROWTH: usize = 128;
 /// With fewer copies of a loop, simplifying its unrolled inner loops first saves less than a round costs.
@@ -153,7 +155,7 @@ impl Unroller {
         let (mut plans, mut going, mut around_staying) = (Vec::new(), FxHashSet::default(), FxHashSet::default());
         for &header in nest.headers().iter().rev() {
             let keeps_a_loop = around_staying.contains(&header);
-            let planned = self.examine(body, header, nest.has_inner_loop(header)).and_then(|(of_loop, plan)| {
+            let planned = self.examine(body, header, nest.height(header)).and_then(|(of_loop, plan)| {
                 self.check_payoff(body, &of_loop, plan, keeps_a_loop, &going).map(|()| (of_loop, plan))
             });
             let planned = or_explain(planned, body, Subject::Loop(header), UNROLLED);
@@ -197,15 +199,16 @@ impl Unroller {
             && 2 * (count as usize - 1) * size > function_size
     }
 
-    fn examine(&self, body: Body<'_>, header: Block, is_outer: bool) -> Planned<(Loop, Plan)> {
+    fn examine(&self, body: Body<'_>, header: Block, height: usize) -> Planned<(Loop, Plan)> {
         let control = body.header(header).map_or(LoopControl::None, Header::loop_control);
         require(!control.contains(LoopControl::DontUnroll), "it is marked DontUnroll")?;
         if self.which != Unrolling::NoLarger && control.intersects(LoopControl::Unroll | LoopControl::PartialCount) {
+            require(height <= HINTED_LEVELS.most, HINTED_LEVELS)?;
             let of_loop = Loop::at(&body, header).ok_or(Refusal::IRREGULAR_LOOP)?;
             return self.plan(body, &of_loop, of_loop.size(body), None).map(|plan| (of_loop, plan));
         }
         require(matches!(self.which, Unrolling::HintedOrNoLarger | Unrolling::NoLarger), "it is not marked Unroll")?;
-        require(!is_outer, "it has loops of its own, and only an innermost loop is unrolled to save space")?;
+        require(height == 0, "it has loops of its own, and only an innermost loop is unrolled to save space")?;
         require(LoopControl::Unroll.contains(control), "it has a loop control that its copies could not keep")?;
         // Every exact count begins with a counter that starts as a constant.
         let has_counter = body.phis(header).any(|phi| phi.args().iter().any(|&input| body.scalar(input).is_some()));
