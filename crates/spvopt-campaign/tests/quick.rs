@@ -12,7 +12,9 @@ impl Observer for Strict {
 
 fn run(profile: Profile, programs: u64) {
     let tally = Campaign { seeds: 0..programs, profile, flags: None, threads: 1 }.run(&Strict);
-    assert!(tally.conclusive * 100 >= tally.comparisons() * 95, "too few verdicts:\n{tally}");
+    // About one large program in 16 gets no verdict, so even the shortest campaign may have one.
+    let excused = (tally.comparisons() / 20).max(tally.comparisons().div_ceil(programs));
+    assert!(tally.conclusive + excused >= tally.comparisons(), "too few verdicts:\n{tally}");
     assert!(tally.reached_blocks * 100 >= tally.blocks * 45, "too few blocks are reached:\n{tally}");
     assert_eq!(tally.flags["O"].runs.min(programs), programs);
 }

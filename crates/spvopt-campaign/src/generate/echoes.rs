@@ -1,7 +1,8 @@
-//! Selections that repeat something: a condition, their arms' work, or a store. Chance alone seldom makes them.
+//! Selections that repeat something: a condition, a selector, their arms' work, or a store.
+//! Chance alone seldom makes them.
 
 use super::{Context, Generator};
-use crate::tree::{Action, Expression, Statement};
+use crate::tree::{Action, Expression, Jump, Statement};
 use crate::types::{BOOL, UINT};
 use spvopt_format::{Op, SelectionControl};
 
@@ -11,11 +12,13 @@ fn selection(condition: Expression, arms: [Vec<Statement>; 2]) -> Statement {
 
 impl Generator {
     pub fn echo(&mut self, out: &mut Vec<Statement>) {
-        match self.random.below(5) {
+        match self.random.below(7) {
             0 => self.repeated_condition(out),
             1 => self.flagged(out),
             2 => self.twin_arms(out),
             3 => self.nested_conditions(out),
+            4 => self.repeated_selector(out),
+            5 => self.one_case(out),
             _ => self.overwritten_store(out),
         }
     }
@@ -65,6 +68,38 @@ impl Generator {
             body = vec![selection(self.condition(0), arms)];
         }
         out.extend(body);
+    }
+
+    /// A value from -1 to 2, so that most labels are met, and a negative one too.
+    fn selector(&mut self) -> Expression {
+        let ty = self.integer_type();
+        self.expression(ty, 0).with_constant(Op::BitwiseAnd, 3).with_constant(Op::ISub, 1)
+    }
+
+    fn repeated_selector(&mut self, out: &mut Vec<Statement>) {
+        let selector = self.selector();
+        let kept = self.new_local(selector.ty, false);
+        let switch = |this: &mut Self| {
+            let count = 1 + this.random.below(3);
+            this.switch_on(kept.clone(), count)
+        };
+        let mut outer = switch(self);
+        outer.bodies.iter_mut().for_each(|body| body.insert(0, switch(self)));
+        out.extend([Statement::assign(kept, selector), outer]);
+    }
+
+    /// A switch that is a selection in all but name, with arms that are cheap enough to flatten.
+    fn one_case(&mut self, out: &mut Vec<Statement>) {
+        let (selector, local) = (self.selector(), self.new_local(UINT, true));
+        let (default, label) = (self.random.pick(&[None, Some(0), Some(1)]), self.random.pick(&[0, 1, u64::MAX]));
+        let (mut labels, mut bodies) = (Vec::new(), Vec::new());
+        for index in 0..1 + usize::from(default.is_some()) {
+            let mut body = vec![Statement::assign(local.clone(), self.expression(UINT, 1))];
+            body.extend((!self.random.one_in(6)).then(|| Statement::new(Action::Jump(Jump::Break), [])));
+            labels.push(Vec::from_iter((default != Some(index)).then_some(label)));
+            bodies.push(body);
+        }
+        out.extend([Statement::new(Action::Switch { labels, default }, [selector]).holding(bodies), self.trace(local)]);
     }
 
     fn overwritten_store(&mut self, out: &mut Vec<Statement>) {

@@ -1,7 +1,7 @@
 //! Random loops, wrappers that only look like loops, and unstructured cycles.
 
 use super::expressions::INTEGER_COMPARISONS;
-use super::{Context, Generator};
+use super::{Context, Generator, UVEC2};
 use crate::tree::{Action, Expression, Jump, Kind, Loop, Statement, Test};
 use crate::types::{BOOL, Scalar, UINT};
 use spvopt_format::{LoopControl, Op};
@@ -131,10 +131,28 @@ impl Generator {
         let sealed =
             Context { depth: self.context.depth, weight: self.context.weight * 4, is_converged, ..Context::default() };
         let open = Context { may_break: true, may_continue: true, may_return: self.context.may_return, ..sealed };
-        let body = self.block(if is_converged || shape.test == Test::AfterContinuingBody { sealed } else { open }, 4);
+        let mut body = if self.random.one_in(8) { self.watchdog(out) } else { Vec::new() };
+        body.extend(self.block(if is_converged || shape.test == Test::AfterContinuingBody { sealed } else { open }, 4));
         let continuing = if self.random.one_in(4) { self.block(sealed, 2) } else { Vec::new() };
         let also = (!is_converged && self.random.one_in(6)).then(|| self.condition(2));
         self.counted_loop(out, shape, &count, also, [body, continuing]);
+    }
+
+    /// Sets a counter of two words, as naga does, and returns what a loop's body then begins with. One in four starts
+    /// so near its end that it does break the loop.
+    fn watchdog(&mut self, out: &mut Vec<Statement>) -> Vec<Statement> {
+        let (counter, word) = (self.new_local(UVEC2, false), |bits| Expression::constant(UINT, bits));
+        let pair = |parts: [Expression; 2]| Expression::new(UVEC2, Kind::Op(Op::CompositeConstruct), parts);
+        let (op, end) = self.random.pick(&[(Op::ISub, 0), (Op::IAdd, u64::MAX)]);
+        let start = if self.random.one_in(4) { [end, end ^ 2] } else { [!end; 2] };
+        out.push(Statement::assign(counter.clone(), pair(start.map(word))));
+
+        let ends = counter.clone().compare(Op::IEqual, Expression::constant(UVEC2, end));
+        let alarm = Expression::new(BOOL, Kind::Op(Op::All), [ends]);
+        let wraps = counter.clone().part(1).compare(Op::IEqual, word(end));
+        let carry = Expression::new(UINT, Kind::Op(Op::Select), [wraps, word(1), word(0)]);
+        let step = Statement::assign(counter.clone(), counter.binary(op, pair([carry, word(1)])));
+        vec![self.jump_if(alarm, Statement::new(Action::Jump(Jump::Break), [])), step]
     }
 
     /// Builds a loop that also ends once `also` is false.

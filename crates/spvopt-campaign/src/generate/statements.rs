@@ -174,6 +174,11 @@ impl Generator {
             _ => self.expression(ty, 0).with_constant(Op::BitwiseAnd, 3),
         };
         let count = 1 + self.random.below(4);
+        self.switch_on(selector, count)
+    }
+
+    /// A switch with this many bodies.
+    pub fn switch_on(&mut self, selector: Expression, count: usize) -> Statement {
         let default = Some(self.random.below(count + 2)).filter(|&index| index < count);
         let mut unused = vec![0, 1, 2, 3, 4, 5, u64::MAX, 100];
         let context = Context { may_break: true, is_in_if: false, is_converged: false, ..self.context };
