@@ -45,7 +45,7 @@ jobs:
         run: cargo test --locked --workspace
       - name: Build the program
         run: |
-          cargo run --locked --package xtask -- dist
+          cargo run --locked --package xtask -- dist --pgo
           mkdir -p target/artifacts "target/stage/spvopt-$SYSTEM"
           cp "$SPVOPT_PROGRAM" README.md LICENSE-* cmake/spvopt.cmake "target/stage/spvopt-$SYSTEM"
           tar -czf "target/artifacts/spvopt-$SYSTEM.tar.gz" -C target/stage "spvopt-$SYSTEM"

@@ -18,7 +18,7 @@ const USAGE: &str = "usage: cargo xtask TASK
   campaign          test the passes on random programs (see docs/testing.md)
       [--programs N] [--seed S] [--profile general|loops|dispatch|front-end] [--passes 'FLAGS'] [--keep FOLDER] [-j N]
   dist              build the program that is shipped, as target/dist/spvopt (see docs/platforms.md)
-      [--target TRIPLE] [--no-pgo]
+      [--target TRIPLE] [--pgo | --no-pgo]
   grammar FOLDER    regenerate the grammar tables from Khronos' JSON files in FOLDER
   install-c         install the C and C++ libraries, under DESTDIR if that is set (see docs/c-and-cpp.md)
       --prefix FOLDER [--libdir lib] [--profile release] [--target TRIPLE]

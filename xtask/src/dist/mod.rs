@@ -4,46 +4,63 @@ mod profdata;
 mod training;
 
 use crate::toolchain::{self, output_of};
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use lexopt::prelude::*;
 use profdata::Profdata;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Profiling {
+    Never,
+    WherePossible,
+    Required,
+}
+
 pub fn run(mut arguments: lexopt::Parser) -> Result<()> {
     let host = toolchain::host()?;
-    let (mut target, mut wants_profile) = (host.clone(), true);
+    let (mut target, mut profiling) = (host.clone(), Profiling::WherePossible);
     while let Some(argument) = arguments.next()? {
         match argument {
             Long("target") => target = arguments.value()?.string()?,
-            Long("no-pgo") => wants_profile = false,
+            Long("pgo") => profiling = Profiling::Required,
+            Long("no-pgo") => profiling = Profiling::Never,
             _ => return Err(argument.unexpected().into()),
         }
     }
-    println!("{}", build(target, &host, wants_profile)?.display());
+    println!("{}", build(target, &host, profiling)?.display());
     Ok(())
 }
 
 /// Builds the program for this machine, and returns its path.
 pub fn for_host() -> Result<PathBuf> {
     let host = toolchain::host()?;
-    build(host.clone(), &host, true)
+    build(host.clone(), &host, Profiling::WherePossible)
 }
 
-fn build(target: String, host: &str, wants_profile: bool) -> Result<PathBuf> {
+fn build(target: String, host: &str, profiling: Profiling) -> Result<PathBuf> {
     let is_native = target == host;
-    if wants_profile && !is_native {
-        eprintln!("note: a program for {target} cannot be trained on {host}, so it is built without a profile");
-    }
+    let profdata = match profiling {
+        Profiling::Never => None,
+        Profiling::Required => Some(profdata_for(&target, host)?),
+        Profiling::WherePossible => profdata_for(&target, host)
+            .inspect_err(|why| eprintln!("note: the program will be somewhat slower, without a profile: {why}"))
+            .ok(),
+    };
     let dist = crate::workspace_root().join("target").join("dist");
     let build = Build { linking: static_linking(&target, is_native), target, folder: dist.join("work") };
-    let profile = (wants_profile && is_native).then(|| build.profile()).transpose()?;
+    let profile = profdata.map(|profdata| build.profile(&profdata)).transpose()?;
     let program = build.program("final", profile.map(|profile| format!("-Cprofile-use={}", profile.display())))?;
 
     let shipped = dist.join(build.file_name());
     replace_with_copy(&shipped, &program).with_context(|| format!("cannot write '{}'", shipped.display()))?;
     Ok(shipped)
+}
+
+fn profdata_for(target: &str, host: &str) -> Result<Profdata> {
+    ensure!(target == host, "a program for {target} cannot be trained on {host}");
+    Profdata::find(host)
 }
 
 /// Loading shared libraries takes longer than optimizing a small shader, and relocating the program nearly as long.
@@ -94,8 +111,7 @@ impl Build {
     }
 
     /// Builds a program that counts its branches, trains it, and returns the file of the counts.
-    fn profile(&self) -> Result<PathBuf> {
-        let profdata = Profdata::find(&self.target)?;
+    fn profile(&self, profdata: &Profdata) -> Result<PathBuf> {
         let program = self.program("counting", Some("-Cprofile-generate".into()))?;
         let profile = self.folder.join("spvopt.profdata");
         // A new profile would make Cargo build everything again. The training's inputs come from xtask itself.

@@ -22,8 +22,7 @@ impl Profdata {
             format!(
                 "profile-guided optimization needs the llvm-profdata of LLVM {version}. Do one of these:
   rustup component add llvm-tools
-  install LLVM {version} (Debian: llvm-{version}; conda-forge: llvm-tools={version}), on PATH or with LLVM_PROFDATA=FILE
-  cargo xtask dist --no-pgo, for a somewhat slower program"
+  install LLVM {version} (Debian: llvm-{version}; conda-forge: llvm-tools={version}), on PATH or with LLVM_PROFDATA=FILE"
             )
         })
     }
