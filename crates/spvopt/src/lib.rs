@@ -43,6 +43,7 @@ mod error;
 mod file;
 mod flags;
 mod float_mode;
+mod heap;
 mod link;
 mod live_inputs;
 mod optimize;

@@ -165,6 +165,7 @@ impl Observer for Run<'_> {
 
 impl<'a> Run<'a> {
     pub fn new(optimizer: &'a Optimizer, input: &'a [u32], observe: &'a mut dyn FnMut(Event<'_>)) -> Self {
+        crate::heap::keep_freed_memory();
         Self {
             optimizer,
             input,
