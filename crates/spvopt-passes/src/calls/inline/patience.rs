@@ -47,9 +47,9 @@ impl Weights {
         self.module
     }
 
-    /// Whether the copies of one function outweigh a round.
+    /// Whether the copies of one function outweigh a round. That comes after promotion, which halves a front end's code.
     pub fn is_worth_a_round(&self, callee: usize) -> bool {
-        self.copies[callee] >= self.module
+        self.copies[callee] >= self.module / 2
     }
 
     /// Whether simplifying a function before it is copied is less work than simplifying only its copies.
