@@ -18,7 +18,7 @@ impl Generator {
             2 => self.twin_arms(out),
             3 => self.nested_conditions(out),
             4 => self.repeated_selector(out),
-            5 => self.one_case(out),
+            5 => self.small_switch(out),
             _ => self.overwritten_store(out),
         }
     }
@@ -88,15 +88,19 @@ impl Generator {
         out.extend([Statement::assign(kept, selector), outer]);
     }
 
-    /// A switch that is a selection in all but name, with arms that are cheap enough to flatten.
-    fn one_case(&mut self, out: &mut Vec<Statement>) {
+    /// A switch that only chooses a value, with cases that are empty or cheap enough to flatten.
+    fn small_switch(&mut self, out: &mut Vec<Statement>) {
         let (selector, local) = (self.selector(), self.new_local(UINT, true));
-        let (default, label) = (self.random.pick(&[None, Some(0), Some(1)]), self.random.pick(&[0, 1, u64::MAX]));
+        let count = 1 + self.random.below(4);
+        let default = Some(self.random.below(count + 1)).filter(|&index| index < count);
+        let mut unused = vec![0, 1, 2, u64::MAX, 3, 4, 5, 6];
         let (mut labels, mut bodies) = (Vec::new(), Vec::new());
-        for index in 0..1 + usize::from(default.is_some()) {
-            let mut body = vec![Statement::assign(local.clone(), self.expression(UINT, 1))];
+        for index in 0..count {
+            let mut body = Vec::new();
+            body.extend((!self.random.one_in(3)).then(|| Statement::assign(local.clone(), self.expression(UINT, 1))));
             body.extend((!self.random.one_in(6)).then(|| Statement::new(Action::Jump(Jump::Break), [])));
-            labels.push(Vec::from_iter((default != Some(index)).then_some(label)));
+            let wanted = self.random.pick(&[1, 1, 1, 2]) - usize::from(default == Some(index));
+            labels.push((0..wanted).map(|_| unused.remove(self.random.below(unused.len().min(4)))).collect());
             bodies.push(body);
         }
         out.extend([Statement::new(Action::Switch { labels, default }, [selector]).holding(bodies), self.trace(local)]);

@@ -3,15 +3,26 @@
 //! ```text
 //! if (c) { a; } else { }    →    if (c) { a; }
 //! if (c) { break; }         →    a conditional branch to the merge block, with no selection
+//! case 1: break;            →    the merge block is the case's target
 //! ```
+//!
+//! The last also saves registers. Mesa makes a chain of `if`s of a switch, and does not see that one of them must run.
+//! So in a loop each phi after a switch holds a register all the way round, unless it gets a value ahead of the cases.
 
+use rustc_hash::FxHashSet;
 use spvopt_format::{Op, SelectionControl};
 use spvopt_ir::{Block, Body, Editor};
 
 pub fn bypass_empty_blocks(editor: &mut Editor<'_>) {
     editor.tidy();
-    let branches: Vec<Block> =
-        editor.blocks().filter(|&block| editor.terminator(block).op() == Op::BranchConditional).collect();
+    let ending_with = |editor: &Editor<'_>, op| -> Vec<Block> {
+        editor.blocks().filter(|&block| editor.terminator(block).op() == op).collect()
+    };
+    for head in ending_with(editor, Op::Switch) {
+        bypass_empty_cases(editor, head);
+    }
+    editor.tidy();
+    let branches = ending_with(editor, Op::BranchConditional);
     if branches.is_empty() {
         return;
     }
@@ -42,6 +53,31 @@ pub fn bypass_empty_blocks(editor: &mut Editor<'_>) {
         }
     }
     editor.tidy();
+}
+
+/// A switch has one edge to its merge block, so the cases that share it must give its phis the same values.
+fn bypass_empty_cases(editor: &mut Editor<'_>, head: Block) {
+    let Some(merge) = editor.header(head).map(|header| header.merge) else { return };
+    if editor.is_wrapper(head) || editor.is_loop_header(merge) {
+        return;
+    }
+    let is_empty = |body: Body<'_>, case| skipped_to(body, case) == Some(merge) && body.predecessors(case) == [head];
+    if !editor.successors(head).contains(&merge) {
+        // The default comes first.
+        let Some(&case) = editor.successors(head).iter().find(|&&case| is_empty(editor.body(), case)) else { return };
+        editor.bypass(head, case);
+    }
+    let (body, inputs) = (editor.body(), editor.phi_inputs(merge, head));
+    let is_alike = |edge: usize| body.phis(merge).map(|phi| phi.args()[edge]).eq(inputs.iter().copied());
+    let edges = body.predecessors(merge).iter().copied().enumerate();
+    let alike: FxHashSet<Block> =
+        edges.filter(|&(edge, case)| is_empty(body, case) && is_alike(edge)).map(|(_, case)| case).collect();
+    if !alike.is_empty() {
+        let targets: Vec<Block> =
+            body.successors(head).iter().map(|case| if alike.contains(case) { merge } else { *case }).collect();
+        let (args, literals) = (body.terminator(head).args().to_vec(), body.terminator(head).literals().to_vec());
+        editor.set_terminator(head, Op::Switch, &args, &literals, &targets);
+    }
 }
 
 /// Where a block leads, if it only passes control on from its one predecessor.

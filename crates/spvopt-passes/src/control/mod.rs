@@ -1,5 +1,6 @@
 //! Passes over branches and blocks.
 
+mod arms;
 mod common_code;
 mod common_tails;
 mod conditions;
@@ -8,6 +9,7 @@ mod exits;
 mod if_conversion;
 mod merge_blocks;
 mod selects;
+mod small_switches;
 mod speculation;
 mod threading;
 mod unreachable_in_loops;
@@ -35,7 +37,7 @@ pub const PASSES: &[Entry] = &[
     Entry::plain(
         "cfg-cleanup",
         |module, _| module.edit_each(bypass_empty_blocks),
-        "Remove unreachable blocks, and empty ones that a branch can skip.",
+        "Remove unreachable blocks, and empty ones that a branch or a switch can skip.",
     ),
     Entry::plain(
         "merge-blocks",
@@ -50,7 +52,8 @@ pub const PASSES: &[Entry] = &[
     Entry::plain(
         "if-conversion",
         |module, _| module.edit_each(|editor| _ = convert_ifs(editor, Conversion::EveryPhi)),
-        "Turn phis into selects, hoisting cheap and safe operands, and remove the branches that this empties.",
+        "Turn phis into selects, hoisting cheap and safe operands, and remove the branches and small \
+         switches that this empties.",
     ),
     Entry::plain(
         "share-common-code",

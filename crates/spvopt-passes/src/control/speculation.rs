@@ -48,6 +48,8 @@ pub fn speculation_cost(body: Body<'_>, value: Value) -> Result<u32, Ties> {
                 | Glsl::Floor
                 | Glsl::Ceil
                 | Glsl::Trunc
+                | Glsl::Round
+                | Glsl::RoundEven
                 | Glsl::Fract
                 | Glsl::Fma
                 | Glsl::FMix
