@@ -52,6 +52,7 @@ pub struct EntryPoint {
     pub model: ExecutionModel,
     pub function: u32,
     pub name: String,
+    pub interface: Vec<u32>,
 }
 
 /// The operands of a variable, typed or not.
@@ -129,10 +130,12 @@ impl<'a> Module<'a> {
             (Op::ExtInstImport, name) => {
                 self.sets.extend(instruction.result.map(|id| (id, ExtSet::named(&decode_string(name)))))
             }
-            (Op::EntryPoint, &[model, function, ref name @ ..]) => {
+            (Op::EntryPoint, &[model, function, ref rest @ ..]) => {
                 let model = ExecutionModel(model);
                 self.is_shader |= model != ExecutionModel::Kernel;
-                self.entry_points.push(EntryPoint { model, function, name: decode_string(name) });
+                // The last word of a string ends with a zero byte.
+                let interface = rest.iter().copied().skip_while(|word| word >> 24 != 0).skip(1).collect();
+                self.entry_points.push(EntryPoint { model, function, name: decode_string(rest), interface });
             }
             (Op::ExecutionMode | Op::ExecutionModeId, &[function, mode, ref operands @ ..]) => {
                 self.modes.entry(function).or_default().push((ExecutionMode(mode), operands))

@@ -8,6 +8,7 @@ use crate::module::{Module, Variable};
 use crate::program::{SpecConstant, Step};
 use crate::refusal::{Refusal, Result};
 use crate::scalar::mask;
+use rustc_hash::FxHashSet;
 use spvopt_format::binary::Instruction;
 use spvopt_format::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, Op, StorageClass};
 
@@ -21,12 +22,13 @@ impl<'a> Lowering<'a> {
     /// Gives types and constants their meanings, and returns the variables that the entry point may use.
     pub(super) fn globals(&mut self) -> Result<Vec<Instruction<'a>>> {
         let mut variables = Vec::new();
+        let (mentioned, listed) = (self.module.used_by(self.entry), self.entry.interface.iter().copied().collect());
         for instruction in self.module.globals() {
             self.current = instruction;
             let outcome = match instruction.op {
                 Op::TypeForwardPointer => self.forward_pointer(instruction.operands),
                 Op::Variable | Op::UntypedVariableKHR => {
-                    if self.is_needed(&instruction) {
+                    if self.is_needed(&instruction, &mentioned, &listed) {
                         variables.push(instruction);
                     }
                     self.global_variable()
@@ -50,13 +52,15 @@ impl<'a> Lowering<'a> {
         Ok(variables)
     }
 
-    /// An output with an initializer is written even if no function mentions it.
-    fn is_needed(&self, variable: &Instruction<'_>) -> bool {
-        self.usage[variable.line - 1] != Usage::Unused
-            || matches!(
-                Variable::of(variable),
-                Some(Variable { storage: StorageClass::Output, initializer: Some(_), .. })
-            )
+    /// Another entry point's inputs and outputs may have the same locations, so for those a guess will not do. An output
+    /// with an initializer is written even if no function mentions it.
+    fn is_needed(&self, variable: &Instruction<'_>, mentioned: &FxHashSet<u32>, listed: &FxHashSet<u32>) -> bool {
+        let is_in = |ids: &FxHashSet<u32>| variable.result.is_some_and(|id| ids.contains(&id));
+        match Variable::of(variable) {
+            Some(Variable { storage: StorageClass::Output, initializer: Some(_), .. }) if is_in(listed) => true,
+            Some(Variable { storage: StorageClass::Input | StorageClass::Output, .. }) => is_in(mentioned),
+            _ => self.usage[variable.line - 1] != Usage::Unused,
+        }
     }
 
     /// Runs the steps of a constant at once. One that would be undefined behaviour leaves an undefined value.

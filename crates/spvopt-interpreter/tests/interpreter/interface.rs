@@ -2,6 +2,7 @@
 
 use crate::shader::module;
 use crate::verdicts::check;
+use spvopt_format::text;
 
 const HEADER: &str = r#"OpEntryPoint Fragment %main "main"   OpExecutionMode %main OriginUpperLeft
     OpExecutionMode %main EarlyFragmentTests
@@ -64,6 +65,30 @@ fn what_is_not_used_may_go_or_change() {
         ("OpTypeArray %float %2u", "OpTypeArray %float %1u"),
     ] {
         check(&changed("", ""), &changed(old, new), &["same"]);
+    }
+}
+
+#[test]
+fn an_entry_point_has_none_of_the_outputs_of_another() {
+    // `Floor` is the instruction numbered 8, and so looks like the other's output.
+    for initializer in ["", "%nothing"] {
+        let shader = text::assemble(
+            &format!(
+                r#"%glsl = OpExtInstImport "GLSL.std.450"   OpEntryPoint Fragment %main "main" %in %out
+                OpEntryPoint Vertex %other "other" %8   OpDecorate %in Location 0   OpDecorate %out Location 0
+                OpDecorate %8 Location 0   %void = OpTypeVoid   %action = OpTypeFunction %void
+                %float = OpTypeFloat 32   %uint = OpTypeInt 32 0   %nothing = OpConstantNull %uint
+                %input = OpTypePointer Input %float   %output = OpTypePointer Output %float
+                %word = OpTypePointer Output %uint   %in = OpVariable %input Input   %out = OpVariable %output Output
+                %8 = OpVariable %word Output {initializer}
+                %main = OpFunction %void None %action   %a = OpLabel   %x = OpLoad %float %in
+                %y = OpExtInst %float %glsl Floor %x   OpStore %out %y   OpReturn   OpFunctionEnd
+                %other = OpFunction %void None %action   %b = OpLabel   OpStore %8 %nothing   OpReturn   OpFunctionEnd"#
+            ),
+            &text::AssembleOptions { preserve_numeric_ids: true, ..Default::default() },
+        )
+        .unwrap();
+        check(&shader, &shader, &["same"]);
     }
 }
 
