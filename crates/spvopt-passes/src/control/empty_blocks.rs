@@ -67,6 +67,10 @@ fn bypass_empty_cases(editor: &mut Editor<'_>, head: Block) {
         let Some(&case) = editor.successors(head).iter().find(|&&case| is_empty(editor.body(), case)) else { return };
         editor.bypass(head, case);
     }
+    // naga writes wrong SPIR-V for a switch in which a case has several values and a later one falls through.
+    if editor.successors(head).iter().any(|&case| case != merge && editor.predecessors(case) != [head]) {
+        return;
+    }
     let (body, inputs) = (editor.body(), editor.phi_inputs(merge, head));
     let is_alike = |edge: usize| body.phis(merge).map(|phi| phi.args()[edge]).eq(inputs.iter().copied());
     let edges = body.predecessors(merge).iter().copied().enumerate();
