@@ -73,7 +73,7 @@ fn an_entry_point_has_none_of_the_outputs_of_another() {
     // `Floor` is the instruction numbered 8, and so looks like the other's output.
     for initializer in ["", "%nothing"] {
         let shader = text::assemble(
-            &format!(
+            format!(
                 r#"%glsl = OpExtInstImport "GLSL.std.450"   OpEntryPoint Fragment %main "main" %in %out
                 OpEntryPoint Vertex %other "other" %8   OpDecorate %in Location 0   OpDecorate %out Location 0
                 OpDecorate %8 Location 0   %void = OpTypeVoid   %action = OpTypeFunction %void
