@@ -88,7 +88,7 @@ struct Placer<'a> {
     scopes: &'a [Block],
     frontiers: Lists<Block>,
     phis: Vec<(u32, Block)>,
-    /// The last attempt that gave each block a phi.
+    /// The last attempt that came to each block.
     placed_in: BlockMap<u32>,
     attempt: u32,
     pending: Vec<Block>,
@@ -109,18 +109,23 @@ impl<'a> Placer<'a> {
         self.pending.extend(writes.iter().map(|write| write.1));
         while let Some(written) = self.pending.pop() {
             for &block in self.frontiers.get(written.index()) {
-                if dominators.strictly_dominates(self.scopes[variable as usize], block)
-                    && may_be_live(block)
-                    && std::mem::replace(&mut self.placed_in[block], self.attempt) != self.attempt
+                // A loop's header stands for those around it, even where it needs no phi itself.
+                let needs_phi = may_be_live(block);
+                if !dominators.strictly_dominates(self.scopes[variable as usize], block)
+                    || !needs_phi && !dominators.dominates(block, written)
+                    || std::mem::replace(&mut self.placed_in[block], self.attempt) == self.attempt
                 {
+                    continue;
+                }
+                if needs_phi {
                     let Some(left) = quota.checked_sub(self.function.predecessors(block).len()) else {
                         self.phis.truncate(before);
                         return None;
                     };
                     *quota = left;
                     self.phis.push((variable, block));
-                    self.pending.push(block);
                 }
+                self.pending.push(block);
             }
         }
         Some(())
@@ -164,20 +169,27 @@ impl<'a> Liveness<'a> {
     }
 }
 
+/// Of the loop headers in a block's frontier only the innermost is listed, since that one's frontier leads to the
+/// others. In a nest of loops that test at the bottom, the innermost blocks would otherwise list them all.
 fn dominance_frontiers(function: &Function, dominators: &Dominators) -> Lists<Block> {
     let mut pairs = Vec::new();
-    let mut last_join = function.block_map(None);
-    for &join in dominators.preorder().iter().filter(|&&block| function.predecessors(block).len() > 1) {
+    let (mut last_join, mut loop_header) = (function.block_map(None), function.block_map(None));
+    for &join in dominators.preorder().iter().rev().filter(|&&block| function.predecessors(block).len() > 1) {
         for &pred in function.predecessors(join).iter().filter(|&&pred| dominators.is_reachable(pred)) {
-            let mut runner = Some(pred);
+            let (mut runner, is_back_edge) = (Some(pred), dominators.dominates(join, pred));
             while let Some(block) =
                 runner.filter(|&block| runner != dominators.parent(join) && last_join[block] != Some(join))
             {
                 last_join[block] = Some(join);
-                pairs.push((block.index() as u32, join));
-                runner = dominators.parent(block);
+                runner = loop_header[block].filter(|_| is_back_edge);
+                if runner.is_none() {
+                    pairs.push((block.index() as u32, join));
+                    loop_header[block] = loop_header[block].or(Some(join).filter(|_| is_back_edge && block != join));
+                    runner = dominators.parent(block);
+                }
             }
         }
     }
+    pairs.reverse();
     Lists::group(function.block_count(), &pairs)
 }
