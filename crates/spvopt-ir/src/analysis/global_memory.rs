@@ -68,7 +68,10 @@ impl GlobalMemory {
     pub fn new(globals: &Globals) -> Self {
         let has_volatile = globals.has_marks(VOLATILE_MARKS);
         let volatile_types = if has_volatile { volatile_types(globals) } else { FxHashSet::default() };
-        let describe = |variable| (variable, overlap(globals, variable), facts_of(globals, variable, &volatile_types));
+        let shares_outputs = has_shared_outputs(globals);
+        let describe = |variable| {
+            (variable, overlap(globals, variable), facts_of(globals, variable, &volatile_types, shares_outputs))
+        };
         let mut members: Vec<_> = globals.variables().map(|inst| describe(inst.value())).collect();
 
         // GLSL and HLSL let a program bind one buffer twice unless it is `restrict`, and write no `Aliased`.
@@ -235,22 +238,21 @@ fn volatile_types(globals: &Globals) -> FxHashSet<Value> {
     found
 }
 
-fn facts_of(globals: &Globals, variable: Value, volatile_types: &FxHashSet<Value>) -> RegionFacts {
+fn has_shared_outputs(globals: &Globals) -> bool {
+    use ExecutionModel as M;
+    let shares = |model| matches!(model, M::TessellationControl | M::MeshEXT | M::MeshNV | M::TaskNV);
+    globals.entry_points().next().is_none() || globals.entry_points().any(|entry| shares(entry.model))
+}
+
+fn facts_of(
+    globals: &Globals,
+    variable: Value,
+    volatile_types: &FxHashSet<Value>,
+    shares_outputs: bool,
+) -> RegionFacts {
     let (marks, block) = (globals.marks(variable), block_of(globals, variable));
     let is_declared = |mark, decoration| {
         marks.contains(mark) || block.is_some_and(|(block, _)| all_members_have(globals, block, mark, decoration))
-    };
-    let has_shared_outputs = || {
-        let shares = |model| {
-            matches!(
-                model,
-                ExecutionModel::TessellationControl
-                    | ExecutionModel::MeshEXT
-                    | ExecutionModel::MeshNV
-                    | ExecutionModel::TaskNV
-            )
-        };
-        globals.entry_points().next().is_none() || globals.entry_points().any(|entry| shares(entry.model))
     };
     let storage = globals.storage_class(variable).unwrap_or(StorageClass::Generic);
     let is_buffer_block = block.is_none_or(|(block, _)| globals.marks(block).contains(Marks::BUFFER_BLOCK));
@@ -267,7 +269,7 @@ fn facts_of(globals: &Globals, variable: Value, volatile_types: &FxHashSet<Value
             RegionFacts::CONSTANT
         }
         StorageClass::Private => RegionFacts::EXPOSED,
-        StorageClass::Output if !has_shared_outputs() => RegionFacts::EXPOSED,
+        StorageClass::Output if !shares_outputs => RegionFacts::EXPOSED,
         _ => RegionFacts::EXPOSED | RegionFacts::SHARED,
     };
     let is_storage_buffer =

@@ -4,12 +4,13 @@
 //! longer coherent by itself.
 
 use crate::{PassError, Result};
+use rustc_hash::FxHashMap;
 use spvopt_format::{
     Capability, Class, Decoration, ExecutionModel, Glsl, ImageOperands, MemoryAccess, MemoryModel, MemorySemantics,
 };
 use spvopt_format::{Op, OperandKind, Scope, StorageClass, Version};
 use spvopt_ir::analysis::{CallGraph, GlobalMemory, Memory};
-use spvopt_ir::{Contents, Editor, Globals, Marks, Module, Notes, Query, Section, Type, Value};
+use spvopt_ir::{Contents, Editor, Globals, Marks, Module, Notes, Query, Section, Value};
 
 const QUALIFIERS: Marks = Marks::COHERENT.union(Marks::VOLATILE);
 
@@ -41,9 +42,10 @@ pub fn upgrade_memory_model(module: &mut Module) -> Result {
     }
 
     let regions = GlobalMemory::new(&module.globals);
+    let types = QualifiedTypes::new(&module.globals);
     module.edit_each(|editor| {
         editor.all_values().for_each(|value| return_parts_as_values(editor, value));
-        let upgrade = Upgrade { memory: Memory::new(editor.body(), &regions), anywhere };
+        let upgrade = Upgrade { memory: Memory::new(editor.body(), &regions), types: &types, anywhere };
         let shares_outputs = graph.index_of(editor.value()).is_some_and(|index| shares_outputs[index]);
         for value in editor.all_values() {
             if editor.is_present(value) {
@@ -89,6 +91,7 @@ fn return_parts_as_values(editor: &mut Editor<'_>, value: Value) {
 
 struct Upgrade<'a> {
     memory: Memory<'a>,
+    types: &'a QualifiedTypes,
     /// The qualifiers that occur in the module, any of which a pointer of unknown origin may have.
     anywhere: Marks,
 }
@@ -115,18 +118,10 @@ impl Upgrade<'_> {
             let Some(whole) = ty else { break };
             let member =
                 editor.scalar(index).filter(|_| editor.op(whole) == Op::TypeStruct).map(|member| member as u32);
-            for (decoration, mark) in [(Decoration::Coherent, Marks::COHERENT), (Decoration::Volatile, Marks::VOLATILE)]
-            {
-                let is_marked = member.is_some()
-                    && editor
-                        .globals
-                        .find_decoration(editor.inst(whole).notes().decorations, member, decoration)
-                        .is_some();
-                marks |= if is_marked { mark } else { Marks::empty() };
-            }
+            marks |= member.and_then(|member| self.types.members.get(&(whole, member)).copied()).unwrap_or_default();
             ty = editor.part_type(whole, member.unwrap_or(0));
         }
-        marks |= ty.map_or(Marks::empty(), |ty| marks_within(editor.globals, ty));
+        marks |= ty.and_then(|ty| self.types.within.get(&ty).copied()).unwrap_or_default();
 
         let is_shared =
             !matches!(storage, Some(StorageClass::Input | StorageClass::Output | StorageClass::PushConstant));
@@ -270,16 +265,31 @@ fn upgraded_semantics(op: Op, old: MemorySemantics, is_volatile: bool, orders_ou
     order | memory | if is_volatile { M::Volatile } else { M::Relaxed }
 }
 
-/// The qualifiers of the members of a type, at any depth.
-fn marks_within(globals: &Globals, ty: Value) -> Marks {
-    let (mut marks, mut pending, mut seen) = (Marks::empty(), vec![ty], rustc_hash::FxHashSet::default());
-    while let Some(ty) = pending.pop() {
-        if matches!(globals.ty(ty), Type::Struct { .. } | Type::Array { .. } | Type::RuntimeArray { .. })
-            && seen.insert(ty)
-        {
-            marks |= globals.member_marks(ty);
-            pending.extend_from_slice(globals.inst(ty).args());
+/// The qualifiers that types declare.
+#[derive(Default)]
+struct QualifiedTypes {
+    members: FxHashMap<(Value, u32), Marks>,
+    /// Those of a type's members, at any depth.
+    within: FxHashMap<Value, Marks>,
+}
+
+impl QualifiedTypes {
+    fn new(globals: &Globals) -> Self {
+        let mut types = Self::default();
+        let declarations = globals.section(Section::Declarations);
+        for inst in declarations.filter(|it| matches!(it.op(), Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray)) {
+            for entry in globals.annotations(inst.notes().decorations) {
+                let (member, mark) = match (entry.member, entry.decoration()) {
+                    (Some(member), Some(Decoration::Coherent)) => (member, Marks::COHERENT),
+                    (Some(member), Some(Decoration::Volatile)) => (member, Marks::VOLATILE),
+                    _ => continue,
+                };
+                *types.members.entry((inst.value(), member)).or_default() |= mark;
+            }
+            let of_parts = inst.args().iter().filter_map(|part| types.within.get(part).copied());
+            let within = of_parts.fold(globals.member_marks(inst.value()) & QUALIFIERS, Marks::union);
+            types.within.insert(inst.value(), within);
         }
+        types
     }
-    marks & QUALIFIERS
 }

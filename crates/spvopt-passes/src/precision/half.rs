@@ -44,7 +44,9 @@ fn convert(editor: &mut Editor<'_>) {
         let ty = half_type(editor, value);
         let twin = match block.filter(|_| op == Op::Phi) {
             Some(block) => {
-                editor.move_before(value, editor.first_after_phis(block));
+                // What the last phi became stands right behind the phis.
+                let last = widenings.last().copied().filter(|&last| editor.inst(last).block() == Some(block));
+                editor.move_before(value, last.unwrap_or_else(|| editor.first_after_phis(block)));
                 let phi = editor.add_phi(block, ty, &args);
                 phis.push((phi, block));
                 phi
