@@ -8,7 +8,7 @@
 //! | --- | --- |
 //! | What is run | [`table`], `pipelines`, `run` |
 //! | Passes: each a function in a file, in the folder of its family, whose `mod.rs` lists its flags | `calls` to `values` |
-//! | What they share | `pass`, `step`, `refusal`, `fold`, `portability`, `debug`, `options`, `error` |
+//! | What they share | `pass`, `step`, `refusal`, `fold`, `portability`, `partition`, `debug`, `options`, `error` |
 
 mod calls;
 mod constants;
@@ -21,6 +21,7 @@ mod loops;
 mod memory;
 mod module;
 mod options;
+mod partition;
 mod pass;
 mod pipelines;
 mod portability;

@@ -34,24 +34,132 @@ fn a_condition_is_tested_again_after_a_long_arm() {
     assert_eq!([branches_left(10), branches_left(200)], [1, 2]);
 }
 
-/// Loops of one iteration each around some code. Their counters are `%i0` and up.
-fn nest(depth: usize, control: &str, innermost: &str) -> String {
-    let open =
-        "%head# = OpLabel %i# = OpPhi %uint %uint_0 %before# %next# %latch# %more# = OpULessThan %bool %i# %uint_1
-        OpLoopMerge %done# %latch# None OpBranchConditional %more# %body# %done# %body# = OpLabel\n";
+/// Loops around some code, whose counters are `%i0` and up. The outermost runs `trips` times, and the others once.
+fn nest(depth: usize, trips: &str, control: &str, innermost: &str) -> String {
+    let open = "OpBranch %before# %before# = OpLabel OpBranch %head#
+        %head# = OpLabel %i# = OpPhi %uint %uint_0 %before# %next# %latch# %more# = OpULessThan %bool %i# TRIPS
+        OpLoopMerge %done# %latch# CONTROL OpBranchConditional %more# %body# %done# %body# = OpLabel\n";
     let close =
         "OpBranch %latch# %latch# = OpLabel %next# = OpIAdd %uint %i# %uint_1 OpBranch %head# %done# = OpLabel\n";
-    let open = format!("OpBranch %before# %before# = OpLabel OpBranch %head# {}", open.replace("None", control));
-    let mut code: String = (0..depth).map(|level| open.replace('#', &level.to_string())).collect();
+    let open = |level| open.replace("TRIPS", if level == 0 { trips } else { "%uint_1" }).replace("CONTROL", control);
+    let mut code: String = (0..depth).map(|level| open(level).replace('#', &level.to_string())).collect();
     code += innermost;
     code.extend((0..depth).rev().map(|level| close.replace('#', &level.to_string())));
     code
 }
 
+const TALL: usize = 40;
+
+fn loops_in(text: &str) -> usize {
+    text.matches("OpLoopMerge").count()
+}
+
+/// How many loops begin before the first of some instruction.
+fn loops_before(text: &str, op: &str) -> usize {
+    loops_in(text.split_once(op).unwrap().0)
+}
+
+/// Code that stores a value to the output's element `%i0 + offset`.
+fn store(offset: &str, value: &str) -> String {
+    format!(
+        "%at_{value} = OpIAdd %uint %i0 {offset} %to_{value} = OpAccessChain %word_pointer %output %uint_0 %at_{value}
+        OpStore %to_{value} %{value}\n"
+    )
+}
+
+/// A selection that runs some code.
+fn only_if(condition: &str, code: &str) -> String {
+    format!(
+        "%c = {condition} OpSelectionMerge %join None OpBranchConditional %c %then %join
+        %then = OpLabel {code} OpBranch %join %join = OpLabel\n"
+    )
+}
+
 #[test]
-fn a_tall_nest_is_unrolled_in_several_rounds() {
-    let code = nest(100, "Unroll", "OpStore %out %x\n");
-    assert_eq!(["-O", "--loop-unroll"].map(|flag| optimized(flag, &code).contains("OpLoopMerge")), [false; 2]);
+fn the_tallest_nest_is_unrolled() {
+    let code = nest(1000, "%uint_3", "Unroll", &store("%uint_0", "x"));
+    assert_eq!(["-O", "--loop-unroll"].map(|flag| loops_in(&optimized(flag, &code))), [0; 2]);
+}
+
+#[test]
+fn a_tall_nest_that_breaks_is_unrolled() {
+    let leave =
+        format!("%c = OpULessThan %bool %x %uint_7 OpBranchConditional %c %done{} %on %on = OpLabel\n", TALL - 1);
+    let code = nest(TALL, "%uint_2", "Unroll", &(leave + &store("%uint_0", "x")));
+    assert_eq!(loops_in(&optimized("--loop-unroll", &code)), 0);
+}
+
+#[test]
+fn a_tall_nest_is_unswitched_at_the_top() {
+    let code = nest(TALL, "%uint_3", "None", &only_if("OpULessThan %bool %x %uint_7", &store("%uint_0", "x")));
+    let text = optimized("--loop-unswitch", &code);
+    assert_eq!([loops_in(&text), loops_before(&text, "OpSelectionMerge")], [2 * TALL, 0]);
+}
+
+#[test]
+fn a_tall_nest_is_unswitched_below_the_loop_that_its_condition_varies_in() {
+    let code = nest(TALL, "%uint_3", "None", &only_if("OpUGreaterThan %bool %x %i1", &store("%uint_0", "x")));
+    let text = optimized("--loop-unswitch", &code);
+    assert_eq!([loops_in(&text), loops_before(&text, "OpSelectionMerge")], [2 * TALL - 2, 2]);
+}
+
+#[test]
+fn a_tall_nest_is_peeled_at_the_top() {
+    let code = nest(TALL, "%uint_3", "None", &only_if("OpIEqual %bool %i0 %uint_0", &store("%uint_0", "x")));
+    let text = optimized("--loop-peeling", &code);
+    assert_eq!([loops_in(&text), text.matches("OpSelectionMerge").count()], [2 * TALL - 1, 0]);
+}
+
+#[test]
+fn a_tall_nest_is_split_at_the_top() {
+    let work = format!("%y = OpNot %uint %x {} {}", store("%uint_0", "x"), store("%uint_4", "y"));
+    assert_eq!(loops_in(&optimized("--loop-fission=4", &nest(TALL, "%uint_3", "None", &work))), 2 * TALL);
+}
+
+/// The same code with other names for what [`nest`] and [`store`] define.
+fn renamed(code: &str, prefix: &str) -> String {
+    let is_own = |word: &str| {
+        ["%before", "%head", "%more", "%body", "%latch", "%next", "%done", "%at_", "%to_", "%i"]
+            .iter()
+            .any(|start| word.starts_with(start))
+    };
+    let rename = |word: &str| if is_own(word) { format!("%{prefix}{} ", &word[1..]) } else { format!("{word} ") };
+    code.split_whitespace().map(rename).collect()
+}
+
+#[test]
+fn tall_nests_are_fused_from_the_top() {
+    let [first, second] = ["%uint_0", "%uint_4"].map(|offset| nest(TALL, "%uint_3", "None", &store(offset, "x")));
+    let text = optimized("--loop-fusion=100", &(first + &renamed(&second, "second_")));
+    assert_eq!(loops_in(&text), 2 * TALL - 16);
+}
+
+#[test]
+fn a_long_chain_is_fused_whole() {
+    let link = nest(1, "%uint_3", "None", &store("%uint_0", "i0"));
+    let code: String = (0..700).map(|number| renamed(&link, &format!("link{number}_"))).collect();
+    assert_eq!(loops_in(&optimized("--loop-fusion=8", &code)), 1);
+}
+
+#[test]
+fn the_top_of_a_tall_nest_gets_a_new_counter() {
+    let code = nest(TALL, "%uint_3", "None", &format!("%y = OpIMul %uint %i0 %uint_7 {}", store("%uint_0", "y")));
+    assert!(!optimized("--strength-reduction", &code).contains("OpIMul"));
+}
+
+#[test]
+fn a_load_that_is_certain_to_run_leaves_a_tall_nest() {
+    let work = "%y = OpLoad %uint %in %z = OpUDiv %uint %y %uint_7 %sum = OpIAdd %uint %z %i0\n";
+    let code = nest(TALL, "%uint_3", "None", work) + "OpStore %out %x\n";
+    assert_eq!(loops_before(&optimized("--loop-invariant-code-motion", &code), "OpUDiv"), 0);
+}
+
+#[test]
+fn a_value_sinks_past_many_loops() {
+    let link = nest(1, "%uint_1", "None", "");
+    let loops: String = (0..200).map(|number| renamed(&link, &format!("link{number}_"))).collect();
+    let code = format!("%y = OpNot %uint %x {loops} {}", only_if("OpULessThan %bool %x %uint_7", "OpStore %out %y"));
+    assert_eq!(loops_before(&optimized("--code-sink", &code), "OpNot"), 200);
 }
 
 #[test]
@@ -59,10 +167,10 @@ fn a_value_rises_through_a_tall_nest_as_far_as_its_operands_allow() {
     const DEPTH: usize = 14;
     let code = nest(
         DEPTH,
+        "%uint_1",
         "None",
         "%square = OpIMul %uint %x %x %mixed = OpBitwiseXor %uint %square %i1 OpStore %out %mixed\n",
     );
     let text = optimized("--loop-invariant-code-motion", &code);
-    let loops_before = |op| text.split_once(op).unwrap().0.matches("OpLoopMerge").count();
-    assert_eq!(["OpIMul", "OpBitwiseXor", "OpStore"].map(loops_before), [0, 2, DEPTH]);
+    assert_eq!(["OpIMul", "OpBitwiseXor", "OpStore"].map(|op| loops_before(&text, op)), [0, 2, DEPTH]);
 }

@@ -20,7 +20,7 @@ pub struct Nesting {
 }
 
 /// Each block's [`Nesting`], in a function that keeps the structured rules. In a kernel nothing is nested.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Constructs {
     nesting: BlockMap<Nesting>,
 }

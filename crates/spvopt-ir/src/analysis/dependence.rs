@@ -1,14 +1,15 @@
 //! The memory that a loop reads and writes, and which of its accesses may touch the same bytes.
 
-use super::Ties;
 use super::subscript::gcd;
-use super::{CallGraph, Dependence, Effects, Evolution, GlobalMemory, Interval, Known, Loop, Memory, Place, Region};
-use super::{Move, RegionFacts, Subscript, effects, may_move, pointer_operands, root_of};
-use crate::Cap;
-use crate::{Block, Body, Form, Marks, Module, Query, Value, integer};
+use super::{CallGraph, Dependence, Effects, Evolution, GlobalMemory, Interval, Known, Lists, Loop, LoopNest, Memory};
+use super::{
+    Move, Place, Region, RegionFacts, Subscript, Ties, TripCount, effects, may_move, pointer_operands, root_of,
+};
+use crate::{Block, Body, Cap, Form, Marks, Module, Query, Value, integer};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 use spvopt_format::{Class, Op};
+use std::ops::Range;
 
 /// Accesses are compared in pairs, so a loop with more is not examined.
 pub const COMPARED_ACCESSES: Cap = Cap::new(512, "memory accesses that are compared in pairs");
@@ -17,9 +18,18 @@ pub const COMPARED_ACCESSES: Cap = Cap::new(512, "memory accesses that are compa
 #[derive(Clone, Debug)]
 pub struct MemoryAccess {
     pub instruction: Value,
+    pub block: Block,
     pub writes: bool,
     /// `None` for any image.
-    place: Option<Place>,
+    pub place: Option<Place>,
+    /// Whether it touches only what its indices name.
+    is_exact: bool,
+}
+
+/// An access in terms of one loop's iterations.
+#[derive(Clone, Debug)]
+pub struct IndexedAccess<'a> {
+    pub access: &'a MemoryAccess,
     /// One for each of the first indices of the place's path.
     subscripts: SmallVec<[Option<Subscript>; 2]>,
     last_iteration: u64,
@@ -59,85 +69,94 @@ impl QuietFunctions {
     }
 }
 
-/// Describes accesses in terms of one loop's iterations.
-pub struct LoopMemory<'a> {
+/// The accesses of a function, in order, so that those of any loop are at hand.
+pub struct LoopMemory {
+    accesses: Lists<MemoryAccess>,
+    /// The first instruction of each block that has other effects too, such as a barrier or a return.
+    obstacles: Lists<(Value, Ties)>,
+}
+
+impl LoopMemory {
+    pub fn new(body: Body<'_>, nest: &LoopNest, memory: &Memory<'_>, quiet: &QuietFunctions) -> Self {
+        let mut obstacles = Vec::new();
+        let of_block = |&block: &Block| {
+            let mut accesses = Vec::new();
+            let is_jump = |op| matches!(op, Op::Branch | Op::BranchConditional | Op::Switch | Op::Unreachable);
+            let mut code = body.insts(block).filter(|inst| !is_jump(inst.op())).map(|inst| inst.value());
+            obstacles
+                .push(code.find_map(|value| Some((value, describe(body, memory, quiet, value, &mut accesses).err()?))));
+            accesses
+        };
+        let accesses = nest.sequence().iter().map(of_block).collect();
+        Self { accesses, obstacles: obstacles.into_iter().collect() }
+    }
+
+    /// The accesses in a span of the nest's sequence, or else an instruction there that has other effects too.
+    pub fn accesses(&self, span: Range<usize>) -> Result<&[MemoryAccess], (Value, Ties)> {
+        self.obstacles.joined(span.clone()).first().map_or(Ok(self.accesses.joined(span)), |&first| Err(first))
+    }
+
+    /// The same whatever else is there.
+    pub fn plain_accesses(&self, span: Range<usize>) -> &[MemoryAccess] {
+        self.accesses.joined(span)
+    }
+}
+
+/// Adds the accesses of an instruction, unless it has other effects too.
+fn describe(
+    body: Body<'_>,
+    memory: &Memory<'_>,
+    quiet: &QuietFunctions,
+    instruction: Value,
+    accesses: &mut Vec<MemoryAccess>,
+) -> Result<(), Ties> {
+    let (found, is_exact) = match body.form(instruction) {
+        Form::Call { callee, .. } if quiet.0.contains(&callee) => (Effects::WRITES, true),
+        // Other invocations can see the order of atomics on one variable, whatever the indices.
+        _ if is_relaxed_atomic(body, instruction) => (Effects::WRITES, false),
+        _ => may_move(body, instruction, Move::REGROUP_ACCESS).map(|()| (effects(&body, instruction), true))?,
+    };
+    let block = body.inst(instruction).block().ok_or(Ties::empty())?;
+    let access = |writes, place| MemoryAccess { instruction, block, writes, place, is_exact };
+    if found.intersects(Effects::READS_IMAGE | Effects::WRITES_IMAGE) {
+        accesses.push(access(found.contains(Effects::WRITES_IMAGE), None));
+    }
+    for pointer in pointer_operands(&body, instruction).filter(|_| found.intersects(Effects::READS | Effects::WRITES)) {
+        let place = memory.place(&body, pointer);
+        if place.facts.contains(RegionFacts::VOLATILE) {
+            return Err(Ties::OBSERVABLE);
+        }
+        if !is_never_written(place.facts) {
+            accesses.push(access(found.contains(Effects::WRITES), Some(place)));
+        }
+    }
+    Ok(())
+}
+
+/// A loop's iterations, numbered from 0.
+pub struct Iterations<'a> {
     body: Body<'a>,
+    nest: &'a LoopNest,
     of_loop: &'a Loop,
-    memory: &'a Memory<'a>,
-    quiet: &'a QuietFunctions,
-    iterations: Iterations,
+    trips: Option<TripCount>,
 }
 
-/// How far a loop's iterations are numbered.
-struct Iterations {
-    last: u64,
-    /// The blocks that the last iteration does not reach.
-    past_test: FxHashSet<Block>,
-}
-
-impl Iterations {
-    fn of(body: Body<'_>, of_loop: &Loop) -> Self {
-        match of_loop.closed_trip_count(body) {
-            Some(trips) => Self { last: trips.stays, past_test: of_loop.blocks_past(trips.test) },
-            None => Self { last: u64::MAX, past_test: FxHashSet::default() },
-        }
+impl<'a> Iterations<'a> {
+    pub fn of(body: Body<'a>, nest: &'a LoopNest, of_loop: &'a Loop) -> Self {
+        Self { body, nest, of_loop, trips: of_loop.closed_trip_count(body) }
     }
 
+    /// Describes an access in or beside the loop.
+    pub fn index<'m>(&self, access: &'m MemoryAccess) -> IndexedAccess<'m> {
+        let is_followed = |place: &&Place| access.is_exact && !self.of_loop.defines(&self.body, place.root);
+        let path = access.place.iter().filter(is_followed).flat_map(|place| &place.path);
+        let subscripts = path.map(|&index| self.subscript(index, access.block)).collect();
+        IndexedAccess { access, subscripts, last_iteration: self.last_at(access.block) }
+    }
+
+    /// The last that may reach a block.
     fn last_at(&self, block: Block) -> u64 {
-        self.last.saturating_sub(self.past_test.contains(&block).into())
-    }
-}
-
-impl<'a> LoopMemory<'a> {
-    pub fn new(body: Body<'a>, of_loop: &'a Loop, memory: &'a Memory<'a>, quiet: &'a QuietFunctions) -> Self {
-        Self { body, of_loop, memory, quiet, iterations: Iterations::of(body, of_loop) }
-    }
-
-    /// The loop's accesses in order, or else an instruction that has other effects too, such as a barrier or a return.
-    pub fn accesses(&self) -> Result<Vec<MemoryAccess>, (Value, Ties)> {
-        let mut accesses = Vec::new();
-        for inst in self.of_loop.blocks.iter().flat_map(|&block| self.body.insts(block)) {
-            if !matches!(inst.op(), Op::Branch | Op::BranchConditional | Op::Switch | Op::Unreachable) {
-                self.describe(inst.value(), &mut accesses).map_err(|ties| (inst.value(), ties))?;
-            }
-        }
-        Ok(accesses)
-    }
-
-    /// Adds the accesses of an instruction in or beside the loop, unless it has other effects too.
-    pub fn describe(&self, instruction: Value, accesses: &mut Vec<MemoryAccess>) -> Result<(), Ties> {
-        let body = self.body;
-        let (found, is_exact) = match body.form(instruction) {
-            Form::Call { callee, .. } if self.quiet.0.contains(&callee) => (Effects::WRITES, true),
-            // Other invocations can see the order of atomics on one variable, whatever the indices.
-            _ if is_relaxed_atomic(body, instruction) => (Effects::WRITES, false),
-            _ => may_move(body, instruction, Move::REGROUP_ACCESS).map(|()| (effects(&body, instruction), true))?,
-        };
-        let block = body.inst(instruction).block().ok_or(Ties::empty())?;
-        let access = |writes, place, subscripts| MemoryAccess {
-            instruction,
-            writes,
-            place,
-            subscripts,
-            last_iteration: self.iterations.last_at(block),
-        };
-        if found.intersects(Effects::READS_IMAGE | Effects::WRITES_IMAGE) {
-            accesses.push(access(found.contains(Effects::WRITES_IMAGE), None, SmallVec::new()));
-        }
-        for pointer in
-            pointer_operands(&body, instruction).filter(|_| found.intersects(Effects::READS | Effects::WRITES))
-        {
-            let place = self.memory.place(&body, pointer);
-            if place.facts.contains(RegionFacts::VOLATILE) {
-                return Err(Ties::OBSERVABLE);
-            }
-            if !is_never_written(place.facts) {
-                let path = place.path.iter().filter(|_| is_exact && !self.of_loop.defines(&body, place.root));
-                let subscripts = path.map(|&index| self.subscript(index, block)).collect();
-                accesses.push(access(found.contains(Effects::WRITES), Some(place), subscripts));
-            }
-        }
-        Ok(())
+        self.trips.map_or(u64::MAX, |trips| trips.stays.saturating_sub(self.of_loop.is_past(trips.test, block).into()))
     }
 
     fn subscript(&self, index: Value, site: Block) -> Option<Subscript> {
@@ -157,9 +176,9 @@ impl<'a> LoopMemory<'a> {
     /// The values that the counter of an inner loop has in a block, before any wrapping.
     fn inner_counter(&self, phi: Value, site: Block) -> Option<Interval> {
         let header = self.body.inst(phi).block().filter(|_| self.body.op(phi) == Op::Phi)?;
-        let inner = Loop::at(&self.body, header)?;
+        let inner = self.nest.at(&self.body, header)?;
         let evolution = Evolution::of(self.body, &inner, phi).filter(Evolution::is_affine)?;
-        let iterations = Interval { min: 0, max: Iterations::of(self.body, &inner).last_at(site).into() };
+        let iterations = Interval { min: 0, max: Iterations::of(self.body, self.nest, &inner).last_at(site).into() };
         Some(
             iterations
                 .times(evolution.step.as_signed()?.into())
@@ -184,12 +203,19 @@ fn is_relaxed_atomic(body: Body<'_>, instruction: Value) -> bool {
     }
 }
 
-impl MemoryAccess {
+impl IndexedAccess<'_> {
+    /// Whether the two have the same dependences with every other.
+    pub fn is_like(&self, other: &Self) -> bool {
+        let key = |access: &MemoryAccess| (access.writes, access.place.as_ref().map(|place| place.root));
+        key(self.access) == key(other.access)
+            && (self.last_iteration, &self.subscripts) == (other.last_iteration, &other.subscripts)
+    }
+
     /// The dependence between accesses of one loop, or of two that run equally often. Two reads have none.
     pub fn dependence(&self, other: &Self, body: Body<'_>) -> Dependence {
         let any_if = |may_overlap| if may_overlap { Dependence::ANY } else { Dependence::NONE };
-        let place = match (&self.place, &other.place) {
-            _ if !self.writes && !other.writes => return Dependence::NONE,
+        let place = match (&self.access.place, &other.access.place) {
+            _ if !self.access.writes && !other.access.writes => return Dependence::NONE,
             (None, None) => return Dependence::ANY,
             (Some(place), None) | (None, Some(place)) => return any_if(may_back_image(body, place)),
             (Some(first), Some(second)) if first.root != second.root => {

@@ -1,5 +1,7 @@
 //! A compact table of lists, for analyses that group things by a dense index.
 
+use std::ops::Range;
+
 /// Many short lists in one allocation, each found by an index.
 #[derive(Debug)]
 pub struct Lists<T> {
@@ -26,11 +28,30 @@ impl<T: Copy> Lists<T> {
         }
         Self { ends, entries }
     }
+}
 
+impl<T> Lists<T> {
     #[inline]
     pub fn get(&self, index: usize) -> &[T] {
-        let Some(&end) = self.ends.get(index) else { return &[] };
-        let start = index.checked_sub(1).map_or(0, |previous| self.ends[previous]);
+        self.joined(index..index + 1)
+    }
+
+    /// Some neighbouring lists, end to end.
+    #[inline]
+    pub fn joined(&self, indices: Range<usize>) -> &[T] {
+        let Some(&end) = self.ends.get(indices.end.wrapping_sub(1)) else { return &[] };
+        let start = indices.start.checked_sub(1).map_or(0, |previous| self.ends[previous]);
         &self.entries[start as usize..end as usize]
+    }
+}
+
+impl<T, List: IntoIterator<Item = T>> FromIterator<List> for Lists<T> {
+    fn from_iter<I: IntoIterator<Item = List>>(lists: I) -> Self {
+        let (mut ends, mut entries) = (Vec::new(), Vec::new());
+        for list in lists {
+            entries.extend(list);
+            ends.push(entries.len() as u32);
+        }
+        Self { ends, entries }
     }
 }

@@ -1,5 +1,6 @@
 //! Facts about a module or a function. None of them changes anything.
 
+mod ancestry;
 mod call_graph;
 mod comparison;
 mod constructs;
@@ -27,10 +28,11 @@ mod uniformity;
 mod uses;
 mod variable_uses;
 
+pub use ancestry::Ancestry;
 pub use call_graph::CallGraph;
 pub use comparison::Comparison;
 pub use constructs::{Constructs, Nesting};
-pub use dependence::{COMPARED_ACCESSES, LoopMemory, MemoryAccess, QuietFunctions};
+pub use dependence::{COMPARED_ACCESSES, IndexedAccess, Iterations, LoopMemory, MemoryAccess, QuietFunctions};
 pub use descriptors::{descriptor_indices, descriptor_sources, names_descriptor, non_uniform_capability};
 pub use dominators::Dominators;
 pub use effects::{Effects, Move, Ties, effects, effects_of, may_move, needs_derivatives};
@@ -38,7 +40,7 @@ pub use evolution::{Affine, Evolution};
 pub use global_memory::{GlobalMemory, Region, RegionFacts, follows_scheduling, is_ordinary_variable};
 pub use interval::Interval;
 pub use lists::Lists;
-pub use loops::{ExitTest, Loop};
+pub use loops::{ExitTest, Loop, Part};
 pub use memory::{Memory, Place};
 pub use nest::LoopNest;
 pub use order::Order;
@@ -46,7 +48,7 @@ pub use pointers::{
     Link, PointerUse, held_type, is_in_bounds, links, pointer_operands, root_of, takes_only_data, visit_pointer_uses,
 };
 pub use poison::may_be_poison;
-pub use pressure::Pressure;
+pub use pressure::{Pressure, count_variables, needs_register};
 pub use ranges::Known;
 pub(crate) use ranges::WorkgroupSize;
 pub use relation::Relation;

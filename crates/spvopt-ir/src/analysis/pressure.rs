@@ -3,13 +3,14 @@
 //! As in a linear-scan allocator, a value lives from its definition to its last use in the function's order, and to
 //! the end of any loop that uses it without defining it. Each value counts as one register, whatever its size.
 
-use super::{Loop, LoopNest, root_of};
+use super::{LoopNest, root_of};
 use crate::{Block, BlockMap, Body, Query, Value};
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 use spvopt_format::Op;
 
 #[derive(Debug)]
 pub struct Pressure {
+    /// For each loop.
     peaks: BlockMap<u32>,
 }
 
@@ -33,10 +34,8 @@ impl Pressure {
                     let site = if user.op() == Op::Phi { body.predecessors(block)[index] } else { block };
                     let point = if user.op() == Op::Phi { ends[site] } else { points[user.value()] };
                     let definition = body.inst(arg);
-                    let is_crossed =
-                        |&header: &Block| definition.block().is_none_or(|home| !nest.contains(header, home));
-                    let around = std::iter::successors(nest.innermost(site), |&header| nest.parent(header));
-                    let crossed = around.take_while(is_crossed).last().and_then(|header| nest.blocks(header).last());
+                    let is_crossed = |header| definition.block().is_none_or(|home| !nest.contains(header, home));
+                    let crossed = nest.outermost_where(site, is_crossed).and_then(|header| nest.blocks(header).last());
                     let last_use = &mut last_uses[definition.value()];
                     *last_use = crossed.map_or(point, |&last| ends[last]).max(*last_use);
                 }
@@ -50,49 +49,44 @@ impl Pressure {
         }
         let (mut peaks, mut live) = (body.block_map(0), changes[0]);
         for &block in blocks {
+            let mut peak = 0;
             for inst in code(block) {
-                peaks[block] = peaks[block].max(live as u32);
+                peak = peak.max(live as u32);
                 live += changes[points[inst.value()]];
             }
+            nest.innermost(block).inspect(|&header| peaks[header] = peak.max(peaks[header]));
         }
+        nest.bottom_up().for_each(|(inner, outer)| peaks[outer] = peaks[outer].max(peaks[inner]));
         Self { peaks }
     }
 
     /// The most values that are live anywhere in a loop.
-    pub fn of(&self, of_loop: &Loop) -> u32 {
-        of_loop.blocks.iter().map(|&block| self.peaks[block]).max().unwrap_or(0)
-    }
-
-    /// The same with one more for each variable that the loop uses: its contents, its address or its descriptor.
-    pub fn with_variables(&self, body: Body<'_>, of_loop: &Loop) -> u32 {
-        let roots = operands(body, of_loop).map(|operand| root_of(&body, operand));
-        let variables: FxHashSet<Value> = roots.filter(|&root| is_variable(body, root)).collect();
-        self.of(of_loop) + variables.len() as u32
-    }
-
-    /// An upper bound for two loops as one: while either runs, the other keeps its counters and what it reads.
-    pub fn of_fused(&self, body: Body<'_>, first: &Loop, second: &Loop) -> u32 {
-        (self.of(first) + held(body, second)).max(self.of(second) + held(body, first))
+    pub fn of(&self, header: Block) -> u32 {
+        self.peaks[header]
     }
 }
 
-fn needs_register(body: Body<'_>, value: Value) -> bool {
+/// How many variables each loop uses. Each takes a register for its contents, its address or its descriptor.
+pub fn count_variables(body: Body<'_>, nest: &LoopNest) -> BlockMap<u32> {
+    // Each use counts in all the loops around it, and again with a minus in those that have the use before it too.
+    let (mut counts, mut last_uses) = (body.block_map(0u32), FxHashMap::default());
+    for (_, block, innermost) in nest.looped_blocks() {
+        let operands = body.insts(block).filter(|inst| !body.is_debug_info(inst.value())).flat_map(|inst| inst.args());
+        for variable in operands.map(|&operand| root_of(&body, operand)).filter(|&root| is_variable(body, root)) {
+            counts[innermost] = counts[innermost].wrapping_add(1);
+            if let Some(both) = last_uses.insert(variable, block).and_then(|last| nest.common(block, last)) {
+                counts[both] = counts[both].wrapping_sub(1);
+            }
+        }
+    }
+    nest.bottom_up().for_each(|(inner, outer)| counts[outer] = counts[outer].wrapping_add(counts[inner]));
+    counts
+}
+
+pub fn needs_register(body: Body<'_>, value: Value) -> bool {
     body.resolve(value).is_local() && !is_variable(body, value) && body.op(value) != Op::Undef
 }
 
 fn is_variable(body: Body<'_>, value: Value) -> bool {
     matches!(body.op(value), Op::Variable | Op::UntypedVariableKHR)
-}
-
-/// The operands of a loop's instructions, debug information aside.
-fn operands<'a>(body: Body<'a>, of_loop: &'a Loop) -> impl Iterator<Item = Value> + 'a {
-    let code = of_loop.blocks.iter().flat_map(move |&block| body.function.insts(block));
-    code.filter(move |inst| !body.is_debug_info(inst.value())).flat_map(|inst| inst.args()).copied()
-}
-
-/// How many values a loop keeps from one iteration to the next.
-fn held(body: Body<'_>, of_loop: &Loop) -> u32 {
-    let outer: FxHashSet<Value> =
-        operands(body, of_loop).filter(|&arg| needs_register(body, arg) && !of_loop.defines(&body, arg)).collect();
-    (outer.len() + body.phis(of_loop.header).count()) as u32
 }

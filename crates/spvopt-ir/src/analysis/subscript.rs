@@ -12,7 +12,7 @@ use crate::integer::signed;
 const MAX_WRAPS: i128 = 4;
 
 /// An index that is `offset + k * stride + s` in iteration `k`, for some `s` in `spread`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Subscript {
     pub offset: Affine,
     pub stride: i64,
@@ -28,6 +28,16 @@ pub struct Dependence {
     pub directions: Relation,
     /// The second's iteration less the first's, if it is always the same.
     pub distance: Option<i128>,
+}
+
+impl Subscript {
+    /// What it adds to its symbols in iterations 0 to `last`, unless that wraps around. This decides most pairs.
+    fn extent(&self, last: u64) -> Option<Interval> {
+        let (width, travel) = (self.offset.width, i128::from(self.stride) * i128::from(last));
+        let start = Interval::of_bits(self.offset.constant, width, true);
+        let extent = start.plus(Interval { min: travel.min(0), max: travel.max(0) }).plus(self.spread);
+        Interval::full(width, true).includes(extent).then_some(extent)
+    }
 }
 
 impl Dependence {
@@ -53,6 +63,16 @@ impl Dependence {
         let width = first.offset.width;
         if second.offset.width != width {
             return Self::ANY;
+        }
+        if first.offset.terms == second.offset.terms
+            && let (Some(own), Some(other)) = (first.extent(last), second.extent(last))
+        {
+            if !own.overlaps(other) {
+                return Self::NONE;
+            }
+            if own.min == own.max && own == other && last > 0 {
+                return Self::ANY;
+            }
         }
         let gap = second.offset.clone().minus(&first.offset);
         let (a, b, last) = (i128::from(first.stride), i128::from(second.stride), i128::from(last));

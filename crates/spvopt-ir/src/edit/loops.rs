@@ -58,7 +58,7 @@ impl Editor<'_> {
         copies: &mut Copies,
         adjust: impl FnMut(&mut Self, u64, &Copies),
     ) -> Block {
-        self.copy_cycle(&of_loop.blocks, of_loop.latch, entry, count, copies, adjust)
+        self.copy_cycle(of_loop.blocks(), of_loop.latch, entry, count, copies, adjust)
     }
 
     /// The same for what is left of a loop: its blocks in order, and the one that branches back to the first.
@@ -90,11 +90,9 @@ impl Editor<'_> {
         entry
     }
 
-    /// Copies a loop's header as it runs after the latch, with its edges out. Nothing enters the copy yet.
-    pub fn copy_header(&mut self, of_loop: &Loop, copies: &mut Copies) -> Block {
-        let Loop { header, latch, .. } = *of_loop;
-        self.copy_entered_with(&[header], latch, &self.phi_inputs(header, latch), copies);
-        copies.block(header)
+    /// Copies a loop's first blocks as they run after the latch, with their edges out. Nothing enters the copy yet.
+    pub fn copy_head(&mut self, head: &[Block], latch: Block, copies: &mut Copies) {
+        self.copy_entered_with(head, latch, &self.phi_inputs(head[0], latch), copies);
     }
 
     /// Copies blocks, with the `values` that `entry` has for the phis of the first.
@@ -134,7 +132,7 @@ impl Editor<'_> {
     pub fn copy_loop(&mut self, of_loop: &Loop, copies: &mut Copies) -> Block {
         let exits = self.predecessors(of_loop.merge).len();
         copies.clear();
-        self.clone_blocks(None, &of_loop.blocks, copies);
+        self.clone_blocks(None, of_loop.blocks(), copies);
         let exits = self.predecessors(of_loop.merge)[exits..].to_vec();
         let merge = self.split_predecessors(of_loop.merge, &exits);
         let continue_target = Some(copies.block(of_loop.continue_target));
@@ -146,12 +144,22 @@ impl Editor<'_> {
     /// Puts loops in closed SSA form: a value that leaves one passes a phi in its merge block, or is recomputed
     /// outside. `loops` must list outer loops before inner ones. No merge block may be a loop header:
     /// see [`Editor::interpose_merge`]. Returns for each whether it could be closed.
-    pub fn close_loops(&mut self, loops: &[Loop]) -> Vec<bool> {
-        let mut innermost = self.block_map(None);
-        let mut parents: Vec<Option<usize>> = Vec::with_capacity(loops.len());
-        for (number, of_loop) in loops.iter().enumerate() {
-            parents.push(innermost[of_loop.header]);
-            of_loop.blocks.iter().for_each(|&block| innermost[block] = Some(number));
+    pub fn close_loops(&mut self, loops: &[&Loop]) -> Vec<bool> {
+        let (mut innermost, mut parents) = (self.block_map(None::<usize>), vec![None; loops.len()]);
+        for (number, of_loop) in loops.iter().enumerate().rev() {
+            let mut blocks = of_loop.blocks();
+            while let Some(&block) = blocks.first() {
+                let mut claimed = 1;
+                match innermost[block] {
+                    None => innermost[block] = Some(number),
+                    Some(inner) => {
+                        parents[inner].get_or_insert(number);
+                        // In a shader the inner loop's blocks stand together.
+                        claimed = if self.is_structured() { loops[inner].blocks().len() } else { 1 };
+                    }
+                }
+                blocks = blocks.get(claimed..).unwrap_or_default();
+            }
         }
         let left_loop = |home: Block, site: Block| innermost[home].filter(|&number| !loops[number].contains(site));
 

@@ -33,8 +33,7 @@ pub fn mark_escaping_descriptors(editor: &mut Editor<'_>) {
 /// The innermost loop that holds two instructions.
 fn loop_of_both(editor: &Editor<'_>, nest: &LoopNest, first: Value, second: Value) -> Option<Block> {
     let (first, second) = (editor.inst(first).block()?, editor.inst(second).block()?);
-    std::iter::successors(nest.innermost(first), |&header| nest.parent(header))
-        .find(|&header| nest.contains(header, second))
+    nest.common(first, second)
 }
 
 /// Whether a descriptor, or something that passes it on, has a user in a block that `is_sought`.

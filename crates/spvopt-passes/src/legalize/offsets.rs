@@ -1,7 +1,7 @@
 //! Asking for the loops to be unrolled whose counters give a texel offset, which Vulkan wants to be a constant.
 
 use spvopt_format::{Class, ImageOperands, LoopControl, Op};
-use spvopt_ir::analysis::{Loop, LoopNest};
+use spvopt_ir::analysis::LoopNest;
 use spvopt_ir::{Editor, Header, Inst, Query, Value};
 
 /// Marks the innermost loop around each offset that is not a constant. Returns whether there was one to mark.
@@ -12,9 +12,12 @@ pub fn hint_loops_around_offsets(editor: &mut Editor<'_>) -> bool {
         return false;
     }
     let (nest, before) = (LoopNest::new(editor), editor.revision());
-    for header in homes.into_iter().filter_map(|home| nest.innermost(home)) {
+    let mut headers: Vec<_> = homes.into_iter().filter_map(|home| nest.innermost(home)).collect();
+    headers.sort_unstable();
+    headers.dedup();
+    for header in headers {
         let is_unhinted = editor.header(header).is_some_and(|header| header.loop_control() == LoopControl::None);
-        if let Some(of_loop) = is_unhinted.then(|| Loop::at(editor, header)).flatten()
+        if let Some(of_loop) = is_unhinted.then(|| nest.at(editor, header)).flatten()
             && of_loop.closed_trip_count(editor.body()).is_some_and(|trips| trips.is_exact)
         {
             editor

@@ -1,6 +1,7 @@
 //! Finding the variables and values that carry resources from where they are loaded to where they are used.
 
 use super::is_copy_of_resource;
+use crate::partition::Partition;
 use spvopt_format::Op;
 use spvopt_ir::{Editor, Form, Inst, Query, Value, ValueMap};
 
@@ -17,12 +18,12 @@ pub struct Webs {
     /// Each after its operands, phis aside.
     pub carriers: Vec<Value>,
     kinds: ValueMap<Option<Carrier>>,
-    leaders: ValueMap<Option<Value>>,
+    webs: Partition,
 }
 
 impl Webs {
     pub fn of(editor: &Editor<'_>) -> Self {
-        let mut webs = Self { carriers: Vec::new(), kinds: ValueMap::default(), leaders: ValueMap::default() };
+        let mut webs = Self { carriers: Vec::new(), kinds: ValueMap::default(), webs: Partition::default() };
         let code = editor.values_in_order();
         for value in editor.variables().chain(code.iter().copied()) {
             webs.kinds[value] = webs.classify(editor, editor.inst(value));
@@ -51,18 +52,13 @@ impl Webs {
     }
 
     /// One carrier that stands for the whole of another's web.
-    pub fn leader(&mut self, mut carrier: Value) -> Value {
-        while let Some(parent) = self.leaders[carrier] {
-            self.leaders[carrier] = self.leaders[parent].or(Some(parent));
-            carrier = parent;
-        }
-        carrier
+    pub fn leader(&mut self, carrier: Value) -> Value {
+        self.webs.leader(carrier)
     }
 
     fn join(&mut self, carrier: Value, other: Value) {
-        let (leader, follower) = (self.leader(carrier), self.leader(other));
-        if self.kind(other).is_some() && leader != follower {
-            self.leaders[follower] = Some(leader);
+        if self.kind(other).is_some() {
+            self.webs.join(carrier, other);
         }
     }
 

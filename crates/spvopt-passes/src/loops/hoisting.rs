@@ -1,85 +1,64 @@
-//! Loop-invariant code motion. Inner loops go first, so a value rises through every loop that it does not depend on.
+//! Loop-invariant code motion. A value rises through every loop that it does not depend on.
 //!
 //! ```text
 //! loop { x = a * b;  use(x); }    →    x = a * b;  loop { use(x); }
 //! ```
 //!
 //! What is undefined or costly out of turn, such as a division or a load from a buffer, moves only if entering the
-//! loop is certain to run it. That is not asked of the outer loops of a very [tall](LEVELS) nest, which only what is safe
-//! anywhere leaves.
+//! loop is certain to run it.
 
-use super::LEVELS;
+use super::for_each_nest;
 use super::invariance::Invariance;
-use rustc_hash::FxHashSet;
-use spvopt_ir::analysis::{GlobalMemory, Loop, LoopNest, Memory, Move, may_move};
-use spvopt_ir::{Block, BlockMap, Body, Editor, Query, Subject, Value};
+use super::survey::Survey;
+use rustc_hash::FxHashMap;
+use spvopt_ir::analysis::{GlobalMemory, LoopNest, Memory};
+use spvopt_ir::{Block, Body, Editor, Subject, Value};
+
+const LIGHTENED: &str = "lightened";
 
 pub fn hoist_invariants(editor: &mut Editor<'_>, globals: &GlobalMemory) {
-    let nest = LoopNest::new(editor);
-    if nest.headers().is_empty() {
-        return;
-    }
-    let memory = Memory::new(editor.body(), globals);
-    let is_tall = |&header: &Block| nest.height(header) > LEVELS.most;
-    for &header in nest.headers().iter().rev().filter(|header| !is_tall(header)) {
-        let Some(of_loop) = Loop::at(editor, header) else { continue };
-        let invariants = invariants(editor.body(), &of_loop, &memory);
-        if !invariants.is_empty() && of_loop.entries(editor).next().is_some() {
-            hoist(editor, header, of_loop.latch, &invariants);
-        } else {
-            editor.body().refuse(Subject::Loop(header), "lightened", || {
-                "nothing in it is both invariant and safe to run early".into()
-            });
+    let mut memory = None;
+    for_each_nest(editor, |editor, nest| {
+        let memory = memory.get_or_insert_with(|| Memory::new(editor.body(), globals));
+        for Hoist { header, latch, invariants } in plan(editor.body(), nest, memory) {
+            let preheader = editor.ensure_preheader_of(header, latch);
+            invariants.into_iter().for_each(|value| editor.move_to_end(value, preheader));
         }
-    }
-    if nest.headers().iter().any(is_tall) {
-        let nest = LoopNest::new(editor);
-        let leaving = safe_invariants(editor.body(), &nest);
-        for &header in nest.headers().iter().filter(|&&header| !leaving[header].is_empty()) {
-            let latch = editor.predecessors(header).iter().copied().find(|&pred| nest.contains(header, pred));
-            latch.into_iter().for_each(|latch| hoist(editor, header, latch, &leaving[header]));
-        }
-    }
+    });
 }
 
-fn hoist(editor: &mut Editor<'_>, header: Block, latch: Block, invariants: &[Value]) {
-    editor
-        .body()
-        .remark(Subject::Loop(header), "lightened", || format!("{} instructions moved before it", invariants.len()));
-    let preheader = editor.ensure_preheader_of(header, latch);
-    invariants.iter().for_each(|&value| editor.move_to_end(value, preheader));
+/// What goes just before a loop and no further, each after its operands.
+struct Hoist {
+    header: Block,
+    latch: Block,
+    invariants: Vec<Value>,
 }
 
-/// For each loop, what is safe to run anywhere and can go just before it and no further, each after its operands.
-fn safe_invariants(body: Body<'_>, nest: &LoopNest) -> BlockMap<Vec<Value>> {
-    let (mut leaving, mut around) = (body.block_map(Vec::new()), Vec::<Block>::new());
-    // The innermost loop that each value will be in.
-    let mut homes = body.value_map(None);
-    for &block in body.order().blocks() {
-        while around.pop_if(|&mut header| !nest.contains(header, block)).is_some() {}
-        around.extend(body.is_loop_header(block).then_some(block));
-        for inst in body.insts(block) {
-            let loops_around = |home: Block| around.partition_point(|&header| nest.contains(header, home));
-            let needed =
-                inst.args().iter().filter_map(|&arg| homes[body.resolve(arg)]).map(loops_around).max().unwrap_or(0);
-            let left = around.get(needed).filter(|_| may_move(body, inst.value(), Move::SPECULATE).is_ok());
-            left.into_iter().for_each(|&header| leaving[header].push(inst.value()));
-            homes[inst.value()] = left.map_or(around.last().copied(), |&header| nest.parent(header));
+fn plan(body: Body<'_>, nest: &LoopNest, memory: &Memory<'_>) -> Vec<Hoist> {
+    let invariance = Invariance::new(&Survey::new(body), nest, memory);
+    let (mut stopping, mut leaving) = (FxHashMap::<Block, Vec<Value>>::default(), FxHashMap::<Block, usize>::default());
+    for (_, block, innermost) in nest.looped_blocks() {
+        for value in body.insts(block).map(|inst| inst.value()) {
+            let Some(outermost) = invariance.outermost_left(value) else { continue };
+            stopping.entry(outermost).or_default().push(value);
+            *leaving.entry(innermost).or_default() += 1;
         }
     }
-    leaving
-}
 
-/// What can be hoisted, each after its operands.
-fn invariants(body: Body<'_>, of_loop: &Loop, memory: &Memory<'_>) -> Vec<Value> {
-    let invariance = Invariance::new(body, of_loop, memory);
-    let (mut found, mut is_found) = (Vec::new(), FxHashSet::default());
-    for inst in of_loop.blocks.iter().flat_map(|&block| body.insts(block)) {
-        let is_available = |&arg: &Value| !of_loop.defines(&body, arg) || is_found.contains(&body.resolve(arg));
-        if inst.args().iter().all(is_available) && invariance.can_hoist(inst.value()) {
-            is_found.insert(inst.value());
-            found.push(inst.value());
+    let mut hoists = Vec::new();
+    for &header in nest.headers().iter().rev() {
+        let (invariants, subject) = (stopping.remove(&header).unwrap_or_default(), Subject::Loop(header));
+        let count = leaving.get(&header).copied().unwrap_or(0);
+        match count {
+            0 => body.refuse(subject, LIGHTENED, || "nothing in it is both invariant and safe to run early".into()),
+            _ => body.remark(subject, LIGHTENED, || format!("{count} instructions moved before it")),
+        }
+        if let Some(parent) = nest.parent(header) {
+            *leaving.entry(parent).or_default() += count - invariants.len();
+        }
+        if let Some(of_loop) = invariance.of_loop(header).filter(|_| !invariants.is_empty()) {
+            hoists.push(Hoist { header, latch: of_loop.latch, invariants });
         }
     }
-    found
+    hoists
 }

@@ -1,23 +1,35 @@
 //! What can be computed before a loop instead of in it.
+//!
+//! What can leave a loop can leave those inside it too. So one walk finds the outermost loop that each value can leave,
+//! and that answers for every level of the nest.
 
-use rustc_hash::FxHashSet;
+use super::survey::{Certainty, Survey};
+use rustc_hash::{FxHashMap, FxHashSet};
 use spvopt_format::Op;
 use spvopt_ir::analysis::{
-    Effects, Loop, Memory, Move, Place, Region, RegionFacts, effects, may_move, pointer_operands, root_of,
+    Effects, Loop, LoopNest, Memory, Move, Region, RegionFacts, effects, may_move, pointer_operands, root_of,
 };
-use spvopt_ir::{Block, Body, Cap, Form, Query, Value};
+use spvopt_ir::{Block, Body, Form, Query, Value};
 
+/// Loops are named by their headers.
 pub struct Invariance<'a> {
     body: Body<'a>,
-    of_loop: &'a Loop,
-    memory: &'a Memory<'a>,
-    /// The regions that the loop writes, and the facts of any region that it may change besides.
-    written: FxHashSet<Region>,
-    changed: RegionFacts,
-    certain: FxHashSet<Value>,
+    nest: &'a LoopNest,
+    writes: Writes<'a>,
+    levels: FxHashMap<Block, Level>,
+    /// The outermost loop that a value can be computed before, with its operands.
+    leaves: FxHashMap<Value, Block>,
+}
+
+struct Level {
+    of_loop: Loop,
+    certainty: Certainty,
+    /// The outermost loop that cannot be entered without entering this one.
+    entered_with: Block,
 }
 
 /// The exit test that the first iteration begins with.
+#[derive(Clone)]
 pub struct EntryTest {
     /// What computes the condition from invariants and the header's phis, each after its operands.
     pub slice: Vec<Value>,
@@ -26,83 +38,105 @@ pub struct EntryTest {
 }
 
 impl<'a> Invariance<'a> {
-    pub fn new(body: Body<'a>, of_loop: &'a Loop, memory: &'a Memory<'a>) -> Self {
-        let (mut written, mut changed) = (FxHashSet::default(), RegionFacts::empty());
-        for value in of_loop.blocks.iter().flat_map(|&block| body.insts(block)).map(|inst| inst.value()) {
-            let found = effects(&body, value);
-            if found.contains(Effects::CLOBBERS) {
-                changed |= RegionFacts::EXPOSED;
-            }
-            if found.intersects(Effects::SYNCHRONIZES | Effects::WRITES_IMAGE) {
-                changed |= RegionFacts::SHARED;
-            }
-            for pointer in pointer_operands(&body, value).filter(|_| found.contains(Effects::WRITES)) {
-                let Place { region, facts, .. } = memory.place(&body, pointer);
-                written.insert(region);
-                written.extend(facts.contains(RegionFacts::EXPOSED).then_some(Region::Unknown));
-                changed.set(RegionFacts::EXPOSED, changed.contains(RegionFacts::EXPOSED) || region == Region::Unknown);
+    pub fn new(survey: &Survey<'a>, nest: &'a LoopNest, memory: &'a Memory<'a>) -> Self {
+        let (body, mut levels) = (survey.body, FxHashMap::<Block, Level>::default());
+        let loops = nest.headers().iter().filter_map(|&header| nest.at(&body, header));
+        for of_loop in loops.filter(|of_loop| of_loop.entries(&body).next().is_some()) {
+            let header = of_loop.header;
+            let outer = nest.parent(header).and_then(|parent| levels.get(&parent));
+            let entered_with =
+                outer.filter(|outer| outer.certainty.enters(header)).map_or(header, |it| it.entered_with);
+            levels.insert(header, Level { certainty: survey.certainty(&of_loop), of_loop, entered_with });
+        }
+
+        let mut found =
+            Self { body, nest, writes: Writes::new(body, nest, memory), levels, leaves: Default::default() };
+        for (_, block, _) in nest.looped_blocks() {
+            for inst in body.insts(block) {
+                let can_leave = |header| {
+                    inst.args().iter().all(|&arg| found.is_invariant(arg, header))
+                        && found.can_hoist(inst.value(), header)
+                };
+                if let Some(header) = nest.outermost_where(block, can_leave) {
+                    found.leaves.insert(inst.value(), header);
+                }
             }
         }
-        Self { body, of_loop, memory, written, changed, certain: certain_code(body, of_loop) }
+        found
     }
 
-    /// Whether an instruction may move before the loop once its operands have.
-    pub fn can_hoist(&self, value: Value) -> bool {
-        let how = if self.is_certain(value) { Move::HOIST } else { Move::SPECULATE };
+    pub fn of_loop(&self, header: Block) -> Option<&Loop> {
+        self.levels.get(&header).map(|level| &level.of_loop)
+    }
+
+    /// The outermost loop that an instruction can move before, if any.
+    pub fn outermost_left(&self, value: Value) -> Option<Block> {
+        self.leaves.get(&value).copied()
+    }
+
+    /// Whether a value is available before a loop, or can be made so.
+    pub fn is_invariant(&self, value: Value, header: Block) -> bool {
+        let inst = self.body.inst(value);
+        inst.block().is_none_or(|home| !self.nest.contains(header, home))
+            || self.outermost_left(inst.value()).is_some_and(|left| self.nest.contains(left, header))
+    }
+
+    /// Whether an instruction may move before a loop once its operands have.
+    fn can_hoist(&self, value: Value, header: Block) -> bool {
+        let how = if self.is_certain(value, header) { Move::HOIST } else { Move::SPECULATE };
         let how = match self.body.form(value) {
-            Form::Load { pointer, .. } if self.is_unchanged(pointer) => how.past_no_writes(),
+            Form::Load { pointer, .. } if !self.writes.may_change(pointer, header) => how.past_no_writes(),
             _ => how,
         };
-        may_move(self.body, value, how).is_ok()
+        self.levels.contains_key(&header) && may_move(self.body, value, how).is_ok()
     }
 
-    /// Whether an instruction runs whenever the loop is entered.
-    fn is_certain(&self, value: Value) -> bool {
-        self.certain.contains(&value)
+    /// Whether an instruction in a loop runs whenever that is entered.
+    pub fn is_certain(&self, value: Value, header: Block) -> bool {
+        let innermost = self.body.inst(value).block().and_then(|home| self.levels.get(&self.nest.innermost(home)?));
+        innermost.is_some_and(|it| it.certainty.runs(self.body, value) && self.nest.contains(it.entered_with, header))
     }
 
-    fn is_unchanged(&self, pointer: Value) -> bool {
-        let (region, facts) = self.memory.region(&self.body, root_of(&self.body, pointer));
-        !facts.intersects(self.changed) && !self.written.contains(&region)
+    /// The same, where more is certain of the loop's own parts.
+    pub fn is_certain_given(&self, value: Value, of_loop: &Loop, certainty: &Certainty) -> bool {
+        match self.body.inst(value).block().and_then(|home| of_loop.part(home)) {
+            Some(inner) if inner.is_loop => certainty.enters(inner.block) && self.is_certain(value, inner.block),
+            _ => certainty.runs(self.body, value),
+        }
     }
 
-    /// The loop's instructions that a value is made from, each after its operands, if all can be hoisted.
-    pub fn slice(&self, value: Value) -> Option<Vec<Value>> {
-        self.slice_from(value, |_| false)
-    }
-
-    /// Whether a branch may be decided before the loop. It may never be reached, and its condition be poison.
-    pub fn may_decide_early(&self, branch: Value, condition: Value) -> bool {
-        self.is_certain(branch) || may_move(self.body, condition, Move::BRANCH_ON).is_ok()
-    }
-
-    /// The loop's first branch, if it alone can keep the first iteration from reaching `branch`.
-    pub fn entry_test(&self, branch: Value) -> Option<EntryTest> {
-        let (body, of_loop) = (self.body, self.of_loop);
-        let test = of_loop.spine(&body).find(|&block| body.successors(block).len() > 1)?;
+    /// A loop's first branch, if that is an exit test whose first outcome can be computed before the loop, and what is
+    /// certain once it has stayed.
+    pub fn entry_test(&self, survey: &Survey<'_>, of_loop: &Loop) -> Option<(EntryTest, Certainty)> {
+        let (body, header) = (self.body, of_loop.header);
+        let test = of_loop.spine(&body).find(|part| body.successors(part.block).len() > 1)?.block;
         let (Form::BranchConditional { condition }, &[if_true, if_false]) =
             (body.terminator(test).form(), body.successors(test))
         else {
             return None;
         };
         let stays_if = of_loop.is_on_cycle(if_true);
-        let is_sole_obstacle = stays_if != of_loop.is_on_cycle(if_false)
-            && self.is_certain(body.terminator(test).value())
-            && code_reached(body, of_loop, Some(test)).contains(&branch);
-        let is_carried = |value| body.op(value) == Op::Phi && body.inst(value).block() == Some(of_loop.header);
-        let slice = is_sole_obstacle.then(|| self.slice_from(condition, is_carried))??;
-        Some(EntryTest { slice, condition: body.resolve(condition), stays_if })
+        (stays_if != of_loop.is_on_cycle(if_false) && self.is_certain(body.terminator(test).value(), header))
+            .then_some(())?;
+        let is_carried = |value| body.op(value) == Op::Phi && body.inst(value).block() == Some(header);
+        let slice = self.slice_from(condition, of_loop, is_carried)?;
+        let entry_test = EntryTest { slice, condition: body.resolve(condition), stays_if };
+        Some((entry_test, survey.certainty_past(of_loop, Some(test))))
     }
 
-    fn slice_from(&self, condition: Value, is_given: impl Fn(Value) -> bool) -> Option<Vec<Value>> {
-        let (mut slice, mut seen, mut pending) = (Vec::new(), Vec::new(), vec![(condition, false)]);
+    /// The loop's instructions that a value is made from, each after its operands, if all can be hoisted.
+    pub fn slice(&self, value: Value, of_loop: &Loop) -> Option<Vec<Value>> {
+        self.slice_from(value, of_loop, |_| false)
+    }
+
+    fn slice_from(&self, value: Value, of_loop: &Loop, is_given: impl Fn(Value) -> bool) -> Option<Vec<Value>> {
+        let (mut slice, mut seen, mut pending) = (Vec::new(), FxHashSet::default(), vec![(value, false)]);
         while let Some((value, has_operands)) = pending.pop() {
             let inst = self.body.inst(value);
             if has_operands {
                 slice.push(inst.value());
-            } else if self.of_loop.defines(&self.body, value) && !is_given(value) && !seen.contains(&inst.value()) {
-                (self.can_hoist(value) && Cap::EXPRESSION.admits(seen.len() + 1, &self.body)).then_some(())?;
-                seen.push(inst.value());
+            } else if of_loop.defines(&self.body, value) && !is_given(value) && seen.insert(inst.value()) {
+                self.can_hoist(inst.value(), of_loop.header).then_some(())?;
                 pending.push((value, true));
                 pending.extend(inst.args().iter().map(|&arg| (arg, false)));
             }
@@ -111,29 +145,55 @@ impl<'a> Invariance<'a> {
     }
 }
 
-/// The instructions that the first iteration is sure to reach.
-pub fn certain_code(body: Body<'_>, of_loop: &Loop) -> FxHashSet<Value> {
-    let stays_at_first = of_loop.closed_trip_count(body).filter(|trips| trips.is_exact && trips.stays > 0);
-    code_reached(body, of_loop, stays_at_first.map(|trips| trips.test))
+/// Where in a nest's sequence each kind of memory may change.
+struct Writes<'a> {
+    body: Body<'a>,
+    nest: &'a LoopNest,
+    memory: &'a Memory<'a>,
+    positions: FxHashMap<Changed, Vec<usize>>,
 }
 
-/// The same, given that it stays at the exit test of one block.
-fn code_reached(body: Body<'_>, of_loop: &Loop, passed: Option<Block>) -> FxHashSet<Value> {
-    let may_leave =
-        |block: Block| passed != Some(block) && body.successors(block).iter().any(|&next| !of_loop.is_on_cycle(next));
-    let (mut spine, mut certain) = (of_loop.spine(&body).peekable(), FxHashSet::default());
-    for &block in of_loop.blocks.iter().filter(|&&block| of_loop.is_on_cycle(block)) {
-        let is_on_spine = spine.next_if_eq(&block).is_some();
-        for inst in body.insts(block) {
-            certain.extend(is_on_spine.then_some(inst.value()));
-            // A callee may end the invocation.
-            if effects(&body, inst.value()).contains(Effects::CLOBBERS) || inst.op() == Op::DemoteToHelperInvocation {
-                return certain;
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Changed {
+    Region(Region),
+    AllExposed,
+    AllShared,
+}
+
+impl<'a> Writes<'a> {
+    fn new(body: Body<'a>, nest: &'a LoopNest, memory: &'a Memory<'a>) -> Self {
+        let mut positions = FxHashMap::<Changed, Vec<usize>>::default();
+        for (position, block, _) in nest.looped_blocks() {
+            let mut note = |happens: bool, changed| {
+                if happens {
+                    positions.entry(changed).or_default().push(position);
+                }
+            };
+            for value in body.insts(block).map(|inst| inst.value()) {
+                let found = effects(&body, value);
+                note(found.contains(Effects::CLOBBERS), Changed::AllExposed);
+                note(found.intersects(Effects::SYNCHRONIZES | Effects::WRITES_IMAGE), Changed::AllShared);
+                for pointer in pointer_operands(&body, value).filter(|_| found.contains(Effects::WRITES)) {
+                    let (region, facts) = memory.region(&body, root_of(&body, pointer));
+                    note(true, Changed::Region(region));
+                    note(facts.contains(RegionFacts::EXPOSED), Changed::Region(Region::Unknown));
+                    note(region == Region::Unknown, Changed::AllExposed);
+                }
             }
         }
-        if may_leave(block) {
-            break;
-        }
+        Self { body, nest, memory, positions }
     }
-    certain
+
+    /// Whether a loop may change what a pointer names.
+    fn may_change(&self, pointer: Value, header: Block) -> bool {
+        let span = self.nest.span(header);
+        let happens = |changed| {
+            let positions = self.positions.get(&changed).map_or(&[][..], Vec::as_slice);
+            positions.get(positions.partition_point(|&early| early < span.start)).is_some_and(|&next| next < span.end)
+        };
+        let (region, facts) = self.memory.region(&self.body, root_of(&self.body, pointer));
+        happens(Changed::Region(region))
+            || facts.contains(RegionFacts::EXPOSED) && happens(Changed::AllExposed)
+            || facts.contains(RegionFacts::SHARED) && happens(Changed::AllShared)
+    }
 }

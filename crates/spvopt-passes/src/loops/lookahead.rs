@@ -1,13 +1,14 @@
 //! Running a loop's earlier iterations in a loop of their own, for as long as a guard says that its test would stay.
 
-use super::invariance::certain_code;
+use super::survey::Survey;
 use spvopt_format::{LoopControl, Op};
 use spvopt_ir::analysis::{Comparison, Evolution, ExitTest, Loop, Move, Relation, may_move};
 use spvopt_ir::edit::Copies;
 use spvopt_ir::integer::truncate;
-use spvopt_ir::{Block, Body, Editor, Header, Query, Value};
+use spvopt_ir::{Block, Editor, Header, Query, Value};
 
 /// A way to tell, at the start of an iteration, that the loop's only exit test will stay several more times.
+#[derive(Clone)]
 pub struct Lookahead {
     pub test: ExitTest,
     pub comparison: Comparison,
@@ -19,18 +20,20 @@ pub struct Lookahead {
 }
 
 impl Lookahead {
+    /// One that tells whether it stays once.
+    ///
     /// Invocations may leave the first loop after different iterations, and then run the second together.
-    pub fn new(body: Body<'_>, of_loop: &Loop, stays: u64) -> Option<Self> {
+    pub fn new(survey: &Survey<'_>, of_loop: &Loop) -> Option<Self> {
+        let body = survey.body;
         let test = of_loop.only_exit(body)?;
         let comparison = test.comparison(body, of_loop).filter(|found| !of_loop.defines(&body, found.bound))?;
-        let reach = (stays - 1).checked_mul(comparison.step.unsigned_abs())?;
         let approaches =
             comparison.ascending() - Relation::EQUAL == Relation::LESS || comparison.relation == Relation::UNEQUAL;
-        if !approaches || truncate(reach, comparison.start.width) != reach {
+        if !approaches {
             return None;
         }
-        let is_tested_anyway = certain_code(body, of_loop).contains(&body.terminator(test.block).value());
-        if of_loop.first_tied(body, Move::MIX_ITERATIONS).is_some()
+        let is_tested_anyway = survey.certainty(of_loop).runs(body, body.terminator(test.block).value());
+        if survey.against_mixing_iterations(of_loop).is_some()
             || !is_tested_anyway && may_move(body, test.condition, Move::BRANCH_ON).is_err()
         {
             return None;
@@ -41,7 +44,13 @@ impl Lookahead {
                 evolution.start.width == comparison.start.width && evolution.step.as_signed()? == comparison.step;
             Some((number, is_in_step.then(|| comparison.start.clone().minus(&evolution.start))?.as_constant()?))
         })?;
-        Some(Self { test, comparison, phi, offset, reach })
+        Some(Self { test, comparison, phi, offset, reach: 0 })
+    }
+
+    /// One that tells whether it stays this many times.
+    pub fn staying(&self, times: u64) -> Option<Self> {
+        let reach = (times - 1).checked_mul(self.comparison.step.unsigned_abs())?;
+        (truncate(reach, self.comparison.start.width) == reach).then(|| Self { reach, ..self.clone() })
     }
 
     /// Like [`Lookahead::emit`], a guard that holds until an iteration. The counter must start as a constant.

@@ -1,7 +1,7 @@
 //! Passes over loops.
 
+mod branches;
 mod budget;
-mod congruence;
 mod fission;
 mod fusion;
 mod hoisting;
@@ -15,18 +15,19 @@ mod phases;
 mod shape;
 mod sinking;
 mod strength;
+mod survey;
 mod unroll;
 mod unswitch;
 mod watchdogs;
 
 use crate::fold::FloatPolicy;
 use crate::pass::{Entry, Run, number};
-use crate::refusal::{Planned, Refusal, require};
+use crate::refusal::{Planned, require};
 use crate::values::{Work, simplify};
 use crate::{Options, PassError, Result};
 use budget::Budget;
 use spvopt_ir::analysis::{COMPARED_ACCESSES, GlobalMemory, Loop, LoopMemory, LoopNest, MemoryAccess, QuietFunctions};
-use spvopt_ir::{Block, Body, Cap, Editor, Module};
+use spvopt_ir::{Cap, Editor, Module};
 use std::sync::Arc;
 pub use unroll::{Unrolling, unroll_loops};
 pub use watchdogs::remove_watchdogs;
@@ -34,11 +35,8 @@ pub use watchdogs::remove_watchdogs;
 /// Unrolling one loop can give others their trip counts. Each round follows that one step further.
 pub const UNROLL_ROUNDS: Cap = Cap::new(16, "rounds of unrolling");
 /// A round of the other passes computes the analyses once, and transforms loops that share no block. So it takes one
-/// level of a nest, or halves a chain.
+/// level of a nest, from the top, or splits a loop once more.
 const ROUNDS: Cap = Cap::new(16, "rounds over a function's loops");
-/// To examine a loop as a whole is to walk all the loops inside it, so each level costs another walk of the innermost.
-/// Shaders nest half as many.
-const LEVELS: Cap = Cap::new(8, "levels of loops inside a loop that is examined as a whole");
 
 pub const PASSES: &[Entry] = &[
     Entry::plain(
@@ -127,15 +125,21 @@ impl Context {
     }
 }
 
-/// The loop that a block heads, unless its nest is too tall to walk.
-fn whole_loop(body: Body<'_>, nest: &LoopNest, header: Block) -> Planned<Loop> {
-    require(nest.height(header) <= LEVELS.most, LEVELS)?;
-    Loop::at(&body, header).ok_or(Refusal::IRREGULAR_LOOP)
+/// Edits all of a shader's loops as one nest. A kernel's have no nest, and are taken one by one, inner ones first.
+fn for_each_nest(editor: &mut Editor<'_>, mut edit: impl FnMut(&mut Editor<'_>, &LoopNest)) {
+    let nest = LoopNest::new(editor);
+    if !editor.is_structured() {
+        for &header in nest.headers().iter().rev() {
+            Loop::walk(editor, header).inspect(|of_loop| edit(editor, &LoopNest::of_one(of_loop)));
+        }
+    } else if !nest.headers().is_empty() {
+        edit(editor, &nest);
+    }
 }
 
 /// A loop's accesses, if it has no other effects and they are few enough to compare.
-fn comparable_accesses(memory: &LoopMemory<'_>) -> Planned<Vec<MemoryAccess>> {
-    let accesses = memory.accesses()?;
+fn comparable_accesses<'a>(memory: &'a LoopMemory, of_loop: &Loop) -> Planned<&'a [MemoryAccess]> {
+    let accesses = memory.accesses(of_loop.span())?;
     require(accesses.len() <= COMPARED_ACCESSES.most, COMPARED_ACCESSES)?;
     Ok(accesses)
 }

@@ -16,6 +16,7 @@
 //! In any other loop, each copy keeps its tests.
 
 use super::lookahead::{Lookahead, run_ahead};
+use super::survey::Survey;
 use spvopt_format::LoopControl;
 use spvopt_ir::analysis::{Loop, TripCount};
 use spvopt_ir::edit::Copies;
@@ -37,7 +38,8 @@ pub fn hinted_factor(function: &Function, header: Header) -> Option<u32> {
 pub fn unroll_by(editor: &mut Editor<'_>, of_loop: &Loop, factor: u64, trips: Option<TripCount>, copies: &mut Copies) {
     let Loop { header, merge, continue_target, latch, .. } = *of_loop;
     if trips.is_none()
-        && let Some(ahead) = Lookahead::new(editor.body(), of_loop, factor)
+        && let Some(ahead) =
+            Lookahead::new(&Survey::new(editor.body()), of_loop).and_then(|ahead| ahead.staying(factor))
     {
         let guard = |editor: &mut Editor<'_>, block| ahead.emit(editor, block);
         run_ahead(editor, of_loop, factor, LoopControl::DontUnroll, copies, guard, |editor, copies| {

@@ -2,11 +2,15 @@
 //!
 //! In each copy the loop's counters are constants, and so is whatever is computed from them alone. That pays where a
 //! constant can do what a variable cannot: turn an array into values, decide a branch, or be a texel offset.
+//!
+//! A loop's own blocks are walked. In the loops inside it, only the users of those constants are visited.
 
+use super::survey::Totals;
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvopt_format::{Class, Op, StorageClass};
-use spvopt_ir::analysis::{Effects, Loop, TripCount, effects};
+use spvopt_ir::analysis::{Effects, Loop, LoopNest, TripCount, Uses, effects};
 use spvopt_ir::{Block, Body, Form, Inst, Query, Value};
+use std::{cell::OnceCell, ops::Range};
 
 pub struct Payoff {
     /// An estimate of the code that the loop unrolls to, with the loops inside it as they are.
@@ -14,64 +18,173 @@ pub struct Payoff {
     pub has_gain: bool,
 }
 
-/// The values that are constants in each copy, each with whether it differs between the copies.
-struct Constants(FxHashMap<Value, bool>);
+/// Weighs the loops of a nest, inner ones first.
+pub struct Payoffs<'a> {
+    body: Body<'a>,
+    nest: &'a LoopNest,
+    uses: OnceCell<Uses>,
+    costs: Totals,
+    /// The loops that will be unrolled, and those of them whose constants are not yet `settled`.
+    going: FxHashSet<Block>,
+    unsettled: Vec<Block>,
+    settled: Known,
+    /// The position of each settled loop, downward, with how many instructions have folded in it and those before.
+    folded: Vec<(usize, usize)>,
+}
 
-impl Payoff {
-    /// `going` has the headers of the inner loops that will be unrolled too.
-    pub fn of(body: Body<'_>, of_loop: &Loop, trips: TripCount, going: &FxHashSet<Block>) -> Self {
-        let mut constants = Constants(FxHashMap::default());
-        let (mut payoff, mut runs) = (Self { unrolled_size: 0, has_gain: false }, trips.stays as usize + 1);
-        for &block in &of_loop.blocks {
-            let is_own = block == of_loop.header;
-            let mut size =
-                if !is_own && body.header(block).is_some() { 2 * body.successors(block).len() + 3 } else { 0 };
-            for inst in body.insts(block) {
-                let (value, effects) = (inst.value(), effects(&body, inst.value()));
-                if inst.op() == Op::Phi && (is_own || going.contains(&block)) {
-                    constants.add_counter(body, inst, is_own);
-                    size += usize::from(!is_own);
-                    continue;
-                }
-                payoff.has_gain |= !(block == trips.test && inst.op().is_terminator()) && constants.is_gain(body, inst);
-                if effects.is_pure() && inst.op() != Op::Phi && constants.knows_all(body, inst.args()) {
-                    constants.0.insert(value, constants.any_differs(inst.args()));
-                } else if effects != Effects::DEBUG && !inst.op().is_terminator() {
-                    size += 1;
-                } else if block != trips.test && inst.op() == Op::BranchConditional {
-                    size += 2;
-                }
-            }
-            payoff.unrolled_size = payoff.unrolled_size.saturating_add(size.saturating_mul(runs));
-            runs -= usize::from(block == trips.test);
+/// Values that are constants in each copy, each with whether it differs between the copies.
+type Known = FxHashMap<Value, bool>;
+
+/// What unrolling one more loop adds to the settled constants.
+struct Constants<'a> {
+    body: Body<'a>,
+    payoffs: &'a Payoffs<'a>,
+    found: Known,
+    /// The instructions that have been visited in inner loops.
+    reached: Vec<Value>,
+}
+
+impl<'a> Payoffs<'a> {
+    pub fn new(body: Body<'a>, nest: &'a LoopNest) -> Self {
+        let (uses, costs, going, unsettled, settled, folded) = Default::default();
+        Self { body, nest, uses, costs, going, unsettled, settled, folded }
+    }
+
+    /// Says that a loop will be unrolled.
+    pub fn note_going(&mut self, header: Block) {
+        self.going.insert(header);
+        self.unsettled.push(header);
+    }
+
+    pub fn of(&mut self, of_loop: &Loop, trips: TripCount) -> Payoff {
+        let (body, has_inner_loop) = (self.body, of_loop.has_inner_loop());
+        if has_inner_loop {
+            std::mem::take(&mut self.unsettled).into_iter().for_each(|header| self.settle(header));
         }
-        payoff
+        let mut constants = Constants { body, payoffs: self, found: Known::default(), reached: Vec::new() };
+        let is_own_phi = |inst: &Inst<'_>| inst.op() == Op::Phi && inst.block() == Some(of_loop.header);
+        let own_code = || of_loop.own_blocks().flat_map(|block| body.insts(block));
+        for inst in own_code() {
+            if constants.learn(inst, is_own_phi(&inst)) && has_inner_loop {
+                constants.spread(inst.value(), of_loop.header);
+            }
+        }
+        let test = body.terminator(trips.test).value();
+        let mut visited = own_code().chain(constants.reached.iter().map(|&value| body.inst(value)));
+        let has_gain = visited.any(|inst| inst.value() != test && !is_own_phi(&inst) && constants.is_gain(inst));
+
+        let last_before_test = of_loop.part(trips.test).map_or(0, |part| part.span.start);
+        let runs = |position: usize| (trips.stays as usize).saturating_add((position <= last_before_test).into());
+        let mut sizes: Vec<usize> = (of_loop.parts().iter())
+            .map(|part| match part.is_loop {
+                true => self.inner_size(of_loop, part.span.clone()),
+                false => cost(body, part.block, part.block == of_loop.header, part.block == trips.test),
+            })
+            .collect();
+        for part in constants.folding().filter_map(|home| of_loop.part(home)) {
+            sizes[of_loop.parts().partition_point(|other| other.span.start < part.span.start)] -= 1;
+        }
+        let copied = of_loop.parts().iter().zip(sizes).map(|(part, size)| size.saturating_mul(runs(part.span.start)));
+        Payoff { unrolled_size: copied.fold(0, usize::saturating_add), has_gain }
+    }
+
+    /// What is left of an inner loop once the settled constants have folded.
+    fn inner_size(&self, of_loop: &Loop, span: Range<usize>) -> usize {
+        let folded_from = |start: usize| {
+            let later = &self.folded[..self.folded.partition_point(|&(position, _)| position >= start)];
+            later.last().map_or(0, |&(_, total)| total)
+        };
+        let folded = folded_from(span.start) - folded_from(span.end);
+        self.costs.sum(of_loop, span, |block| cost(self.body, block, false, false)) - folded
+    }
+
+    /// Makes a loop's counters constants that are the same in all the copies of any loop around it.
+    fn settle(&mut self, header: Block) {
+        let mut constants = Constants { body: self.body, payoffs: self, found: Known::default(), reached: Vec::new() };
+        for phi in self.body.phis(header) {
+            if constants.learn(phi, false) {
+                constants.spread(phi.value(), header);
+            }
+        }
+        let (count, found) = (constants.folding().count(), constants.found);
+        self.settled.extend(found);
+        self.folded.push((self.nest.span(header).start, self.folded.last().map_or(0, |last| last.1) + count));
     }
 }
 
-impl Constants {
-    /// Adds a header's phi if it starts as a constant and takes constant steps.
-    fn add_counter(&mut self, body: Body<'_>, phi: Inst<'_>, is_own: bool) {
-        let is_known = |value: Value| self.knows_all(body, &[value]);
-        let is_step = |input: Value| body.inst(input).args().iter().all(|&arg| arg == phi.value() || is_known(arg));
-        let is_update = |input: Value| input.is_local() && !body.inst(input).args().is_empty() && is_step(input);
-        if phi.args().iter().any(|&input| is_known(input))
-            && phi.args().iter().all(|&input| is_known(input) || is_update(input))
-        {
-            self.0.insert(phi.value(), is_own || self.any_differs(phi.args()));
+/// The size of a copy of a block in which nothing folds. The loop's own phis, declaration and test go.
+fn cost(body: Body<'_>, block: Block, is_own_header: bool, is_own_test: bool) -> usize {
+    let of_instruction = |inst: Inst<'_>| match inst.op() {
+        Op::Phi => usize::from(!is_own_header),
+        Op::BranchConditional if !is_own_test => 2,
+        op => usize::from(!op.is_terminator() && effects(&body, inst.value()) != Effects::DEBUG),
+    };
+    let of_construct =
+        body.header(block).filter(|_| !is_own_header).map_or(0, |_| 2 * body.successors(block).len() + 3);
+    of_construct + body.insts(block).map(of_instruction).sum::<usize>()
+}
+
+impl Constants<'_> {
+    /// Adds an instruction's result if it is a constant, and returns whether that is news.
+    fn learn(&mut self, inst: Inst<'_>, is_own_phi: bool) -> bool {
+        let is_constant = match inst.op() {
+            Op::Phi => {
+                let is_going = inst.block().is_some_and(|home| self.payoffs.going.contains(&home));
+                (is_own_phi || is_going) && self.is_counter(inst)
+            }
+            op => !op.is_terminator() && self.knows_all(inst.args()) && effects(&self.body, inst.value()).is_pure(),
+        };
+        let differs = is_constant.then(|| is_own_phi || self.any_differs(inst.args()));
+        let is_news = differs > self.get(inst.value());
+        self.found.extend(differs.filter(|_| is_news).map(|differs| (inst.value(), differs)));
+        is_news
+    }
+
+    /// Follows a new constant to its users in a loop, and so on.
+    fn spread(&mut self, constant: Value, header: Block) {
+        let (body, nest) = (self.body, self.payoffs.nest);
+        let (uses, mut pending) = (self.payoffs.uses.get_or_init(|| Uses::new(body)), vec![constant]);
+        while let Some(value) = pending.pop() {
+            for user in uses.of(value).iter().map(|&user| body.inst(user)) {
+                let is_carried = user.op() == Op::Phi && user.block() == Some(header);
+                if !is_carried && user.block().is_some_and(|home| nest.contains(header, home)) {
+                    self.reached.push(user.value());
+                    pending.extend(self.learn(user, false).then_some(user.value()));
+                }
+            }
         }
     }
 
-    fn knows_all(&self, body: Body<'_>, values: &[Value]) -> bool {
-        values.iter().all(|value| body.is_constant(*value) || self.0.contains_key(value))
+    /// The block of each instruction that goes because of them.
+    fn folding(&self) -> impl Iterator<Item = Block> {
+        let new = self.found.keys().filter(|value| !self.payoffs.settled.contains_key(value));
+        new.map(|&value| self.body.inst(value)).filter(|inst| inst.op() != Op::Phi).filter_map(Inst::block)
+    }
+
+    /// Whether a header's phi starts as a constant and takes constant steps.
+    fn is_counter(&self, phi: Inst<'_>) -> bool {
+        let (body, is_known) = (self.body, |value: Value| self.knows_all(&[value]));
+        let is_step = |input: Value| body.inst(input).args().iter().all(|&arg| arg == phi.value() || is_known(arg));
+        let is_update = |input: Value| input.is_local() && !body.inst(input).args().is_empty() && is_step(input);
+        phi.args().iter().any(|&input| is_known(input))
+            && phi.args().iter().all(|&input| is_known(input) || is_update(input))
+    }
+
+    fn get(&self, value: Value) -> Option<bool> {
+        self.found.get(&value).or_else(|| self.payoffs.settled.get(&value)).copied()
+    }
+
+    fn knows_all(&self, values: &[Value]) -> bool {
+        values.iter().all(|&value| self.body.is_constant(value) || self.get(value).is_some())
     }
 
     fn any_differs(&self, values: &[Value]) -> bool {
-        values.iter().any(|value| self.0.get(value) == Some(&true))
+        values.iter().any(|&value| self.get(value) == Some(true))
     }
 
     /// Whether an instruction can do more with the constants that it gets than with variables.
-    fn is_gain(&self, body: Body<'_>, inst: Inst<'_>) -> bool {
+    fn is_gain(&self, inst: Inst<'_>) -> bool {
+        let body = self.body;
         let is_inner_counter = |&value: &Value| {
             body.op(value) == Op::Phi && body.inst(value).block().is_some_and(|home| body.is_loop_header(home))
         };
@@ -83,9 +196,11 @@ impl Constants {
             _ if !self.any_differs(inst.args()) => false,
             Form::BranchConditional { .. } | Form::Switch { .. } => true,
             // An inner loop's start or its bound, which may give it a count.
-            Form::Phi { .. } => is_inner_counter(&inst.value()),
+            Form::Phi { .. } => {
+                is_inner_counter(&inst.value()) && inst.block().is_none_or(|home| !self.payoffs.going.contains(&home))
+            }
             _ if inst.op().class() == Class::RelationalAndLogical => {
-                inst.args().iter().any(|arg| !self.0.contains_key(arg) && is_inner_counter(arg))
+                inst.args().iter().any(|arg| self.get(*arg).is_none() && is_inner_counter(arg))
             }
             _ => {
                 matches!(inst.op(), Op::VectorExtractDynamic | Op::VectorInsertDynamic | Op::FunctionCall)

@@ -6,14 +6,15 @@
 //! ```
 
 use super::lookahead::{Lookahead, run_ahead};
-use super::phases::{Phase, Switchover};
-use super::{Budget, ROUNDS, layout, shape, whole_loop};
+use super::phases::{CountedSelections, Phase, Switchover};
+use super::survey::Survey;
+use super::{Budget, ROUNDS, layout, shape};
 use crate::Options;
 use crate::refusal::{Planned, Refusal, or_explain, require};
 use spvopt_format::LoopControl;
 use spvopt_ir::analysis::{Loop, LoopNest, TripCount};
 use spvopt_ir::edit::Copies;
-use spvopt_ir::{Block, Body, Cap, Editor, Header, MAX_NESTING, Subject};
+use spvopt_ir::{Block, Cap, Editor, Header, MAX_NESTING, Subject};
 
 const PEELED: &str = "peeled";
 
@@ -44,18 +45,20 @@ pub fn peel_loops(editor: &mut Editor<'_>, options: &Options) {
     let mut round = 0;
     while ROUNDS.allows_round(&mut round, editor) {
         let nest = LoopNest::new(editor);
+        let body = editor.body();
+        let (survey, selections) = (Survey::new(body), CountedSelections::among(body, nest.sequence()));
         let chosen = nest.plan_disjoint(|header| {
-            let body = editor.body();
-            let planned = whole_loop(body, &nest, header).and_then(|of_loop| {
+            let planned = nest.at(&body, header).ok_or(Refusal::IRREGULAR_LOOP).and_then(|of_loop| {
                 require(nest.deepest(header) + 2 < MAX_NESTING, Refusal::TOO_DEEP)?;
-                let size = of_loop.size(body);
+                let size = survey.size(&of_loop);
                 let (affordable, allowed) = (u64::from(budget.copies_of(size)), (allowance[header] / size) as u64);
                 let threshold = Cap::new(allowance[header], "more instructions in this loop's peeled iterations");
                 let past_most = match affordable < allowed {
                     true => budget.refusal(),
                     false => Refusal::Capped(threshold, Some("see --loop-peeling-threshold")),
                 };
-                Plan::new(body, &of_loop, affordable.min(allowed), past_most).map(|plan| (of_loop, size, plan))
+                Plan::new(&survey, &of_loop, &selections, affordable.min(allowed), past_most)
+                    .map(|plan| (of_loop, size, plan))
             });
             let (of_loop, size, Plan { end, count, .. }) = or_explain(planned, body, Subject::Loop(header), PEELED)?;
             budget.spend(count, size);
@@ -67,7 +70,7 @@ pub fn peel_loops(editor: &mut Editor<'_>, options: &Options) {
         let mut repair = shape::Repair::default();
         let prepare = |(of_loop, count): (Loop, u64)| {
             let body_start = of_loop.only_exit(editor.body()).map(|test| (test.block, test.stay));
-            let is_prepared = shape::prepare(editor, &of_loop, body_start, nest.constructs(), &mut repair);
+            let is_prepared = shape::prepare(editor, &of_loop, body_start, &nest, &mut repair);
             or_explain(require(is_prepared, shape::UNPREPARED), editor.body(), Subject::Loop(of_loop.header), PEELED)?;
             Some((of_loop.header, count))
         };
@@ -78,9 +81,11 @@ pub fn peel_loops(editor: &mut Editor<'_>, options: &Options) {
         }
         for ((of_loop, header), count) in shape::close(editor, &headers).into_iter().zip(headers).zip(counts) {
             let (body, subject) = (editor.body(), Subject::Loop(header));
-            let planned = of_loop
-                .ok_or(shape::UNCLOSED)
-                .and_then(|of_loop| Plan::new(body, &of_loop, count, shape::UNPREPARED).map(|plan| (of_loop, plan)));
+            let planned = of_loop.ok_or(shape::UNCLOSED).and_then(|of_loop| {
+                let selections = CountedSelections::among(body, of_loop.blocks());
+                Plan::new(&Survey::new(body), &of_loop, &selections, count, shape::UNPREPARED)
+                    .map(|plan| (of_loop, plan))
+            });
             let Some((of_loop, plan)) = or_explain(planned, body, subject, PEELED) else { continue };
             let end = if matches!(plan.end, End::Front) { "first" } else { "last" };
             body.remark(subject, PEELED, || format!("its {end} {} iterations", plan.count));
@@ -92,13 +97,20 @@ pub fn peel_loops(editor: &mut Editor<'_>, options: &Options) {
 
 impl Plan {
     /// A plan that peels at most `most` iterations.
-    fn new(body: Body<'_>, of_loop: &Loop, most: u64, past_most: Refusal) -> Planned<Self> {
+    fn new(
+        survey: &Survey<'_>,
+        of_loop: &Loop,
+        selections: &CountedSelections,
+        most: u64,
+        past_most: Refusal,
+    ) -> Planned<Self> {
+        let body = survey.body;
         let control = body.header(of_loop.header).map_or(LoopControl::None, Header::loop_control);
         let is_plain = (LoopControl::Unroll | LoopControl::DontUnroll).contains(control);
         require(is_plain, "it has a loop control that would no longer be true")?;
         require(!body.predecessors(of_loop.continue_target).is_empty(), "it never repeats")?;
         let trips = of_loop.closed_trip_count(body);
-        let found = Switchover::all(body, of_loop, trips);
+        let found = Switchover::all(body, of_loop, selections, trips);
         let mut refusal = Refusal::Because("no branch is decided by its first or last iterations");
         let mut at = |end: End, needs: &dyn Fn(&Phase) -> Option<u64>| {
             if found.iter().any(|branch| needs(&branch.phase).is_some_and(|count| count > most)) {
@@ -115,8 +127,8 @@ impl Plan {
             }
             Phase::Last(_) => None,
         });
-        let ahead = Lookahead::new(body, of_loop, 1).filter(|ahead| ahead.comparison.start.terms.is_empty());
-        let only_test = ahead.map(|ahead| ahead.test.block);
+        let ahead = if found.is_empty() { None } else { Lookahead::new(survey, of_loop) };
+        let only_test = ahead.as_ref().filter(|it| it.comparison.start.terms.is_empty()).map(|it| it.test.block);
         let back = trips.filter(|trips| trips.is_exact && Some(trips.test) == only_test).and_then(|trips| {
             at(End::Back(trips), &|phase| match phase {
                 Phase::During(iterations) => {
@@ -126,7 +138,7 @@ impl Plan {
             })
         });
         let at_run_time = at(End::BackAtRunTime, &|phase| match *phase {
-            Phase::Last(count) => Lookahead::new(body, of_loop, count + 1).map(|_| count),
+            Phase::Last(count) => ahead.as_ref()?.staying(count + 1).map(|_| count),
             Phase::During(_) => None,
         });
         [front, back.or(at_run_time)].into_iter().flatten().min_by_key(|plan| plan.count).ok_or(refusal)
@@ -134,11 +146,13 @@ impl Plan {
 
     fn apply(&self, editor: &mut Editor<'_>, of_loop: &Loop, copies: &mut Copies) {
         let control = editor.header(of_loop.header).map_or(LoopControl::None, Header::loop_control);
+        let lookahead =
+            |editor: &Editor<'_>, times| Lookahead::new(&Survey::new(editor.body()), of_loop)?.staying(times);
         match self.end {
             End::Front => self.peel_front(editor, of_loop, copies),
             End::Back(trips) => {
                 let (stays, first) = (self.count - 1, trips.stays - (self.count - 1));
-                let Some(ahead) = Lookahead::new(editor.body(), of_loop, 1) else { return };
+                let Some(ahead) = lookahead(editor, 1) else { return };
                 let guard = |editor: &mut Editor<'_>, block| ahead.emit_before(editor, block, first);
                 run_ahead(editor, of_loop, 1, control, copies, guard, |editor, copies| {
                     editor.jump(copies.block(trips.test), copies.block(trips.stay));
@@ -151,7 +165,7 @@ impl Plan {
                 self.decide(editor, Some(trips.stays), copies);
             }
             End::BackAtRunTime => {
-                let Some(ahead) = Lookahead::new(editor.body(), of_loop, self.count + 1) else { return };
+                let Some(ahead) = lookahead(editor, self.count + 1) else { return };
                 let guard = |editor: &mut Editor<'_>, block| ahead.emit(editor, block);
                 run_ahead(editor, of_loop, 1, control, copies, guard, |editor, copies| {
                     editor.jump(copies.block(ahead.test.block), copies.block(ahead.test.stay));

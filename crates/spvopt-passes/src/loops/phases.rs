@@ -1,10 +1,10 @@
 //! Finding the branches of a loop that go their usual way in all but a run of iterations.
 
-use rustc_hash::FxHashSet;
-use spvopt_format::Op;
+use rustc_hash::{FxHashMap, FxHashSet};
+use spvopt_format::{Class, Op};
 use spvopt_ir::analysis::{Comparison, Interval, Loop, Relation, TripCount};
 use spvopt_ir::integer::truncate;
-use spvopt_ir::{Block, Body, Form, Query, Value};
+use spvopt_ir::{Block, Body, Cap, Form, Query, Value};
 use std::ops::Range;
 
 /// The iterations in which a branch may go the other way.
@@ -23,20 +23,56 @@ pub struct Switchover {
     usually: bool,
 }
 
+/// For each loop, the selections whose conditions are computed from its phis, in order.
+pub struct CountedSelections(FxHashMap<Block, Vec<(Block, Value)>>);
+
+impl CountedSelections {
+    pub fn among(body: Body<'_>, blocks: &[Block]) -> Self {
+        let mut all = FxHashMap::<Block, Vec<(Block, Value)>>::default();
+        for &block in blocks.iter().filter(|&&block| body.header(block).is_some_and(|header| !header.is_loop())) {
+            let Form::BranchConditional { condition } = body.terminator(block).form() else { continue };
+            for header in loops_behind(body, condition) {
+                all.entry(header).or_default().push((block, condition));
+            }
+        }
+        Self(all)
+    }
+
+    fn of(&self, of_loop: &Loop) -> impl Iterator<Item = (Block, Value)> {
+        self.0.get(&of_loop.header).into_iter().flatten().copied().filter(|&(block, _)| of_loop.contains(block))
+    }
+}
+
+/// The headers whose phis a condition is computed from by arithmetic.
+fn loops_behind(body: Body<'_>, condition: Value) -> Vec<Block> {
+    let (mut headers, mut sources, mut next) = (Vec::new(), vec![body.resolve(condition)], 0);
+    // Each side of a comparison is followed that far.
+    while let Some(inst) = sources.get(next).filter(|_| next < 2 * Cap::EXPRESSION.most).map(|&it| body.inst(it)) {
+        next += 1;
+        match (inst.op(), inst.block(), inst.args()) {
+            (Op::Phi, Some(home), _) if body.is_loop_header(home) => {
+                headers.extend(Some(home).filter(|home| !headers.contains(home)));
+            }
+            (Op::Phi | Op::CopyObject | Op::Bitcast, _, &[source]) => sources.push(body.resolve(source)),
+            (op, _, args) if matches!(op.class(), Class::Arithmetic | Class::Bit | Class::RelationalAndLogical) => {
+                for arg in args.iter().map(|&arg| body.resolve(arg)).filter(|arg| arg.is_local()) {
+                    sources.extend(Some(arg).filter(|arg| !sources.contains(arg)));
+                }
+            }
+            _ => {}
+        }
+    }
+    headers
+}
+
 impl Switchover {
     /// The selections of a loop that has at most `trips` iterations. One that changes its way once is listed for
     /// the iterations before that, and for those after.
-    pub fn all(body: Body<'_>, of_loop: &Loop, trips: Option<TripCount>) -> Vec<Self> {
+    pub fn all(body: Body<'_>, of_loop: &Loop, selections: &CountedSelections, trips: Option<TripCount>) -> Vec<Self> {
         let tests: FxHashSet<Block> = of_loop.exit_tests(body).iter().map(|test| test.block).collect();
         let mut found = Vec::new();
         let exit = of_loop.only_exit(body).and_then(|test| test.comparison(body, of_loop));
-        for &block in &of_loop.blocks {
-            let Form::BranchConditional { condition } = body.terminator(block).form() else {
-                continue;
-            };
-            if body.header(block).is_none_or(|header| header.is_loop()) || tests.contains(&block) {
-                continue;
-            }
+        for (block, condition) in selections.of(of_loop).filter(|(block, _)| !tests.contains(block)) {
             let mut add = |phase, usually| found.push(Self { block, phase, usually });
             if let Some(usually) = after_first_iteration(body, of_loop, condition) {
                 add(Phase::During(0..1), usually);

@@ -5,7 +5,7 @@
 
 use crate::refusal::Refusal;
 use spvopt_format::Op;
-use spvopt_ir::analysis::{Constructs, Loop};
+use spvopt_ir::analysis::{Constructs, Loop, LoopNest};
 use spvopt_ir::edit::Exit;
 use spvopt_ir::{Block, Editor, MAX_NESTING};
 
@@ -46,12 +46,12 @@ impl Repair {
 /// Prepares a loop: its merge block is its own, its continue target is reached only from the end of its body, and its
 /// header's branch needs no declaration. `body_start` is an edge that every iteration takes before any `continue`.
 ///
-/// Returns whether it could. `constructs` may be from before other loops were prepared.
+/// Returns whether it could. The loop and its nest may be from before other loops were prepared.
 pub fn prepare(
     editor: &mut Editor<'_>,
     of_loop: &Loop,
     body_start: Option<(Block, Block)>,
-    constructs: &Constructs,
+    nest: &LoopNest,
     repair: &mut Repair,
 ) -> bool {
     let Loop { header, merge, continue_target, .. } = *of_loop;
@@ -63,10 +63,8 @@ pub fn prepare(
     }
 
     // A wrapper and a selection may be added here, and a wrapper for each loop around this one.
-    let is_too_deep = |editor: &Editor<'_>| {
-        let added = 2 + constructs.around(header).depth;
-        of_loop.blocks.iter().any(|&block| constructs.inside(editor, block).depth + added > MAX_NESTING)
-    };
+    let constructs = nest.constructs();
+    let is_too_deep = nest.deepest(header) + 2 + constructs.around(header).depth > MAX_NESTING;
     let falls_into_continue = match *editor.predecessors(continue_target) {
         _ if continue_target == header => true,
         [only] => {
@@ -85,7 +83,7 @@ pub fn prepare(
             .iter()
             .any(|&pred| constructs.inside(editor, pred).breakable.is_some_and(|inner| inner != header));
         let wrap = |editor: &mut Editor<'_>| wrap_body(editor, of_loop, body_start, constructs);
-        if is_too_deep(editor) {
+        if is_too_deep {
             return false;
         }
         if leaves_switch {
@@ -97,7 +95,7 @@ pub fn prepare(
     if editor.successors(header).len() > 1
         && editor.successors(header).iter().all(|&next| editor.merge_of(next) != Some(header))
     {
-        if is_too_deep(editor) {
+        if is_too_deep {
             return false;
         }
         editor.split_block(editor.terminator(header).value());
@@ -105,14 +103,15 @@ pub fn prepare(
     true
 }
 
-/// Puts the prepared loops at `headers`, outer ones first, in closed SSA form. Returns each, if it could be closed.
+/// Puts prepared loops that share no block in closed SSA form. Returns each, if it could be closed.
 pub fn close(editor: &mut Editor<'_>, headers: &[Block]) -> Vec<Option<Loop>> {
-    let loops: Vec<Option<Loop>> = headers.iter().map(|&header| Loop::at(editor, header)).collect();
-    let is_found: Vec<bool> = loops.iter().map(Option::is_some).collect();
-    let loops: Vec<Loop> = loops.into_iter().flatten().collect();
-    let is_closed = if loops.is_empty() { Vec::new() } else { editor.close_loops(&loops) };
-    let mut closed = loops.into_iter().zip(is_closed).map(|(of_loop, is_closed)| is_closed.then_some(of_loop));
-    is_found.into_iter().map(|is_found| is_found.then(|| closed.next()?).flatten()).collect()
+    let mut loops: Vec<Option<Loop>> = headers.iter().map(|&header| Loop::walk(editor, header)).collect();
+    let found: Vec<&Loop> = loops.iter().flatten().collect();
+    let is_closed = if found.is_empty() { Vec::new() } else { editor.close_loops(&found) };
+    for (of_loop, is_closed) in loops.iter_mut().filter(|of_loop| of_loop.is_some()).zip(is_closed) {
+        of_loop.take_if(|_| !is_closed);
+    }
+    loops
 }
 
 fn wrap_body(editor: &mut Editor<'_>, of_loop: &Loop, body_start: Option<(Block, Block)>, constructs: &Constructs) {

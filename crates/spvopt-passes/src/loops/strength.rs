@@ -5,7 +5,8 @@
 //! for (i = a; ; i += s) use(i * k);     →    for (i = a, p = a * k; ; i += s, p += s * k) use(p);
 //! ```
 
-use super::whole_loop;
+use super::for_each_nest;
+use rustc_hash::FxHashMap;
 use spvopt_format::Op;
 use spvopt_ir::analysis::{Loop, LoopNest};
 use spvopt_ir::{Block, Body, Cap, Editor, Marks, Query, Type, Value};
@@ -15,19 +16,65 @@ const NEW_COUNTERS: Cap = Cap::new(4, "new counters in one loop");
 
 pub fn reduce_strength(editor: &mut Editor<'_>) {
     editor.all_values().for_each(|value| _ = use_bit_operation(editor, value));
-    let nest = LoopNest::new(editor);
-    for &header in nest.headers().iter().rev() {
-        let Ok(of_loop) = whole_loop(editor.body(), &nest, header) else { continue };
-        let code = of_loop.blocks.iter().flat_map(|&block| editor.insts(block));
-        let products = code.filter_map(|inst| Product::of(editor.body(), &of_loop, inst.value()));
+    for_each_nest(editor, add_counters);
+}
+
+/// Inner loops go first, since the start of a new counter may be a multiple of an outer loop's.
+fn add_counters(editor: &mut Editor<'_>, nest: &LoopNest) {
+    let mut multiples = Multiples::default();
+    for (position, block, _) in nest.looped_blocks() {
+        editor.insts(block).for_each(|inst| multiples.file(editor.body(), inst.value(), (position, Side::In)));
+    }
+    let loops: Vec<Loop> = nest.headers().iter().filter_map(|&header| nest.at(editor, header)).collect();
+    let first_new_block = editor.block_count();
+    for of_loop in loops.iter().rev() {
+        // A new block that matters to this loop is the preheader of one inside it.
+        let is_inside = |block: Block| of_loop.contains(block) || block.index() >= first_new_block;
+        let is_invariant = |value| !editor.inst(value).block().is_some_and(is_inside);
+        let products = multiples.take(of_loop).filter(|&value| editor.is_present(value));
+        let products = products.filter_map(|value| Product::of(editor.body(), of_loop, value, is_invariant));
         let products: Vec<Product> = products
             .zip(1..)
             .map_while(|(product, count)| NEW_COUNTERS.admits(count, editor).then_some(product))
             .collect();
         if !products.is_empty() && of_loop.entries(editor).next().is_some() {
-            let preheader = editor.ensure_preheader(&of_loop);
-            products.into_iter().for_each(|product| product.make_counter(editor, &of_loop, preheader));
+            let (preheader, first_new_value) = (editor.ensure_preheader(of_loop), editor.value_count());
+            products.into_iter().for_each(|product| product.make_counter(editor, of_loop, preheader));
+            let place = (of_loop.span().start, Side::Before);
+            editor.values_since(first_new_value).for_each(|value| multiples.file(editor.body(), value, place));
         }
+    }
+}
+
+/// For each block, the multiplications of its phis.
+#[derive(Default)]
+struct Multiples(FxHashMap<Block, Vec<(Place, Value)>>);
+
+/// By the position of a block in the nest's sequence, which has none for a new preheader.
+type Place = (usize, Side);
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Side {
+    Before,
+    In,
+}
+
+impl Multiples {
+    fn file(&mut self, body: Body<'_>, value: Value, place: Place) {
+        let (Op::IMul, &[left, right]) = (body.op(value), body.inst(value).args()) else { return };
+        let [left, right] =
+            [left, right].map(|operand| body.inst(operand).block().filter(|_| body.op(operand) == Op::Phi));
+        for header in left.into_iter().chain(right.filter(|_| right != left)) {
+            self.0.entry(header).or_default().push((place, value));
+        }
+    }
+
+    /// Those of a loop's phis that are inside it, in order.
+    fn take(&mut self, of_loop: &Loop) -> impl Iterator<Item = Value> + use<> {
+        let (mut multiples, span) = (self.0.remove(&of_loop.header).unwrap_or_default(), of_loop.span());
+        multiples.retain(|(place, _)| ((span.start, Side::In)..(span.end, Side::Before)).contains(place));
+        multiples.sort_by_key(|&(place, _)| place);
+        multiples.into_iter().map(|(_, value)| value)
     }
 }
 
@@ -63,9 +110,8 @@ struct Product {
 }
 
 impl Product {
-    fn of(body: Body<'_>, of_loop: &Loop, value: Value) -> Option<Self> {
+    fn of(body: Body<'_>, of_loop: &Loop, value: Value, is_invariant: impl Fn(Value) -> bool) -> Option<Self> {
         let (Op::IMul, &[left, right]) = (body.op(value), body.inst(value).args()) else { return None };
-        let is_invariant = |value| !of_loop.defines(&body, value);
         let (counter, factor) =
             if is_invariant(right) { (body.resolve(left), right) } else { (body.resolve(right), left) };
         let is_counter = body.op(counter) == Op::Phi && body.inst(counter).block() == Some(of_loop.header);

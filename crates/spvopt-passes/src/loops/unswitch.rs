@@ -7,20 +7,23 @@
 //! Invocations that ran `a` together would then be apart, so either the condition is the same for all of them, or the
 //! loop has nothing convergent. A condition that may be poison counts only if the loop will reach its branch.
 
+use super::branches::{InvariantBranches, Lanes};
 use super::invariance::{EntryTest, Invariance};
-use super::{Budget, ROUNDS, shape, whole_loop};
+use super::survey::Survey;
+use super::{Budget, ROUNDS, shape};
 use crate::Options;
 use crate::refusal::{Planned, Refusal, or_explain, require};
-use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 use spvopt_format::Op;
-use spvopt_ir::analysis::{GlobalMemory, Loop, LoopNest, Memory, Move, is_uniform};
+use spvopt_ir::analysis::{GlobalMemory, Loop, LoopNest, Memory};
 use spvopt_ir::edit::Copies;
-use spvopt_ir::{Block, Body, Cap, Editor, MAX_NESTING, Query, Subject, Value};
+use spvopt_ir::{Block, Cap, Editor, MAX_NESTING, Query, Subject, Value};
 
 /// Each invariant branch doubles a loop, so this allows four of them.
 const VERSIONS: Cap = Cap::new(16, "versions of one loop");
+const TOO_MANY_WAYS: usize = VERSIONS.most + 1;
 const UNSWITCHED: &str = "unswitched";
+const NO_BRANCH: Refusal = Refusal::Because("no branch has a condition that is invariant, and safe to test before it");
 
 struct Plan {
     /// A branch on the condition, and what computes that in the loop, each after its operands.
@@ -43,21 +46,26 @@ pub fn unswitch_loops(editor: &mut Editor<'_>, options: &Options, globals: &Glob
             return;
         }
         let memory = Memory::new(body, globals);
-        let (headers, plans): (Vec<Block>, Vec<Plan>) = (nest.plan_disjoint(|header| {
-            let planned = whole_loop(body, &nest, header).and_then(|of_loop| {
+        let survey = Survey::new(body);
+        let invariance = Invariance::new(&survey, &nest, &memory);
+        let mut branches = InvariantBranches::new(&survey, &nest, &invariance, TOO_MANY_WAYS);
+        let chosen = nest.plan_disjoint(|header| {
+            branches.enter(header);
+            let planned = invariance.of_loop(header).ok_or(Refusal::IRREGULAR_LOOP).and_then(|of_loop| {
                 require(nest.deepest(header) + 1 < MAX_NESTING, Refusal::TOO_DEEP)?;
-                let size = of_loop.size(body);
-                let admits = |count: usize| {
-                    require(count * versions[header] <= VERSIONS.most, VERSIONS)?;
-                    require(count <= budget.copies_of(size.saturating_mul(versions[header])) as usize, budget.refusal())
+                let size = survey.size(of_loop);
+                let admit = |ways: usize| {
+                    require(ways * versions[header] <= VERSIONS.most, VERSIONS)?;
+                    require(ways <= budget.copies_of(size.saturating_mul(versions[header])) as usize, budget.refusal())
                 };
-                Plan::new(body, &of_loop, &memory, admits)
-                    .inspect(|plan| budget.spend(ways(body, plan.branch) as u64 - 1, size))
+                let (branch, ways) = choose(&survey, of_loop, &branches, admit)?;
+                let plan = Plan::new(&survey, of_loop, branch, &invariance, &branches).ok_or(NO_BRANCH)?;
+                budget.spend(ways as u64 - 1, size);
+                Ok(plan)
             });
             Some((header, or_explain(planned, body, Subject::Loop(header), UNSWITCHED)?))
-        }))
-        .into_iter()
-        .unzip();
+        });
+        let (headers, plans): (Vec<Block>, Vec<Plan>) = chosen.into_iter().unzip();
 
         budget.book(editor);
         headers.iter().for_each(|&header| _ = editor.interpose_merge(header));
@@ -68,7 +76,7 @@ pub fn unswitch_loops(editor: &mut Editor<'_>, options: &Options, globals: &Glob
             let ways = editor.distinct_successors(plan.branch).len();
             body.remark(subject, UNSWITCHED, || format!("into {ways} versions"));
             let inner: Vec<Block> =
-                of_loop.blocks.iter().copied().filter(|&block| editor.is_loop_header(block)).collect();
+                of_loop.blocks().iter().copied().filter(|&block| editor.is_loop_header(block)).collect();
             inner.iter().for_each(|&header| versions[header] *= ways);
             plan.apply(editor, &of_loop, &mut copies, |copies| {
                 inner.iter().for_each(|&header| versions[copies.block(header)] = versions[header]);
@@ -82,39 +90,35 @@ pub fn unswitch_loops(editor: &mut Editor<'_>, options: &Options, globals: &Glob
     }
 }
 
-/// How many different targets a block has.
-fn ways(body: Body<'_>, branch: Block) -> usize {
-    body.successors(branch).iter().collect::<FxHashSet<_>>().len()
+/// The first branch that can be decided before a loop and whose number of ways the limits `admit`, and that number.
+fn choose(
+    survey: &Survey<'_>,
+    of_loop: &Loop,
+    branches: &InvariantBranches<'_>,
+    admit: impl Fn(usize) -> Planned<()>,
+) -> Planned<(Block, usize)> {
+    require(!survey.body.predecessors(of_loop.merge).is_empty(), "it never reaches its merge block")?;
+    let (_, first_ways) = branches.first(of_loop, Lanes::MayPart, 2..=TOO_MANY_WAYS).ok_or(NO_BRANCH)?;
+    let tied = survey.against_parting_lanes(of_loop);
+    let lanes = if tied.is_some() { Lanes::StayTogether } else { Lanes::MayPart };
+    let chosen = branches.first(of_loop, lanes, (2..TOO_MANY_WAYS).take_while(|&ways| admit(ways).is_ok()));
+    chosen.ok_or_else(|| admit(first_ways).err().or(tied.map(Refusal::from)).unwrap_or(NO_BRANCH))
 }
 
 impl Plan {
-    /// The first branch that can be decided before the loop, and whose number of ways the limits `admit`.
-    fn new(body: Body<'_>, of_loop: &Loop, memory: &Memory<'_>, admit: impl Fn(usize) -> Planned<()>) -> Planned<Self> {
-        require(!body.predecessors(of_loop.merge).is_empty(), "it never reaches its merge block")?;
-        let (invariance, tied) = (Invariance::new(body, of_loop, memory), of_loop.first_tied(body, Move::PART_LANES));
-        let mut refusal = Refusal::Because("no branch has a condition that is invariant, and safe to test before it");
-        for &branch in &of_loop.blocks {
-            let (terminator, targets) = (body.terminator(branch), body.successors(branch));
-            let &[condition] = terminator.args() else { continue };
-            let is_candidate = targets.windows(2).any(|pair| pair[0] != pair[1])
-                && !targets.iter().any(|&target| !body.order().is_forward(branch, target))
-                && !body.is_constant(condition);
-            let Some(slice) = is_candidate.then(|| invariance.slice(condition)).flatten() else {
-                continue;
-            };
-            let is_safe = invariance.may_decide_early(terminator.value(), condition);
-            let guard = (!is_safe).then(|| invariance.entry_test(terminator.value())).flatten();
-            if !is_safe && guard.is_none() {
-                continue;
-            }
-            let is_shared = || is_uniform(body, condition) && is_safe;
-            refusal = match (admit(ways(body, branch)), tied) {
-                (Err(refusal), _) => refusal,
-                (_, Some(tied)) if !is_shared() => tied.into(),
-                _ => return Ok(Self { branch, slice, guard }),
-            };
-        }
-        Err(refusal)
+    fn new(
+        survey: &Survey<'_>,
+        of_loop: &Loop,
+        branch: Block,
+        invariance: &Invariance<'_>,
+        branches: &InvariantBranches<'_>,
+    ) -> Option<Self> {
+        let slice = invariance.slice(*survey.body.terminator(branch).args().first()?, of_loop)?;
+        let guard = match branches.is_safe(branch, of_loop.header) {
+            true => None,
+            false => Some(branches.guard(branch, of_loop.header)?.clone()),
+        };
+        Some(Self { branch, slice, guard })
     }
 
     fn apply(self, editor: &mut Editor<'_>, of_loop: &Loop, copies: &mut Copies, mut note_copy: impl FnMut(&Copies)) {
@@ -193,7 +197,7 @@ fn decide(editor: &mut Editor<'_>, of_loop: &Loop, branch: Block, side: usize, c
     };
     let (condition, branch) = (condition_of(editor, branch), copies.block(branch));
     editor.jump(branch, editor.successors(branch)[side]);
-    for block in of_loop.blocks.iter().map(|&block| copies.block(block)).filter(|_| condition.is_some()) {
+    for block in of_loop.blocks().iter().map(|&block| copies.block(block)).filter(|_| condition.is_some()) {
         if condition_of(editor, block) == condition {
             editor.jump(block, editor.successors(block)[side]);
         }

@@ -10,12 +10,10 @@
 //! It cannot run down in fewer than 2^63 steps, which no device lives to take. It stays in every loop that has no
 //! proven bound, since there it does its job by being there.
 
-use super::whole_loop;
 use smallvec::{SmallVec, smallvec};
 use spvopt_format::Op;
-use spvopt_ir::analysis::LoopNest;
+use spvopt_ir::analysis::Loop;
 use spvopt_ir::{Block, Body, Cap, Editor, Form, Query, Subject, Type, Value};
-use std::cell::LazyCell;
 
 const ALL_ONES: u64 = u32::MAX as u64;
 /// The counter's components.
@@ -32,10 +30,7 @@ pub fn remove_watchdogs(editor: &mut Editor<'_>) -> bool {
     // A loop has one watchdog, and is measured once.
     alarms.sort_unstable();
     alarms.dedup_by_key(|&mut (header, ..)| header);
-    let nest = LazyCell::new(|| LoopNest::new(&body));
-    alarms.retain(|&(header, ..)| {
-        whole_loop(body, &nest, header).is_ok_and(|found| found.closed_trip_count(body).is_some())
-    });
+    alarms.retain(|&(header, ..)| Loop::found(&body, header).is_some_and(|it| it.closed_trip_count(body).is_some()));
     for &(_, test, alarm) in &alarms {
         editor.body().remark(Subject::Branch(test), "removed", || "it guards a loop that ends by itself".into());
         let never = editor.globals.bool_constant(false);

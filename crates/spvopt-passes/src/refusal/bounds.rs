@@ -7,7 +7,7 @@ use spvopt_ir::{Block, Body, Cap, Form, Query, Value};
 
 /// What keeps the number of iterations from being known.
 pub fn unknown_count(body: Body<'_>, header: Block) -> String {
-    let tests = Loop::at(&body, header).map(|of_loop| of_loop.exit_tests(body)).unwrap_or_default();
+    let tests = Loop::found(&body, header).map(|of_loop| of_loop.exit_tests(body)).unwrap_or_default();
     let mut pending: Vec<Value> = tests.iter().map(|test| test.condition).collect();
     if pending.is_empty() {
         return "it has no exit test that every iteration passes".into();
