@@ -217,6 +217,13 @@ impl Function {
         std::iter::from_fn(move || self.arena.local(next?).inspect(|inst| next = inst.record.next))
     }
 
+    /// The instructions of a block, its terminator first.
+    #[inline]
+    pub fn insts_backward(&self, block: Block) -> impl Iterator<Item = Inst<'_>> {
+        let mut next = self.data(block).last;
+        std::iter::from_fn(move || self.arena.local(next?).inspect(|inst| next = inst.record.prev))
+    }
+
     #[inline]
     pub fn phis(&self, block: Block) -> impl Iterator<Item = Inst<'_>> + Clone {
         self.insts(block).take_while(|inst| inst.op() == Op::Phi)

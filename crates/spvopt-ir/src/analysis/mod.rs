@@ -15,6 +15,7 @@ mod interval;
 mod lists;
 mod loops;
 mod memory;
+mod needs;
 mod nest;
 mod order;
 mod pointers;
@@ -42,6 +43,7 @@ pub use interval::Interval;
 pub use lists::Lists;
 pub use loops::{ExitTest, Loop, Part};
 pub use memory::{Memory, Place};
+pub use needs::{Needs, Parts};
 pub use nest::LoopNest;
 pub use order::Order;
 pub use pointers::{

@@ -10,8 +10,8 @@
 
 use crate::debug::{remove_repeats, salvage_descriptions};
 use spvopt_format::Op;
-use spvopt_ir::analysis::{Constructs, Effects, Move, effects_of, may_move, root_of};
-use spvopt_ir::{Block, BlockMap, Body, Editor, Form, Inst, LocalSet, Query, Subject, Value, ValueMap};
+use spvopt_ir::analysis::{Constructs, Effects, Move, Needs, effects, effects_of, may_move, root_of};
+use spvopt_ir::{Block, BlockMap, Body, Editor, Form, Inst, Query, Subject, Value, ValueMap};
 
 pub fn remove_dead_code(editor: &mut Editor<'_>) {
     editor.tidy();
@@ -19,36 +19,26 @@ pub fn remove_dead_code(editor: &mut Editor<'_>) {
     let mut marker = Marker {
         body: editor.body(),
         constructs: &constructs,
-        is_live: editor.local_set(true),
+        needs: Needs::new(editor),
         is_live_block: editor.block_map(false),
         is_live_construct: editor.block_map(false),
-        earlier_store: ValueMap::new(if editor.variables().next().is_some() { editor.value_count() } else { 0 }, None),
-        queue: vec![editor.value(); editor.value_count() + 1],
-        queued: 0,
-        done: 0,
+        other_store: ValueMap::default(),
     };
-    let reads = marker.mark_roots();
-    marker.mark_all_needs();
+    let mut dead = marker.walk();
     // Most reads are needed by now, which spares asking about their memory.
-    for read in reads {
-        if !marker.is_live.contains(read) && may_move(marker.body, read, Move::DISCARD_READ).is_err() {
-            marker.mark(read);
+    for &value in &dead {
+        let is_read = || effects(&marker.body, value).intersects(Effects::READS | Effects::READS_IMAGE);
+        if !marker.is_live(value) && is_read() && may_move(marker.body, value, Move::DISCARD_READ).is_err() {
+            marker.mark(value);
         }
     }
-    marker.mark_all_needs();
-    let Marker { is_live, is_live_construct, queue: mut dead, .. } = marker;
+    marker.revisit();
+    dead.retain(|&value| !marker.is_live(value));
+    let Marker { needs, is_live_construct, .. } = marker;
 
-    let is_dead = |inst: &Inst<'_>| {
-        !is_live.contains(inst.value())
-            && !inst.op().is_terminator()
-            && inst.op() != Op::FunctionParameter
-            && !editor.globals.is_debug_inst(*inst)
-    };
-    dead.clear();
-    editor.all_insts().filter(is_dead).for_each(|inst| dead.push(inst.value()));
-    if editor.globals.has_debug_info() {
+    if editor.globals.has_debug_info() && !dead.is_empty() {
         let parameters = editor.parameters().to_vec();
-        salvage_descriptions(editor, |value| !is_live.contains(value) && !parameters.contains(&value));
+        salvage_descriptions(editor, |value| needs.of(value) == 0 && !parameters.contains(&value));
     }
     dead.into_iter().for_each(|value| editor.remove(value));
     let is_outermost_dead = |&block: &Block| {
@@ -69,104 +59,120 @@ pub fn remove_dead_code(editor: &mut Editor<'_>) {
     }
 }
 
+/// Whether a block's terminator is needed even if nothing that it leads to is.
+fn always_stays(body: Body<'_>, block: Block) -> bool {
+    let is_reached = |block| block == body.entry() || !body.predecessors(block).is_empty();
+    let never_joins = body.header(block).is_some_and(|header| !is_reached(header.merge));
+    !body.is_structured() || never_joins || body.successors(block).is_empty() && is_reached(block)
+}
+
 struct Marker<'a> {
     body: Body<'a>,
     constructs: &'a Constructs,
-    is_live: LocalSet,
+    needs: Needs,
     is_live_block: BlockMap<bool>,
     is_live_construct: BlockMap<bool>,
-    /// For a local variable, its last store; for a store, the one before.
-    earlier_store: ValueMap<Option<Value>>,
-    /// The live values in the order that they were found, and room for the rest.
-    queue: Vec<Value>,
-    queued: usize,
-    /// How many of those have had their needs marked.
-    done: usize,
+    /// Lists the stores that wait for a local variable to be needed: for it the first, and for each store the next.
+    other_store: ValueMap<Option<Value>>,
 }
 
 impl Marker<'_> {
-    /// Marks what has an effect. Returns the reads, which have one only if their memory is volatile.
-    fn mark_roots(&mut self) -> Vec<Value> {
-        let (body, mut reads) = (self.body, Vec::with_capacity(self.body.inst_count() / 2));
-        let is_local = |pointer| {
-            Some(root_of(&body, pointer)).is_some_and(|root| root.is_local() && body.op(root) == Op::Variable)
-        };
-        for inst in body.all_insts() {
-            let (value, effects) = (inst.value(), effects_of(&body, inst));
-            if !effects.intersects(Effects::SIDE_EFFECTS | Effects::READS | Effects::READS_IMAGE) {
-                continue;
-            }
-            if !effects.has_side_effects() {
-                reads.push(value);
-                continue;
-            }
-            let is_root = match (inst.form(), inst.block()) {
-                (_, Some(block)) if inst.op().is_terminator() => {
-                    let is_reached = |block| block == body.entry() || !body.predecessors(block).is_empty();
-                    let never_joins = body.header(block).is_some_and(|header| !is_reached(header.merge));
-                    !body.is_structured() || never_joins || body.successors(block).is_empty() && is_reached(block)
+    /// Marks what has an effect, and what that needs. Returns what could go and was not needed when it was passed.
+    fn walk(&mut self) -> Vec<Value> {
+        let body = self.body;
+        let mut unneeded: Vec<Value> = body.variables().collect();
+        for &block in body.order().blocks().iter().rev() {
+            let (mut insts, mut is_needed) = (body.insts_backward(block), false);
+            if let Some(terminator) = insts.next() {
+                self.needs.pass(terminator.value(), 0);
+                if self.is_live(terminator.value()) || always_stays(body, block) {
+                    self.needs.pass(terminator.value(), Needs::WHOLE);
+                    self.mark_needs(terminator);
                 }
-                _ if effects.contains(Effects::OBSERVABLE) => true,
-                (Form::Store { pointer, .. } | Form::CopyMemory { target: pointer, .. }, _)
-                    if is_local(pointer) && Move::DISCARD_READ.check(body, inst, effects).is_ok() =>
-                {
-                    self.defer_store(value, pointer);
-                    false
-                }
-                _ => true,
-            };
-            if is_root {
-                self.mark(value);
             }
+            for inst in insts {
+                if self.is_live(inst.value()) || self.is_root(inst) {
+                    self.needs.pass(inst.value(), Needs::WHOLE);
+                    self.needs.add_operands(inst);
+                    is_needed = true;
+                    if inst.op() == Op::Phi {
+                        self.mark_edges_into(block);
+                    }
+                } else {
+                    self.needs.pass(inst.value(), 0);
+                    unneeded.extend((!body.globals.is_debug_inst(inst)).then_some(inst.value()));
+                }
+            }
+            if is_needed {
+                self.mark_block(block);
+            }
+            self.revisit();
         }
-        reads
+        unneeded
     }
 
-    fn mark_all_needs(&mut self) {
-        while self.done < self.queued {
-            self.mark_needs(self.queue[self.done]);
-            self.done += 1;
+    /// Whether an instruction has an effect. A store to a local variable has one only once the variable is needed.
+    fn is_root(&mut self, inst: Inst<'_>) -> bool {
+        let (body, effects) = (self.body, effects_of(&self.body, inst));
+        if !effects.has_side_effects() {
+            return false;
+        }
+        let (Form::Store { pointer, .. } | Form::CopyMemory { target: pointer, .. }) = inst.form() else { return true };
+        let variable = root_of(&body, pointer);
+        let waits = !self.is_live(variable)
+            && body.op(variable) == Op::Variable
+            && Move::DISCARD_READ.check(body, inst, effects).is_ok();
+        if waits {
+            self.other_store[inst.value()] = self.other_store[variable].replace(inst.value());
+        }
+        !waits
+    }
+
+    fn revisit(&mut self) {
+        while let Some(value) = self.needs.next_late() {
+            self.mark_needs(self.body.function.local(value));
         }
     }
 
-    fn defer_store(&mut self, store: Value, pointer: Value) {
-        let variable = root_of(&self.body, pointer);
-        self.earlier_store[store] = self.earlier_store[variable].replace(store);
+    #[inline]
+    fn is_live(&self, value: Value) -> bool {
+        self.needs.of(value) != 0
     }
 
     #[inline]
     fn mark(&mut self, value: Value) {
-        // Whether a value is new is hard to predict, so this does not branch on it.
-        self.queue[self.queued] = value;
-        self.queued += usize::from(self.is_live.insert(value));
+        self.needs.add(value, Needs::WHOLE);
     }
 
-    #[inline]
-    fn mark_needs(&mut self, value: Value) {
-        let body = self.body;
-        let inst = body.function.local(value);
-        inst.args().iter().for_each(|&arg| self.mark(arg));
+    fn mark_needs(&mut self, inst: Inst<'_>) {
+        self.needs.add_operands(inst);
         let Some(block) = inst.block() else {
             // Whatever needs a variable may read it.
-            let mut next = self.earlier_store[value];
+            let mut next = self.other_store[inst.value()];
             while let Some(store) = next {
                 self.mark(store);
-                next = self.earlier_store[store];
+                next = self.other_store[store];
             }
             return;
         };
-        if !std::mem::replace(&mut self.is_live_block[block], true) {
-            if body.is_loop_header(block) {
-                self.mark_construct(block);
-            }
-            if let Some(header) = self.constructs.around(block).header.filter(|&outer| !self.is_live_construct[outer]) {
-                self.mark_construct(header);
-            }
-        }
+        self.mark_block(block);
         if inst.op() == Op::Phi {
             self.mark_edges_into(block);
-        } else if body.next(value).is_none() && body.header(block).is_some() {
+        } else if self.body.next(inst.value()).is_none() && self.body.header(block).is_some() {
             self.mark_construct(block);
+        }
+    }
+
+    #[inline]
+    fn mark_block(&mut self, block: Block) {
+        if std::mem::replace(&mut self.is_live_block[block], true) {
+            return;
+        }
+        if self.body.is_loop_header(block) {
+            self.mark_construct(block);
+        }
+        if let Some(header) = self.constructs.around(block).header.filter(|&outer| !self.is_live_construct[outer]) {
+            self.mark_construct(header);
         }
     }
 

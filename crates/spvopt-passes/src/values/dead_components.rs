@@ -5,15 +5,15 @@
 //! ```
 
 use spvopt_format::{Class, Glsl, Op};
-use spvopt_ir::analysis::{Effects, effects_of};
-use spvopt_ir::{Body, Editor, Form, Inst, Query, Type, Value, ValueMap};
+use spvopt_ir::analysis::{Effects, Needs, Parts as Components, effects_of};
+use spvopt_ir::{Body, Editor, Form, Inst, Query, Type, Value};
 
-/// A bit for each component. The last stands for all that have no bit of their own.
-type Components = u32;
-const ALL: Components = Components::MAX;
+const ALL: Components = Needs::WHOLE;
+/// This component's bit also stands for all later ones.
+const LAST: u32 = Needs::PART_COUNT - 1;
 
 fn bit(index: u32) -> Components {
-    1 << index.min(Components::BITS - 1)
+    1 << index.min(LAST)
 }
 
 fn is_builder(op: Op) -> bool {
@@ -29,21 +29,21 @@ pub fn remove_dead_components(editor: &mut Editor<'_>) -> bool {
     editor.tidy();
     let live = live_components(editor.body());
     let before = editor.revision();
-    for value in builders.into_iter().filter(|&value| live[value] != 0) {
+    for value in builders.into_iter().filter(|&value| live.of(value) != 0) {
         let inst = editor.inst(value);
-        let is_all_read = live[value] == ALL && inst.op() == Op::CompositeConstruct;
+        let is_all_read = live.of(value) == ALL && inst.op() == Op::CompositeConstruct;
         if is_all_read || !editor.is_present(value) || inst.ty().is_none_or(|ty| !editor.allows_phi(ty)) {
             continue;
         }
         if let Form::Insert { composite, path: &[index, ..], .. } = inst.form()
-            && live[value] & bit(index) == 0
+            && live.of(value) & bit(index) == 0
             && editor.resolve(composite) != value
         {
             editor.forward(value, composite);
             continue;
         }
         let mut unread = smallvec::SmallVec::<[usize; 4]>::new();
-        demands(editor.body(), inst, live[value], |index, _, demand| unread.extend((demand == 0).then_some(index)));
+        demands(editor.body(), inst, live.of(value), |index, _, demand| unread.extend((demand == 0).then_some(index)));
         for index in unread {
             let operand = editor.inst(editor.inst(value).args()[index]);
             if let Some(ty) = operand.ty().filter(|&ty| operand.value().is_local() && editor.allows_phi(ty)) {
@@ -55,31 +55,30 @@ pub fn remove_dead_components(editor: &mut Editor<'_>) -> bool {
     editor.revision() != before
 }
 
-fn live_components(body: Body<'_>) -> ValueMap<Components> {
-    let mut live = body.value_map(0);
-    let mut pending = Vec::with_capacity(body.inst_count());
-    for inst in body.all_insts() {
-        // An unused load or division may yet stay, and must then keep its operands.
-        if effects_of(&body, inst).intersects(Effects::SIDE_EFFECTS | Effects::READS | Effects::GUARDED) {
-            live[inst.value()] = ALL;
-            pending.push(inst.value());
+fn live_components(body: Body<'_>) -> Needs {
+    let mut live = Needs::new(&body);
+    for &block in body.order().blocks().iter().rev() {
+        for inst in body.insts_backward(block) {
+            // An unused load or division may yet stay, and must then keep its operands.
+            let is_whole = live.of(inst.value()) == ALL
+                || effects_of(&body, inst).intersects(Effects::SIDE_EFFECTS | Effects::READS | Effects::GUARDED);
+            live.pass(inst.value(), if is_whole { ALL } else { 0 });
+            add_demands(body, inst, &mut live);
         }
     }
-    while let Some(value) = pending.pop() {
-        let (inst, wanted) = (body.function.local(value), live[value]);
-        let mut add = |operand: Value, demand: Components| {
-            if operand.is_local() && demand & !live[operand] != 0 {
-                live[operand] |= demand;
-                pending.push(operand);
-            }
-        };
-        if wanted == ALL && !is_builder(inst.op()) && inst.op() != Op::CompositeExtract {
-            inst.args().iter().for_each(|&operand| add(operand, ALL));
-        } else {
-            demands(body, inst, wanted, |_, operand, demand| add(operand, demand));
-        }
+    while let Some(value) = live.next_late() {
+        add_demands(body, body.function.local(value), &mut live);
     }
     live
+}
+
+#[inline(always)]
+fn add_demands(body: Body<'_>, inst: Inst<'_>, live: &mut Needs) {
+    match live.of(inst.value()) {
+        0 => {}
+        ALL if !is_builder(inst.op()) && inst.op() != Op::CompositeExtract => live.add_operands(inst),
+        wanted => demands(body, inst, wanted, |_, operand, demand| live.add(operand, demand)),
+    }
 }
 
 /// Tells `demand` each operand's index, the operand, and the components of it that the `wanted` ones of the result
@@ -98,9 +97,8 @@ fn demands(body: Body<'_>, inst: Inst<'_>, wanted: Components, mut demand: impl 
         Form::Extract { composite, path: &[index, ..] } if has_parts(composite) => demand(0, composite, bit(index)),
         Form::Insert { object, composite, path: &[index, ref deeper @ ..] } if has_parts(composite) => {
             demand(0, object, all_if(wanted & bit(index) != 0));
-            let overwritten = if deeper.is_empty() && index < Components::BITS - 1 { bit(index) } else { 0 };
-            let count =
-                body.type_of(composite).and_then(|ty| body.part_count(ty)).filter(|&count| count < Components::BITS);
+            let overwritten = if deeper.is_empty() && index < LAST { bit(index) } else { 0 };
+            let count = body.type_of(composite).and_then(|ty| body.part_count(ty)).filter(|&count| count <= LAST);
             demand(1, composite, wanted & !overwritten & count.map_or(ALL, |count| (1 << count) - 1));
         }
         Form::Shuffle { first, second, lanes: picks } => {
