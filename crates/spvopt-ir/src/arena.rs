@@ -34,6 +34,12 @@ impl Span {
         Self { start: start as u32, len: (pool.len() - start) as u32 }
     }
 
+    /// The same entries, in a pool that has `distance` more before them.
+    #[inline]
+    pub fn moved(self, distance: u32) -> Self {
+        Self { start: self.start + distance, ..self }
+    }
+
     #[inline]
     pub fn range(self) -> Range<usize> {
         self.start as usize..self.start as usize + self.len as usize

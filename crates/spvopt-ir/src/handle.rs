@@ -47,6 +47,13 @@ impl Value {
         (self.0.get() - 1) as usize
     }
 
+    /// What a local value becomes when the records from index `from` on move to index `to`. A global stays.
+    #[inline]
+    pub(crate) fn moved(self, from: usize, to: usize) -> Self {
+        let distance = if self.is_local() { to.wrapping_sub(from) as u32 } else { 0 };
+        NonZeroU32::new(self.0.get().wrapping_add(distance)).map_or(self, Self)
+    }
+
     /// A global value's index. A local's is past the end of any table.
     #[inline]
     pub(crate) fn global_index(self) -> usize {

@@ -1,9 +1,9 @@
-//! Copying a region of blocks, from this function or another.
+//! Copying a region of blocks within a function.
 
 use super::Editor;
 use super::aliases::follow;
 use crate::arena::{Record, Span};
-use crate::{Block, BlockMap, Function, Header, Inst, Query, Value, ValueMap};
+use crate::{Block, BlockMap, Header, Inst, Query, Value, ValueMap};
 use smallvec::SmallVec;
 use spvopt_format::Op;
 
@@ -46,9 +46,8 @@ impl Editor<'_> {
     /// Copies blocks, which must come after those that dominate them, with their locations and decorations.
     ///
     /// Edges into the region are not copied. Edges out of it are, with their phi inputs. A merge declaration is copied
-    /// if its merge block is. When `source` is another function, it must be tidy, and its parameters and variables must
-    /// be mapped already.
-    pub fn clone_blocks(&mut self, source: Option<&Function>, blocks: &[Block], copies: &mut Copies) {
+    /// if its merge block is.
+    pub fn clone_blocks(&mut self, blocks: &[Block], copies: &mut Copies) {
         self.function.is_untidy = true;
         for &block in blocks {
             copies.blocks[block] = Some(self.add_bare_block());
@@ -56,12 +55,12 @@ impl Editor<'_> {
         }
         let mut phis = SmallVec::<[Value; 16]>::new();
         for &block in blocks {
-            let mut next = source.unwrap_or(self.function).first(block);
+            let mut next = self.first(block);
             while let Some(value) = next {
-                let record = source.unwrap_or(self.function).arena.records[value.index()];
+                let record = self.function.arena.records[value.index()];
                 next = record.next;
                 if copies.values[value].is_none() {
-                    let copy = self.clone_record(source, &record, copies);
+                    let copy = self.clone_record(&record, copies);
                     self.function.link(copy, copies.block(block), None);
                     copies.map(value, copy);
                     if record.op == Op::Phi {
@@ -71,82 +70,37 @@ impl Editor<'_> {
             }
         }
         for &block in blocks {
-            self.clone_edges(source, block, copies);
+            self.clone_edges(block, copies);
         }
         for phi in phis {
-            let from = source.unwrap_or(self.function);
-            let original = from.arena.inst(phi);
-            let edges = original.block().map_or(&[][..], |block| from.predecessors(block)).iter().zip(original.args());
+            let original = self.local(phi);
+            let edges = original.block().map_or(&[][..], |block| self.predecessors(block)).iter().zip(original.args());
             let inner = edges.filter(|&(&pred, _)| copies.blocks[pred].is_some());
-            let inputs: SmallVec<[Value; 4]> =
-                inner.map(|(_, &input)| copies.value(from.lookup(self.globals, input).value())).collect();
+            let inputs: SmallVec<[Value; 4]> = inner.map(|(_, &input)| copies.value(self.resolve(input))).collect();
             self.function.arena.rewrite(copies.value(phi), Op::Phi, &inputs, &[]);
-        }
-    }
-
-    /// Makes room for copies of this many instructions and blocks, since growing step by step would move them often.
-    pub fn reserve(&mut self, instructions: usize, blocks: usize) {
-        self.function.arena.records.reserve(instructions);
-        self.function.arena.args.reserve(2 * instructions);
-        self.function.blocks.reserve(blocks);
-    }
-
-    /// Copies another function's variable without its initializer, and returns both.
-    pub fn clone_variable(&mut self, source: &Function, variable: Value) -> (Value, Option<Value>) {
-        let original = source.arena.inst(variable);
-        // An untyped variable's first operand is the type of its data.
-        let (kept, initializer) =
-            original.args().split_at(original.args().len().min(usize::from(original.op() != Op::Variable)));
-        let copy = self.create(original.op(), original.ty(), kept, original.literals());
-        let record = self.record(copy);
-        (record.location, record.notes) = (original.location(), original.notes());
-        self.function.variables.push(copy);
-        (copy, initializer.first().copied())
-    }
-
-    /// Copies the instructions of another function's block, all but its terminator, to just before `anchor`.
-    pub fn clone_straight_code(&mut self, source: &Function, block: Block, anchor: Value, copies: &mut Copies) {
-        let home = self.record(anchor).block.expect("the anchor is in a block");
-        for inst in source.insts(block).filter(|inst| !inst.op().is_terminator()) {
-            let copy = self.clone_record(Some(source), inst.record, copies);
-            self.function.link(copy, home, Some(anchor));
-            copies.map(inst.value(), copy);
         }
     }
 
     /// Adds a copy of an instruction, in no block. A phi is given no inputs.
     #[inline(always)]
-    fn clone_record(&mut self, source: Option<&Function>, record: &Record, copies: &Copies) -> Value {
-        let literals = self.clone_literals(source, record.literals());
+    fn clone_record(&mut self, record: &Record, copies: &Copies) -> Value {
         let arena = &mut self.function.arena;
         let (start, args) = (arena.args.len(), if record.op == Op::Phi { 0..0 } else { record.args.range() });
-        match source {
-            Some(source) => arena.args.extend(source.arena.args[args].iter().map(|&arg| copies.value(arg))),
-            None => {
-                for slot in args {
-                    let mut arg = arena.args[slot];
-                    if arena.local(arg).is_some_and(Inst::is_removed) {
-                        arg = follow(&mut arena.records, arg);
-                    }
-                    arena.args.push(copies.value(arg));
-                }
+        for slot in args {
+            let mut arg = arena.args[slot];
+            if arena.local(arg).is_some_and(Inst::is_removed) {
+                arg = follow(&mut arena.records, arg);
             }
+            arena.args.push(copies.value(arg));
         }
-        let mut copy = Record::new(record.op, record.ty, Span::since(&arena.args, start), literals);
+        let mut copy = Record::new(record.op, record.ty, Span::since(&arena.args, start), record.literals());
         (copy.location, copy.notes) = (record.location, record.notes);
         arena.records.push(copy);
         Value::local(arena.records.len() - 1)
     }
 
-    #[inline]
-    fn clone_literals(&mut self, source: Option<&Function>, literals: Span) -> Span {
-        source.map_or(literals, |source| {
-            Span::push(&mut self.function.arena.literals, &source.arena.literals[literals.range()])
-        })
-    }
-
-    fn clone_edges(&mut self, source: Option<&Function>, block: Block, copies: &Copies) {
-        let (copy, data) = (copies.block(block), source.unwrap_or(self.function).data(block));
+    fn clone_edges(&mut self, block: Block, copies: &Copies) {
+        let (copy, data) = (copies.block(block), self.data(block));
         let preds = data.preds.iter().filter_map(|&pred| copies.blocks[pred]).collect();
         let succs = data.succs.iter().map(|&target| copies.block(target)).collect();
         let leaves_region = data.succs.iter().any(|&target| copies.blocks[target].is_none());
@@ -157,8 +111,7 @@ impl Editor<'_> {
         if let Some(header) = header {
             let (merge, continue_target) =
                 (copies.block(header.merge), header.continue_target.map(|target| copies.block(target)));
-            let parameters = self.clone_literals(source, header.parameters);
-            self.set_header(copy, Some(Header { merge, continue_target, parameters, ..header }));
+            self.set_header(copy, Some(Header { merge, continue_target, ..header }));
         }
         if leaves_region {
             for target in self.distinct_successors(block).into_iter().filter(|&target| copies.blocks[target].is_none())

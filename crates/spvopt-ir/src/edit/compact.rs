@@ -8,6 +8,17 @@ use spvopt_format::Op;
 /// Compacting pays once one record in this many is of something removed.
 const WASTE_RATIO: usize = 3;
 
+/// Code has two or three operands for each instruction, so pools with more than this are mostly waste.
+const OPERANDS_PER_INSTRUCTION: usize = 4;
+
+impl Function {
+    /// Whether [shrinking](Editor::shrink_to_fit) it would free much.
+    pub fn is_wasteful(&self) -> bool {
+        self.removed_count * WASTE_RATIO >= self.value_count()
+            || self.arena.args.len() + self.arena.literals.len() > OPERANDS_PER_INSTRUCTION * self.inst_count()
+    }
+}
+
 impl Editor<'_> {
     /// Frees the records of removed instructions and blocks if they are many, so that later walks and tables are
     /// smaller. Both keep their order but not their handles: none that was held before means anything after.
@@ -25,19 +36,25 @@ impl Editor<'_> {
         }
     }
 
-    /// Like [`Editor::compact`], but frees all that it can, for a function that will be copied many times.
+    /// Like [`Editor::compact`], but frees all that it can, for a function that will be copied many times: a
+    /// copy takes its waste along.
     pub fn shrink_to_fit(&mut self) {
         self.tidy();
         self.compact_values();
         self.compact_blocks();
-        let arena = &mut self.function.arena;
-        let old = std::mem::take(&mut arena.args);
+        let Function { arena, blocks, .. } = self.function;
+        let (args, literals) = (std::mem::take(&mut arena.args), std::mem::take(&mut arena.literals));
+        arena.args.reserve(args.len().min(2 * arena.records.len()));
         for index in 0..arena.records.len() {
-            let args = Span::push(&mut arena.args, &old[arena.records[index].args.range()]);
-            arena.records[index].args = args;
-            if arena.records[index].op == Op::Phi {
-                arena.pad_phi(args);
+            let record = &mut arena.records[index];
+            record.args = Span::push(&mut arena.args, &args[record.args.range()]);
+            record.set_literals(Span::push(&mut arena.literals, &literals[record.literals().range()]));
+            if let (Op::Phi, inputs) = (record.op, record.args) {
+                arena.pad_phi(inputs);
             }
+        }
+        for header in blocks.iter_mut().filter_map(|block| block.header.as_mut()) {
+            header.parameters = Span::push(&mut arena.literals, &literals[header.parameters.range()]);
         }
     }
 

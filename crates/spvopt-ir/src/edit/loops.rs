@@ -105,7 +105,7 @@ impl Editor<'_> {
             }
             copies.map(phi, value);
         }
-        self.clone_blocks(None, blocks, copies);
+        self.clone_blocks(blocks, copies);
     }
 
     /// Puts a block on the edge from `entry` to a loop's header, with a phi for each of the header's, in their order.
@@ -132,7 +132,7 @@ impl Editor<'_> {
     pub fn copy_loop(&mut self, of_loop: &Loop, copies: &mut Copies) -> Block {
         let exits = self.predecessors(of_loop.merge).len();
         copies.clear();
-        self.clone_blocks(None, of_loop.blocks(), copies);
+        self.clone_blocks(of_loop.blocks(), copies);
         let exits = self.predecessors(of_loop.merge)[exits..].to_vec();
         let merge = self.split_predecessors(of_loop.merge, &exits);
         let continue_target = Some(copies.block(of_loop.continue_target));

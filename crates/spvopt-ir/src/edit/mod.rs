@@ -16,6 +16,7 @@ mod clone;
 mod compact;
 mod edges;
 mod exits;
+mod graft;
 mod handles;
 mod headers;
 mod invariants;
@@ -31,6 +32,7 @@ mod wrappers;
 
 pub use clone::Copies;
 pub use exits::Exit;
+pub use graft::Graft;
 pub(crate) use novelty::Novelty;
 pub use ssa::{Access, AccessKind, SsaPlan, SsaVariable};
 
@@ -174,6 +176,17 @@ impl<'a> Editor<'a> {
         let variable = self.create(Op::Variable, Some(ty), initializer.as_slice(), &[StorageClass::Function.0]);
         self.function.variables.push(variable);
         variable
+    }
+
+    /// Leaves a local variable without an initializer, and returns the one that it had.
+    #[inline]
+    pub fn take_initializer(&mut self, variable: Value) -> Option<Value> {
+        let inst = self.local(variable);
+        // An untyped variable's first operand is the type of its data.
+        let kept = usize::from(inst.op() != Op::Variable);
+        let initializer = *inst.args().get(kept)?;
+        self.record(variable).args.len = kept as u32;
+        Some(initializer)
     }
 
     /// Gives an instruction another opcode and other operands. It keeps its type, id, location and decorations.

@@ -32,10 +32,11 @@ impl Editor<'_> {
 
     /// Runs edits that together leave no block unreached and no selection without a choice, and spares the search for
     /// those.
-    pub fn staying_tidy(&mut self, edit: impl FnOnce(&mut Self)) {
+    pub fn staying_tidy<T>(&mut self, edit: impl FnOnce(&mut Self) -> T) -> T {
         let was_untidy = self.function.is_untidy;
-        edit(self);
+        let result = edit(self);
         self.function.is_untidy = was_untidy;
+        result
     }
 
     /// Makes unreachable merge blocks branch somewhere, as the last edit. Opening the function again undoes it.
@@ -183,6 +184,10 @@ impl Editor<'_> {
     /// exits from nested code      it stays, as a switch with only a default
     /// ```
     fn dissolve_selections(&mut self, mut headers: Vec<Block>) {
+        // This is the usual case, and needs no analysis.
+        if self.is_structured() && headers.iter().all(|&header| self.has_one_exit_at_end(header)) {
+            return headers.into_iter().for_each(|header| self.set_header(header, None));
+        }
         let (order, constructs) = (self.order().clone(), self.constructs().clone());
         headers.sort_unstable_by_key(|&header| std::cmp::Reverse(order.position(header)));
         let mut is_dissolved = self.block_map(false);
@@ -205,5 +210,21 @@ impl Editor<'_> {
                 None => is_dissolved[header] = true,
             }
         }
+    }
+
+    /// Whether the only way to a selection's merge block leads through whole constructs and plain branches.
+    fn has_one_exit_at_end(&self, header: Block) -> bool {
+        let Some(Header { merge, .. }) = self.header(header) else { return false };
+        let mut block = header;
+        while let &[next] = self.successors(block) {
+            if self.is_declared(next) || self.predecessors(next).len() > 1 && !self.is_loop_header(next) {
+                return next == merge && self.predecessors(merge).len() == 1;
+            }
+            block = next;
+            while let Some(inner) = self.header(block) {
+                block = inner.merge;
+            }
+        }
+        false
     }
 }

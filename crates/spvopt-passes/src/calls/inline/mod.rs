@@ -23,7 +23,6 @@ use patience::Weights;
 use policy::keeps_access_marks;
 use splice::splice;
 use spvopt_ir::analysis::CallGraph;
-use spvopt_ir::edit::Copies;
 use spvopt_ir::{Body, Cap, Editor, Form, Function, Growth, MAX_RESULTS, Module, Others, Query, Subject};
 use variants::Variants;
 
@@ -74,7 +73,6 @@ pub struct Inliner {
     is_called: Vec<bool>,
     /// The functions whose calls a legal module cannot have. Only the limit on ids stops their copies.
     is_required: Vec<bool>,
-    copies: Copies,
     /// Whether the callers are simplified afterwards.
     will_simplify: bool,
     may_add_switches: bool,
@@ -97,7 +95,6 @@ impl Inliner {
             is_flat: vec![false; count],
             is_called: vec![false; count],
             is_required: Vec::new(),
-            copies: Copies::default(),
             will_simplify: false,
             may_add_switches: true,
             round: Round::Only,
@@ -300,10 +297,9 @@ impl Inliner {
             editor
                 .body()
                 .remark(subject, "inlined", || format!("{}, of {} instructions", editor.describe(callee), known.size));
-            self.copies.clear();
-            splice(&mut editor, site, source, known, &mut self.copies, self.will_simplify);
+            let graft = splice(&mut editor, site, source, known, self.will_simplify);
             sites.extend(known.sites.iter().map(|inner| Site {
-                call: self.copies.value(inner.call),
+                call: graft.value(inner.call),
                 depth: site.depth + inner.depth,
                 in_loop: site.in_loop || inner.in_loop,
                 under_continue: site.under_continue || inner.under_continue,
@@ -331,6 +327,9 @@ impl Inliner {
             }
             let admitted = (self.which.admits(&self.graph, module.body(callee), callee))
                 .and_then(|()| self.merge_returns(&mut module.edit(callee)));
+            if admitted.is_ok() && !self.is_moved(callee) && module.functions()[callee].is_wasteful() {
+                module.edit(callee).shrink_to_fit();
+            }
             self.functions[callee] =
                 admitted.map_or_else(Readiness::Never, |()| Readiness::Ready(Callee::of(module.body(callee))));
             if admitted.is_ok() && !self.is_flat[callee] {

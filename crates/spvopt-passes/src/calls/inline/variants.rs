@@ -58,4 +58,5 @@ fn prune(editor: &mut Editor<'_>, decisions: &Decisions) {
         }
     }
     merge_blocks(editor);
+    editor.shrink_to_fit();
 }
