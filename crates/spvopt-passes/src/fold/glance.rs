@@ -3,7 +3,7 @@
 //! A debug build runs the rules all the same, and checks that they find nothing. A new rule for one of these opcodes may
 //! need its arm narrowed.
 
-use spvopt_format::Op;
+use spvopt_format::{ExtSet, Glsl, Op};
 use spvopt_ir::{Editor, Inst};
 
 /// Whether an instruction with resolved operands is sure to stay as it is.
@@ -34,6 +34,16 @@ pub fn is_plainly_irreducible(editor: &Editor<'_>, inst: Inst<'_>) -> bool {
             !indices.is_empty()
                 && inst.args().iter().all(|&operand| operand.is_global() || editor.local_op(operand) != Op::Bitcast)
         }
+        (Op::ExtInst, &[import, first, ref rest @ ..]) => match (editor.globals.ext_set(import), inst.literals()) {
+            (Some(ExtSet::Glsl), &[function]) if first.is_local() => match Glsl(function) {
+                Glsl::FMin | Glsl::FMax | Glsl::FClamp | Glsl::FAbs | Glsl::Floor => {
+                    rest.first() != Some(&first) && !matches!(editor.local_op(first), Op::ExtInst | Op::FNegate)
+                }
+                Glsl::Sin | Glsl::Cos | Glsl::Exp | Glsl::Exp2 | Glsl::Log | Glsl::Log2 | Glsl::Normalize => true,
+                _ => false,
+            },
+            (set, _) => set.is_some_and(ExtSet::is_debug_info),
+        },
         _ => false,
     }
 }

@@ -9,8 +9,8 @@
 use crate::debug;
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvopt_format::{Op, StorageClass};
-use spvopt_ir::analysis::{Link, PointerUse, root_of, takes_only_data, visit_pointer_uses};
-use spvopt_ir::{Editor, Form, GlobalSet, Inst, Marks, Module, Query, Section, Value, ValueMap};
+use spvopt_ir::analysis::{Link, Lists, PointerUse, root_of, takes_only_data, visit_pointer_uses};
+use spvopt_ir::{Editor, Form, GlobalSet, Inst, Marks, Module, Query, Section, Type, Value, ValueMap};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Owner {
@@ -31,7 +31,7 @@ pub fn private_to_local(module: &mut Module) {
     if candidates.is_empty() {
         return;
     }
-    let owners = owners(module, &candidates);
+    let (owners, users) = survey(module, &candidates);
     let mut moves: Vec<(usize, Value)> = candidates
         .iter()
         .filter_map(|&variable| match owners[variable] {
@@ -47,13 +47,15 @@ pub fn private_to_local(module: &mut Module) {
     let descriptions =
         declarations.filter_map(|found| Some((debug::described_global(&module.globals, found)?, found))).collect();
     for group in moves.chunk_by(|a, b| a.0 == b.0) {
-        move_into(&mut module.edit(group[0].0), group.iter().map(|entry| entry.1), &descriptions);
+        let (index, variables) = (group[0].0, group.iter().map(|entry| entry.1));
+        module.edit_in_series(index, |editor| move_into(editor, variables, users.get(index), &descriptions));
     }
     moves.iter().for_each(|&(_, variable)| module.globals.remove(variable));
     crate::module::forget_removed(&mut module.globals);
 }
 
-fn owners(module: &Module, candidates: &[Value]) -> ValueMap<Owner> {
+/// Finds each candidate's owner, and each function's instructions that may name a candidate or a pointer into one.
+fn survey(module: &Module, candidates: &[Value]) -> (ValueMap<Owner>, Lists<Value>) {
     let mut owners = ValueMap::new(0, Owner::Module);
     candidates.iter().for_each(|&variable| owners[variable] = Owner::Nobody);
     let globals = &module.globals;
@@ -65,17 +67,23 @@ fn owners(module: &Module, candidates: &[Value]) -> ValueMap<Owner> {
     let mut runs_once: FxHashSet<Value> = globals.entry_points().map(|entry| entry.function).collect();
     let mut of_interest = GlobalSet::new(globals, false);
     candidates.iter().chain(&runs_once).for_each(|&value| _ = of_interest.insert(value));
+    let mut private_pointers = GlobalSet::new(globals, false);
+    for ty in globals.section(Section::Declarations).filter(|inst| inst.ty().is_none()).map(Inst::value) {
+        if let Type::Pointer { storage: StorageClass::Private, .. } = globals.ty(ty) {
+            private_pointers.insert(ty);
+        }
+    }
+    let mut users = Vec::new();
     for (index, body) in module.bodies().enumerate() {
         let mut derived = body.local_set(false);
-        for pointer in body.all_insts().filter_map(Link::of).map(|link| link.pointer) {
-            if body.storage_class(pointer) == Some(StorageClass::Private) {
-                derived.insert(pointer);
-            }
+        for inst in body.all_insts().filter(|inst| inst.ty().is_some_and(|ty| private_pointers.contains(ty))) {
+            derived.insert(inst.value());
         }
         let is_user = |inst: &Inst<'_>| {
             inst.args().iter().fold(false, |any, &arg| any | of_interest.contains(arg) | derived.contains(arg))
         };
         for inst in body.all_insts().filter(|inst| !takes_only_data(inst.op())).filter(is_user) {
+            users.push((index as u32, inst.value()));
             if let Form::Call { callee, .. } = inst.form() {
                 runs_once.remove(&callee);
             }
@@ -100,10 +108,15 @@ fn owners(module: &Module, candidates: &[Value]) -> ValueMap<Owner> {
             owners[variable] = Owner::Module;
         }
     }
-    owners
+    (owners, Lists::group(module.functions().len(), &users))
 }
 
-fn move_into(editor: &mut Editor<'_>, variables: impl Iterator<Item = Value>, descriptions: &FxHashMap<Value, Value>) {
+fn move_into(
+    editor: &mut Editor<'_>,
+    variables: impl Iterator<Item = Value>,
+    users: &[Value],
+    descriptions: &FxHashMap<Value, Value>,
+) {
     let (mut moved, mut locals) = (GlobalSet::new(editor.globals, false), ValueMap::default());
     for global in variables {
         let (Some(ty), Form::Variable { initializer, .. }) = (editor.pointee(global), editor.form(global)) else {
@@ -117,14 +130,11 @@ fn move_into(editor: &mut Editor<'_>, variables: impl Iterator<Item = Value>, de
             debug::make_local(editor, description, local);
         }
     }
-    let mut links = Vec::new();
-    for value in editor.all_values() {
-        if !takes_only_data(editor.local_op(value)) {
-            editor.map_args(value, |arg| if moved.contains(arg) { locals[arg].unwrap_or(arg) } else { arg });
-            links.extend(Link::of(editor.local(value)).map(|link| link.pointer));
-        }
+    for &user in users {
+        editor.map_args(user, |arg| if moved.contains(arg) { locals[arg].unwrap_or(arg) } else { arg });
     }
-    for link in links {
+    for &user in users {
+        let Some(Link { pointer: link, .. }) = Link::of(editor.local(user)) else { continue };
         if editor.storage_class(link) == Some(StorageClass::Private)
             && editor.storage_class(root_of(editor, link)) == Some(StorageClass::Function)
             && let Some(pointee) = editor.pointee(link)

@@ -49,16 +49,11 @@ pub const fn unrolling(unroll: &'static [Step]) -> Step {
 /// What waits for unrolling, which turns many indices into constants and removes many branches.
 pub const POLISH: Step = Each(&[
     After(&[TRACE_RESOURCES], &[INTO_VALUES, RESHAPE]),
-    After(&[TRIM_ACCESSES, REMOVE_BRANCHES, REMOVE_DEAD_COMPONENTS], &[TIDY, HOIST_AGAIN]),
+    After(&[TRIM_ACCESSES, REMOVE_BRANCHES, REMOVE_DEAD_COMPONENTS], &[MERGE_BLOCKS, SIMPLIFY, RESHAPE]),
     After(&[NUMBER_RESOURCES], &[INTO_VALUES, RESHAPE]),
     BYPASS_EMPTY_BLOCKS,
     MERGE_BLOCKS,
 ]);
-
-const TIDY: Step = Each(&[MERGE_BLOCKS, SIMPLIFY, RESHAPE]);
-
-/// Arms have more in common once their own branches are selects, and are simplified.
-const HOIST_AGAIN: Step = After(&[HOIST_COMMON_CODE], &[TIDY]);
 
 const TRIM_ACCESSES: Step =
     Each(&[PROPAGATE_ARRAY_COPIES, READ_TABLES_IN_PLACE, NARROW_LOADS, HOIST_COMMON_CODE, REMOVE_OVERWRITTEN_STORES]);

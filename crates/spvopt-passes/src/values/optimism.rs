@@ -25,7 +25,10 @@ pub fn may_gain_from_optimism(body: Body<'_>) -> bool {
         if !depends_on(body, phi.value(), passes_on, is_other) {
             return true;
         }
-        (is_carried[phi.value()], has_carried) = (true, true);
+        let is_kept = |value| value == start || value == phi.value();
+        if phi.args().iter().any(|&input| input != start && depends_on(body, input, passes_on, is_kept)) {
+            (is_carried[phi.value()], has_carried) = (true, true);
+        }
     }
     let is_decided_by_carried = |block| {
         let is_test = |inst: Inst<'_>| {
