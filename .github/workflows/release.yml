@@ -52,7 +52,8 @@ jobs:
           "$SPVOPT_PROGRAM" -O --verify "$EXAMPLE" -o "target/$SYSTEM.spv"
       - name: Build the C library
         run: |
-          cargo run --locked --package xtask -- install-c --prefix "target/stage/libspvopt-$SYSTEM"
+          if [[ $RUNNER_OS != Windows ]]; then training=--pgo; fi
+          cargo run --locked --package xtask -- install-c --prefix "target/stage/libspvopt-$SYSTEM" ${training:+"$training"}
           cp LICENSE-* "target/stage/libspvopt-$SYSTEM"
           tar -czf "target/artifacts/libspvopt-$SYSTEM.tar.gz" -C target/stage "libspvopt-$SYSTEM"
       - name: Build the wheel, with that program

@@ -5,7 +5,9 @@ mod campaign;
 mod dist;
 mod grammar;
 mod install;
+mod pgo;
 mod prove;
+mod timer;
 mod toolchain;
 
 use anyhow::{Result, bail};
@@ -21,7 +23,7 @@ const USAGE: &str = "usage: cargo xtask TASK
       [--target TRIPLE] [--pgo | --no-pgo]
   grammar FOLDER    regenerate the grammar tables from Khronos' JSON files in FOLDER
   install-c         install the C and C++ libraries, under DESTDIR if that is set (see docs/c-and-cpp.md)
-      --prefix FOLDER [--libdir lib] [--profile release] [--target TRIPLE]
+      --prefix FOLDER [--libdir lib] [--profile release] [--target TRIPLE] [--pgo]
   prove             prove the fold rules and the range analysis with cvc5 (see docs/proofs.md)
       [--sample N] [--seed S] [-j N]";
 

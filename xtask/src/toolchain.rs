@@ -9,6 +9,16 @@ pub fn cargo() -> Command {
     tool("CARGO", "cargo")
 }
 
+/// The same, with flags for the compiler ahead of those in `RUSTFLAGS`.
+pub fn cargo_with_flags<'a>(flags: impl IntoIterator<Item = &'a str>) -> Command {
+    let given = env::var("RUSTFLAGS").unwrap_or_default();
+    let mut all: Vec<&str> = flags.into_iter().collect();
+    all.extend(given.split_whitespace());
+    let mut command = cargo();
+    command.env("CARGO_ENCODED_RUSTFLAGS", all.join("\x1f"));
+    command
+}
+
 /// The triple of the system that the compiler runs on.
 pub fn host() -> Result<String> {
     ask_rustc("--print=host-tuple")

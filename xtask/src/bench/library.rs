@@ -1,13 +1,11 @@
-//! Library beside library: one C program, `bench/library.c`, built on each.
+//! Library beside library: one [C program](crate::timer), built on each.
 
 use super::PEER;
+use crate::timer::Timer;
 use crate::toolchain::{self, output_of};
 use anyhow::{Context, Result};
 use std::env::{self, consts};
 use std::path::{Path, PathBuf};
-use std::process::Command;
-
-pub struct Timer(PathBuf);
 
 /// Our C library: the release build, unless `SPVOPT_LIBRARY` names another.
 pub fn ours() -> Result<PathBuf> {
@@ -33,27 +31,4 @@ pub fn timers(ours: &Path, folder: &Path) -> Result<[Timer; 2]> {
 
 fn file_name(library: &str) -> String {
     format!("{}{library}{}", consts::DLL_PREFIX, consts::DLL_SUFFIX)
-}
-
-impl Timer {
-    fn build(program: PathBuf, link: &[String], found_in: &Path) -> Result<Self> {
-        let root = crate::workspace_root();
-        output_of(
-            Command::new("c++")
-                .args(["-O1", "-x", "c"])
-                .arg(root.join("bench/library.c"))
-                .args(["-x", "none", "-I"])
-                .arg(root.join("crates/spvopt-capi/include"))
-                .args(link)
-                .arg(format!("-Wl,-rpath,{}", found_in.display()))
-                .arg("-o")
-                .arg(&program),
-        )?;
-        Ok(Self(program))
-    }
-
-    /// The CPU time that the library takes over some modules.
-    pub fn seconds(&self, flags: &[&str], modules: &[PathBuf]) -> Result<f64> {
-        Ok(output_of(Command::new(&self.0).args(flags).arg("--").args(modules))?.parse()?)
-    }
 }

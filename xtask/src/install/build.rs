@@ -1,11 +1,10 @@
 //! Building the C libraries, and learning from Cargo's messages what it made.
 
 use super::layout::{Library, System};
-use crate::toolchain;
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 
 pub struct Built {
     pub files: Vec<(Library, PathBuf)>,
@@ -13,9 +12,9 @@ pub struct Built {
     pub system_libraries: Vec<String>,
 }
 
-/// Without a target it builds for the host.
-pub fn libraries(profile: &str, target: Option<&str>, system: System) -> Result<Built> {
-    let output = toolchain::cargo()
+/// Without a target it builds for the host. `cargo` may have been given other flags, or another folder.
+pub fn libraries(mut cargo: Command, profile: &str, target: Option<&str>, system: System) -> Result<Built> {
+    let output = cargo
         .args(["rustc", "--locked", "--package=spvopt-capi", "--message-format=json", "--profile", profile])
         .args(target.map(|target| format!("--target={target}")))
         .args(["--", "--print=native-static-libs"])

@@ -5,6 +5,8 @@ mod layout;
 #[cfg(test)]
 mod tests;
 
+use crate::pgo::{self, Profdata, training};
+use crate::timer::Timer;
 use crate::toolchain;
 use anyhow::{Context, Result, ensure};
 use build::Built;
@@ -27,7 +29,7 @@ const TEMPLATES: [(&str, &str); 8] = [
 ];
 
 pub fn run(mut arguments: lexopt::Parser) -> Result<()> {
-    let (mut prefix, mut target) = (None, None);
+    let (mut prefix, mut target, mut is_trained) = (None, None, false);
     let (mut libdir, mut profile) = (PathBuf::from("lib"), String::from("release"));
     while let Some(argument) = arguments.next()? {
         match argument {
@@ -35,6 +37,7 @@ pub fn run(mut arguments: lexopt::Parser) -> Result<()> {
             Long("libdir") => libdir = arguments.value()?.into(),
             Long("profile") => profile = arguments.value()?.string()?,
             Long("target") => target = Some(arguments.value()?.string()?),
+            Long("pgo") => is_trained = true,
             _ => return Err(argument.unexpected().into()),
         }
     }
@@ -46,11 +49,34 @@ pub fn run(mut arguments: lexopt::Parser) -> Result<()> {
         None => prefix,
     };
 
-    let system = System::of(&target.clone().map_or_else(toolchain::host, Ok)?);
-    let built = build::libraries(&profile, target.as_deref(), system)?;
+    let triple = target.clone().map_or_else(toolchain::host, Ok)?;
+    let system = System::of(&triple);
+    let built = if is_trained {
+        trained_libraries(&profile, &triple, system)?
+    } else {
+        build::libraries(toolchain::cargo(), &profile, target.as_deref(), system)?
+    };
     Installation { root: &root, libdir: &libdir, system }.write(&built)?;
     println!("installed in {}", root.display());
     Ok(())
+}
+
+/// Builds libraries that count their branches, trains them, and builds again by those counts.
+fn trained_libraries(profile: &str, target: &str, system: System) -> Result<Built> {
+    ensure!(!system.is_windows(), "--pgo cannot train a library on Windows");
+    let profdata = Profdata::find(target, &toolchain::host()?)?;
+    let folder = crate::workspace_root().join("target/dist/library");
+    let build = |stage: &str, flag: &str| {
+        let mut cargo = toolchain::cargo_with_flags([flag]);
+        cargo.env("CARGO_TARGET_DIR", folder.join(stage));
+        build::libraries(cargo, profile, Some(target), system)
+    };
+    let (root, counts) = (folder.join("installed"), folder.join("spvopt.profdata"));
+    Installation { root: &root, libdir: "lib".as_ref(), system }.write(&build("counting", pgo::COUNTING_FLAG)?)?;
+    let library = root.join("lib").join(system.installed_name(Library::Shared));
+    let program = Timer::build(folder.join("program"), &[library.to_string_lossy().into()], &root.join("lib"))?;
+    profdata.merge(&training::of_library(&program, &folder.join("training"))?, &counts)?;
+    build("final", &pgo::flag_to_use(&counts))
 }
 
 /// The prefix under another root, without its drive.

@@ -1,12 +1,9 @@
 //! Builds the program that is shipped: linked statically, and optimized by a profile of its own runs.
 
-mod profdata;
-mod training;
-
+use crate::pgo::{self, Profdata, training};
 use crate::toolchain::{self, output_of};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use lexopt::prelude::*;
-use profdata::Profdata;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
@@ -43,24 +40,19 @@ fn build(target: String, host: &str, profiling: Profiling) -> Result<PathBuf> {
     let is_native = target == host;
     let profdata = match profiling {
         Profiling::Never => None,
-        Profiling::Required => Some(profdata_for(&target, host)?),
-        Profiling::WherePossible => profdata_for(&target, host)
+        Profiling::Required => Some(Profdata::find(&target, host)?),
+        Profiling::WherePossible => Profdata::find(&target, host)
             .inspect_err(|why| eprintln!("note: the program will be somewhat slower, without a profile: {why}"))
             .ok(),
     };
     let dist = crate::workspace_root().join("target").join("dist");
     let build = Build { linking: static_linking(&target, is_native), target, folder: dist.join("work") };
     let profile = profdata.map(|profdata| build.profile(&profdata)).transpose()?;
-    let program = build.program("final", profile.map(|profile| format!("-Cprofile-use={}", profile.display())))?;
+    let program = build.program("final", profile.as_deref().map(pgo::flag_to_use))?;
 
     let shipped = dist.join(build.file_name());
     replace_with_copy(&shipped, &program).with_context(|| format!("cannot write '{}'", shipped.display()))?;
     Ok(shipped)
-}
-
-fn profdata_for(target: &str, host: &str) -> Result<Profdata> {
-    ensure!(target == host, "a program for {target} cannot be trained on {host}");
-    Profdata::find(host)
 }
 
 /// Loading shared libraries takes longer than optimizing a small shader, and relocating the program nearly as long.
@@ -96,28 +88,24 @@ impl Build {
 
     /// A release build, in a folder of its own. Naming the target keeps the flags from procedural macros.
     fn program(&self, stage: &str, profiling: Option<String>) -> Result<PathBuf> {
-        let given = env::var("RUSTFLAGS").unwrap_or_default();
-        let flags: Vec<&str> =
-            self.linking.iter().copied().chain(profiling.as_deref()).chain(given.split_whitespace()).collect();
         let folder = self.folder.join(stage);
         output_of(
-            toolchain::cargo()
+            toolchain::cargo_with_flags(self.linking.iter().copied().chain(profiling.as_deref()))
                 .args(["build", "--locked", "--release", "--package=spvopt", "--bin=spvopt", "--target", &self.target])
                 .arg("--target-dir")
-                .arg(&folder)
-                .env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f")),
+                .arg(&folder),
         )?;
         Ok(folder.join(&self.target).join("release").join(self.file_name()))
     }
 
     /// Builds a program that counts its branches, trains it, and returns the file of the counts.
     fn profile(&self, profdata: &Profdata) -> Result<PathBuf> {
-        let program = self.program("counting", Some("-Cprofile-generate".into()))?;
+        let program = self.program("counting", Some(pgo::COUNTING_FLAG.into()))?;
         let profile = self.folder.join("spvopt.profdata");
         // A new profile would make Cargo build everything again. The training's inputs come from xtask itself.
         let time_of = |path: &Path| fs::metadata(path).and_then(|metadata| metadata.modified()).ok();
         if time_of(&profile) <= time_of(&program).max(time_of(&env::current_exe()?)) {
-            profdata.merge(&training::train(&program, &self.folder.join("training"))?, &profile)?;
+            profdata.merge(&training::of_program(&program, &self.folder.join("training"))?, &profile)?;
         }
         Ok(profile)
     }

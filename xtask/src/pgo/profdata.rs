@@ -1,7 +1,7 @@
 //! `llvm-profdata`, which turns a program's counts into a profile. It reads only those of its own version of LLVM.
 
 use crate::toolchain::{ask_rustc, output_of};
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -9,7 +9,8 @@ use std::process::Command;
 pub struct Profdata(PathBuf);
 
 impl Profdata {
-    pub fn find(host: &str) -> Result<Self> {
+    pub fn find(target: &str, host: &str) -> Result<Self> {
+        ensure!(target == host, "a build for {target} cannot be trained on {host}");
         let version = major_version(&ask_rustc("-vV")?).context("rustc does not say which LLVM it has")?;
         let bundled = Path::new(&ask_rustc("--print=sysroot")?).join(format!("lib/rustlib/{host}/bin/llvm-profdata"));
         let named = env::var_os("LLVM_PROFDATA").map(PathBuf::from);

@@ -1,8 +1,9 @@
-//! The runs that the shipped program is optimized for. Their inputs are fixed, and none is a benchmark's.
+//! The runs that the shipped program and library are optimized for. Their inputs are fixed, and none is a benchmark's.
 //!
 //! Generated shaders give the proportions. The compiler optimizes for size whatever never ran, so the campaigns' other
 //! programs and the tests' modules are there to reach the rest.
 
+use crate::timer::Timer;
 use crate::toolchain::output_of;
 use anyhow::Result;
 use spvopt_campaign::Profile;
@@ -34,21 +35,45 @@ const RUNS: &[&str] = &[
     "as out/text.spvasm -o out/text.spv",
 ];
 
+/// The library's flags, each with a folder of modules.
+const LIBRARY_RUNS: [(&[&str], &str); 4] =
+    [(&["-O"], TYPICAL), (&["-O"], VARIED), (&["-Oz"], VARIED), (&["--legalize-hlsl", "-Os"], VARIED)];
+
 /// Runs a program that counts its branches, and returns the folder of its counts.
-pub fn train(program: &Path, folder: &Path) -> Result<PathBuf> {
-    if folder.exists() {
-        fs::remove_dir_all(folder)?;
-    }
+pub fn of_program(program: &Path, folder: &Path) -> Result<PathBuf> {
     write_modules(folder)?;
+    let command = |run: &&str| {
+        let mut command = Command::new(program);
+        command.args(run.split(' '));
+        Ok(command)
+    };
+    count(RUNS.iter().map(command), folder)
+}
+
+/// The same for a library, through a program that is linked to it.
+pub fn of_library(program: &Timer, folder: &Path) -> Result<PathBuf> {
+    write_modules(folder)?;
+    let command = |(flags, set): (&[&str], &str)| {
+        // Short names keep the command within every system's limit.
+        let names = fs::read_dir(folder.join(set))?.map(|entry| Ok(Path::new(set).join(entry?.file_name())));
+        Ok(program.command(flags, &names.collect::<Result<Vec<_>>>()?))
+    };
+    count(LIBRARY_RUNS.into_iter().map(command), folder)
+}
+
+fn count(commands: impl Iterator<Item = Result<Command>>, folder: &Path) -> Result<PathBuf> {
     let counts = folder.join("counts");
-    for (number, run) in RUNS.iter().enumerate() {
-        let file = counts.join(format!("{number}.profraw"));
-        output_of(Command::new(program).args(run.split(' ')).current_dir(folder).env("LLVM_PROFILE_FILE", file))?;
+    for (number, command) in commands.enumerate() {
+        output_of(command?.current_dir(folder).env("LLVM_PROFILE_FILE", counts.join(format!("{number}.profraw"))))?;
     }
     Ok(counts)
 }
 
+/// Leaves nothing else in the folder.
 fn write_modules(folder: &Path) -> Result<()> {
+    if folder.exists() {
+        fs::remove_dir_all(folder)?;
+    }
     let save = |set: &str, name: String, words: &[u32]| {
         fs::create_dir_all(folder.join(set))?;
         fs::write(folder.join(set).join(name), spvopt::module_bytes(words))
