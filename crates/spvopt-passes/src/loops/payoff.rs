@@ -8,14 +8,15 @@
 use super::survey::Totals;
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvopt_format::{Class, Op, StorageClass};
-use spvopt_ir::analysis::{Effects, Loop, LoopNest, TripCount, Uses, effects};
+use spvopt_ir::analysis::{Loop, LoopNest, Part, TripCount, Uses, effects};
 use spvopt_ir::{Block, Body, Form, Inst, Query, Value};
 use std::{cell::OnceCell, ops::Range};
 
-pub struct Payoff {
-    /// An estimate of the code that the loop unrolls to, with the loops inside it as they are.
-    pub unrolled_size: usize,
-    pub has_gain: bool,
+/// The constants in the copies of one loop.
+pub struct Payoff<'a> {
+    of_loop: &'a Loop,
+    trips: TripCount,
+    constants: Constants<'a>,
 }
 
 /// Weighs the loops of a nest, inner ones first.
@@ -56,36 +57,20 @@ impl<'a> Payoffs<'a> {
         self.unsettled.push(header);
     }
 
-    pub fn of(&mut self, of_loop: &Loop, trips: TripCount) -> Payoff {
+    pub fn of<'s>(&'s mut self, of_loop: &'s Loop, trips: TripCount) -> Payoff<'s> {
         let (body, has_inner_loop) = (self.body, of_loop.has_inner_loop());
         if has_inner_loop {
             std::mem::take(&mut self.unsettled).into_iter().for_each(|header| self.settle(header));
         }
-        let mut constants = Constants { body, payoffs: self, found: Known::default(), reached: Vec::new() };
-        let is_own_phi = |inst: &Inst<'_>| inst.op() == Op::Phi && inst.block() == Some(of_loop.header);
-        let own_code = || of_loop.own_blocks().flat_map(|block| body.insts(block));
-        for inst in own_code() {
-            if constants.learn(inst, is_own_phi(&inst)) && has_inner_loop {
-                constants.spread(inst.value(), of_loop.header);
+        let mut constants = Constants::new(self);
+        for block in of_loop.own_blocks() {
+            for inst in body.insts(block) {
+                if constants.learn(inst, inst.op() == Op::Phi && block == of_loop.header) && has_inner_loop {
+                    constants.spread(inst.value(), of_loop.header);
+                }
             }
         }
-        let test = body.terminator(trips.test).value();
-        let mut visited = own_code().chain(constants.reached.iter().map(|&value| body.inst(value)));
-        let has_gain = visited.any(|inst| inst.value() != test && !is_own_phi(&inst) && constants.is_gain(inst));
-
-        let last_before_test = of_loop.part(trips.test).map_or(0, |part| part.span.start);
-        let runs = |position: usize| (trips.stays as usize).saturating_add((position <= last_before_test).into());
-        let mut sizes: Vec<usize> = (of_loop.parts().iter())
-            .map(|part| match part.is_loop {
-                true => self.inner_size(of_loop, part.span.clone()),
-                false => cost(body, part.block, part.block == of_loop.header, part.block == trips.test),
-            })
-            .collect();
-        for part in constants.folding().filter_map(|home| of_loop.part(home)) {
-            sizes[of_loop.parts().partition_point(|other| other.span.start < part.span.start)] -= 1;
-        }
-        let copied = of_loop.parts().iter().zip(sizes).map(|(part, size)| size.saturating_mul(runs(part.span.start)));
-        Payoff { unrolled_size: copied.fold(0, usize::saturating_add), has_gain }
+        Payoff { of_loop, trips, constants }
     }
 
     /// What is left of an inner loop once the settled constants have folded.
@@ -100,7 +85,7 @@ impl<'a> Payoffs<'a> {
 
     /// Makes a loop's counters constants that are the same in all the copies of any loop around it.
     fn settle(&mut self, header: Block) {
-        let mut constants = Constants { body: self.body, payoffs: self, found: Known::default(), reached: Vec::new() };
+        let mut constants = Constants::new(self);
         for phi in self.body.phis(header) {
             if constants.learn(phi, false) {
                 constants.spread(phi.value(), header);
@@ -112,19 +97,49 @@ impl<'a> Payoffs<'a> {
     }
 }
 
+impl Payoff<'_> {
+    /// Whether any instruction can do more with its constants than with variables.
+    pub fn has_gain(&self) -> bool {
+        let Self { of_loop, trips, constants } = self;
+        let (body, test) = (constants.body, constants.body.terminator(trips.test).value());
+        let is_own_phi = |inst: Inst<'_>| inst.op() == Op::Phi && inst.block() == Some(of_loop.header);
+        let own_code = of_loop.own_blocks().flat_map(|block| body.insts(block));
+        let mut visited = own_code.chain(constants.reached.iter().map(|&value| body.inst(value)));
+        visited.any(|inst| inst.value() != test && !is_own_phi(inst) && constants.is_gain(inst))
+    }
+
+    /// An estimate of the code that the loop unrolls to, with the loops inside it as they are.
+    pub fn unrolled_size(&self) -> usize {
+        let Self { of_loop, trips, constants } = self;
+        let test = of_loop.part(trips.test).map_or(0, |part| part.span.start);
+        let runs = |part: &Part| u128::from(trips.stays) + u128::from(part.span.start <= test);
+        let size = |part: &Part| match part.is_loop {
+            true => constants.payoffs.inner_size(of_loop, part.span.clone()),
+            false => cost(constants.body, part.block, part.block == of_loop.header, part.block == trips.test),
+        };
+        let copied: u128 = of_loop.parts().iter().map(|part| size(part) as u128 * runs(part)).sum();
+        let folded: u128 = constants.folding().filter_map(|home| of_loop.part(home)).map(runs).sum();
+        (copied - folded).try_into().unwrap_or(usize::MAX)
+    }
+}
+
 /// The size of a copy of a block in which nothing folds. The loop's own phis, declaration and test go.
 fn cost(body: Body<'_>, block: Block, is_own_header: bool, is_own_test: bool) -> usize {
     let of_instruction = |inst: Inst<'_>| match inst.op() {
         Op::Phi => usize::from(!is_own_header),
         Op::BranchConditional if !is_own_test => 2,
-        op => usize::from(!op.is_terminator() && effects(&body, inst.value()) != Effects::DEBUG),
+        op => usize::from(!op.is_terminator() && !body.globals.is_debug_inst(inst)),
     };
     let of_construct =
         body.header(block).filter(|_| !is_own_header).map_or(0, |_| 2 * body.successors(block).len() + 3);
     of_construct + body.insts(block).map(of_instruction).sum::<usize>()
 }
 
-impl Constants<'_> {
+impl<'a> Constants<'a> {
+    fn new(payoffs: &'a Payoffs<'a>) -> Self {
+        Self { body: payoffs.body, payoffs, found: Known::default(), reached: Vec::new() }
+    }
+
     /// Adds an instruction's result if it is a constant, and returns whether that is news.
     fn learn(&mut self, inst: Inst<'_>, is_own_phi: bool) -> bool {
         let is_constant = match inst.op() {
@@ -135,9 +150,8 @@ impl Constants<'_> {
             op => !op.is_terminator() && self.knows_all(inst.args()) && effects(&self.body, inst.value()).is_pure(),
         };
         let differs = is_constant.then(|| is_own_phi || self.any_differs(inst.args()));
-        let is_news = differs > self.get(inst.value());
-        self.found.extend(differs.filter(|_| is_news).map(|differs| (inst.value(), differs)));
-        is_news
+        let news = differs.filter(|&differs| Some(differs) > self.get(inst.value()));
+        news.inspect(|&differs| _ = self.found.insert(inst.value(), differs)).is_some()
     }
 
     /// Follows a new constant to its users in a loop, and so on.

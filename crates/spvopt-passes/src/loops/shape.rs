@@ -64,7 +64,7 @@ pub fn prepare(
 
     // A wrapper and a selection may be added here, and a wrapper for each loop around this one.
     let constructs = nest.constructs();
-    let is_too_deep = nest.deepest(header) + 2 + constructs.around(header).depth > MAX_NESTING;
+    let is_too_deep = || nest.deepest(header) + 2 + constructs.around(header).depth > MAX_NESTING;
     let falls_into_continue = match *editor.predecessors(continue_target) {
         _ if continue_target == header => true,
         [only] => {
@@ -83,7 +83,7 @@ pub fn prepare(
             .iter()
             .any(|&pred| constructs.inside(editor, pred).breakable.is_some_and(|inner| inner != header));
         let wrap = |editor: &mut Editor<'_>| wrap_body(editor, of_loop, body_start, constructs);
-        if is_too_deep {
+        if is_too_deep() {
             return false;
         }
         if leaves_switch {
@@ -95,7 +95,7 @@ pub fn prepare(
     if editor.successors(header).len() > 1
         && editor.successors(header).iter().all(|&next| editor.merge_of(next) != Some(header))
     {
-        if is_too_deep {
+        if is_too_deep() {
             return false;
         }
         editor.split_block(editor.terminator(header).value());

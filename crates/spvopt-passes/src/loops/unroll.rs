@@ -1,7 +1,7 @@
 //! Choosing the loops to unroll, and the order to do it in.
 
 use super::layout::SinglePass;
-use super::payoff::{Payoff, Payoffs};
+use super::payoff::Payoffs;
 use super::survey::Survey;
 use super::{Budget, layout, partial, shape};
 use crate::Options;
@@ -225,11 +225,12 @@ impl Unroller {
         {
             return Ok(());
         }
-        let (size, Payoff { unrolled_size, has_gain }) = (survey.size(of_loop), payoffs.of(of_loop, trips));
-        require(
-            has_gain || unrolled_size <= size + NEGLIGIBLE_GROWTH,
-            Refusal::Unprofitable { from: size, to: unrolled_size },
-        )
+        let payoff = payoffs.of(of_loop, trips);
+        if payoff.has_gain() {
+            return Ok(());
+        }
+        let (size, unrolled) = (survey.size(of_loop), payoff.unrolled_size());
+        require(unrolled <= size + NEGLIGIBLE_GROWTH, Refusal::Unprofitable { from: size, to: unrolled })
     }
 
     /// Whether a loop whose inner loops have just been unrolled should wait until they are simplified. Most of their
@@ -273,7 +274,7 @@ impl Unroller {
                 Refusal::Capped(UNHINTED_TRIPS, (self.which != Unrolling::NoLarger).then_some("mark it Unroll"))
             }
         })?;
-        let unrolled = payoffs.of(&of_loop, trips).unrolled_size;
+        let unrolled = payoffs.of(&of_loop, trips).unrolled_size();
         require(unrolled <= size, Refusal::Larger { from: size, to: unrolled })?;
         Ok((of_loop, Plan::Full(trips)))
     }

@@ -145,14 +145,17 @@ impl<'a> Planner<'a> {
             whole.add_accesses(self.accesses(first)?)?;
         }
         self.add_values(whole, &next, twins.len())?;
-        let later = self.accesses(&next)?;
         let is_reversed = |(earlier, is_past_test): &(IndexedAccess<'_>, bool), later: &IndexedAccess<'_>| {
             let directions = earlier.dependence(later, body).directions;
             directions.contains(Relation::GREATER)
                 || directions.contains(Relation::EQUAL) && *is_past_test && head.contains(&later.access.block)
         };
-        let reverses = later.iter().any(|(later, _)| whole.accesses.iter().any(|earlier| is_reversed(earlier, later)));
-        require(!reverses, "that could reverse a dependence through memory")?;
+        let mut later = Vec::new();
+        for (access, is_past_test) in self.accesses(&next)? {
+            let reverses = whole.accesses.iter().any(|earlier| is_reversed(earlier, &access));
+            require(!reverses, "that could reverse a dependence through memory")?;
+            later.push((access, is_past_test));
+        }
 
         let rising = self.sort_between(whole, chain, &between)?;
         let is_overtaken = |staying| later.iter().any(|(later, _)| later.dependence(staying, body).exists());
@@ -205,11 +208,14 @@ impl<'a> Planner<'a> {
     }
 
     /// A loop's accesses, each with whether it comes after the test.
-    fn accesses(&self, member: &Member) -> Planned<Vec<(IndexedAccess<'_>, bool)>> {
+    fn accesses<'s: 'm, 'm>(
+        &'s self,
+        member: &'m Member,
+    ) -> Planned<impl Iterator<Item = (IndexedAccess<'s>, bool)> + use<'s, 'm>> {
         let Member { of_loop, test, .. } = member;
         let iterations = Iterations::of(self.body, self.nest, of_loop);
         let accesses = comparable_accesses(&self.memory, of_loop)?.iter();
-        Ok(accesses.map(|access| (iterations.index(access), of_loop.is_past(test.block, access.block))).collect())
+        Ok(accesses.map(move |access| (iterations.index(access), of_loop.is_past(test.block, access.block))))
     }
 
     /// Whether a value will be there before the first loop.
