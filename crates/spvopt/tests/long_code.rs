@@ -12,9 +12,27 @@ fn optimized(flag: &str, code: &str) -> String {
         %out = OpAccessChain %word_pointer %output %uint_0 %uint_0 {code} OpReturn OpFunctionEnd",
         PRELUDE.replace("\"main\"", "\"main\" %input %output")
     );
+    checked(flag, text)
+}
+
+/// The same for a kernel, whose parameters are `%out` and `%x`.
+fn optimized_kernel(flag: &str, code: &str) -> String {
+    let text = format!(
+        "OpCapability Addresses OpCapability Kernel OpMemoryModel Physical32 OpenCL OpEntryPoint Kernel %main \"main\"
+        %void = OpTypeVoid %bool = OpTypeBool %uint = OpTypeInt 32 0 %pointer = OpTypePointer CrossWorkgroup %uint
+        %uint_0 = OpConstant %uint 0 %uint_1 = OpConstant %uint 1 %uint_3 = OpConstant %uint 3
+        %main_type = OpTypeFunction %void %pointer %uint %main = OpFunction %void None %main_type
+        %out = OpFunctionParameter %pointer %x = OpFunctionParameter %uint %entry = OpLabel
+        {code} OpReturn OpFunctionEnd"
+    );
+    checked(flag, text)
+}
+
+fn checked(flag: &str, text: String) -> String {
     let input = spvopt::assemble(text, &Default::default()).unwrap();
     let output = Optimizer::new().pass(flag).unwrap().run(&input).unwrap();
-    assert!(matches!(spvopt::verify(&input, &output, &Default::default()), Verdict::Same(_)));
+    let verdict = spvopt::verify(&input, &output, &Default::default());
+    assert!(matches!(verdict, Verdict::Same(_)), "{flag}: {verdict:?}");
     spvopt::disassemble(&output, &Default::default()).unwrap()
 }
 
@@ -152,6 +170,24 @@ fn a_load_that_is_certain_to_run_leaves_a_tall_nest() {
     let work = "%y = OpLoad %uint %in %z = OpUDiv %uint %y %uint_7 %sum = OpIAdd %uint %z %i0\n";
     let code = nest(TALL, "%uint_3", "None", work) + "OpStore %out %x\n";
     assert_eq!(loops_before(&optimized("--loop-invariant-code-motion", &code), "OpUDiv"), 0);
+}
+
+#[test]
+fn a_kernels_nest_is_transformed_whether_or_not_it_is_regular() {
+    let work = "%y = OpIMul %uint %i0 %x %z = OpNot %uint %x %w = OpIAdd %uint %y %z
+        %old = OpAtomicIAdd %uint %out %uint_1 %uint_0 %w\n";
+    let regular = nest(TALL, "%uint_3", "Unroll", work);
+    let guarded =
+        format!("%c = OpULessThan %bool %x %uint_3 OpBranchConditional %c %done0 %on %on = OpLabel {regular}");
+    // This break passes the merge block of the innermost loop.
+    let leave = format!("%c = OpULessThan %bool %w %x OpBranchConditional %c %done{} %on %on = OpLabel\n", TALL - 2);
+    let irregular = nest(TALL, "%uint_3", "Unroll", &(work.to_owned() + &leave));
+    for code in [&regular, &guarded, &irregular] {
+        assert_eq!(loops_before(&optimized_kernel("--loop-invariant-code-motion", code), "OpNot"), 0);
+        assert!(!optimized_kernel("--strength-reduction", code).contains("OpIMul"));
+        assert!(loops_in(&optimized_kernel("--loop-unroll", code)) < TALL);
+    }
+    assert_eq!(["-O", "--loop-unroll"].map(|flag| loops_in(&optimized_kernel(flag, &regular))), [0; 2]);
 }
 
 #[test]

@@ -24,7 +24,7 @@ pub struct Loop {
     parts: Vec<Part>,
 }
 
-/// One of a loop's own blocks, or in a shader a whole loop directly inside it.
+/// One of a loop's own blocks, or a whole loop directly inside it if its sequence keeps that together.
 #[derive(Clone, Debug)]
 pub struct Part {
     /// The block, or the inner loop's header.
@@ -36,7 +36,7 @@ pub struct Part {
     pub is_on_cycle: bool,
 }
 
-/// Blocks in an order that keeps each loop together.
+/// The blocks of a function, or of one loop, in order.
 #[derive(Clone, Debug)]
 pub(super) enum Sequence {
     OfFunction(Arc<Order>),
@@ -57,6 +57,13 @@ impl Sequence {
         match self {
             Self::OfFunction(order) => order.position(block),
             Self::OfLoop(walked) => walked.1.get(&block).map(|&position| position as usize),
+        }
+    }
+
+    fn keeps_loops_together(&self, function: &Function) -> bool {
+        match self {
+            Self::OfFunction(order) => order.keeps_loops_together(),
+            Self::OfLoop(_) => function.is_structured(),
         }
     }
 
@@ -93,7 +100,7 @@ impl Loop {
     pub fn walk(function: &Function, header: Block) -> Option<Self> {
         let merge = function.header(header).filter(|declaration| declaration.is_loop())?.merge;
         let (mut positions, mut blocks) = (FxHashMap::default(), Vec::new());
-        postorder(function, header, |block| block != merge && positions.insert(block, 0).is_none(), &mut blocks);
+        postorder(function, header, false, |block| block != merge && positions.insert(block, 0).is_none(), &mut blocks);
         blocks.reverse();
         positions.extend(blocks.iter().copied().zip(0..));
 
@@ -107,7 +114,7 @@ impl Loop {
 
     /// The same from the function's order, which is worth it if that is at hand or several loops are wanted.
     pub fn found(function: &Function, header: Block) -> Option<Self> {
-        if !function.is_structured() {
+        if !function.order().keeps_loops_together() {
             return Self::walk(function, header);
         }
         let (sequence, merge) = (Sequence::OfFunction(function.order().clone()), function.header(header)?.merge);
@@ -126,7 +133,8 @@ impl Loop {
         let (mut parts, mut start) = (Vec::<Part>::new(), span.start);
         while start < span.end {
             let block = sequence.blocks()[start];
-            let inner = function.header(block).filter(|inner| inner.is_loop() && function.is_structured());
+            let inner =
+                function.header(block).filter(|inner| inner.is_loop() && sequence.keeps_loops_together(function));
             let inner = inner.filter(|_| block != header).map(|inner| sequence.loop_span(start, inner.merge, span.end));
             let (is_loop, span) = (inner.is_some(), inner.unwrap_or(start..start + 1));
             start = span.end;

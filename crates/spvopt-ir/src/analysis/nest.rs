@@ -1,11 +1,12 @@
-//! The tree of a shader's loops.
+//! The tree of a function's declared loops.
 
 use super::loops::Sequence;
 use super::{Ancestry, Constructs, Loop};
 use crate::{Block, Function};
-use std::{ops::Range, sync::Arc};
+use std::{ops::Range, sync::Arc, sync::OnceLock};
 
-/// A snapshot of how loops nest. It knows nothing of blocks that are added later. In a kernel nothing is nested.
+/// A snapshot of how loops nest. It knows nothing of blocks that are added later. In a kernel whose order
+/// does not [keep loops together](super::Order::keeps_loops_together), nothing is nested.
 ///
 /// No question costs more than the logarithm of the nest's height.
 #[derive(Debug)]
@@ -14,44 +15,49 @@ pub struct LoopNest {
     constructs: Arc<Constructs>,
     /// The loops are numbered by their places here.
     headers: Vec<Block>,
-    nodes: Vec<Node>,
+    spans: Vec<Range<usize>>,
     ancestry: Ancestry,
     /// The number of the innermost loop at each position of the sequence.
     innermost: Vec<Option<u32>>,
-}
-
-#[derive(Debug)]
-struct Node {
-    span: Range<usize>,
-    deepest: u32,
+    deepest: OnceLock<Vec<u32>>,
 }
 
 impl LoopNest {
     pub fn new(function: &Function) -> Self {
-        let (sequence, constructs) = (Sequence::OfFunction(function.order().clone()), function.constructs().clone());
-        let blocks = sequence.blocks();
-        let headers: Vec<Block> = blocks.iter().copied().filter(|&block| function.is_loop_header(block)).collect();
-        let (mut ancestry, mut nodes, mut innermost) = (Ancestry::new(headers.len()), Vec::<Node>::new(), Vec::new());
-        let mut current: Option<usize> = None;
-        for (position, &block) in blocks.iter().enumerate().filter(|_| function.is_structured() && !headers.is_empty())
-        {
-            while let Some(ended) = current.filter(|&number| nodes[number].span.end <= position) {
-                current = ancestry.parent(ended);
-            }
-            if let Some(header) = function.header(block).filter(|header| header.is_loop()) {
-                let limit = current.map_or(blocks.len(), |outer| nodes[outer].span.end);
-                current.replace(nodes.len()).inspect(|&outer| ancestry.attach(nodes.len(), outer));
-                nodes.push(Node { span: sequence.loop_span(position, header.merge, limit), deepest: 0 });
-            }
-            if let Some(node) = current.map(|number| &mut nodes[number]) {
-                node.deepest = node.deepest.max(constructs.around(block).depth + 1);
-            }
-            innermost.push(current.map(|number| number as u32));
+        let (order, constructs) = (function.order(), function.constructs().clone());
+        let (sequence, length) = (Sequence::OfFunction(order.clone()), order.blocks().len());
+        let headers: Vec<Block> =
+            order.blocks().iter().copied().filter(|&block| function.is_loop_header(block)).collect();
+        let ancestry = Ancestry::new(headers.len());
+        let (spans, innermost, deepest) = (Vec::with_capacity(headers.len()), Vec::new(), OnceLock::new());
+        let mut nest = Self { sequence, constructs, headers, spans, ancestry, innermost, deepest };
+        if !order.keeps_loops_together() || nest.headers.is_empty() {
+            return nest;
         }
-        for (inner, outer) in (0..nodes.len()).rev().filter_map(|inner| Some((inner, ancestry.parent(inner)?))) {
-            nodes[outer].deepest = nodes[outer].deepest.max(nodes[inner].deepest);
+
+        nest.innermost.reserve(length);
+        let mut current = None;
+        for number in 0..nest.headers.len() {
+            let header = nest.headers[number];
+            let (start, merge) =
+                (order.position(header).unwrap_or(0), function.header(header).map_or(header, |it| it.merge));
+            let outer = nest.fill_innermost(current, start);
+            outer.inspect(|&outer| nest.ancestry.attach(number, outer));
+            nest.spans.push(nest.sequence.loop_span(start, merge, outer.map_or(length, |outer| nest.spans[outer].end)));
+            current = Some(number);
         }
-        Self { sequence, constructs, headers, nodes, ancestry, innermost }
+        nest.fill_innermost(current, length);
+        nest
+    }
+
+    /// Goes on from inside one loop to a position, entering no other. Returns the loop that it is in then.
+    fn fill_innermost(&mut self, mut current: Option<usize>, position: usize) -> Option<usize> {
+        while let Some(ended) = current.filter(|&number| self.spans[number].end <= position) {
+            self.innermost.resize(self.spans[ended].end, Some(ended as u32));
+            current = self.ancestry.parent(ended);
+        }
+        self.innermost.resize(position, current.map(|number| number as u32));
+        current
     }
 
     /// A nest of just one of a kernel's loops, which has been [walked](Loop::walk).
@@ -60,10 +66,16 @@ impl LoopNest {
             sequence: of_loop.sequence.clone(),
             constructs: Arc::default(),
             headers: vec![of_loop.header],
-            nodes: vec![Node { span: of_loop.span(), deepest: 0 }],
+            spans: vec![of_loop.span()],
             ancestry: Ancestry::new(1),
             innermost: vec![Some(0); of_loop.span().end],
+            deepest: OnceLock::new(),
         }
+    }
+
+    /// Whether it knows the blocks of all its loops.
+    pub fn is_complete(&self) -> bool {
+        self.spans.len() == self.headers.len()
     }
 
     /// The loops' headers in the function's order, so each before those inside it.
@@ -88,9 +100,9 @@ impl LoopNest {
 
     /// The loop that a block heads, at the cost of its [parts](Loop::parts).
     pub fn at(&self, function: &Function, header: Block) -> Option<Loop> {
-        match self.node(header) {
-            Some(node) => Loop::spanning(function, self.sequence.clone(), node.span.clone()),
-            None if function.is_structured() => None,
+        match self.number(header) {
+            Some(number) => Loop::spanning(function, self.sequence.clone(), self.spans[number].clone()),
+            None if self.is_complete() => None,
             None => Loop::walk(function, header),
         }
     }
@@ -132,7 +144,7 @@ impl LoopNest {
 
     /// Where a loop's blocks stand in the sequence.
     pub fn span(&self, header: Block) -> Range<usize> {
-        self.node(header).map_or(0..0, |node| node.span.clone())
+        self.number(header).map_or(0..0, |number| self.spans[number].clone())
     }
 
     /// A loop's blocks, in order.
@@ -142,7 +154,19 @@ impl LoopNest {
 
     /// The greatest depth of constructs that a loop's blocks reach.
     pub fn deepest(&self, header: Block) -> u32 {
-        self.node(header).map_or(0, |node| node.deepest)
+        let all = self.deepest.get_or_init(|| {
+            let mut all = vec![0; self.spans.len()];
+            // Backward, a loop's header comes last, and hands the result on to the loop around it.
+            for (&block, &number) in self.sequence().iter().zip(&self.innermost).rev() {
+                let Some(number) = number.map(|number| number as usize) else { continue };
+                all[number] = all[number].max(self.constructs.around(block).depth + 1);
+                if let Some(outer) = self.ancestry.parent(number).filter(|_| self.headers[number] == block) {
+                    all[outer] = all[outer].max(all[number]);
+                }
+            }
+            all
+        });
+        self.number(header).map_or(0, |number| all[number])
     }
 
     /// Each loop that is inside another, with that one. It comes after all that are inside it, so this is the order
@@ -172,7 +196,7 @@ impl LoopNest {
     }
 
     #[inline]
-    fn node(&self, header: Block) -> Option<&Node> {
-        self.number_around(header).filter(|&number| self.headers[number] == header).map(|number| &self.nodes[number])
+    fn number(&self, header: Block) -> Option<usize> {
+        self.number_around(header).filter(|&number| self.headers[number] == header)
     }
 }

@@ -147,15 +147,14 @@ impl Editor<'_> {
     pub fn close_loops(&mut self, loops: &[&Loop]) -> Vec<bool> {
         let (mut innermost, mut parents) = (self.block_map(None::<usize>), vec![None; loops.len()]);
         for (number, of_loop) in loops.iter().enumerate().rev() {
-            let mut blocks = of_loop.blocks();
+            let (mut blocks, keeps_loops_together) = (of_loop.blocks(), of_loop.has_inner_loop());
             while let Some(&block) = blocks.first() {
                 let mut claimed = 1;
                 match innermost[block] {
                     None => innermost[block] = Some(number),
                     Some(inner) => {
                         parents[inner].get_or_insert(number);
-                        // In a shader the inner loop's blocks stand together.
-                        claimed = if self.is_structured() { loops[inner].blocks().len() } else { 1 };
+                        claimed = if keeps_loops_together { loops[inner].blocks().len() } else { 1 };
                     }
                 }
                 blocks = blocks.get(claimed..).unwrap_or_default();

@@ -125,10 +125,10 @@ impl Context {
     }
 }
 
-/// Edits all of a shader's loops as one nest. A kernel's have no nest, and are taken one by one, inner ones first.
+/// Edits all the loops as one nest. Where a kernel's make none, they are taken one by one, inner ones first.
 fn for_each_nest(editor: &mut Editor<'_>, mut edit: impl FnMut(&mut Editor<'_>, &LoopNest)) {
     let nest = LoopNest::new(editor);
-    if !editor.is_structured() {
+    if !nest.is_complete() {
         for &header in nest.headers().iter().rev() {
             Loop::walk(editor, header).inspect(|of_loop| edit(editor, &LoopNest::of_one(of_loop)));
         }
