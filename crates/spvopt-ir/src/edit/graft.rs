@@ -4,7 +4,7 @@
 //! of copies and no walk along the lists, and costs a fraction of what [cloning a region](super::clone) does.
 
 use super::{Editor, Novelty};
-use crate::arena::Arena;
+use crate::arena::{Arena, REMOVED};
 use crate::function::BlockData;
 use crate::{Block, Function, Header, Value};
 use smallvec::SmallVec;
@@ -99,6 +99,8 @@ impl Editor<'_> {
         to.records.extend(from.records[skipped..].iter().map(|original| {
             let mut copy = *original;
             (copy.id, copy.novelty) = (0, Novelty::EDITED);
+            // A removed record may still name its replacement, by a handle that means something else here.
+            copy.ty = original.ty.filter(|_| original.op != REMOVED);
             copy.args = original.args.moved(first_arg);
             copy.set_literals(original.literals().moved(first_literal));
             copy.block = original.block.map(|block| blocks[block.index()]);
