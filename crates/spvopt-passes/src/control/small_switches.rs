@@ -11,7 +11,7 @@ use super::arms::{APART, Arm, Flattening, require_flattenable, straight_run};
 use super::selects::{Condition, placeholder_for};
 use crate::refusal::{Planned, require};
 use smallvec::{SmallVec, smallvec};
-use spvopt_format::{Op, SelectionControl};
+use spvopt_format::{Decoration, Op, SelectionControl};
 use spvopt_ir::{Block, Body, Cap, Editor, Form, Query, Value};
 
 /// Selects compare the selector with every case. A driver does that too for a few, but may search or jump among more.
@@ -62,9 +62,9 @@ impl SmallSwitch {
         let default = self.arms[0].last;
         self.flattening.apply(editor, |editor, phi, branch| {
             let input = |editor: &Editor<'_>, end| editor.body().phi_input(phi, end).expect("an arm ends at the join");
-            let (mut chosen, ty, count) = (input(editor, default), editor.type_of(phi), ways.len());
+            let (mut chosen, count) = (input(editor, default), ways.len());
             for (index, (end, condition)) in ways.iter_mut().enumerate() {
-                let select = if index + 1 == count { phi } else { placeholder_for(editor, phi, ty, branch) };
+                let select = if index + 1 == count { phi } else { partial_choice(editor, phi, branch) };
                 condition.choose(editor, select, branch, [input(editor, *end), chosen]);
                 chosen = select;
             }
@@ -81,4 +81,15 @@ impl SmallSwitch {
             Some(earlier.map_or(equal, either))
         })
     }
+}
+
+/// A placeholder for a choice among some of a phi's inputs. It may differ between lanes where the phi does not.
+fn partial_choice(editor: &mut Editor<'_>, phi: Value, anchor: Value) -> Value {
+    let choice = placeholder_for(editor, phi, editor.type_of(phi), anchor);
+    let mut notes = editor.inst(choice).notes();
+    notes.decorations = editor.globals.filter_annotations(notes.decorations, |entry| {
+        !matches!(entry.decoration(), Some(Decoration::Uniform | Decoration::UniformId))
+    });
+    editor.set_notes(choice, notes);
+    choice
 }
