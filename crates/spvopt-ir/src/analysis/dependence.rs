@@ -6,10 +6,10 @@ use super::{
     Move, Place, Region, RegionFacts, Subscript, Ties, TripCount, effects, may_move, pointer_operands, root_of,
 };
 use crate::{Block, Body, Cap, Form, Marks, Module, Query, Value, integer};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use spvopt_format::{Class, Op};
-use std::ops::Range;
+use std::{cell::RefCell, ops::Range};
 
 /// Accesses are compared in pairs, so a loop with more is not examined.
 pub const COMPARED_ACCESSES: Cap = Cap::new(512, "memory accesses that are compared in pairs");
@@ -139,11 +139,15 @@ pub struct Iterations<'a> {
     nest: &'a LoopNest,
     of_loop: &'a Loop,
     trips: Option<TripCount>,
+    /// The inner loops whose counters have been met. Each is examined once, however many accesses it has.
+    inner: RefCell<FxHashMap<Block, Option<CountedLoop>>>,
 }
+
+type CountedLoop = (Loop, Option<TripCount>);
 
 impl<'a> Iterations<'a> {
     pub fn of(body: Body<'a>, nest: &'a LoopNest, of_loop: &'a Loop) -> Self {
-        Self { body, nest, of_loop, trips: of_loop.closed_trip_count(body) }
+        Self { body, nest, of_loop, trips: of_loop.closed_trip_count(body), inner: RefCell::default() }
     }
 
     /// Describes an access in or beside the loop.
@@ -151,12 +155,7 @@ impl<'a> Iterations<'a> {
         let is_followed = |place: &&Place| access.is_exact && !self.of_loop.defines(&self.body, place.root);
         let path = access.place.iter().filter(is_followed).flat_map(|place| &place.path);
         let subscripts = path.map(|&index| self.subscript(index, access.block)).collect();
-        IndexedAccess { access, subscripts, last_iteration: self.last_at(access.block) }
-    }
-
-    /// The last that may reach a block.
-    fn last_at(&self, block: Block) -> u64 {
-        self.trips.map_or(u64::MAX, |trips| trips.stays.saturating_sub(self.of_loop.is_past(trips.test, block).into()))
+        IndexedAccess { access, subscripts, last_iteration: last_iteration(self.of_loop, self.trips, access.block) }
     }
 
     fn subscript(&self, index: Value, site: Block) -> Option<Subscript> {
@@ -176,15 +175,26 @@ impl<'a> Iterations<'a> {
     /// The values that the counter of an inner loop has in a block, before any wrapping.
     fn inner_counter(&self, phi: Value, site: Block) -> Option<Interval> {
         let header = self.body.inst(phi).block().filter(|_| self.body.op(phi) == Op::Phi)?;
-        let inner = self.nest.at(&self.body, header)?;
-        let evolution = Evolution::of(self.body, &inner, phi).filter(Evolution::is_affine)?;
-        let iterations = Interval { min: 0, max: Iterations::of(self.body, self.nest, &inner).last_at(site).into() };
+        let examine = || {
+            let inner = self.nest.at(&self.body, header)?;
+            let trips = inner.closed_trip_count(self.body);
+            Some((inner, trips))
+        };
+        let mut examined = self.inner.borrow_mut();
+        let (inner, trips) = examined.entry(header).or_insert_with(examine).as_ref()?;
+        let evolution = Evolution::of(self.body, inner, phi).filter(Evolution::is_affine)?;
+        let iterations = Interval { min: 0, max: last_iteration(inner, *trips, site).into() };
         Some(
             iterations
                 .times(evolution.step.as_signed()?.into())
                 .plus(Interval::point(evolution.start.as_signed()?.into())),
         )
     }
+}
+
+/// The last iteration of a loop that may reach a block.
+fn last_iteration(of_loop: &Loop, trips: Option<TripCount>, block: Block) -> u64 {
+    trips.map_or(u64::MAX, |trips| trips.stays.saturating_sub(of_loop.is_past(trips.test, block).into()))
 }
 
 fn is_never_written(facts: RegionFacts) -> bool {

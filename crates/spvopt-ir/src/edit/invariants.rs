@@ -84,7 +84,9 @@ impl Function {
     /// The others are built on the cached order, so that goes first.
     fn check_analyses(&self) {
         if let Some(cached) = self.cache.order.get() {
-            assert_eq!(cached.blocks(), Order::new(self).blocks(), "the order is stale");
+            let fresh = Order::new(self);
+            assert_eq!(cached.blocks(), fresh.blocks(), "the order is stale");
+            assert_eq!(cached.keeps_loops_together(), fresh.keeps_loops_together(), "the order is stale");
         }
         if let Some(cached) = self.cache.dominators.get() {
             let fresh = Dominators::new(self);

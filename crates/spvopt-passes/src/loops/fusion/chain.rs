@@ -141,10 +141,10 @@ impl<'a> Planner<'a> {
 
         self.admit(self.pressure.of(first.of_loop.header).max(self.pressure.of(header)))?;
         if chain.followers.is_empty() {
-            self.add_values(whole, first, 0)?;
+            self.add_values(whole, first, &[])?;
             whole.add_accesses(self.accesses(first)?)?;
         }
-        self.add_values(whole, &next, twins.len())?;
+        self.add_values(whole, &next, &twins)?;
         let is_reversed = |(earlier, is_past_test): &(IndexedAccess<'_>, bool), later: &IndexedAccess<'_>| {
             let directions = earlier.dependence(later, body).directions;
             directions.contains(Relation::GREATER)
@@ -174,12 +174,12 @@ impl<'a> Planner<'a> {
     }
 
     /// While either part runs, the other keeps its phis and its inputs, apart from those that they share.
-    fn add_values(&self, whole: &mut Whole<'_>, member: &Member, twins: usize) -> Planned<()> {
+    fn add_values(&self, whole: &mut Whole<'_>, member: &Member, twins: &[(Value, Value)]) -> Planned<()> {
         let (header, before) = (member.of_loop.header, whole.inputs.len() as u32);
         let inputs: Vec<Value> = self.inputs(header).filter(|&input| needs_register(self.body, input)).collect();
         whole.inputs.extend(&inputs);
         let (all_inputs, phis) = (whole.inputs.len() as u32, self.body.phis(header).count() as u32);
-        let new_phis = phis.saturating_sub(twins as u32);
+        let new_phis = self.body.phis(header).filter(|phi| twins.iter().all(|it| it.1 != phi.value())).count() as u32;
         let in_others = whole.peak + all_inputs - before + new_phis;
         let in_member = self.pressure.of(header) + all_inputs - inputs.len() as u32 + whole.phis + new_phis - phis;
         (whole.peak, whole.phis) = (in_others.max(in_member), whole.phis + new_phis);
