@@ -172,7 +172,8 @@ fn specialize(module: &mut Module, options: &Options, pairs: &[(SpecKey, SpecVal
             }
             _ => return Err(unknown(globals, &constants, key)),
         };
-        if givens.insert(id, given).is_some() {
+        // A program that sets every listed constant names a shared id more than once.
+        if givens.insert(id, given).is_some_and(|other| other != given) {
             return Err(PassError(format!("specialization constant {id} was given two values")));
         }
     }
