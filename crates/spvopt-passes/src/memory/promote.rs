@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 use spvopt_format::{Decoration, Op};
 use spvopt_ir::analysis::{Lists, PointerUse, VariableUses, is_ordinary_variable, visit_pointer_uses};
 use spvopt_ir::edit::{Access, AccessKind, SsaPlan, SsaVariable};
-use spvopt_ir::{Block, Body, Contents, Editor, Form, Marks, Notes, Query, Type, Value, ValueMap};
+use spvopt_ir::{Block, BlockMap, Body, Contents, Editor, Form, Marks, Notes, Query, Type, Value, ValueMap};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Promotion {
@@ -122,9 +122,10 @@ pub(super) fn promote_with(editor: &mut Editor<'_>, uses: &VariableUses, which: 
         editor.remove(instruction);
         Some(value)
     });
+    let mut anchors = BlockMap::new(0, None);
     for (variable, phi) in phis.into_iter().filter(|&(variable, _)| !declared.get(variable as usize).is_empty()) {
         if let Some(block) = editor.inst(phi).block() {
-            let anchor = editor.first_after_phis(block);
+            let anchor = *anchors[block].get_or_insert_with(|| editor.first_after_phis(block));
             announce(editor, variable, anchor, phi, &[]);
         }
     }
