@@ -61,15 +61,21 @@ pub fn aligned_pairs<T: Copy + Eq + Hash>(old: &[T], new: &[T]) -> Vec<(usize, u
 
 /// The places of the items that each sequence has once, in the order of the new one.
 fn unique_pairs<T: Copy + Eq + Hash>(old: &[T], new: &[T]) -> Vec<(usize, usize)> {
-    let sole_places = |items: &[T]| {
-        let mut places = FxHashMap::with_capacity_and_hasher(items.len(), Default::default());
-        for (place, &item) in items.iter().enumerate() {
-            places.entry(item).and_modify(|sole| *sole = None).or_insert(Some(place));
+    const REPEATED: u32 = u32::MAX;
+    // For each item its place in the new sequence, and for each of those the one in the old.
+    let mut places = FxHashMap::with_capacity_and_hasher(new.len(), Default::default());
+    let mut partners = vec![None; new.len()];
+    for (&item, place) in new.iter().zip(0..) {
+        places.entry(item).and_modify(|first: &mut u32| partners[*first as usize] = Some(REPEATED)).or_insert(place);
+    }
+    for (item, place) in old.iter().zip(0..) {
+        if let Some(partner) = places.get(item).map(|&first| &mut partners[first as usize]) {
+            *partner = Some(partner.map_or(place, |_| REPEATED));
         }
-        places
-    };
-    let (before, after) = (sole_places(old), sole_places(new));
-    new.iter().filter_map(|item| before.get(item)?.zip(after[item])).collect()
+    }
+    let pair =
+        |(after, before): (usize, Option<u32>)| Some((before.filter(|&place| place != REPEATED)? as usize, after));
+    partners.into_iter().enumerate().filter_map(pair).collect()
 }
 
 /// The most pairs whose first places rise too, by patience sorting.

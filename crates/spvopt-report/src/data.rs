@@ -8,10 +8,40 @@ use crate::listing::{self, Part};
 use crate::{Report, alignment, sources};
 use imara_diff::{Interner, Token};
 use rustc_hash::{FxHashMap, FxHashSet};
+use serde::Serialize;
 use serde_json::{Value, json};
 use spvopt_format::binary::DecodeError;
 
-pub fn describe(report: &Report) -> Value {
+#[derive(Serialize)]
+struct Run<'a> {
+    title: &'a str,
+    command: &'a str,
+    warnings: &'a [String],
+    verified: &'a [String],
+    error: Option<&'a str>,
+    bytes: usize,
+    changes: Vec<Change>,
+    steps: Vec<Step<'a>>,
+    lines: Vec<String>,
+    parts: Vec<StoredPart>,
+    sources: Vec<Value>,
+}
+
+#[derive(Serialize)]
+struct Step<'a> {
+    name: &'a str,
+    milliseconds: f64,
+    remarks: &'a [Value],
+    problem: Option<String>,
+    bytes: usize,
+    changes: Vec<Change>,
+}
+
+/// A part before and after, and the ranges of lines that were removed and added.
+type Change = (Option<usize>, Option<usize>, Vec<[usize; 4]>);
+
+/// The run in JSON.
+pub fn describe(report: &Report) -> String {
     let mut store = Store::default();
     let mut renumbering = Renumbering::new(&report.input).ok();
     let input = store.add(&report.input).unwrap_or_default();
@@ -23,35 +53,36 @@ pub fn describe(report: &Report) -> Value {
             if last_words == Some(words) {
                 return Ok(last.clone());
             }
-            let lasting = renumbering.as_mut().map_or_else(|| Ok(words.clone()), |ids| ids.follow(words));
+            let lasting = renumbering.as_mut().map_or_else(|| Ok(words.to_vec()), |ids| ids.follow(words));
             lasting.and_then(|words| store.add(&words)).map_err(|error| error.to_string())
         });
         last_words = step.output.as_ref().ok().filter(|_| stored.is_ok());
         let module = stored.as_ref().unwrap_or(&last).clone();
-        steps.push(json!({
-            "name": step.name,
-            "milliseconds": step.time.as_secs_f64() * 1e3,
-            "remarks": step.remarks,
-            "problem": stored.err(),
-            "bytes": module.bytes,
-            "changes": store.changes(&last, &module),
-        }));
+        steps.push(Step {
+            name: &step.name,
+            milliseconds: step.time.as_secs_f64() * 1e3,
+            remarks: &step.remarks,
+            problem: stored.err(),
+            bytes: module.bytes,
+            changes: store.changes(&last, &module),
+        });
         last = module;
     }
     let line = |token| listing::shortened(&store.lines[Token(token)]);
-    json!({
-        "title": report.title,
-        "command": report.command,
-        "warnings": report.warnings,
-        "verified": report.verified,
-        "error": report.error,
-        "bytes": 4 * report.input.len(),
-        "changes": store.changes(&input, &last),
-        "steps": steps,
-        "lines": (0..store.lines.num_tokens()).map(line).collect::<Vec<_>>(),
-        "parts": store.parts.iter().map(StoredPart::describe).collect::<Vec<_>>(),
-        "sources": remarked_sources(report),
-    })
+    let run = Run {
+        title: &report.title,
+        command: &report.command,
+        warnings: &report.warnings,
+        verified: &report.verified,
+        error: report.error.as_deref(),
+        bytes: 4 * report.input.len(),
+        changes: store.changes(&input, &last),
+        steps,
+        lines: (0..store.lines.num_tokens()).map(line).collect(),
+        parts: store.parts,
+        sources: remarked_sources(report),
+    };
+    serde_json::to_string(&run).expect("its only keys are names of fields")
 }
 
 /// The embedded files that remarks point into.
@@ -67,15 +98,21 @@ fn remarked_sources(report: &Report) -> Vec<Value> {
 struct Store {
     lines: Interner<String>,
     parts: Vec<StoredPart>,
-    places: FxHashMap<(Option<u32>, Vec<Token>), usize>,
+    places: FxHashMap<(Option<u32>, Vec<u32>), usize>,
 }
 
+#[derive(Serialize)]
 struct StoredPart {
     id: Option<u32>,
     name: String,
-    lines: Vec<Token>,
-    flow: Flow,
+    lines: Vec<u32>,
+    blocks: Vec<StoredBlock>,
+    /// The kind of each, and its parent.
+    constructs: Vec<(&'static str, Option<usize>)>,
 }
+
+/// Where its lines start and end, its construct, and its targets.
+type StoredBlock = (usize, usize, Option<usize>, Vec<(usize, String)>);
 
 #[derive(Clone, Default)]
 struct StoredModule {
@@ -91,41 +128,30 @@ impl Store {
     }
 
     fn add_part(&mut self, Part { id, name, lines, flow }: Part) -> usize {
-        let lines: Vec<Token> = lines.into_iter().map(|line| self.lines.intern(line)).collect();
-        *self.places.entry((id, lines.clone())).or_insert_with(|| {
-            self.parts.push(StoredPart { id, name, lines, flow });
+        let lines: Vec<u32> = lines.into_iter().map(|line| self.lines.intern(line).0).collect();
+        *self.places.entry((id, lines)).or_insert_with_key(|(_, lines)| {
+            let Flow { blocks, constructs } = flow;
+            let blocks =
+                blocks.into_iter().map(|it| (it.range.start, it.range.end, it.construct, it.targets)).collect();
+            let constructs = constructs.iter().map(|construct| (construct.kind, construct.parent)).collect();
+            self.parts.push(StoredPart { id, name, lines: lines.clone(), blocks, constructs });
             self.parts.len() - 1
         })
     }
 
     /// Each part of `after` with its earlier state, and then each part that is gone.
-    fn changes(&self, before: &StoredModule, after: &StoredModule) -> Vec<Value> {
+    fn changes(&self, before: &StoredModule, after: &StoredModule) -> Vec<Change> {
         let mut earlier: FxHashMap<_, _> = before.parts.iter().map(|&part| (self.parts[part].id, part)).collect();
         let mut pairs: Vec<_> =
             after.parts.iter().map(|&part| (earlier.remove(&self.parts[part].id), Some(part))).collect();
         let gone = before.parts.iter().filter(|&&part| earlier.contains_key(&self.parts[part].id));
         pairs.extend(gone.map(|&part| (Some(part), None)));
-        pairs.into_iter().map(|(before, after)| json!([before, after, self.hunks(before, after)])).collect()
+        pairs.into_iter().map(|(before, after)| (before, after, self.hunks(before, after))).collect()
     }
 
     fn hunks(&self, before: Option<usize>, after: Option<usize>) -> Vec<[usize; 4]> {
         let lines = |part: Option<usize>| part.map_or(&[][..], |part| &self.parts[part].lines);
         let hunks = if before == after { Vec::new() } else { alignment::hunks(lines(before), lines(after)) };
         hunks.into_iter().map(|[removed, added]| [removed.start, removed.end, added.start, added.end]).collect()
-    }
-}
-
-impl StoredPart {
-    fn describe(&self) -> Value {
-        let Flow { blocks, constructs } = &self.flow;
-        let blocks =
-            blocks.iter().map(|block| json!([block.range.start, block.range.end, block.construct, block.targets]));
-        json!({
-            "id": self.id,
-            "name": self.name,
-            "lines": self.lines.iter().map(|line| line.0).collect::<Vec<_>>(),
-            "blocks": blocks.collect::<Vec<_>>(),
-            "constructs": constructs.iter().map(|construct| (construct.kind, construct.parent)).collect::<Vec<_>>(),
-        })
     }
 }

@@ -15,6 +15,7 @@ mod page;
 mod sources;
 
 pub use graphviz::{GraphError, GraphOptions, graphviz};
+use std::sync::Arc;
 use std::time::Duration;
 
 /// All that happened in one run.
@@ -37,8 +38,8 @@ pub struct Report {
 pub struct Step {
     pub name: String,
     pub time: Duration,
-    /// The module that it left, or why there is none to show.
-    pub output: Result<Vec<u32>, String>,
+    /// The module that it left, or why there is none to show. Most steps change nothing, and share the last one's.
+    pub output: Result<Arc<[u32]>, String>,
     /// In the form of `--explain=json`.
     pub remarks: Vec<serde_json::Value>,
 }

@@ -21,7 +21,7 @@ impl Report {
     pub fn to_html(&self) -> String {
         // Text from the module is only ever in the data, where no `<` is left to end the element or begin a comment.
         // The data goes in last, so that nothing in it is taken for a placeholder.
-        let data = data::describe(self).to_string().replace('<', "\\u003c");
+        let data = data::describe(self).replace('<', "\\u003c");
         MARKUP.replace("/* STYLE */", STYLE).replace("/* SCRIPTS */", &SCRIPTS.join("\n")).replace("/* DATA */", &data)
     }
 }

@@ -21,7 +21,7 @@ impl Recorder {
 
     pub fn observe(&mut self, event: &Event<'_>) {
         self.stop_clock();
-        match (event, self.report.steps.last_mut()) {
+        match (event, self.report.steps.split_last_mut()) {
             (Event::Warning { message }, _) => self.report.warnings.push(message.to_string()),
             // The other verdicts come as a warning or an error, with their coverage.
             (Event::Verified { verification, last_pass }, _) => {
@@ -35,8 +35,10 @@ impl Recorder {
                 self.started = Some((self.clock)());
             }
             (Event::Remark { remark }, _) => self.report.steps[remark.pass_index()].remarks.push(remark_json(remark)),
-            (Event::AfterPass { module, .. }, Some(step)) => {
-                step.output = module.to_words().map_err(|error| error.to_string());
+            (Event::AfterPass { module, .. }, Some((step, earlier))) => {
+                let last = earlier.last().and_then(|last| last.output.clone().ok());
+                let shared = |words: Vec<u32>| last.filter(|last| **last == *words).unwrap_or_else(|| words.into());
+                step.output = module.to_words().map(shared).map_err(|error| error.to_string());
             }
             _ => {}
         }
