@@ -1,6 +1,6 @@
 //! Builds the program that is shipped: linked statically, and optimized by a profile of its own runs.
 
-use crate::pgo::{self, Profdata, training};
+use crate::pgo::{self, Guidance, Profdata, training};
 use crate::toolchain::{self, output_of};
 use anyhow::{Context, Result};
 use lexopt::prelude::*;
@@ -47,8 +47,8 @@ fn build(target: String, host: &str, profiling: Profiling) -> Result<PathBuf> {
     };
     let dist = crate::workspace_root().join("target").join("dist");
     let build = Build { linking: static_linking(&target, is_native), target, folder: dist.join("work") };
-    let profile = profdata.map(|profdata| build.profile(&profdata)).transpose()?;
-    let program = build.program("final", profile.as_deref().map(pgo::flag_to_use))?;
+    let guidance = profdata.map(|profdata| build.guidance(&profdata)).transpose()?;
+    let program = build.program("final", &guidance.map(|it| it.flags(&build.target)).unwrap_or_default())?;
 
     let shipped = dist.join(build.file_name());
     replace_with_copy(&shipped, &program).with_context(|| format!("cannot write '{}'", shipped.display()))?;
@@ -87,10 +87,10 @@ impl Build {
     }
 
     /// A release build, in a folder of its own. Naming the target keeps the flags from procedural macros.
-    fn program(&self, stage: &str, profiling: Option<String>) -> Result<PathBuf> {
+    fn program(&self, stage: &str, profiling: &[String]) -> Result<PathBuf> {
         let folder = self.folder.join(stage);
         output_of(
-            toolchain::cargo_with_flags(self.linking.iter().copied().chain(profiling.as_deref()))
+            toolchain::cargo_with_flags(self.linking.iter().copied().chain(profiling.iter().map(String::as_str)))
                 .args(["build", "--locked", "--release", "--package=spvopt", "--bin=spvopt", "--target", &self.target])
                 .arg("--target-dir")
                 .arg(&folder),
@@ -98,16 +98,16 @@ impl Build {
         Ok(folder.join(&self.target).join("release").join(self.file_name()))
     }
 
-    /// Builds a program that counts its branches, trains it, and returns the file of the counts.
-    fn profile(&self, profdata: &Profdata) -> Result<PathBuf> {
-        let program = self.program("counting", Some(pgo::COUNTING_FLAG.into()))?;
-        let profile = self.folder.join("spvopt.profdata");
+    /// Builds a program that counts its branches, and trains it.
+    fn guidance(&self, profdata: &Profdata) -> Result<Guidance> {
+        let program = self.program("counting", &[pgo::COUNTING_FLAG.into()])?;
+        let guidance = Guidance::in_folder(&self.folder);
         // A new profile would make Cargo build everything again. The training's inputs come from xtask itself.
         let time_of = |path: &Path| fs::metadata(path).and_then(|metadata| metadata.modified()).ok();
-        if time_of(&profile) <= time_of(&program).max(time_of(&env::current_exe()?)) {
-            profdata.merge(&training::of_program(&program, &self.folder.join("training"))?, &profile)?;
+        if time_of(&guidance.profile) <= time_of(&program).max(time_of(&env::current_exe()?)) {
+            guidance.write(profdata, &training::of_program(&program, &self.folder.join("training"))?)?;
         }
-        Ok(profile)
+        Ok(guidance)
     }
 }
 

@@ -5,7 +5,7 @@ mod layout;
 #[cfg(test)]
 mod tests;
 
-use crate::pgo::{self, Profdata, training};
+use crate::pgo::{self, Guidance, Profdata, training};
 use crate::timer::Timer;
 use crate::toolchain;
 use anyhow::{Context, Result, ensure};
@@ -66,17 +66,18 @@ fn trained_libraries(profile: &str, target: &str, system: System) -> Result<Buil
     ensure!(!system.is_windows(), "--pgo cannot train a library on Windows");
     let profdata = Profdata::find(target, &toolchain::host()?)?;
     let folder = crate::workspace_root().join("target/dist/library");
-    let build = |stage: &str, flag: &str| {
-        let mut cargo = toolchain::cargo_with_flags([flag]);
+    let build = |stage: &str, flags: &[String]| {
+        let mut cargo = toolchain::cargo_with_flags(flags.iter().map(String::as_str));
         cargo.env("CARGO_TARGET_DIR", folder.join(stage));
         build::libraries(cargo, profile, Some(target), system)
     };
-    let (root, counts) = (folder.join("installed"), folder.join("spvopt.profdata"));
-    Installation { root: &root, libdir: "lib".as_ref(), system }.write(&build("counting", pgo::COUNTING_FLAG)?)?;
+    let (root, guidance) = (folder.join("installed"), Guidance::in_folder(&folder));
+    let counting = build("counting", &[pgo::COUNTING_FLAG.into()])?;
+    Installation { root: &root, libdir: "lib".as_ref(), system }.write(&counting)?;
     let library = root.join("lib").join(system.installed_name(Library::Shared));
     let program = Timer::build(folder.join("program"), &[library.to_string_lossy().into()], &root.join("lib"))?;
-    profdata.merge(&training::of_library(&program, &folder.join("training"))?, &counts)?;
-    build("final", &pgo::flag_to_use(&counts))
+    guidance.write(&profdata, &training::of_library(&program, &folder.join("training"))?)?;
+    build("final", &guidance.flags(target))
 }
 
 /// The prefix under another root, without its drive.

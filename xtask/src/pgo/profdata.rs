@@ -28,10 +28,22 @@ impl Profdata {
         })
     }
 
-    /// Makes a profile of all the files of counts in a folder.
-    pub fn merge(&self, counts: &Path, profile: &Path) -> Result<()> {
-        output_of(Command::new(&self.0).args(["merge", "-o"]).args([profile, counts])).map(drop)
+    /// Makes one profile of several files of counts.
+    pub fn merge(&self, counts: &[PathBuf], profile: &Path) -> Result<()> {
+        output_of(Command::new(&self.0).args(["merge", "-o"]).arg(profile).args(counts)).map(drop)
     }
+
+    /// The symbols of the functions that a file of counts has any for.
+    pub fn functions_run(&self, counts: &Path) -> Result<Vec<String>> {
+        let text = output_of(Command::new(&self.0).args(["merge", "--sparse", "--text", "-o", "-"]).arg(counts))?;
+        Ok(symbols(&text).map(str::to_owned).collect())
+    }
+}
+
+/// In a profile's text, a function's name comes before its hash. A local one begins with its file and a semicolon.
+fn symbols(text: &str) -> impl Iterator<Item = &str> {
+    let names = text.lines().zip(text.lines().skip(1)).filter(|(_, next)| next.starts_with("# Func Hash"));
+    names.filter_map(|(name, _)| name.rsplit(';').next())
 }
 
 fn major_version(said: &str) -> Option<u32> {
@@ -44,4 +56,10 @@ fn reads_the_versions_of_both_programs() {
     assert_eq!(major_version("release: 1.95.0\nLLVM version: 22.1.2"), Some(22));
     assert_eq!(major_version("LLVM (http://llvm.org/):\n  LLVM version 21.1.8-rust-1.93.1-stable\n"), Some(21));
     assert_eq!(major_version("llvm-profdata: Unknown command!"), None);
+}
+
+#[test]
+fn reads_the_symbols_of_a_profile() {
+    let text = ":ir\nmain\n# Func Hash:\n7\n# Num Counters:\n1\n\nunit-cgu.0;_ZN4loadE\n# Func Hash:\n9\n";
+    assert_eq!(Vec::from_iter(symbols(text)), ["main", "_ZN4loadE"]);
 }

@@ -23,13 +23,15 @@ const GENERATED: [(&str, Profile, Range<u64>); 4] = [
     (VARIED, Profile::Dispatch, 0..10),
 ];
 
-/// Each line is a command. A batch has one thread, since threads would race on the counts.
+/// Each line is a command, the most usual first. A batch has one thread, since threads would race on the counts.
 const RUNS: &[&str] = &[
-    "-O -j1 --quiet --out-dir out typical varied",
+    "-O typical/FrontEnd-0.spv -o -",
+    "-O typical/FrontEnd-1.spv -o out.spv",
+    "-O -j1 --quiet --out-dir out typical",
+    "-O -j1 --quiet --out-dir out varied",
     "-Oz --strip-debug-keep-interface -j1 --quiet --out-dir out varied",
     "--legalize-hlsl -Os -j1 --quiet --out-dir out varied",
     "-O --verify --seeds=2 -j1 --quiet --out-dir out typical/FrontEnd-0.spv typical/FrontEnd-1.spv",
-    "-O typical/FrontEnd-0.spv -o -",
     "val typical/FrontEnd-0.spv",
     "dis typical/FrontEnd-0.spv -o out/text.spvasm",
     "as out/text.spvasm -o out/text.spv",
@@ -39,8 +41,8 @@ const RUNS: &[&str] = &[
 const LIBRARY_RUNS: [(&[&str], &str); 4] =
     [(&["-O"], TYPICAL), (&["-O"], VARIED), (&["-Oz"], VARIED), (&["--legalize-hlsl", "-Os"], VARIED)];
 
-/// Runs a program that counts its branches, and returns the folder of its counts.
-pub fn of_program(program: &Path, folder: &Path) -> Result<PathBuf> {
+/// Runs a program that counts its branches, and returns a file of counts for each run.
+pub fn of_program(program: &Path, folder: &Path) -> Result<Vec<PathBuf>> {
     write_modules(folder)?;
     let command = |run: &&str| {
         let mut command = Command::new(program);
@@ -51,7 +53,7 @@ pub fn of_program(program: &Path, folder: &Path) -> Result<PathBuf> {
 }
 
 /// The same for a library, through a program that is linked to it.
-pub fn of_library(program: &Timer, folder: &Path) -> Result<PathBuf> {
+pub fn of_library(program: &Timer, folder: &Path) -> Result<Vec<PathBuf>> {
     write_modules(folder)?;
     let command = |(flags, set): (&[&str], &str)| {
         // Short names keep the command within every system's limit.
@@ -61,12 +63,13 @@ pub fn of_library(program: &Timer, folder: &Path) -> Result<PathBuf> {
     count(LIBRARY_RUNS.into_iter().map(command), folder)
 }
 
-fn count(commands: impl Iterator<Item = Result<Command>>, folder: &Path) -> Result<PathBuf> {
-    let counts = folder.join("counts");
-    for (number, command) in commands.enumerate() {
-        output_of(command?.current_dir(folder).env("LLVM_PROFILE_FILE", counts.join(format!("{number}.profraw"))))?;
-    }
-    Ok(counts)
+fn count(commands: impl Iterator<Item = Result<Command>>, folder: &Path) -> Result<Vec<PathBuf>> {
+    let run = |(number, command): (usize, Result<Command>)| {
+        let counts = folder.join(format!("{number}.profraw"));
+        output_of(command?.current_dir(folder).env("LLVM_PROFILE_FILE", &counts))?;
+        Ok(counts)
+    };
+    commands.enumerate().map(run).collect()
 }
 
 /// Leaves nothing else in the folder.
