@@ -84,6 +84,19 @@ pub struct Inliner {
     has_only_plain_pointers: bool,
 }
 
+fn clean_each(
+    module: &mut Module,
+    is_chosen: fn(&CallGraph, usize) -> bool,
+    clean: &mut dyn FnMut(&mut Editor<'_>, Cleaning),
+) {
+    let graph = CallGraph::new(module);
+    for index in graph.bottom_up().iter().copied().filter(|&index| is_chosen(&graph, index)) {
+        if module.functions()[index].is_editable() {
+            clean(&mut module.edit(index), Cleaning::Thorough);
+        }
+    }
+}
+
 impl Inliner {
     pub fn new(module: &Module, which: Which) -> Self {
         let (count, graph) = (module.functions().len(), CallGraph::new(module));
@@ -125,9 +138,9 @@ impl Inliner {
         self.flatten_all(module, &mut clean);
         let mut spent = 0;
         while self.has_deferred {
-            self.clean_each(module, |index| self.graph.is_root(index), &mut clean);
-            // What follows can then reuse their memory.
+            // Memory peaks while the roots are cleaned, which can reuse that of the functions that have moved into them.
             crate::module::remove_dead_functions(module);
+            clean_each(module, CallGraph::is_root, &mut clean);
             self = Self { will_simplify: true, ..Self::new(module, self.which) };
             spent += self.weights.of_module();
             let waiting = self.weights.below_roots(&self.graph);
@@ -137,7 +150,7 @@ impl Inliner {
                 // What is left fits the budget only if foresight prunes it, and that follows a constant through any
                 // number of parameters, but through only one variable.
                 pass_by_value(module);
-                self.clean_each(module, |_| true, &mut clean);
+                clean_each(module, |_, _| true, &mut clean);
             }
             self.has_only_plain_pointers = has_only_plain_pointers(&module.globals);
             self.flatten_all(module, &mut clean);
@@ -145,19 +158,6 @@ impl Inliner {
         let mut is_live = (0..self.is_called.len()).map(|index| self.is_called[index] || self.graph.is_root(index));
         module.retain_functions(|_| is_live.next().unwrap_or(true));
         crate::module::forget_removed(&mut module.globals);
-    }
-
-    fn clean_each(
-        &self,
-        module: &mut Module,
-        is_chosen: impl Fn(usize) -> bool,
-        clean: &mut dyn FnMut(&mut Editor<'_>, Cleaning),
-    ) {
-        for index in self.graph.bottom_up().iter().copied().filter(|&index| is_chosen(index)) {
-            if module.functions()[index].is_editable() {
-                clean(&mut module.edit(index), Cleaning::Thorough);
-            }
-        }
     }
 
     fn flatten_all(&mut self, module: &mut Module, clean: &mut dyn FnMut(&mut Editor<'_>, Cleaning)) {
