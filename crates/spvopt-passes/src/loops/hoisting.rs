@@ -10,9 +10,10 @@
 use super::for_each_nest;
 use super::invariance::Invariance;
 use super::survey::Survey;
+use crate::values::Numbering;
 use rustc_hash::FxHashMap;
 use spvopt_ir::analysis::{GlobalMemory, LoopNest, Memory};
-use spvopt_ir::{Block, Body, Editor, Subject, Value};
+use spvopt_ir::{Block, Body, Editor, Query, Subject, Value};
 
 const LIGHTENED: &str = "lightened";
 
@@ -20,11 +21,25 @@ pub fn hoist_invariants(editor: &mut Editor<'_>, globals: &GlobalMemory) {
     let mut memory = None;
     for_each_nest(editor, |editor, nest| {
         let memory = memory.get_or_insert_with(|| Memory::new(editor.body(), globals));
-        for Hoist { header, latch, invariants } in plan(editor.body(), nest, memory) {
-            let preheader = editor.ensure_preheader_of(header, latch);
-            invariants.into_iter().for_each(|value| editor.move_to_end(value, preheader));
+        let hoists = plan(editor.body(), nest, memory);
+        for hoist in &hoists {
+            let preheader = editor.ensure_preheader_of(hoist.header, hoist.latch);
+            hoist.invariants.iter().for_each(|&value| editor.move_to_end(value, preheader));
         }
+        hoists.iter().rev().for_each(|hoist| merge_equal(editor, &hoist.invariants));
     });
+    editor.resolve_aliases();
+}
+
+/// Of the copies in many branches only one may have run, and before the loop they all would.
+fn merge_equal(editor: &mut Editor<'_>, neighbours: &[Value]) {
+    let mut numbering = Numbering::with_capacity(neighbours.len());
+    for &value in neighbours {
+        editor.resolve_args(value);
+        if let Some(earlier) = numbering.find_or_add(editor.body(), editor.inst(value), |_| true) {
+            editor.replace(value, earlier);
+        }
+    }
 }
 
 /// What goes just before a loop and no further, each after its operands.
