@@ -1,9 +1,9 @@
-//! Selections that repeat something: a condition, a selector, their arms' work, or a store.
+//! Selections that repeat something: a condition, a selector, their arms' work, a store or a sample.
 //! Chance alone seldom makes them.
 
 use super::{Context, Generator};
 use crate::tree::{Action, Expression, Jump, Statement};
-use crate::types::{BOOL, UINT};
+use crate::types::{BOOL, Scalar, Type, UINT};
 use spvopt_format::{Op, SelectionControl};
 
 fn selection(condition: Expression, arms: [Vec<Statement>; 2]) -> Statement {
@@ -12,13 +12,15 @@ fn selection(condition: Expression, arms: [Vec<Statement>; 2]) -> Statement {
 
 impl Generator {
     pub fn echo(&mut self, out: &mut Vec<Statement>) {
-        match self.random.below(7) {
+        match self.random.below(9) {
             0 => self.repeated_condition(out),
             1 => self.flagged(out),
             2 => self.twin_arms(out),
             3 => self.nested_conditions(out),
             4 => self.repeated_selector(out),
             5 => self.small_switch(out),
+            6 if self.features.textures => self.repeated_sample(out),
+            7 if self.features.vectors => self.rewritten_components(out),
             _ => self.overwritten_store(out),
         }
     }
@@ -110,5 +112,30 @@ impl Generator {
         let target = self.target();
         let store = |this: &mut Self| Statement::assign(target.clone(), this.expression(target.ty, 1));
         out.extend([store(self), selection(self.condition(1), [self.arm(), self.arm()]), store(self)]);
+    }
+
+    fn repeated_sample(&mut self, out: &mut Vec<Statement>) {
+        let sample = self.sampled(UINT, 0);
+        let arms = [(); 2].map(|()| [self.arm(), vec![self.trace(sample.clone())]].concat());
+        out.extend([self.trace(sample), selection(self.condition(1), arms)]);
+    }
+
+    /// Stores a vector whole, and then updates its components, with other statements between.
+    fn rewritten_components(&mut self, out: &mut Vec<Statement>) {
+        let ty = Type::Vector(Scalar::Unsigned(32), 4);
+        let place = self.place(ty, 1, |variable| variable.is_assignable);
+        let whole = place.unwrap_or_else(|| self.new_local(ty, false));
+        out.push(Statement::assign(whole.clone(), self.expression(ty, 1)));
+        for _ in 0..self.random.pick(&[1, 2, 3]) {
+            let [read, written] = [(); 2].map(|()| whole.clone().part(self.random.below(4) as u32));
+            let update = Statement::assign(written, read.binary(Op::IAdd, self.expression(UINT, 1)));
+            match self.random.below(5) {
+                0 => out.push(selection(self.condition(1), [vec![update], self.arm()])),
+                1 => out.extend([self.assignment(), update]),
+                2 => out.extend([self.trace(whole.clone()), update]),
+                _ => out.push(update),
+            }
+        }
+        out.push(self.trace(whole));
     }
 }

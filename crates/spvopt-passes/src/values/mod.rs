@@ -4,6 +4,7 @@ mod aggregates;
 mod chains;
 mod dead_code;
 mod dead_components;
+mod image_reads;
 mod known_memory;
 mod numbering;
 mod optimism;

@@ -7,7 +7,8 @@
 
 use super::MAX_RESERVED;
 use super::chains::combine_chains;
-use super::known_memory::KnownMemory;
+use super::image_reads::ImageReads;
+use super::known_memory::{KnownMemory, Visit};
 use super::numbering::Numbering;
 use crate::Options;
 use crate::fold::{FloatPolicy, Folded, Folder, Trace};
@@ -65,6 +66,7 @@ fn sweep(editor: &mut Editor<'_>, floats: &FloatPolicy, work: Work, trace: Optio
         folder: Folder::new(floats, editor.body(), &dominators).traced(trace),
         numbering: Numbering::with_capacity(editor.inst_count().min(MAX_RESERVED)),
         polls: None,
+        image_reads: ImageReads::default(),
         memory: work.contains(Work::FORWARD).then(|| KnownMemory::new(editor.body(), &memory)),
         reach: editor.block_map(Reach::Unvisited),
         conditions: ValueMap::new(if editor.is_straight() { 0 } else { editor.value_count() }, None),
@@ -140,6 +142,7 @@ struct Sweep<'a> {
     numbering: Numbering,
     /// The subgroup operations since the active lanes may last have changed.
     polls: Option<Numbering>,
+    image_reads: ImageReads,
     memory: Option<KnownMemory<'a>>,
     reach: BlockMap<Reach>,
     /// The value that a condition has in the blocks that one block dominates.
@@ -201,11 +204,12 @@ impl Sweep<'_> {
                 editor.resolve_args(value);
                 false
             };
-            if REWRITES.admits(rewrites + 1, editor) && self.rewrite(editor, block, value, op, may_fold) {
+            if REWRITES.admits(rewrites + 1, editor) && self.rewrite(editor, block, value, op, may_fold)
+                || self.reuse(editor, block, value) == Visit::Again
+            {
                 rewrites += 1;
                 value = previous.map_or(editor.first(block), |previous| editor.next(previous)).unwrap_or(end);
             } else {
-                self.reuse(editor, block, value);
                 value = next.unwrap_or(end);
             }
         }
@@ -251,10 +255,18 @@ impl Sweep<'_> {
     }
 
     #[inline]
-    fn reuse(&mut self, editor: &mut Editor<'_>, block: Block, value: Value) {
+    fn reuse(&mut self, editor: &mut Editor<'_>, block: Block, value: Value) -> Visit {
         let inst = editor.local(value);
         let effects = effects_of(editor, inst);
         let (dominators, looks_far) = (self.dominators, self.work.contains(Work::ACROSS_BLOCKS));
+        let is_in_reach = |home| home == block || looks_far && dominators.dominates(home, block);
+        if ImageReads::concerns(inst, effects)
+            && self.work.contains(Work::NUMBER | Work::ACROSS_BLOCKS)
+            && let Some(earlier) = self.image_reads.find_or_add(editor.body(), inst, effects, is_in_reach)
+        {
+            editor.replace(value, earlier);
+            return Visit::Done;
+        }
         let touches_memory = effects.intersects(Effects::READS | Effects::WRITES | Effects::READS_IMAGE);
         if !touches_memory && Move::REUSE_IN_BLOCK.check(editor.body(), inst, effects).is_ok() {
             let looks_far = looks_far && Move::REUSE.check(editor.body(), inst, effects).is_ok();
@@ -266,7 +278,7 @@ impl Sweep<'_> {
             {
                 editor.replace(value, earlier);
             }
-            return;
+            return Visit::Done;
         }
         if effects.may_change_lanes() {
             self.polls = None;
@@ -275,12 +287,11 @@ impl Sweep<'_> {
             && let polls = self.polls.get_or_insert_with(|| Numbering::with_capacity(0))
             && let Some(earlier) = polls.find_or_add(editor.body(), inst, |earlier| earlier.block() == Some(block))
         {
-            return editor.replace(value, earlier);
+            editor.replace(value, earlier);
+            return Visit::Done;
         }
-        if let Some(memory) = self.memory.as_mut().filter(|_| effects != Effects::DEBUG) {
-            memory
-                .visit(editor, value, effects, |home| home == block || looks_far && dominators.dominates(home, block));
-        }
+        let memory = self.memory.as_mut().filter(|_| effects != Effects::DEBUG);
+        memory.map_or(Visit::Done, |memory| memory.visit(editor, value, effects, is_in_reach))
     }
 
     /// Returns whether the phi went.

@@ -4,6 +4,8 @@
 //! since, on any path: the walk has seen all those writes, apart from the ones later in a loop, which its header
 //! accounts for.
 
+mod components;
+
 use super::MAX_RESERVED;
 use rustc_hash::FxHashMap;
 use spvopt_format::Op;
@@ -46,6 +48,13 @@ struct Write {
 struct Log {
     writes: Vec<Write>,
     last_read: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Visit {
+    Done,
+    /// The instruction was rewritten, and what is in its place has yet to be visited.
+    Again,
 }
 
 pub struct KnownMemory<'a> {
@@ -137,8 +146,8 @@ impl<'a> KnownMemory<'a> {
         value: Value,
         effects: Effects,
         is_available: impl Fn(Block) -> bool,
-    ) {
-        let Some(block) = editor.local(value).block() else { return };
+    ) -> Visit {
+        let Some(block) = editor.local(value).block() else { return Visit::Done };
         let (pointer, stored) = match editor.local(value).form() {
             Form::Load { pointer, .. } => (pointer, None),
             Form::Store { pointer, value, .. } => (pointer, Some(value)),
@@ -155,6 +164,15 @@ impl<'a> KnownMemory<'a> {
                     && is_available(content.block);
             is_in_reach && self.is_intact(editor.body(), pointer, region, facts, content.time)
         });
+        // Others may write the rest of a shared vector.
+        if known.is_none()
+            && !facts.intersects(RegionFacts::CONSTANT | RegionFacts::SHARED)
+            && region != Region::Unknown
+            && Move::FORWARD_STORE.allows_access(effects, facts)
+            && self.access_whole_vector(editor, value, (region, facts), &is_available)
+        {
+            return Visit::Again;
+        }
 
         let Some(stored) = stored else {
             let can_stand_in = |content: &Content| {
@@ -167,7 +185,7 @@ impl<'a> KnownMemory<'a> {
             };
             if let Some(content) = known.filter(can_stand_in) {
                 editor.forward(value, content.value);
-                return;
+                return Visit::Done;
             }
             if !facts.contains(RegionFacts::CONSTANT) {
                 self.logs.entry(region).or_default().last_read = self.now;
@@ -176,38 +194,45 @@ impl<'a> KnownMemory<'a> {
                 }
             }
             self.contents.insert(pointer, Content { value, block, time: self.now, store: None });
-            return;
+            return Visit::Done;
         };
 
         // A store that another invocation may be told of is not the same as one that it may not.
         let is_private = editor.inst(value).literals().is_empty();
         if editor.is_undef(stored) || is_private && known.is_some_and(|content| editor.resolve(content.value) == stored)
         {
-            return editor.remove(value);
+            editor.remove(value);
+            return Visit::Done;
         }
-        let log = self.logs.entry(region).or_default();
         // Through an untyped pointer, a value of another type may cover fewer bytes.
         if let Some(Content { store: Some(earlier), block: home, time, value: overwritten }) = known
             && home == block
             && is_private
             && region != Region::Unknown
-            && log.last_read.max(self.last_observer) < time
+            && self.is_unread(region, time)
             && editor.type_of(overwritten) == editor.type_of(stored)
         {
             editor.remove(earlier);
         }
-        log.writes.push(Write { time: self.now, pointer, place: OnceCell::new() });
+        self.logs.entry(region).or_default().writes.push(Write { time: self.now, pointer, place: OnceCell::new() });
         if facts.contains(RegionFacts::EXPOSED) && region != Region::Unknown {
             self.lost[SOME_EXPOSED] = self.now;
         }
         self.contents.insert(pointer, Content { value: stored, block, time: self.now, store: Some(value) });
+        Visit::Done
     }
 
-    fn visit_other(&mut self, body: Body<'_>, value: Value, effects: Effects) {
+    fn visit_other(&mut self, body: Body<'_>, value: Value, effects: Effects) -> Visit {
         if !body.op(value).is_terminator() && body.op(value) != Op::Phi {
             self.lose(self.summary(body, value, effects));
             self.last_observer = self.now;
         }
+        Visit::Done
+    }
+
+    /// Whether nothing can have read a region since `time`.
+    fn is_unread(&self, region: Region, time: u32) -> bool {
+        self.last_observer < time && self.logs.get(&region).is_none_or(|log| log.last_read < time)
     }
 
     /// Whether nothing that may overlap a pointer has been written since `time`.
