@@ -62,6 +62,11 @@ pub fn may_select_whole(globals: &Globals, ty: Value) -> bool {
     !is_aggregate(globals, ty) || !Languages::open_to(globals).contains(Languages::WGSL)
 }
 
+/// Whether a pointer may be used after the construct in which it was computed.
+pub fn may_use_pointers_out_of_scope(globals: &Globals) -> bool {
+    !Languages::open_to(globals).contains(Languages::WGSL)
+}
+
 fn is_aggregate(globals: &Globals, ty: Value) -> bool {
     matches!(globals.ty(ty), Type::Matrix { .. } | Type::Array { .. } | Type::Struct { .. })
 }

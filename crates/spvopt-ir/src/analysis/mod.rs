@@ -47,7 +47,8 @@ pub use needs::{Needs, Parts};
 pub use nest::LoopNest;
 pub use order::Order;
 pub use pointers::{
-    Link, PointerUse, held_type, is_in_bounds, links, pointer_operands, root_of, takes_only_data, visit_pointer_uses,
+    Link, PointerUse, held_type, is_in_bounds, is_relaxed_place, links, pointer_operands, root_of, takes_only_data,
+    visit_pointer_uses,
 };
 pub use poison::may_be_poison;
 pub use pressure::{Pressure, count_variables, needs_register};

@@ -4,7 +4,7 @@
 //! What follows from the answers is for each pass to decide.
 
 use super::effects::CORE_OPCODES;
-use crate::{Cap, ChainKind, Form, Inst, Query, Value};
+use crate::{Cap, ChainKind, Form, Inst, Marks, Query, Value};
 use spvopt_format::{Class, MemoryAccess, Op};
 
 /// Front ends make two or three, and a longer walk for each access would be quadratic.
@@ -36,6 +36,20 @@ impl<'a> Link<'a> {
 #[inline(always)]
 pub fn links(code: &impl Query, mut pointer: Value) -> impl Iterator<Item = Link<'_>> {
     (0..LINKS.most).map_while(move |_| Link::of(code.inst(pointer)).inspect(|link| pointer = link.base))
+}
+
+/// Whether a pointer's variable, or a member on the way to what it names, has `RelaxedPrecision`.
+pub fn is_relaxed_place(code: &impl Query, pointer: Value) -> bool {
+    let passes_relaxed_member = |link: Link<'_>| {
+        let mut ty = code.pointee(link.base);
+        link.path.unwrap_or_default().iter().any(|&index| {
+            let (Some(whole), index) = (ty, code.scalar(index).unwrap_or(0) as u32) else { return false };
+            ty = code.element_of(whole).or_else(|| code.part_type(whole, index));
+            code.is_relaxed_member(whole, index)
+        })
+    };
+    code.marks(root_of(code, pointer)).contains(Marks::RELAXED_PRECISION)
+        || links(code, pointer).any(passes_relaxed_member)
 }
 
 /// The variable that a pointer's [`links`] lead to, or else the first pointer that is no link.

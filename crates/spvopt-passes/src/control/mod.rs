@@ -61,6 +61,7 @@ pub const PASSES: &[Entry] = &[
             module.edit_each(|editor| {
                 hoist_common_code(editor);
                 sink_common_tails(editor);
+                values::repeat_stray_chains(editor);
             });
         },
         "Do once, before a branch or after it, the work that several of its ways do.",

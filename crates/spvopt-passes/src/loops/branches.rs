@@ -85,9 +85,9 @@ impl<'a> InvariantBranches<'a> {
     }
 
     /// A loop's entry test, if that alone can keep the first iteration from reaching a branch.
-    pub fn guard(&self, branch: Block, header: Block) -> Option<&EntryTest> {
+    pub fn guard(&self, branch: Block, header: Block) -> Option<EntryTest> {
         let ((test, past_test), of_loop) = (self.entry_tests.get(&header)?, self.invariance.of_loop(header)?);
-        self.invariance.is_certain_given(self.body.terminator(branch).value(), of_loop, past_test).then_some(test)
+        self.invariance.is_certain_given(self.body.terminator(branch).value(), of_loop, past_test).then_some(*test)
     }
 }
 

@@ -29,11 +29,9 @@ struct Level {
 }
 
 /// The exit test that the first iteration begins with.
-#[derive(Clone)]
+#[derive(Clone, Copy)]
 pub struct EntryTest {
-    /// What computes the condition from invariants and the header's phis, each after its operands.
-    pub slice: Vec<Value>,
-    pub condition: Value,
+    pub block: Block,
     pub stays_if: bool,
 }
 
@@ -118,31 +116,32 @@ impl<'a> Invariance<'a> {
         let stays_if = of_loop.is_on_cycle(if_true);
         (stays_if != of_loop.is_on_cycle(if_false) && self.is_certain(body.terminator(test).value(), header))
             .then_some(())?;
-        let is_carried = |value| body.op(value) == Op::Phi && body.inst(value).block() == Some(header);
-        let slice = self.slice_from(condition, of_loop, is_carried)?;
-        let entry_test = EntryTest { slice, condition: body.resolve(condition), stays_if };
-        Some((entry_test, survey.certainty_past(of_loop, Some(test))))
+        slice_where(body, condition, of_loop, |value| self.can_hoist(value, header))?;
+        Some((EntryTest { block: test, stays_if }, survey.certainty_past(of_loop, Some(test))))
     }
+}
 
-    /// The loop's instructions that a value is made from, each after its operands, if all can be hoisted.
-    pub fn slice(&self, value: Value, of_loop: &Loop) -> Option<Vec<Value>> {
-        self.slice_from(value, of_loop, |_| false)
-    }
+/// The instructions of a loop that compute a value from its header's phis and from what comes before it, each after
+/// its operands.
+pub fn slice(body: Body<'_>, value: Value, of_loop: &Loop) -> Vec<Value> {
+    slice_where(body, value, of_loop, |_| true).unwrap_or_default()
+}
 
-    fn slice_from(&self, value: Value, of_loop: &Loop, is_given: impl Fn(Value) -> bool) -> Option<Vec<Value>> {
-        let (mut slice, mut seen, mut pending) = (Vec::new(), FxHashSet::default(), vec![(value, false)]);
-        while let Some((value, has_operands)) = pending.pop() {
-            let inst = self.body.inst(value);
-            if has_operands {
-                slice.push(inst.value());
-            } else if of_loop.defines(&self.body, value) && !is_given(value) && seen.insert(inst.value()) {
-                self.can_hoist(inst.value(), of_loop.header).then_some(())?;
-                pending.push((value, true));
-                pending.extend(inst.args().iter().map(|&arg| (arg, false)));
-            }
+/// The same, if all of them are admitted.
+fn slice_where(body: Body<'_>, value: Value, of_loop: &Loop, admits: impl Fn(Value) -> bool) -> Option<Vec<Value>> {
+    let (mut slice, mut seen, mut pending) = (Vec::new(), FxHashSet::default(), vec![(value, false)]);
+    while let Some((value, has_operands)) = pending.pop() {
+        let inst = body.inst(value);
+        let is_carried = inst.op() == Op::Phi && inst.block() == Some(of_loop.header);
+        if has_operands {
+            slice.push(inst.value());
+        } else if of_loop.defines(&body, value) && !is_carried && seen.insert(inst.value()) {
+            admits(inst.value()).then_some(())?;
+            pending.push((value, true));
+            pending.extend(inst.args().iter().map(|&arg| (arg, false)));
         }
-        Some(slice)
     }
+    Some(slice)
 }
 
 /// Where in a nest's sequence each kind of memory may change.

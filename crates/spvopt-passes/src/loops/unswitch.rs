@@ -8,7 +8,7 @@
 //! loop has nothing convergent. A condition that may be poison counts only if the loop will reach its branch.
 
 use super::branches::{InvariantBranches, Lanes};
-use super::invariance::{EntryTest, Invariance};
+use super::invariance::{EntryTest, Invariance, slice};
 use super::survey::Survey;
 use super::{Budget, ROUNDS, shape};
 use crate::Options;
@@ -17,7 +17,7 @@ use smallvec::SmallVec;
 use spvopt_format::Op;
 use spvopt_ir::analysis::{GlobalMemory, Loop, LoopNest, Memory};
 use spvopt_ir::edit::Copies;
-use spvopt_ir::{Block, Cap, Editor, MAX_NESTING, Query, Subject, Value};
+use spvopt_ir::{Block, Cap, Editor, Form, MAX_NESTING, Query, Subject, Value};
 
 /// Each invariant branch doubles a loop, so this allows four of them.
 const VERSIONS: Cap = Cap::new(16, "versions of one loop");
@@ -25,10 +25,10 @@ const TOO_MANY_WAYS: usize = VERSIONS.most + 1;
 const UNSWITCHED: &str = "unswitched";
 const NO_BRANCH: Refusal = Refusal::Because("no branch has a condition that is invariant, and safe to test before it");
 
+/// It names only blocks: closing an earlier loop changes the operands of this one, and may add instructions to it.
 struct Plan {
-    /// A branch on the condition, and what computes that in the loop, each after its operands.
+    /// A branch on the condition.
     branch: Block,
-    slice: Vec<Value>,
     /// What must hold for the condition to be safe to branch on.
     guard: Option<EntryTest>,
 }
@@ -59,7 +59,7 @@ pub fn unswitch_loops(editor: &mut Editor<'_>, options: &Options, globals: &Glob
                     require(ways <= budget.copies_of(size.saturating_mul(versions[header])) as usize, budget.refusal())
                 };
                 let (branch, ways) = choose(&survey, of_loop, &branches, admit)?;
-                let plan = Plan::new(&survey, of_loop, branch, &invariance, &branches).ok_or(NO_BRANCH)?;
+                let plan = Plan::new(header, branch, &branches).ok_or(NO_BRANCH)?;
                 budget.spend(ways as u64 - 1, size);
                 Ok(plan)
             });
@@ -106,30 +106,21 @@ fn choose(
 }
 
 impl Plan {
-    fn new(
-        survey: &Survey<'_>,
-        of_loop: &Loop,
-        branch: Block,
-        invariance: &Invariance<'_>,
-        branches: &InvariantBranches<'_>,
-    ) -> Option<Self> {
-        let slice = invariance.slice(*survey.body.terminator(branch).args().first()?, of_loop)?;
-        let guard = match branches.is_safe(branch, of_loop.header) {
-            true => None,
-            false => Some(branches.guard(branch, of_loop.header)?.clone()),
-        };
-        Some(Self { branch, slice, guard })
+    fn new(header: Block, branch: Block, branches: &InvariantBranches<'_>) -> Option<Self> {
+        let guard = if branches.is_safe(branch, header) { None } else { Some(branches.guard(branch, header)?) };
+        Some(Self { branch, guard })
     }
 
     fn apply(self, editor: &mut Editor<'_>, of_loop: &Loop, copies: &mut Copies, mut note_copy: impl FnMut(&Copies)) {
         let Loop { header, merge, .. } = *of_loop;
         let preheader = editor.ensure_preheader(of_loop);
-        self.slice.into_iter().for_each(|value| editor.move_to_end(value, preheader));
+        let invariants = slice(editor.body(), condition_at(editor, self.branch), of_loop);
+        invariants.into_iter().for_each(|value| editor.move_to_end(value, preheader));
         let (branch, targets) = (editor.terminator(self.branch), editor.successors(self.branch).to_vec());
         let (op, mut args, literals) = (branch.op(), branch.args().to_vec(), branch.literals().to_vec());
         let (initial, exits) = (editor.phi_inputs(header, preheader), editor.predecessors(merge).to_vec());
         if let (Some(guard), [condition]) = (self.guard, args.as_mut_slice()) {
-            *condition = guarded(editor, *condition, guard, header, preheader, copies);
+            *condition = guarded(editor, *condition, guard, of_loop, preheader, copies);
         }
 
         // The loop's own blocks are the first way.
@@ -156,21 +147,29 @@ impl Plan {
     }
 }
 
+fn condition_at(editor: &Editor<'_>, block: Block) -> Value {
+    match editor.terminator(block).form() {
+        Form::BranchConditional { condition } | Form::Switch { selector: condition, .. } => editor.resolve(condition),
+        _ => unreachable!("the block chooses among ways"),
+    }
+}
+
 /// The condition if the loop will pass its entry test, and otherwise zero. A select stops poison that it does not choose.
 fn guarded(
     editor: &mut Editor<'_>,
     condition: Value,
     guard: EntryTest,
-    header: Block,
+    of_loop: &Loop,
     preheader: Block,
     copies: &mut Copies,
 ) -> Value {
+    let (header, test) = (of_loop.header, condition_at(editor, guard.block));
     copies.clear();
     for (phi, initial) in editor.phi_values(header).into_iter().zip(editor.phi_inputs(header, preheader)) {
         copies.map(phi, initial);
     }
     let anchor = editor.terminator(preheader).value();
-    for value in guard.slice {
+    for value in slice(editor.body(), test, of_loop) {
         let copy = editor.insert_copy(anchor, value);
         for index in 0..editor.inst(copy).args().len() {
             editor.set_arg(copy, index, copies.value(editor.resolve(editor.inst(copy).args()[index])));
@@ -178,7 +177,7 @@ fn guarded(
         copies.map(value, copy);
     }
     let ty = editor.type_of(condition).expect("a condition has a type");
-    let (test, zero) = (copies.value(guard.condition), editor.globals.null_constant(ty));
+    let (test, zero) = (copies.value(test), editor.globals.null_constant(ty));
     let args = if guard.stays_if { [test, condition, zero] } else { [test, zero, condition] };
     editor.insert(anchor, Op::Select, Some(ty), &args, &[])
 }

@@ -11,6 +11,7 @@ mod optimism;
 mod part_maps;
 mod propagate;
 mod simplify;
+mod stray_chains;
 
 use crate::Options;
 use crate::fold::FloatPolicy;
@@ -23,6 +24,7 @@ pub use optimism::may_gain_from_optimism;
 pub use propagate::propagate_constants;
 pub use simplify::{Work, prune_constant_branches, simplify, trace_folding};
 use spvopt_ir::Module;
+pub use stray_chains::repeat_stray_chains;
 
 /// A sweep's tables start with room for at most this many instructions: most of a larger function folds away.
 const MAX_RESERVED: usize = 4096;
@@ -48,7 +50,10 @@ pub const PASSES: &[Entry] = &[
     ),
     Entry::plain(
         "redundancy-elimination",
-        |module, options| sweep(module, options, Work::NUMBER | Work::FORWARD | Work::ACROSS_BLOCKS),
+        |module, options| {
+            sweep(module, options, Work::NUMBER | Work::FORWARD | Work::ACROSS_BLOCKS);
+            module.edit_each(|editor| _ = repeat_stray_chains(editor));
+        },
         "Reuse values and loads that a dominating instruction has already computed.",
     ),
     Entry::plain(

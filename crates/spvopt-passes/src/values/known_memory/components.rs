@@ -4,12 +4,12 @@
 //! *p = v;  p->y = -p->y;    →    *p = insert(-v.y, v, 1);
 //! ```
 
-use super::{Content, KnownMemory};
+use super::{Content, KnownMemory, WRITES_CHECKED};
 use spvopt_format::Op;
-use spvopt_ir::analysis::{Region, RegionFacts};
-use spvopt_ir::{Block, Body, Editor, Form, Query, Type, Value};
+use spvopt_ir::analysis::{Region, RegionFacts, is_relaxed_place};
+use spvopt_ir::{Block, Body, ChainKind, Editor, Form, Query, Type, Value};
 
-/// A component of the vector that a region's latest store left.
+/// A component of a vector that a store has left.
 struct Component {
     whole: Value,
     content: Content,
@@ -42,6 +42,9 @@ impl KnownMemory<'_> {
                 let Some(Component { whole, content, index }) = find(pointer).filter(takes_over) else { return false };
                 let ty = editor.type_of(content.value);
                 let vector = editor.insert(access, Op::CompositeInsert, ty, &[value, content.value], &[index]);
+                if is_relaxed_place(editor, whole) {
+                    editor.mark_relaxed(vector);
+                }
                 editor.rewrite(access, Op::Store, &[whole, vector], &[]);
             }
             _ => return false,
@@ -50,20 +53,27 @@ impl KnownMemory<'_> {
     }
 
     fn component(&self, body: Body<'_>, pointer: Value, region: Region, facts: RegionFacts) -> Option<Component> {
-        let Form::Chain { indices: &[.., last], .. } = body.form(pointer) else { return None };
-        let index = u32::try_from(body.scalar(last)?).ok()?;
-        let whole = self.logs.get(&region)?.writes.last()?.pointer;
+        let Form::Chain { base, indices: [path @ .., last], kind: ChainKind::Plain } = body.form(pointer) else {
+            return None;
+        };
+        let index = u32::try_from(body.scalar(*last)?).ok()?;
+        let is_container = |&other: &Value| match body.form(other) {
+            _ if path.is_empty() => other == base,
+            Form::Chain { base: other_base, indices, kind: ChainKind::Plain } => other_base == base && indices == path,
+            _ => false,
+        };
+        let recent = self.logs.get(&region)?.writes.iter().rev().take(WRITES_CHECKED.most);
+        let whole = recent.map(|write| write.pointer).find(is_container)?;
         let content = *self.contents.get(&whole)?;
         let ty = body.type_of(content.value).filter(|&ty| Some(ty) == body.pointee(whole))?;
         let is_plain_vector = matches!(body.ty(ty), Type::Vector { count, .. } if index < count)
             && body.allows_phi(ty)
             && !body.is_only_for_stores(content.value)
             && content.store.is_some_and(|store| body.inst(store).literals().is_empty());
-        let is_its_part = || {
-            let (outer, inner) = (self.memory.place(&body, whole), self.memory.place(&body, pointer));
-            outer.root == inner.root && inner.path.split_last().is_some_and(|(_, path)| *path == *outer.path)
-        };
-        (is_plain_vector && is_its_part() && self.is_intact(body, whole, region, facts, content.time))
-            .then_some(Component { whole, content, index })
+        (is_plain_vector && self.is_intact(body, whole, region, facts, content.time)).then_some(Component {
+            whole,
+            content,
+            index,
+        })
     }
 }

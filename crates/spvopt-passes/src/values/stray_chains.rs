@@ -1,0 +1,79 @@
+//! Repeating an access chain where it is used after its construct. naga keeps a value that outlives its scope in a
+//! variable, and no variable can hold a pointer.
+//!
+//! ```text
+//! loop { p = &a[i];  *p += 1; }  *p = 0;    →    loop { p = &a[i];  *p += 1; }  q = &a[i];  *q = 0;
+//! ```
+//!
+//! Until then the shared chain has served to match loads with stores.
+
+use crate::portability::may_use_pointers_out_of_scope;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use spvopt_format::Op;
+use spvopt_ir::analysis::{Link, links, takes_only_data};
+use spvopt_ir::{Block, Body, Editor, Query, Value};
+
+/// Returns whether there were any.
+pub fn repeat_stray_chains(editor: &mut Editor<'_>) -> bool {
+    if editor.is_straight() || may_use_pointers_out_of_scope(editor.globals) {
+        return false;
+    }
+    editor.tidy();
+    let strays = stray_uses(editor.body());
+    let (mut copies, mut originals) = (FxHashMap::<(Block, Value), Value>::default(), Vec::new());
+    for &(block, user, pointer) in &strays {
+        let is_stray = |&link: &Value| is_out_of_scope(editor.body(), link, block) && editor.is_recomputable(link);
+        let chain: SmallVec<[Value; 4]> =
+            links(editor, pointer).map(|link| link.pointer).take_while(is_stray).collect();
+        // The copy of each link is the base of the next.
+        let mut last: Option<(Value, Value)> = None;
+        for &link in chain.iter().rev() {
+            let copy = *copies.entry((block, link)).or_insert_with(|| {
+                originals.push(link);
+                let copy = editor.insert_copy(user, link);
+                last.inspect(|&(base, new_base)| editor.replace_arg(copy, base, new_base));
+                copy
+            });
+            last = Some((link, copy));
+        }
+        last.inspect(|&(pointer, copy)| editor.replace_arg(user, pointer, copy));
+    }
+    editor.remove_unused(&originals);
+    !originals.is_empty()
+}
+
+/// Each block, user and pointer, in the order of the block's instructions.
+fn stray_uses(body: Body<'_>) -> Vec<(Block, Value, Value)> {
+    let mut strays = Vec::new();
+    for block in body.blocks() {
+        for user in body.insts(block).filter(|user| !takes_only_data(user.op()) && user.op() != Op::Phi) {
+            for &arg in user.args().iter().filter(|arg| arg.is_local()) {
+                if Link::of(body.local(arg)).is_some()
+                    && is_out_of_scope(body, arg, block)
+                    && body.storage_class(arg).is_some()
+                    && !body.globals.is_debug_inst(user)
+                {
+                    strays.push((block, user.value(), arg));
+                }
+            }
+        }
+    }
+    strays
+}
+
+/// Whether a block comes after the innermost construct around a value. A loop's body ends at its continue target.
+fn is_out_of_scope(body: Body<'_>, value: Value, site: Block) -> bool {
+    let end_of_scope = |home: Block| {
+        let nesting = body.constructs().around(home);
+        match body.header(home).filter(|own| own.is_loop()) {
+            Some(own) => Some(own.merge),
+            None => {
+                let around = body.header(nesting.header?)?;
+                Some(around.continue_target.filter(|_| !nesting.in_continue).unwrap_or(around.merge))
+            }
+        }
+    };
+    let end = body.inst(value).block().filter(|&home| home != site).and_then(end_of_scope);
+    end.is_some_and(|end| !body.order().is_forward(site, end))
+}
