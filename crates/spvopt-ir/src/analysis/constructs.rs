@@ -19,6 +19,14 @@ pub struct Nesting {
     pub depth: u32,
 }
 
+impl Nesting {
+    /// Whether a branch to `target` is a `break` or a `continue`.
+    pub fn is_left_by(self, function: &Function, target: Block) -> bool {
+        let owner = function.merge_of(target).or(function.continue_of(target));
+        owner.is_some() && (owner == self.loop_header || owner == self.breakable)
+    }
+}
+
 /// Each block's [`Nesting`], in a function that keeps the structured rules. In a kernel nothing is nested.
 #[derive(Debug, Default)]
 pub struct Constructs {

@@ -7,6 +7,7 @@ mod parameters;
 mod returns;
 
 use crate::pass::Entry;
+use crate::portability::make_translatable;
 pub use controls::{allow_inlining, wrap_kills};
 pub use identical::merge_identical_functions;
 pub use inline::{Cleaning, Inliner, Which};
@@ -34,6 +35,7 @@ pub const PASSES: &[Entry] = &[
                 let before = editor.revision();
                 if returns::merge_returns(editor) && editor.revision() != before {
                     editor.dissolve_wrappers();
+                    make_translatable(editor);
                 }
             });
         },

@@ -40,9 +40,10 @@ pub fn bypass_empty_blocks(editor: &mut Editor<'_>) {
             .header(block)
             .filter(|header| !header.is_loop() && header.selection_control() == SelectionControl::None)
             && editor.is_structured()
-            && editor.successors(block).iter().any(|&target| {
-                target != header.merge && is_exit_of_outer_construct(editor.body(), target, constructs.around(block))
-            })
+            && editor
+                .successors(block)
+                .iter()
+                .any(|&target| target != header.merge && constructs.around(block).is_left_by(editor, target))
             && let &[last] = editor.predecessors(header.merge)
             && (last == block
                 || editor.successors(last).len() == 1
@@ -89,10 +90,4 @@ fn skipped_to(body: Body<'_>, block: Block) -> Option<Block> {
     let is_plain = body.predecessors(block).len() == 1 && !body.is_declared(block) && body.header(block).is_none();
     (is_plain && body.terminator(block).op() == Op::Branch && body.is_empty_block(block))
         .then(|| body.successors(block)[0])
-}
-
-/// Whether a branch to `target` is a `break` or a `continue`.
-fn is_exit_of_outer_construct(body: Body<'_>, target: Block, nesting: spvopt_ir::analysis::Nesting) -> bool {
-    let owner = body.merge_of(target).or(body.continue_of(target));
-    owner.is_some() && (owner == nesting.loop_header || owner == nesting.breakable)
 }

@@ -15,6 +15,7 @@ mod threading;
 mod unreachable_in_loops;
 
 use crate::pass::Entry;
+use crate::portability::make_translatable;
 use crate::values::{self, Work};
 pub use common_code::hoist_common_code;
 pub use common_tails::sink_common_tails;
@@ -30,13 +31,21 @@ pub const PASSES: &[Entry] = &[
         "eliminate-dead-branches",
         |module, options| {
             values::sweep(module, options, Work::PRUNE);
-            module.edit_each(|editor| editor.dissolve_wrappers_adding_no_switch());
+            module.edit_each(|editor| {
+                editor.dissolve_wrappers_adding_no_switch();
+                make_translatable(editor);
+            });
         },
         "Decide the branches on constants, and remove the code and the constructs that this leaves unused.",
     ),
     Entry::plain(
         "cfg-cleanup",
-        |module, _| module.edit_each(bypass_empty_blocks),
+        |module, _| {
+            module.edit_each(|editor| {
+                bypass_empty_blocks(editor);
+                make_translatable(editor);
+            });
+        },
         "Remove unreachable blocks, and empty ones that a branch or a switch can skip.",
     ),
     Entry::plain(
@@ -61,7 +70,7 @@ pub const PASSES: &[Entry] = &[
             module.edit_each(|editor| {
                 hoist_common_code(editor);
                 sink_common_tails(editor);
-                values::repeat_stray_chains(editor);
+                make_translatable(editor);
             });
         },
         "Do once, before a branch or after it, the work that several of its ways do.",

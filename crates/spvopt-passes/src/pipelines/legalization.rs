@@ -33,7 +33,7 @@ pub const LEGALIZATION: Pipeline = Pipeline {
         Each(REMOVE_COPIES),
         Routine("remove-obstacles", remove_obstacles),
         While(&[HINT_LOOPS], &[unrolling(&[UNROLL_HINTED]), POLISH], UNROLL_ROUNDS),
-        REPEAT_STRAY_CHAINS,
+        MAKE_TRANSLATABLE,
         Step::Module("place-interlocks", |module, _| place_interlocks(module)),
         // An array that cannot be flattened may yet be split by a later pass.
         Step::Module("flatten-resource-arrays", |module, options| _ = flatten_arrays(module, options)),

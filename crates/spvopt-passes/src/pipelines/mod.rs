@@ -39,7 +39,7 @@ const PERFORMANCE: Pipeline = Pipeline {
         POLISH,
         REMOVE_DEAD_FUNCTIONS,
         REMOVE_UNREAD_STORES,
-        REPEAT_STRAY_CHAINS,
+        MAKE_TRANSLATABLE,
         DROP_REPEATED_NAMES,
         REMOVE_DEAD_GLOBALS,
     ],
@@ -69,7 +69,7 @@ mod tests {
         ("thread-selections", "bypass-empty-blocks", "a conditional break is threaded only while it is a selection"),
         ("remove-dead-functions", "remove-unread-stores", "a function that nothing calls may read the variable"),
         ("convert-ifs", "bypass-empty-blocks", "bypassing drops the selections that conversion works on"),
-        ("hoist-common-code", "repeat-stray-chains", "sharing code would merge the copies again"),
+        ("bypass-empty-blocks", "make-translatable", "bypassing drops the selections that naga needs in cases"),
         ("convert-ifs", "remove-dead-globals", "folding leaves constants and variables unused"),
     ];
 

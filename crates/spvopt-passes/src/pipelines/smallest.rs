@@ -58,7 +58,7 @@ pub fn shrink(runner: &mut Runner<'_>, module: &mut Module) -> Result<(), Halt> 
         }
         // A policy that leaves no call is the same as the more eager ones.
         let has_calls = module.bodies().any(|body| body.all_insts().any(|inst| inst.op() == Op::FunctionCall));
-        runner.run(module, &[REPEAT_STRAY_CHAINS, DROP_REPEATED_NAMES])?;
+        runner.run(module, &[MAKE_TRANSLATABLE, DROP_REPEATED_NAMES])?;
         runner.step("trim-declarations", module, trim_declarations)?;
         runner.step("start-over", module, |module, options| {
             best.consider(std::mem::replace(module, start.clone()), options);

@@ -17,11 +17,12 @@ use crate::memory::{
     remove_overwritten_stores, remove_unread_stores, split_and_promote,
 };
 use crate::module::{Gaps, remove_dead_functions, remove_dead_globals, remove_dead_members};
+use crate::portability::make_translatable;
 use crate::step::Context;
 use crate::step::Step::{self, After, Each, Function, While};
 use crate::values::{
     Work, may_gain_from_optimism, propagate_constants, prune_constant_branches, remove_dead_code,
-    remove_dead_components, repeat_stray_chains, simplify, split_values,
+    remove_dead_components, simplify, split_values,
 };
 use spvopt_ir::{Cap, Editor, Module};
 
@@ -126,7 +127,7 @@ const JOIN_CONDITIONS: Step = Function("join-conditions", |editor, _| join_condi
 pub const CONVERT_IFS: Step = Function("convert-ifs", |editor, _| convert_ifs(editor, Conversion::WholeBranches));
 const REMOVE_DEAD_COMPONENTS: Step = Function("remove-dead-components", |editor, _| remove_dead_components(editor));
 const BYPASS_EMPTY_BLOCKS: Step = Function("bypass-empty-blocks", |editor, _| changes(editor, bypass_empty_blocks));
-pub const REPEAT_STRAY_CHAINS: Step = Function("repeat-stray-chains", |editor, _| repeat_stray_chains(editor));
+pub const MAKE_TRANSLATABLE: Step = Function("make-translatable", |editor, _| changes(editor, make_translatable));
 pub const DROP_REPEATED_NAMES: Step = Function("drop-repeated-names", |editor, _| changes(editor, drop_repeated_names));
 
 pub fn changes<'a>(editor: &mut Editor<'a>, edit: impl FnOnce(&mut Editor<'a>)) -> bool {

@@ -11,11 +11,11 @@ mod optimism;
 mod part_maps;
 mod propagate;
 mod simplify;
-mod stray_chains;
 
 use crate::Options;
 use crate::fold::FloatPolicy;
 use crate::pass::Entry;
+use crate::portability::make_translatable;
 pub use aggregates::split_values;
 pub use dead_code::remove_dead_code;
 pub use dead_components::remove_dead_components;
@@ -24,7 +24,6 @@ pub use optimism::may_gain_from_optimism;
 pub use propagate::propagate_constants;
 pub use simplify::{Work, prune_constant_branches, simplify, trace_folding};
 use spvopt_ir::Module;
-pub use stray_chains::repeat_stray_chains;
 
 /// A sweep's tables start with room for at most this many instructions: most of a larger function folds away.
 const MAX_RESERVED: usize = 4096;
@@ -52,7 +51,7 @@ pub const PASSES: &[Entry] = &[
         "redundancy-elimination",
         |module, options| {
             sweep(module, options, Work::NUMBER | Work::FORWARD | Work::ACROSS_BLOCKS);
-            module.edit_each(|editor| _ = repeat_stray_chains(editor));
+            module.edit_each(make_translatable);
         },
         "Reuse values and loads that a dominating instruction has already computed.",
     ),

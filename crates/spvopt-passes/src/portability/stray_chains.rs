@@ -7,19 +7,13 @@
 //!
 //! Until then the shared chain has served to match loads with stores.
 
-use crate::portability::may_use_pointers_out_of_scope;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spvopt_format::Op;
 use spvopt_ir::analysis::{Link, links, takes_only_data};
 use spvopt_ir::{Block, Body, Editor, Query, Value};
 
-/// Returns whether there were any.
-pub fn repeat_stray_chains(editor: &mut Editor<'_>) -> bool {
-    if editor.is_straight() || may_use_pointers_out_of_scope(editor.globals) {
-        return false;
-    }
-    editor.tidy();
+pub fn repeat_stray_chains(editor: &mut Editor<'_>) {
     let strays = stray_uses(editor.body());
     let (mut copies, mut originals) = (FxHashMap::<(Block, Value), Value>::default(), Vec::new());
     for &(block, user, pointer) in &strays {
@@ -40,7 +34,6 @@ pub fn repeat_stray_chains(editor: &mut Editor<'_>) -> bool {
         last.inspect(|&(pointer, copy)| editor.replace_arg(user, pointer, copy));
     }
     editor.remove_unused(&originals);
-    !originals.is_empty()
 }
 
 /// Each block, user and pointer, in the order of the block's instructions.

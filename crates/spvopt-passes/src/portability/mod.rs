@@ -4,9 +4,12 @@
 //! before a pass they must take after it, and a driver finds for itself whatever is forgone here. A form is barred only
 //! for a language that the module could still be bound for.
 
+mod case_exits;
+mod stray_chains;
+
 use spvopt_format::{BuiltIn, Capability, Decoration, ExtSet, Glsl, Op, StorageClass};
 use spvopt_ir::analysis::{Known, root_of};
-use spvopt_ir::{Body, Form, Globals, Marks, Query, Type, Value};
+use spvopt_ir::{Body, Editor, Form, Globals, Marks, Query, Type, Value};
 
 bitflags::bitflags! {
     /// The languages that refuse, or misread, some instruction that a pass could make.
@@ -35,6 +38,15 @@ impl Languages {
     }
 }
 
+/// Undoes the forms that help other passes, or that too many edits can leave, and that naga refuses.
+pub fn make_translatable(editor: &mut Editor<'_>) {
+    if !editor.is_straight() && Languages::open_to(editor.globals).contains(Languages::WGSL) {
+        editor.tidy();
+        stray_chains::repeat_stray_chains(editor);
+        case_exits::end_cases_with_jumps(editor);
+    }
+}
+
 /// Whether a value must stay the first operand of its user. GLSL lets `x *= y` read a `writeonly` buffer, but not
 /// `x = y * x`, and SPIRV-Cross writes the first only for operands in that order.
 pub fn must_stay_first(body: Body<'_>, operand: Value) -> bool {
@@ -60,11 +72,6 @@ pub fn may_become(body: Body<'_>, value: Value, op: Op, args: &[Value], literals
 /// Whether one `OpSelect` may be made to choose between values of a type.
 pub fn may_select_whole(globals: &Globals, ty: Value) -> bool {
     !is_aggregate(globals, ty) || !Languages::open_to(globals).contains(Languages::WGSL)
-}
-
-/// Whether a pointer may be used after the construct in which it was computed.
-pub fn may_use_pointers_out_of_scope(globals: &Globals) -> bool {
-    !Languages::open_to(globals).contains(Languages::WGSL)
 }
 
 fn is_aggregate(globals: &Globals, ty: Value) -> bool {
