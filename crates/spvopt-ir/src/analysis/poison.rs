@@ -67,15 +67,19 @@ fn origin(code: &Body<'_>, inst: Inst<'_>) -> Origin {
     let width = || inst.ty().and_then(|ty| code.ty(code.scalar_type(ty)).width()).map_or(0, u64::from);
     let is_total = match (inst.form(), inst.op(), inst.args()) {
         (_, Op::FreezeKHR | Op::ExtInstImport | Op::ArrayLength, _) => return Origin::Sound,
-        // What a program keeps for itself may never have been written, or may hold poison.
-        (Form::Load { pointer, .. }, ..) => {
-            let is_own = matches!(
-                code.storage_class(pointer),
-                Some(StorageClass::Function | StorageClass::Private | StorageClass::Workgroup | StorageClass::Output)
-            );
-            return if is_own { Origin::MayBePoison } else { Origin::Sound };
-        }
-        (_, op, _) if matches!(op.class(), Class::Image | Class::Atomic) => return Origin::Sound,
+        (Form::Load { pointer, .. }, ..) => return origin_in_memory(code, pointer),
+        (_, op, &[pointer, ..]) if op.class() == Class::Atomic => return origin_in_memory(code, pointer),
+        // A sampler takes any coordinate. Other reads may miss the image, or take a derivative that is undefined.
+        (_, op, _) if op.class() == Class::Image => matches!(
+            op,
+            Op::Image
+                | Op::SampledImage
+                | Op::ImageSampleExplicitLod
+                | Op::ImageSampleDrefExplicitLod
+                | Op::ImageQuerySize
+                | Op::ImageQueryLevels
+                | Op::ImageQuerySamples
+        ),
         (_, Op::Undef | Op::PoisonKHR | Op::FunctionParameter, _) => false,
         (Form::SpecConstantOp { op, operands, .. }, ..) => is_total(code, op, operands, width),
         _ if value.is_global() => true,
@@ -90,6 +94,16 @@ fn origin(code: &Body<'_>, inst: Inst<'_>) -> Origin {
         (_, op, args) => effects == Effects::empty() && is_total(code, op, args, width),
     };
     if is_total { Origin::Operands } else { Origin::MayBePoison }
+}
+
+/// What a program keeps for itself may never have been written, or may hold poison.
+fn origin_in_memory(code: &impl Query, pointer: Value) -> Origin {
+    match code.storage_class(pointer) {
+        Some(StorageClass::Function | StorageClass::Private | StorageClass::Workgroup | StorageClass::Output) => {
+            Origin::MayBePoison
+        }
+        _ => Origin::Sound,
+    }
 }
 
 fn computes_with_floats(code: &impl Query, inst: Inst<'_>) -> bool {
