@@ -59,7 +59,6 @@ fn solve(site: &mut Site<'_, '_>, left: Value, right: Value, bound: u64) -> Outc
         }
         _ => return None,
     };
-    let ty = site.type_of(right)?;
-    let constant = site.editor.globals.splat_constant(ty, bits);
+    let constant = site.constant_like(x, bits)?;
     site.becomes(site.op, &[x, constant])
 }

@@ -4,7 +4,7 @@ use super::evaluate::{Kind, Shape};
 use super::glsl;
 use super::licence::Licence;
 use super::site::{Outcome, Site};
-use spvopt_format::Op;
+use spvopt_format::{Glsl, Op};
 use spvopt_ir::analysis::Interval;
 use spvopt_ir::integer::truncate;
 use spvopt_ir::{Query, Type};
@@ -24,9 +24,15 @@ pub fn bitcast(site: &mut Site<'_, '_>) -> Outcome {
     }
     // These operations give either signedness, so they can give the cast's.
     let shape = Shape::of(site, site.ty).filter(|shape| shape.kind == Kind::Int)?;
-    if site.shape_of(source)? != shape || site.marks(source) != site.marks {
-        return None;
+    (site.shape_of(source)? == shape).then_some(())?;
+    // A count fits any precision, and GLSL ES gives it a lower one than its cast.
+    if let Some([x]) = site.made_by(Op::BitCount, source) {
+        return site.becomes(Op::BitCount, &[x]);
     }
+    if let Some((function @ (Glsl::FindILsb | Glsl::FindUMsb | Glsl::FindSMsb), operands)) = glsl::call(site, source) {
+        return glsl::becomes_call(site, function, &operands);
+    }
+    (site.marks(source) == site.marks).then_some(())?;
     match (site.parts(source), site.parts(source)) {
         (Some((op @ (Op::SConvert | Op::ConvertFToS | Op::SNegate | Op::Not), [x])), _) => site.becomes(op, &[x]),
         (

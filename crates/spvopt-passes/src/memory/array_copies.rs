@@ -6,6 +6,7 @@
 //! a = {1, 2};  b = {1, 2};  b[i];    →    a variable initialized to {1, 2}, and a[i]
 //! ```
 
+use crate::portability::may_index_columns;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spvopt_format::{Decoration, MemoryAccess, Op, StorageClass, Version};
@@ -72,6 +73,7 @@ pub fn propagate_copies(editor: &mut Editor<'_>) {
     // Once a variable is a source, its snapshot of uses is out of date.
     let mut is_settled = editor.value_map(false);
     let (nest, memory, global_memory) = (OnceCell::new(), OnceCell::new(), editor.globals.memory().clone());
+    let allows_columns = OnceCell::new();
     for (variable, usage) in variables.iter().filter_map(|variable| Some((*variable, usages.get(variable)?))) {
         if let Some(constant) = only_constant(editor.body(), variable, usage) {
             usage.stores.iter().for_each(|&store| editor.remove(store));
@@ -120,9 +122,16 @@ pub fn propagate_copies(editor: &mut Editor<'_>) {
                 .all(|&(load, _)| editor.inst(load).block().is_some_and(|block| nest.contains(header, block)))
         };
         let is_undecorated = editor.marks(pointer).is_empty() || pointer == root;
-        // An array in the push constants may only have a dynamically uniform index, unlike a copy of it.
-        let allows_indices = editor.storage_class(pointer) != Some(StorageClass::PushConstant)
-            || usage.chains.iter().all(|&chain| indexes_arrays_uniformly(editor.body(), chain));
+        let allows_index = |ty, index| match (editor.op(ty), editor.storage_class(pointer)) {
+            // An array in the push constants may only have a dynamically uniform index, unlike a copy of it.
+            (Op::TypeArray, Some(StorageClass::PushConstant)) => is_uniform(editor.body(), index),
+            (
+                Op::TypeMatrix,
+                Some(StorageClass::PushConstant | StorageClass::Uniform | StorageClass::StorageBuffer),
+            ) => editor.is_constant(index) || *allows_columns.get_or_init(|| may_index_columns(editor.globals)),
+            _ => true,
+        };
+        let allows_indices = usage.chains.iter().all(|&chain| all_indices(editor.body(), chain, allows_index));
         // The original need not be as well aligned as the copy.
         let promises_alignment = |&(load, _): &(Value, Value)| matches!(editor.form(load), Form::Load { access, .. } if access.contains(MemoryAccess::Aligned));
         if (may_read_later(Move::RECOMPUTE) || may_read_later(Move::DELAY) && stays_in_its_loop())
@@ -159,11 +168,12 @@ fn usage(body: Body<'_>, uses: &Uses, variable: Value) -> Option<Usage> {
     is_understood.then_some(usage)
 }
 
-fn indexes_arrays_uniformly(body: Body<'_>, chain: Value) -> bool {
+/// Whether something holds of each index of a chain, with the type that it selects from.
+fn all_indices(body: Body<'_>, chain: Value, holds: impl Fn(Value, Value) -> bool) -> bool {
     let Some(Link { base, path: Some(indices), .. }) = Link::of(body.inst(chain)) else { return false };
     let descend = |ty, &index: &Value| {
         let part = body.part_type(ty, body.scalar(index).unwrap_or(0).try_into().ok()?);
-        part.filter(|_| body.op(ty) != Op::TypeArray || is_uniform(body, index))
+        part.filter(|_| holds(ty, index))
     };
     body.pointee(base).and_then(|whole| indices.iter().try_fold(whole, descend)).is_some()
 }

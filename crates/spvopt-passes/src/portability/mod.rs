@@ -5,11 +5,11 @@
 //! for a language that the module could still be bound for.
 
 mod case_exits;
-mod stray_chains;
+mod stray_operands;
 
 use spvopt_format::{BuiltIn, Capability, Decoration, ExtSet, Glsl, Op, StorageClass};
 use spvopt_ir::analysis::{Known, root_of};
-use spvopt_ir::{Body, Editor, Form, Globals, Marks, Query, Type, Value};
+use spvopt_ir::{Body, Editor, Form, Globals, Marks, Query, Section, Type, Value};
 
 bitflags::bitflags! {
     /// The languages that refuse, or misread, some instruction that a pass could make.
@@ -42,7 +42,7 @@ impl Languages {
 pub fn make_translatable(editor: &mut Editor<'_>) {
     if !editor.is_straight() && Languages::open_to(editor.globals).contains(Languages::WGSL) {
         editor.tidy();
-        stray_chains::repeat_stray_chains(editor);
+        stray_operands::repeat_stray_operands(editor);
         case_exits::end_cases_with_jumps(editor);
     }
 }
@@ -74,6 +74,14 @@ pub fn may_select_whole(globals: &Globals, ty: Value) -> bool {
     !is_aggregate(globals, ty) || !Languages::open_to(globals).contains(Languages::WGSL)
 }
 
+/// Whether a column of a buffer's matrix may be chosen at run time. naga cannot do that where it is `RowMajor`.
+pub fn may_index_columns(globals: &Globals) -> bool {
+    let mut decorations =
+        globals.section(Section::Declarations).flat_map(|ty| globals.annotations(ty.notes().decorations));
+    !Languages::open_to(globals).contains(Languages::WGSL)
+        || decorations.all(|entry| entry.decoration() != Some(Decoration::RowMajor))
+}
+
 fn is_aggregate(globals: &Globals, ty: Value) -> bool {
     matches!(globals.ty(ty), Type::Matrix { .. } | Type::Array { .. } | Type::Struct { .. })
 }
@@ -92,6 +100,7 @@ fn refusing(body: Body<'_>, op: Op, ty: Value, args: &[Value], literals: &[u32])
         Op::BitwiseAnd | Op::BitwiseOr | Op::BitwiseXor | Op::Not | Op::UMod | Op::SMod | Op::SRem => Languages::ES_100,
         Op::ExtInst if glsl().and_then(signedness_of_function).is_some() => Languages::ES_100,
         Op::Select if is_aggregate(body.globals, ty) => Languages::WGSL,
+        Op::LogicalAnd | Op::LogicalOr if !body.ty(ty).is_scalar() => Languages::WGSL,
         _ => Languages::empty(),
     };
 
@@ -116,6 +125,10 @@ fn refusing(body: Body<'_>, op: Op, ty: Value, args: &[Value], literals: &[u32])
         (Op::SConvert | Op::ConvertSToF, &[source]) => is_read_as(true, source),
         (Op::UConvert | Op::ConvertUToF, &[source]) => is_read_as(false, source),
         (Op::ConvertFToS, _) => is_signed(ty),
+        (Op::BitCount, &[counted]) => body.type_of(counted) == Some(ty),
+        (Op::ExtInst, &[_, searched]) if matches!(glsl(), Some(Glsl::FindILsb | Glsl::FindUMsb | Glsl::FindSMsb)) => {
+            body.type_of(searched) == Some(ty)
+        }
         (Op::ExtInst, [_, operands @ ..]) => {
             glsl().and_then(signedness_of_function).is_none_or(|signed| are_read_as(signed, operands))
         }
