@@ -21,7 +21,7 @@ pub fn integers(site: &mut Site<'_, '_>) -> Outcome {
     match (site.op, bound) {
         (Op::UGreaterThan, 0) => site.becomes(Op::INotEqual, &[left, right]),
         (Op::ULessThanEqual, 0) => site.becomes(Op::IEqual, &[left, right]),
-        _ => super::arms::push_into(site).or_else(|| is_equality.then(|| solve(site, left, right, bound))?),
+        _ => super::arms::push_into(site).or_else(|| is_equality.then(|| solve(site, left, bound))?),
     }
 }
 
@@ -43,7 +43,7 @@ fn cancel_offsets(site: &mut Site<'_, '_>, left: Value, right: Value, width: u32
 }
 
 /// Undoes an invertible operation on the left of an equality with a constant.
-fn solve(site: &mut Site<'_, '_>, left: Value, right: Value, bound: u64) -> Outcome {
+fn solve(site: &mut Site<'_, '_>, left: Value, bound: u64) -> Outcome {
     let negation = negated(site, left);
     let (x, bits) = match (offset_of(site, left), site.parts(left), site.parts(left)) {
         (Some((x, offset)), ..) => (x, bound.wrapping_sub(offset)),

@@ -2,7 +2,7 @@
 //!
 //! The output goes on to SPIRV-Cross and naga, which turn it into languages that lack parts of SPIR-V. What they took
 //! before a pass they must take after it, and a driver finds for itself whatever is forgone here. A form is barred only
-//! for a language that the module could still be bound for.
+//! for a language that the module could still be bound for. The few that cannot be barred are [undone](make_translatable).
 
 mod case_exits;
 mod stray_operands;
@@ -125,16 +125,31 @@ fn refusing(body: Body<'_>, op: Op, ty: Value, args: &[Value], literals: &[u32])
         (Op::SConvert | Op::ConvertSToF, &[source]) => is_read_as(true, source),
         (Op::UConvert | Op::ConvertUToF, &[source]) => is_read_as(false, source),
         (Op::ConvertFToS, _) => is_signed(ty),
-        (Op::BitCount, &[counted]) => body.type_of(counted) == Some(ty),
-        (Op::ExtInst, &[_, searched]) if matches!(glsl(), Some(Glsl::FindILsb | Glsl::FindUMsb | Glsl::FindSMsb)) => {
-            body.type_of(searched) == Some(ty)
-        }
         (Op::ExtInst, [_, operands @ ..]) => {
             glsl().and_then(signedness_of_function).is_none_or(|signed| are_read_as(signed, operands))
         }
         _ => true,
     };
-    if is_understood { lacking } else { lacking | Languages::WGSL }
+    let needs_its_cast = |&operand: &Value| {
+        let inst = body.inst(operand);
+        inst.ty().is_some_and(|ty| is_retyped_count(body, inst.op(), ty, inst.args(), inst.literals()))
+    };
+    let is_mistyped =
+        is_retyped_count(body, op, ty, args, literals) || op != Op::Bitcast && args.iter().any(needs_its_cast);
+    if is_understood && !is_mistyped { lacking } else { lacking | Languages::WGSL }
+}
+
+/// naga gives a count of bits, or a bit's position, the type of its operand. Only a cast can then use one of another type.
+#[inline]
+fn is_retyped_count(body: Body<'_>, op: Op, ty: Value, args: &[Value], literals: &[u32]) -> bool {
+    let is_search = |function| matches!(Glsl(function), Glsl::FindILsb | Glsl::FindUMsb | Glsl::FindSMsb);
+    match (op, args, literals) {
+        (Op::BitCount, &[operand], _) => body.type_of(operand) != Some(ty),
+        (Op::ExtInst, &[_, operand], &[function]) => {
+            is_search(function) && is_glsl(body, args) && body.type_of(operand) != Some(ty)
+        }
+        _ => false,
+    }
 }
 
 fn is_glsl(body: Body<'_>, args: &[Value]) -> bool {

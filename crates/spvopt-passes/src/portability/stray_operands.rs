@@ -1,4 +1,4 @@
-//! Repeating an access chain where it is used after its construct. naga keeps a value that outlives its scope in a
+//! Repeating an operand where it is used after its construct. naga keeps a value that outlives its scope in a
 //! variable, and no variable can hold a pointer.
 //!
 //! ```text
